@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstdint>
+
+#include "objects/object.hpp"
+
+namespace fermata::vm {
+
+// A zeroed piece of eden that one thread allocates from.
+struct AllocationBuffer {
+  char* top = nullptr;
+  char* end = nullptr;
+  uint64_t bytes_taken = 0;  // Over the thread's life, what is left in this buffer included.
+
+  uint64_t bytes_allocated() const { return bytes_taken - (end - top); }
+
+  Object* try_allocate(size_t size) {
+    if (size > static_cast<size_t>(end - top)) return nullptr;
+    return reinterpret_cast<Object*>(std::exchange(top, top + size));
+  }
+
+  void retire() {
+    bytes_taken = bytes_allocated();
+    top = end = nullptr;
+  }
+};
+
+}  // namespace fermata::vm

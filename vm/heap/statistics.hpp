@@ -1,0 +1,38 @@
+// What the heap tells about itself.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+namespace fermata::vm {
+
+enum class CollectionKind : uint8_t {
+  young,
+  full,
+  thorough,    // Full, and then compacts and returns free memory to the system.
+  last_resort  // Thorough, and clears soft references.
+};
+
+struct SpaceUsage {
+  size_t used = 0, committed = 0, max = 0;
+  size_t peak_used = 0, used_after_collection = 0;
+};
+
+struct CollectorTotals {
+  int64_t count = 0, nanoseconds = 0;
+};
+
+struct HeapStatistics {
+  SpaceUsage eden, survivor, old;  // Large arrays count as old.
+  CollectorTotals young, full;
+  int64_t last_resorts = 0;
+  int64_t last_full_at = 0;  // Monotonic nanoseconds.
+
+  size_t used() const { return eden.used + survivor.used + old.used; }
+  size_t committed() const { return eden.committed + survivor.committed + old.committed; }
+};
+
+// In the running state.
+HeapStatistics heap_statistics();
+
+}  // namespace fermata::vm

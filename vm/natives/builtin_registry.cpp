@@ -1,0 +1,47 @@
+// Lists every table of built-in methods, and binds them as their classes load.
+#include <fmt/core.h>
+
+#include "natives/builtin.hpp"
+
+// One line for each JDK class. The table NAME_builtins is defined in the file of that class.
+// clang-format off
+#define FERMATA_BUILTIN_CLASSES(X) \
+  X(method_handle_natives) \
+  X(thread)
+// clang-format on
+
+namespace fermata::vm {
+
+#define FERMATA_DECLARE(name) extern const BuiltinClass name##_builtins;
+FERMATA_BUILTIN_CLASSES(FERMATA_DECLARE)
+
+namespace {
+
+#define FERMATA_ADDRESS(name) &name##_builtins,
+constexpr const BuiltinClass* builtin_classes[] = {FERMATA_BUILTIN_CLASSES(FERMATA_ADDRESS)};
+
+bool implements(const Builtin& builtin, const Method& method) {
+  if (!builtin.name.starts_with(method.name)) return false;
+  const std::string_view descriptor = builtin.name.substr(method.name.size());
+  return descriptor.empty() ? method.is_native() : descriptor == method.descriptor;
+}
+
+}  // namespace
+
+void bind_builtins(Class* klass) {
+  for (const BuiltinClass* table : builtin_classes) {
+    if (table->name != klass->name) continue;
+    for (Method& method : klass->methods) {
+      for (const Builtin& builtin : table->methods) {
+        if (!implements(builtin, method)) continue;
+        if (builtin.argument_slots != method.argument_slots) {
+          fatal(fmt::format("the built-in {} has the wrong parameters", method.external_name()));
+        }
+        // No partner: the class is not published yet.
+        method.entry.store(builtin.entry, std::memory_order_relaxed);
+      }
+    }
+  }
+}
+
+}  // namespace fermata::vm

@@ -1,0 +1,71 @@
+// Who owns classes: loaders, their modules and packages, and the groups in which classes are unloaded.
+//
+// metadata_lock guards everything here. It is taken only in the running state, and its holder never
+// reaches a safepoint, so a stop finds it free and the data consistent.
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <string>
+#include <unordered_map>
+#include <unordered_set>
+#include <vector>
+
+#include "objects/class.hpp"
+
+namespace fermata::vm {
+
+extern std::mutex metadata_lock;
+
+// Other modules are named by id, which is never reused, because they may be unloaded first.
+using ModuleSet = std::unordered_set<uint64_t>;
+
+struct Module {
+  uint64_t id;
+  std::string name;  // Empty for a loader's unnamed module.
+  std::string version, location;
+  Loader* loader = nullptr;
+  Object** object = nullptr;  // A cell with the java.lang.Module; null until Java has defined it.
+  bool is_open = false, reads_all_unnamed = false;
+  ModuleSet reads;
+
+  Module();
+  bool is_named() const { return !name.empty(); }
+};
+
+// A package of a named module.
+struct Package {
+  Module* module = nullptr;
+  bool exported_to_all = false, exported_to_all_unnamed = false;
+  ModuleSet exported_to;
+};
+
+struct Loader {
+  Object* object = nullptr;  // The java.lang.ClassLoader; null for the boot loader.
+  ClassGroup* group = nullptr;
+  // Every class that this loader defined or initiated, without arrays and hidden classes.
+  std::unordered_map<std::string_view, Class*> classes;
+  Module unnamed_module;
+  std::vector<std::unique_ptr<Module>> modules;
+  std::unordered_map<std::string, Package> packages;  // By name with slashes.
+
+  bool is_boot() const { return object == nullptr; }
+};
+
+// Classes that live and die together: those of one loader, or one weak hidden class.
+struct ClassGroup {
+  std::unique_ptr<Loader> loader;  // Null in a hidden class's group.
+  std::vector<std::unique_ptr<Class>> classes;
+  std::unordered_set<ClassGroup*> dependencies;  // Groups that these classes point into.
+  std::vector<Object*> cell_arrays;              // Pinned arrays; see new_cell in runtime/allocation.hpp.
+  int32_t cells_used = 0;                        // In the last array.
+  bool is_root = false;                          // Kept whether reachable or not.
+  bool is_marked = false;
+};
+
+// Every group that has not been unloaded.
+extern std::vector<std::unique_ptr<ClassGroup>>& class_groups;
+
+inline constinit FieldOffset loader_record_offset{"java/lang/ClassLoader", "vm_loader"};
+
+}  // namespace fermata::vm

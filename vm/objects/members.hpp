@@ -1,0 +1,99 @@
+// Fields and methods of a loaded class.
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "classfile/class_file.hpp"
+#include "objects/slot.hpp"
+
+namespace fermata::vm {
+
+class JavaThread;
+struct Method;
+
+struct Member {
+  Class* holder = nullptr;
+  std::string_view name, descriptor;
+  uint32_t signature_hash = 0;  // Of name and descriptor; makes searching cheap without a symbol table.
+  uint16_t flags = 0;
+
+  bool is_public() const { return (flags & access::is_public) != 0; }
+  bool is_protected() const { return (flags & access::is_protected) != 0; }
+  bool is_private() const { return (flags & access::is_private) != 0; }
+  bool is_static() const { return (flags & access::is_static) != 0; }
+  bool is_final() const { return (flags & access::is_final) != 0; }
+};
+
+uint32_t hash_signature(std::string_view name, std::string_view descriptor);
+
+struct Field : Member {
+  const FieldInfo* info = nullptr;  // Null for a field that the VM adds; Java code cannot see those.
+  uint32_t offset = 0;              // In the instance, or in the holder's mirror if static.
+  Type type = Type::nothing;
+
+  bool is_volatile() const { return (flags & access::is_volatile) != 0; }
+  // Final, and not even reflection may change it.
+  bool is_trusted_final() const;
+};
+
+// One cell of the interpreter's form of a method. See interpreter/operations.hpp.
+struct alignas(8) Instruction {
+  uint8_t operation, small;
+  uint16_t bci;
+  int32_t operand;
+};
+
+// Calls a method whose arguments are the topmost slots of the thread's Java stack.
+using MethodEntry = Slot (*)(JavaThread&, Method*, Slot* arguments);
+
+// Data that a later layer keeps for as long as the method lives.
+struct MethodAttachment {
+  virtual ~MethodAttachment() = default;
+};
+
+// The signature-polymorphic methods that lambda forms are built from.
+enum class Linker : uint8_t { none, invoke_basic, to_static, to_special, to_virtual, to_interface };
+
+struct Method : Member {
+  static constexpr int32_t not_dispatched = -1;
+
+  // Set once the interpreter has translated the method; it then calls it without going through `entry`.
+  std::atomic<Instruction*> instructions{nullptr};
+  std::atomic<MethodEntry> entry{nullptr};
+  uint16_t argument_slots = 0, max_locals = 0;
+  uint32_t frame_slots = 0;  // Locals, frame header and operands.
+  uint8_t result_slots = 0;
+  Type result_type = Type::nothing;
+  Linker linker = Linker::none;
+  // The place in the virtual table, or in the holder's interface table.
+  int32_t table_index = not_dispatched;
+
+  const MethodInfo* info = nullptr;
+  const Code* code = nullptr;  // info->code, or once translated, its form without subroutines.
+  std::atomic<void*> native_function{nullptr};  // The JNI function, once found or registered.
+  // The interpreter's translation, or what calling the JNI function needs.
+  std::unique_ptr<MethodAttachment> attachment;
+  std::unique_ptr<MethodAttachment> reference_maps;
+
+  bool is_abstract() const { return (flags & access::is_abstract) != 0; }
+  bool is_native() const { return (flags & access::is_native) != 0; }
+  bool is_synchronized() const { return (flags & access::is_synchronized) != 0; }
+  bool is_constructor() const { return name == "<init>"; }
+  bool is_class_initializer() const { return name == "<clinit>"; }
+  bool has_annotation(uint8_t annotation) const { return (info->vm_annotations & annotation) != 0; }
+  // Left out of stack traces.
+  bool is_hidden() const;
+
+  // -2 in a native method and -1 if unknown, as StackTraceElement has it.
+  int32_t line_number(uint32_t bci) const;
+  // As in HotSpot's messages: "int java.lang.String.indexOf(int, int)".
+  std::string external_name() const;
+};
+
+std::string external_method_name(std::string_view class_name, std::string_view name,
+                                 std::string_view descriptor);
+
+}  // namespace fermata::vm

@@ -1,0 +1,83 @@
+// The layout of Java objects, and how C++ code refers to them.
+//
+//   0 lock word | 4 identity hash and age | 8 class id | 12 fields, or array length | 16 elements
+//
+// References are plain 64-bit addresses. Objects are 8-aligned and at least 16 bytes long.
+#pragma once
+
+#include <cstdint>
+
+#include "support/basics.hpp"
+
+namespace fermata::vm {
+
+struct Class;
+struct Object;
+
+// Classes lie in one reservation, so that 32 bits name one.
+extern char* class_space_base;
+inline Class* class_from_id(uint32_t id) { return reinterpret_cast<Class*>(class_space_base + id); }
+
+// Counts the points at which this thread could have been stopped. Debug builds only.
+[[gnu::tls_model("initial-exec")]] inline thread_local uint64_t possible_safepoints = 0;
+inline void note_possible_safepoint() {
+  if constexpr (debug_build) ++possible_safepoints;
+}
+
+// A raw reference, valid until the thread's next possible safepoint; debug builds check each use. To keep
+// an object longer, put it in a Root. A function that takes a JavaThread may reach a safepoint.
+class Ref {
+ public:
+  Ref(Object* object = nullptr) : object_(object) {}
+  Object* get() const {
+#ifndef NDEBUG
+    if (object_ != nullptr && made_at_ != possible_safepoints) {
+      fatal("a raw reference was held across a possible safepoint");
+    }
+#endif
+    return object_;
+  }
+  operator Object*() const { return get(); }
+  Object* operator->() const { return get(); }
+
+ private:
+  Object* object_;
+#ifndef NDEBUG
+  uint64_t made_at_ = possible_safepoints;
+#endif
+};
+
+struct Object {
+  static constexpr uint32_t fields_offset = 12, elements_offset = 16;
+  static constexpr uint32_t age_bits = 3, age_mask = (1 << age_bits) - 1;
+  // Monitors never set both low bits of the lock word. The collector does, over the first eight bytes.
+  static constexpr uint32_t forwarded_tag = 3;
+
+  uint32_t lock_word;
+  uint32_t hash_and_age;
+  uint32_t class_id;
+  int32_t length;  // Arrays only.
+
+  Class* klass() const { return class_from_id(class_id); }
+
+  // Store references only through heap/barrier.hpp.
+  template <typename T>
+  T* address(size_t offset) {
+    return reinterpret_cast<T*>(reinterpret_cast<char*>(this) + offset);
+  }
+  template <typename T>
+  T* elements() {
+    return address<T>(elements_offset);
+  }
+  Ref reference_at(int32_t index) { return elements<Object*>()[index]; }
+
+  bool is_forwarded() const { return (lock_word & forwarded_tag) == forwarded_tag; }
+  Object* forwardee() { return reinterpret_cast<Object*>(*address<uintptr_t>(0) - forwarded_tag); }
+  void forward_to(Object* copy) {
+    *address<uintptr_t>(0) = reinterpret_cast<uintptr_t>(copy) + forwarded_tag;
+  }
+};
+
+using SlotVisitor = FunctionRef<void(Object**)>;
+
+}  // namespace fermata::vm

@@ -1,0 +1,26 @@
+// Access control (JVMS 5.4.4): nests, packages and modules.
+#pragma once
+
+#include <string>
+
+#include "runtime/java_thread.hpp"
+
+namespace fermata::vm {
+
+// Never null: a class whose claim fails is its own host. Throws only VirtualMachineErrors.
+Class* nest_host_of(JavaThread& thread, Class* klass);
+
+// The JDK's generated reflection accessors, which are neither verified nor held to access rules.
+bool is_reflection_accessor(const Class* klass);
+
+bool can_access_class(Class* accessor, Class* target);
+// These throw IllegalAccessError.
+void check_class_access(JavaThread& thread, Class* accessor, Class* target);
+void check_member_access(JavaThread& thread, Class* accessor, Class* referenced, const Method& method);
+void check_member_access(JavaThread& thread, Class* accessor, Class* referenced, const Field& field);
+
+// For messages, as HotSpot words them: "'app'", and "A and B are in unnamed module of loader 'app'".
+std::string describe_loader(const Loader* loader);
+std::string describe_origins(Class* first, Class* second);
+
+}  // namespace fermata::vm

@@ -1,0 +1,55 @@
+// Finding and defining classes (JVMS 5.3). Names are internal ones, with slashes, and may name arrays.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "runtime/exceptions.hpp"
+
+namespace fermata::vm {
+
+// The record of a java.lang.ClassLoader, made on first use; the boot loader for null. Reaches no safepoint.
+Loader* loader_of(Ref class_loader);
+// The boot or platform loader, whose classes may address the VM through annotations.
+bool is_privileged(const Loader* loader);
+
+// A class that the loader has defined or initiated; not an array. Loads nothing.
+Class* find_loaded_class(Loader* loader, std::string_view name);
+// Null if the boot loader has no such class.
+Class* load_boot_class_or_null(JavaThread& thread, std::string_view name);
+// For Class.forName: a missing class gives ClassNotFoundException.
+Class* load_class_by_request(JavaThread& thread, Loader* loader, std::string_view name);
+// For linking and JNI: a missing class gives NoClassDefFoundError.
+Class* load_class(JavaThread& thread, Loader* loader, std::string_view name);
+// The type that a field descriptor, or "V", names in `context`.
+Class* load_type(JavaThread& thread, Class* context, std::string_view descriptor);
+
+struct Definition {
+  Loader* loader = nullptr;
+  std::string_view name;  // Empty to take the name in the file.
+  Handle protection_domain{};
+  std::string_view source{};  // For the log.
+  Module* module = nullptr;   // Null to go by the package.
+
+  // Lookup.defineHiddenClass.
+  bool is_hidden = false;
+  bool is_strong = false;
+  bool honours_vm_annotations = false;
+  Class* nest_host = nullptr;
+  Handle class_data{};
+};
+
+// Returns the mirror, which is all that keeps a weak hidden class.
+Ref define_class(JavaThread& thread, const Definition& definition, std::vector<uint8_t> bytes);
+
+// Where the boot loader found classes of the package: "jrt:/module" or a path. Empty if it has loaded none.
+std::optional<std::string> boot_package_location(std::string_view package);
+std::vector<std::string> boot_package_names();
+
+struct ClassCounts {
+  std::atomic<int64_t> loaded{0}, unloaded{0};
+};
+inline constinit ClassCounts class_counts;
+
+}  // namespace fermata::vm

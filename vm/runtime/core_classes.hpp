@@ -1,0 +1,42 @@
+// The classes that exist before any Java code runs, and the mirrors that stand for classes in Java.
+#pragma once
+
+#include "runtime/handles.hpp"
+
+namespace fermata::vm {
+
+struct CoreClasses {
+  Loader* boot_loader = nullptr;
+  Module* java_base = nullptr;
+  Class *object = nullptr, *klass = nullptr, *string = nullptr, *throwable = nullptr;
+  Class *cloneable = nullptr, *serializable = nullptr;
+  Class *object_array = nullptr, *class_array = nullptr, *string_array = nullptr;
+};
+
+inline constinit CoreClasses core;
+
+// Type::nothing gives void.
+Class* primitive_class(Type type);
+Class* primitive_array_class(Type element);
+// Throws IllegalArgumentException for void, and past 255 dimensions.
+Class* array_class_of(JavaThread& thread, Class* component);
+
+void load_core_classes(JavaThread& thread);
+
+namespace mirror_fields {
+inline constinit KnownField<Ref> module{"java/lang/Class", "module"};
+inline constinit KnownField<Ref> class_loader{"java/lang/Class", "classLoader"};
+inline constinit KnownField<Ref> class_data{"java/lang/Class", "classData"};
+inline constinit KnownField<Ref> protection_domain{"java/lang/Class", "vm_protection_domain"};
+inline constinit KnownField<Ref> signers{"java/lang/Class", "vm_signers"};
+}  // namespace mirror_fields
+
+// The record of a named java.lang.Module; null in an unnamed one, whose record is its loader's.
+inline constinit KnownField<Module*> module_record{"java/lang/Module", "vm_module"};
+
+// The caller keeps the result alive until the class is in its group.
+Ref create_mirror(JavaThread& thread, Class* klass);
+// Gives the classes loaded so far their module, once core.java_base->object is set.
+void fill_in_early_modules();
+
+}  // namespace fermata::vm

@@ -1,0 +1,137 @@
+// What the VM keeps for a thread, and the scopes in which a thread leaves the running state.
+//
+// VM code runs in the library's running state, so no stop can happen between its safepoints. A record is
+// recycled but never freed: waking a thread that has just exited is a spurious wake-up, not a fault.
+#pragma once
+
+#include <fermata/fermata.h>
+#include <sys/types.h>
+
+#include <atomic>
+#include <vector>
+
+#include "heap/allocation_buffer.hpp"
+#include "runtime/frame.hpp"
+#include "runtime/reference_table.hpp"
+#include "support/system.hpp"
+
+namespace fermata::vm {
+
+class Root;
+
+struct HeldMonitor {
+  Object* object;
+  Frame* frame;  // Null if JNI or the VM took it.
+};
+
+// How often and how long a thread has been in some state. Only that thread writes it.
+struct WaitStatistics {
+  std::atomic<int64_t> count{0}, nanoseconds{0};
+};
+
+class JavaThread {
+ public:
+  // A JNIEnv* points here, so this comes first.
+  const void* jni_functions = nullptr;
+  fermata_thread* mutator = nullptr;
+  Frame* top_frame = nullptr;
+  Slot* stack_limit = nullptr;  // Frames that end beyond it overflow. A reserve follows.
+  AllocationBuffer allocation_buffer;
+  uint32_t lock_id = 0;  // Names the owner in lock words; never 0.
+
+  // Roots.
+  Object* object = nullptr;  // The java.lang.Thread.
+  Object* pending_exception = nullptr;
+  Object* asynchronous_exception = nullptr;  // From Thread.stop, until the interpreter throws it.
+  Object* contended_monitor = nullptr;       // While entering.
+  Object* awaited_monitor = nullptr;         // While in Object.wait.
+  Root* roots = nullptr;
+  std::vector<HeldMonitor> held_monitors;  // Oldest first; one entry for each time entered.
+  LocalReferences local_references;
+
+  Slot* stack_base = nullptr;
+  size_t stack_bytes = 0;
+  const char* native_stack_limit = nullptr;
+  pid_t os_id = 0;
+  clockid_t cpu_clock = 0;
+  bool is_daemon = false;
+  bool is_in_native = false;
+  bool is_throwing_out_of_memory = false;
+  uint32_t hash_seed = 0;
+  WaitStatistics blocked, waited;
+
+  Permit park_permit;
+  Permit wait_permit;  // For Object.wait and Thread.sleep.
+
+  // Null if the calling thread is not attached.
+  [[gnu::tls_model("initial-exec")]] static inline thread_local JavaThread* current = nullptr;
+
+  // Where C++ puts the arguments of a call.
+  Slot* stack_top() const {
+    return top_frame != nullptr ? top_frame->locals + top_frame->method->frame_slots : stack_base;
+  }
+
+  // Long loops in C++ call this every microsecond or two.
+  void poll() const {
+    note_possible_safepoint();
+    fermata_poll(mutator);
+  }
+};
+
+// For waiting, and for long work that touches only immovable arrays held in handles.
+class BlockedScope {
+ public:
+  [[nodiscard]] explicit BlockedScope(JavaThread& thread) : mutator_(thread.mutator) {
+    note_possible_safepoint();
+    fermata_enter_blocked(mutator_);
+  }
+  ~BlockedScope() { fermata_leave_blocked(mutator_); }
+  BlockedScope(const BlockedScope&) = delete;
+  BlockedScope& operator=(const BlockedScope&) = delete;
+
+ private:
+  fermata_thread* mutator_;
+};
+
+inline void enter_native(JavaThread& thread) {
+  note_possible_safepoint();
+  thread.is_in_native = true;
+  fermata_enter_native(thread.mutator);
+}
+
+// Waits while the world is stopped.
+inline void leave_native(JavaThread& thread) {
+  fermata_leave_native(thread.mutator);
+  thread.is_in_native = false;
+}
+
+// Around a call into foreign code, which may call back through JNI.
+class NativeScope {
+ public:
+  [[nodiscard]] explicit NativeScope(JavaThread& thread) : thread_(thread) { enter_native(thread); }
+  ~NativeScope() { leave_native(thread_); }
+  NativeScope(const NativeScope&) = delete;
+  NativeScope& operator=(const NativeScope&) = delete;
+
+ private:
+  JavaThread& thread_;
+};
+
+// The frame of a native method, which makes its reference arguments roots. The stack's reserve has room for
+// it.
+class NativeFrame {
+ public:
+  [[nodiscard]] NativeFrame(JavaThread& thread, Method* method, Slot* arguments) : thread_(thread) {
+    auto* frame = reinterpret_cast<Frame*>(arguments + method->argument_slots);
+    *frame = {thread.top_frame, method, nullptr, arguments, 0};
+    thread.top_frame = frame;
+  }
+  ~NativeFrame() { thread_.top_frame = thread_.top_frame->caller; }
+  NativeFrame(const NativeFrame&) = delete;
+  NativeFrame& operator=(const NativeFrame&) = delete;
+
+ private:
+  JavaThread& thread_;
+};
+
+}  // namespace fermata::vm

@@ -1,0 +1,40 @@
+// Searching a class hierarchy for members, and selecting the method that a call runs.
+#pragma once
+
+#include "runtime/java_thread.hpp"
+
+namespace fermata::vm {
+
+// JVMS 5.4.3.2, 5.4.3.3 and 5.4.3.4, without access checks. Null if absent.
+Field* lookup_field(Class* klass, std::string_view name, std::string_view descriptor);
+Method* lookup_method(Class* klass, std::string_view name, std::string_view descriptor);
+
+// What a virtual or interface call of `resolved` runs on an instance of `receiver` (JVMS 5.4.6). Throws
+// AbstractMethodError, IllegalAccessError or IncompatibleClassChangeError.
+Method* select_method(JavaThread& thread, Class* receiver, Method* resolved);
+
+// The same from the dispatch tables alone. Null if only select_method can tell.
+inline Method* selected_interface_method(const Class* receiver, const Method* resolved) {
+  for (const InterfaceTable& table : receiver->interface_tables) {
+    // Pairs with the store in select_method. Relaxed, because a method is as old as its class.
+    if (table.interface == resolved->holder)
+      return table.methods[resolved->table_index].load(std::memory_order_relaxed);
+  }
+  return nullptr;
+}
+
+inline Method* selected_virtual_method(const Class* receiver, int32_t table_index) {
+  // Pairs with the store in select_method, as above.
+  return receiver->virtual_table[table_index].load(std::memory_order_relaxed);
+}
+
+inline Method* selected_method(const Class* receiver, Method* resolved) {
+  if (resolved->table_index == Method::not_dispatched) return resolved;
+  return resolved->holder->is_interface() ? selected_interface_method(receiver, resolved)
+                                          : selected_virtual_method(receiver, resolved->table_index);
+}
+
+// What invokespecial runs when `caller` names `resolved` in `referenced` (JVMS 6.5).
+Method* select_special_method(JavaThread& thread, Class* caller, Class* referenced, Method* resolved);
+
+}  // namespace fermata::vm

@@ -1,0 +1,22 @@
+// Resolving symbolic references (JVMS 5.4.3). A result is kept, and so is a LinkageError.
+#pragma once
+
+#include "runtime/handles.hpp"
+
+namespace fermata::vm {
+
+// `index` is a constant of the right kind in the pool of `klass`.
+Class* resolve_class(JavaThread& thread, Class* klass, uint16_t index);
+Field* resolve_field(JavaThread& thread, Class* klass, uint16_t index);
+Method* resolve_method(JavaThread& thread, Class* klass, uint16_t index);
+// The cell that holds a string, method type, method handle or dynamic constant. Primitives are boxed.
+Object** resolve_constant_cell(JavaThread& thread, Class* klass, uint16_t index);
+// Any loadable constant. Primitives are boxed.
+Ref resolve_constant(JavaThread& thread, Class* klass, uint16_t index);
+
+// The same by name. A null accessor skips access checks and loader constraints.
+Field* resolve_field(JavaThread& thread, Class* accessor, Class* referenced, NameAndType member);
+Method* resolve_method(JavaThread& thread, Class* accessor, Class* referenced, NameAndType member,
+                       bool as_interface_method);
+
+}  // namespace fermata::vm

@@ -1,0 +1,26 @@
+// VM operations: work that needs every thread, or one thread, to stand still.
+#pragma once
+
+#include "runtime/java_thread.hpp"
+
+namespace fermata::vm {
+
+// At start-up, before any thread attaches. Throws StartupError.
+void create_safepoint_domain();
+fermata_domain* safepoint_domain();
+
+// Runs `operation` on this thread while all others are stopped, and logs it under `name`, a literal. The
+// operation must not allocate in the Java heap, call Java or throw.
+void stop_the_world(JavaThread& thread, const char* name, FunctionRef<void()> operation);
+// During a stop: every attached thread. One that is still starting has no object.
+void for_each_thread(FunctionRef<void(JavaThread&)> visit);
+
+// Runs `operation`, under the same rules, while the thread of the java.lang.Thread `target` stands still.
+// False if that thread is not alive.
+class Handle;
+bool handshake(JavaThread& thread, Handle target, FunctionRef<void(JavaThread&)> operation);
+
+// -XX:+SafepointALot.
+void start_safepoint_storm();
+
+}  // namespace fermata::vm

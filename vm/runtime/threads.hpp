@@ -1,0 +1,59 @@
+// The life of Java threads: attaching, starting, ending, and the end of the VM.
+#pragma once
+
+#include <string_view>
+
+#include "runtime/handles.hpp"
+
+namespace fermata::vm {
+
+// Thread.threadStatus, in JVMTI's bits.
+enum class ThreadStatus : int32_t {
+  fresh = 0,
+  terminated = 0x2,
+  runnable = 0x5,
+  sleeping = 0xe1,
+  waiting = 0x191,
+  timed_waiting = 0x1a1,
+  parked = 0x291,
+  timed_parked = 0x2a1,
+  blocked = 0x401,
+};
+
+namespace thread_fields {
+inline constinit KnownField<JavaThread*> record{"java/lang/Thread", "eetop"};  // Null unless alive.
+inline constinit KnownField<ThreadStatus> status{"java/lang/Thread", "threadStatus"};
+inline constinit KnownField<bool> interrupted{"java/lang/Thread", "interrupted"};
+inline constinit KnownField<bool> daemon{"java/lang/Thread", "daemon"};
+inline constinit KnownField<Ref> name{"java/lang/Thread", "name"};
+}  // namespace thread_fields
+
+// Gives the calling thread a record, in the running state but with no java.lang.Thread. Null without memory.
+JavaThread* attach_current_thread(size_t java_stack_size);
+// Makes the java.lang.Thread of such a thread. A null group is "main"; an empty name is "Thread-N".
+void create_thread_object(JavaThread& thread, Handle group, std::string_view name, bool daemon);
+// Reports a pending exception as uncaught, releases monitors, wakes joiners and gives up the record.
+void detach_current_thread(JavaThread& thread);
+
+// Thread.start. Throws OutOfMemoryError if the system has no thread to give.
+void start_thread(JavaThread& thread, Handle object);
+// A daemon in the system group that runs `body` instead of Thread.run.
+void start_service_thread(JavaThread& thread, std::string_view name, void (*body)(JavaThread&));
+
+// At start-up: the "system" and "main" groups, and the main thread's object.
+void create_initial_thread(JavaThread& thread);
+
+// The live threads, as a Thread[].
+Ref live_thread_objects(JavaThread& thread);
+
+struct ThreadCounts {
+  int32_t live = 0, daemons = 0, peak = 0;
+  int64_t started = 0;
+};
+ThreadCounts thread_counts();
+void reset_peak_thread_count();
+
+// Until the caller is the last thread that is no daemon.
+void await_other_non_daemon_threads(JavaThread& thread);
+
+}  // namespace fermata::vm

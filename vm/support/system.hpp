@@ -1,0 +1,40 @@
+// The VM's use of the kernel: address space and futexes.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+
+#include "support/basics.hpp"
+
+namespace fermata::vm {
+
+size_t page_size();
+
+// Zeroed memory that costs nothing until touched. Null if the kernel refuses.
+char* reserve_memory(size_t size);
+void unreserve_memory(char* start, size_t size);
+// Gives the whole pages of the range back to the kernel. They stay usable.
+void release_pages(char* start, size_t size);
+
+constexpr int64_t no_deadline = INT64_MAX;
+// The monotonic time after a wait, or no_deadline if that overflows.
+int64_t deadline_after(int64_t count, int64_t nanoseconds_each);
+
+// Sleeps while `word` is `expected`, at most until the monotonic `deadline`. May return early.
+void futex_wait(std::atomic<uint32_t>& word, uint32_t expected, int64_t deadline = no_deadline);
+void futex_wake(std::atomic<uint32_t>& word, int count = INT32_MAX);
+
+// One remembered wake-up for one waiting thread.
+class Permit {
+ public:
+  void grant();
+  bool try_take();
+  // Takes the permit if it comes before the deadline. May return early.
+  void await(int64_t deadline);
+
+ private:
+  enum : uint32_t { absent, granted, awaited };
+  std::atomic<uint32_t> state_{absent};
+};
+
+}  // namespace fermata::vm
