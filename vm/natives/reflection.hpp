@@ -1,0 +1,16 @@
+// The objects of java.lang.reflect that stand for methods and fields. Their `slot` is the member's index in
+// Class::methods or Class::fields.
+#pragma once
+
+#include "runtime/handles.hpp"
+
+namespace fermata::vm {
+
+// A Method or a Constructor. These load the types that the member names.
+Ref new_reflected_method(JavaThread& thread, Method* method);
+Ref new_reflected_field(JavaThread& thread, Field* field);
+
+Method* method_of_reflected(Ref executable);
+Field* field_of_reflected(Ref field);
+
+}  // namespace fermata::vm
