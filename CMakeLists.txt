@@ -22,3 +22,7 @@ if(FERMATA_BUILD_TESTS)
   enable_testing()
   include(cmake/Testing.cmake)
 endif()
+
+if(FERMATA_BUILD_VM)
+  add_subdirectory(vm)
+endif()

@@ -75,6 +75,7 @@ struct ConstantPool {
 
   size_t size() const { return entries.size(); }
   const Constant& operator[](size_t index) const { return entries[index]; }
+  bool has(size_t index, Tag tag) const { return index < size() && entries[index].tag == tag; }
   std::string_view utf8(size_t index) const { return {entries[index].text, entries[index].first}; }
   // The text that a class, string or method type constant refers to.
   std::string_view text_of(size_t index) const { return utf8(entries[index].first); }
@@ -101,6 +102,7 @@ struct LocalVariable {
 struct Code {
   uint16_t max_stack = 0, max_locals = 0;
   Bytes bytecode;
+  const ConstantPool* constants = nullptr;  // The pool that the bytecode's operands index.
   std::vector<ExceptionHandler> handlers;
   std::vector<LineNumber> line_numbers;  // In file order.
   std::vector<LocalVariable> local_variables;
