@@ -26,3 +26,7 @@ endif()
 if(FERMATA_BUILD_VM)
   add_subdirectory(vm)
 endif()
+
+if(FERMATA_BUILD_REPORT)
+  add_subdirectory(tools/fermata-report)
+endif()

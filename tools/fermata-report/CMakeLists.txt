@@ -1,0 +1,43 @@
+# fermata-report. Its folders depend one way: output on analysis, analysis on log, log on text.
+find_package(CLI11 REQUIRED)
+find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(Threads REQUIRED)
+find_package(ZLIB REQUIRED)
+
+file(READ output/page.css page_style)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS output/page.css)
+file(CONFIGURE OUTPUT generated/page_style.hpp @ONLY
+     CONTENT "#pragma once\nconstexpr const char* page_style = R\"css(@page_style@)css\";\n")
+
+add_library(fermata_report STATIC
+  analysis/distribution.cpp
+  analysis/findings.cpp
+  analysis/summary.cpp
+  analysis/timeline.cpp
+  log/assembler.cpp
+  log/chunk_reader.cpp
+  log/decorators.cpp
+  log/markers.cpp
+  log/read_log.cpp
+  log/records.cpp
+  log/table_merger.cpp
+  output/charts.cpp
+  output/html_report.cpp
+  output/json_report.cpp
+  output/progress_bar.cpp
+  output/tables.cpp
+  output/text_report.cpp
+  text/encoding.cpp
+  text/units.cpp)
+target_include_directories(fermata_report PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_include_directories(fermata_report SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
+target_link_libraries(fermata_report PUBLIC fmt::fmt PRIVATE nlohmann_json::nlohmann_json Threads::Threads ZLIB::ZLIB)
+
+add_executable(fermata-report main.cpp options.cpp)
+target_compile_definitions(fermata-report PRIVATE FERMATA_VERSION="${PROJECT_VERSION}")
+target_link_libraries(fermata-report PRIVATE fermata_report CLI11::CLI11)
+install(TARGETS fermata-report RUNTIME DESTINATION bin)
+
+# These run once, and optimizing their libraries' templates would double their time to compile.
+set_source_files_properties(options.cpp output/json_report.cpp PROPERTIES COMPILE_OPTIONS -O0)

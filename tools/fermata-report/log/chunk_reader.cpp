@@ -1,0 +1,85 @@
+// Cuts a file into chunks at line breaks. zlib passes through whatever is not gzip.
+#include "log/chunk_reader.hpp"
+
+#include <fmt/core.h>
+#include <unistd.h>
+#include <zlib.h>
+
+#include <cerrno>
+#include <cstring>
+#include <stdexcept>
+
+#include "text/encoding.hpp"
+
+namespace fermata::report {
+namespace {
+
+// Small enough to be parsed from the cache that the read filled. It is below max_line, so only a line
+// that began in an earlier block can be too long.
+constexpr size_t block_size = 256 << 10;
+
+}  // namespace
+
+ChunkReader::ChunkReader(const std::string& path)
+    : name_(path == "-" ? "standard input" : path),
+      file_(path == "-" ? gzdopen(dup(STDIN_FILENO), "rb") : gzopen(path.c_str(), "rb"), gzclose) {
+  if (!file_) throw std::runtime_error(fmt::format("cannot open {}: {}", name_, std::strerror(errno)));
+  char mark[2];
+  partial_line_.assign(mark, read_bytes(mark, sizeof mark));
+  // Windows PowerShell's `>` writes UTF-16, and says so in a byte-order mark.
+  if (partial_line_ == "\xff\xfe") wide_encoding_ = "UTF-16LE";
+  if (partial_line_ == "\xfe\xff") wide_encoding_ = "UTF-16BE";
+  if (wide_encoding_ != nullptr) partial_line_.clear();
+}
+
+size_t ChunkReader::read_bytes(char* into, size_t count) {
+  const int got = gzread(file_.get(), into, count);
+  int status = Z_OK;
+  gzerror(file_.get(), &status);
+  if (got < 0)
+    throw std::runtime_error(fmt::format(
+        "cannot read {}: {}", name_, status == Z_ERRNO ? std::strerror(errno) : "its gzip data is damaged"));
+  truncated_ |= status == Z_BUF_ERROR;
+  return got;
+}
+
+size_t ChunkReader::read_text(char* into) {
+  if (wide_encoding_ == nullptr) return read_bytes(into, block_size);
+  // Half a block of UTF-16 is at most three quarters of one in UTF-8.
+  undecoded_.append(into, read_bytes(into, block_size / 2));
+  std::string_view rest = undecoded_;
+  const std::string text = take_as_utf8(wide_encoding_, rest);
+  undecoded_.erase(0, undecoded_.size() - rest.size());
+  return text.copy(into, block_size);
+}
+
+std::optional<std::string_view> ChunkReader::next(std::string& buffer) {
+  buffer.resize(max_line + block_size);
+  size_t size = partial_line_.copy(buffer.data(), max_line);
+  partial_line_.clear();
+  bool skipping = false;
+  while (const size_t got = read_text(buffer.data() + size)) {
+    const std::string_view text(buffer.data(), size + got);
+    const size_t first_break = text.find('\n', size);
+    if (!skipping && std::min(first_break, text.size()) > max_line) {
+      skipping = true;
+      ++overlong_lines_;
+    }
+    if (first_break != std::string_view::npos) {
+      const size_t begin = skipping ? first_break : 0;
+      const size_t end = text.rfind('\n') + 1;
+      partial_line_ = text.substr(end);
+      return text.substr(begin, end - begin);
+    }
+    size = skipping ? 0 : text.size();
+  }
+  if (size == 0) return std::nullopt;
+  return std::string_view(buffer.data(), size);
+}
+
+int64_t ChunkReader::position() const {
+  const int64_t offset = gzoffset(file_.get());
+  return offset >= 0 ? offset : gztell(file_.get());
+}
+
+}  // namespace fermata::report

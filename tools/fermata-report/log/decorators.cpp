@@ -1,0 +1,121 @@
+// Walks backwards from a message, since the JVM's own stamps are the ones nearest to it.
+#include "log/decorators.hpp"
+
+#include <cstring>
+
+#include "text/cursor.hpp"
+
+namespace fermata::report {
+namespace {
+
+constexpr size_t npos = std::string_view::npos;
+constexpr std::string_view date_shape = "2026-01-31T23:59:59";
+// As an uptime this would be 31 years, so a larger decorator is a time since 1970.
+constexpr Nanos earliest_wall_clock = 1'000'000'000 * second;
+
+int two_digits(std::string_view text, size_t at) {
+  if (at + 2 > text.size() || !is_digit(text[at]) || !is_digit(text[at + 1])) return -1;
+  return (text[at] - '0') * 10 + (text[at + 1] - '0');
+}
+
+int64_t days_since_1970(int year, int month, int day_of_month) {
+  static constexpr int before_month[] = {0, 31, 59, 90, 120, 151, 181, 212, 243, 273, 304, 334};
+  const auto leap_days_through = [](int last) { return last / 4 - last / 100 + last / 400; };
+  return 365 * (year - 1970) + leap_days_through(month > 2 ? year : year - 1) - leap_days_through(1969) +
+         before_month[month - 1] + day_of_month - 1;
+}
+
+int zone_minutes(std::string_view zone) {
+  const int hours = two_digits(zone, 1);
+  if (hours < 0 || (zone[0] != '+' && zone[0] != '-')) return 0;
+  const int minutes = std::max(0, two_digits(zone, zone.size() > 3 && zone[3] == ':' ? 4 : 3));
+  return (zone[0] == '-' ? -1 : 1) * (hours * 60 + minutes);
+}
+
+// Reads the ISO 8601 time with which `text` begins, if it does.
+bool read_date(std::string_view text, Timestamp& time) {
+  if (text.size() < date_shape.size() || text[4] != '-' || text[7] != '-' || text[13] != ':') return false;
+  const int century = two_digits(text, 0), year_in_century = two_digits(text, 2);
+  const int month = two_digits(text, 5), day_of_month = two_digits(text, 8);
+  const int hours = two_digits(text, 11), minutes = two_digits(text, 14);
+  const int year = century * 100 + year_in_century;
+  Cursor cursor(text.substr(17));
+  const Nanos seconds = cursor.decimal(second);
+  if ((year_in_century | day_of_month | hours | minutes | seconds) < 0 || year < 1970 || year > 2200 ||
+      month < 1 || month > 12 || seconds > minute + second)
+    return false;
+  time.zone_minutes = static_cast<int16_t>(zone_minutes(cursor.rest()));
+  const Nanos midnight = days_since_1970(year, month, day_of_month) * day;
+  time.wall = std::max(unknown, midnight + hours * hour + (minutes - time.zone_minutes) * minute + seconds);
+  return true;
+}
+
+void find_date(std::string_view text, Timestamp& time) {
+  for (size_t dash = text.find('-', 4); dash != npos; dash = text.find('-', dash + 1))
+    if (read_date(text.substr(dash - 4), time)) return;
+}
+
+// `text` runs on past the decorator's closing bracket.
+void read_decorator(std::string_view text, Timestamp& time, Nanos& nanosecond_clock) {
+  if (!is_digit(text[0]) || read_date(text, time)) return;
+  Cursor cursor(text);
+  const Nanos as_seconds = cursor.decimal(second);
+  if (cursor.take("s")) {
+    if (as_seconds < earliest_wall_clock) time.uptime = as_seconds;
+  } else if (cursor.take("ms")) {
+    const Nanos value = Cursor(text).decimal(millisecond);
+    (value < earliest_wall_clock ? time.uptime : time.wall) = value;
+  } else if (cursor.take("ns") && nanosecond_clock == unknown) {
+    // Of timenanos and uptimenanos, the latter comes last and so is met first.
+    nanosecond_clock = Cursor(text).integer();
+  }
+}
+
+// Removes "[0.055s][info][safepoint]" from the end of `text`.
+void take_decorators(std::string_view& text, Timestamp& time) {
+  const std::string_view whole = text;
+  Nanos nanosecond_clock = unknown;
+  while (text.ends_with(']')) {
+    const auto* open = static_cast<const char*>(memrchr(text.data(), '[', text.size()));
+    if (open == nullptr) break;
+    text = text.substr(0, open - text.data());
+    read_decorator(whole.substr(text.size() + 1), time, nanosecond_clock);
+  }
+  Nanos& clock = nanosecond_clock < earliest_wall_clock ? time.uptime : time.wall;
+  if (clock == unknown) clock = nanosecond_clock;
+}
+
+// Removes "2015-02-20T14:50:39.533+0100: 16576,607:", or either half, from the end of `text`.
+void take_stamps(std::string_view& text, Timestamp& time) {
+  size_t begin = text.size() - 1;
+  while (begin > 0 && is_digit(text[begin - 1])) --begin;
+  if (text.size() - begin == 4 && begin >= 2 && (text[begin - 1] == '.' || text[begin - 1] == ',')) {
+    for (--begin; begin > 0 && is_digit(text[begin - 1]);) --begin;
+    const Nanos uptime = Cursor(text.substr(begin)).decimal(second);
+    if (uptime < earliest_wall_clock) time.uptime = uptime;
+    text = text.substr(0, begin);
+    if (text.ends_with(' ')) text.remove_suffix(1);
+  }
+  constexpr size_t stamp_length = date_shape.size() + std::string_view(".533+0100:").size();
+  if (text.size() >= stamp_length && read_date(text.substr(text.size() - stamp_length), time))
+    text.remove_suffix(stamp_length);
+}
+
+}  // namespace
+
+Timestamp read_timestamp(std::string_view before, std::string_view after) {
+  Timestamp time;
+  while (before.ends_with(' ')) before.remove_suffix(1);
+  if (before.ends_with(']'))
+    take_decorators(before, time);
+  else if (before.ends_with(':'))
+    take_stamps(before, time);
+  if (time.wall == unknown && !before.empty()) {
+    find_date(before, time);
+    // Docker's json-file driver puts its time after the message.
+    if (time.wall == unknown && before.starts_with('{')) find_date(after, time);
+  }
+  return time;
+}
+
+}  // namespace fermata::report

@@ -1,0 +1,290 @@
+// The grammar of each safepoint message that HotSpot 7 to 25 and Fermata write.
+#include "log/records.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+#include "log/decorators.hpp"
+#include "log/markers.hpp"
+#include "text/cursor.hpp"
+
+namespace fermata::report {
+namespace {
+
+using Kind = Record::Kind;
+constexpr size_t npos = std::string_view::npos;
+
+// These two keep the work linear on a long line that is full of markers.
+constexpr size_t max_prefix = 1024;
+constexpr size_t max_message = 8192;
+// Longer than any real pause, so a larger number is damage.
+constexpr Nanos max_pause = 30 * day;
+
+enum class Outcome { read, damaged, unrelated };
+
+bool is_pause(Nanos value) { return value >= 0 && value <= max_pause; }
+
+bool is_name_character(char character) {
+  return is_digit(character) || character == '_' || ((character | 0x20) >= 'a' && (character | 0x20) <= 'z');
+}
+
+// Parses what follows one marker.
+class MessageParser {
+ public:
+  MessageParser(std::string_view prefix, std::string_view message, Record& record)
+      : prefix_(prefix), cursor_(message), record_(record), stop_(record.stop) {}
+
+  const char* position() const { return cursor_.rest().data(); }
+
+  Outcome parse(Marker marker) {
+    switch (marker) {
+      case Marker::safepoint: return cursor_.take("Synchronize::begin: ") ? timeout() : one_line();
+      case Marker::stopped: return stopped_line();
+      case Marker::entering: return entering();
+      case Marker::application_time: return application_time();
+      case Marker::late_thread: return late_thread();
+      case Marker::last_to_arrive: return last_to_arrive();
+      case Marker::table_columns: return table_row();
+      case Marker::table_end: return read_as(Kind::table_end);
+      default: return Outcome::damaged;  // The middle of a line whose beginning is lost.
+    }
+  }
+
+ private:
+  Outcome read_as(Kind kind) {
+    record_.kind = kind;
+    return Outcome::read;
+  }
+
+  Outcome read_with_time(Kind kind) {
+    stop_.time = read_timestamp(prefix_, cursor_.rest());
+    return read_as(kind);
+  }
+
+  Outcome read_stop(Form form) {
+    if (!is_pause(stop_.total) || *std::max_element(stop_.phases.begin(), stop_.phases.end()) > max_pause)
+      return Outcome::damaged;
+    stop_.form = form;
+    record_.prefix_length = static_cast<uint16_t>(prefix_.size());
+    return read_with_time(Kind::stop);
+  }
+
+  // A quote is escaped inside a JSON string, and doubled inside a CSV field.
+  bool opening_quote() {
+    record_.inside_json = cursor_.take("\\\"");
+    if (!record_.inside_json && !cursor_.take("\"")) return false;
+    doubled_quotes_ = cursor_.rest().starts_with('"') && prefix_.find('"') != npos && cursor_.take("\"");
+    return true;
+  }
+
+  // Takes the name that ends at the closing quote at `quote`.
+  void take_name(size_t quote) {
+    const bool two_characters = (record_.inside_json || doubled_quotes_) && quote > 0;
+    record_.name = cursor_.rest().substr(0, two_characters ? quote - 1 : quote);
+    cursor_.advance(quote + 1);
+  }
+
+  [[gnu::always_inline]] Nanos nanoseconds() {
+    const bool negative = cursor_.take("-");
+    const Nanos value = cursor_.integer();
+    if (value == unknown || !cursor_.take(" ns")) return unknown;
+    return negative ? 0 : value;
+  }
+
+  Nanos seconds() {
+    cursor_.skip_spaces();
+    const Nanos value = cursor_.decimal(second);
+    return cursor_.take(" sec") ? value : unknown;
+  }
+
+  // Passes over ", Some field: 12 ns", which a later JDK may add.
+  bool skip_unknown_field() {
+    if (!cursor_.take(", ")) return false;
+    const std::string_view field = cursor_.rest().substr(0, cursor_.rest().find(','));
+    cursor_.advance(field.size());
+    return field.find(": ") != npos && field.find_first_of("\"[") == npos;
+  }
+
+  bool operation_name() {
+    const std::string_view rest = cursor_.rest();
+    for (size_t quote = rest.find('"'); quote != npos; quote = rest.find('"', quote + 1)) {
+      Cursor after(rest.substr(quote + 1));
+      if (after.take(", Time since last: ") || after.take(", Reaching safepoint: ")) {
+        take_name(quote);
+        return true;
+      }
+      // This line broke off, and the quote opens the next one's name.
+      if (rest.substr(0, quote).ends_with("Safepoint ")) break;
+    }
+    return false;
+  }
+
+  Outcome one_line() {
+    if (!cursor_.take(" ") || !opening_quote()) return Outcome::unrelated;
+    if (!operation_name()) return Outcome::damaged;
+    while (!cursor_.take(", Total: ")) {
+      Nanos* field = cursor_.take(", Time since last: ")      ? &stop_.since_last
+                     : cursor_.take(", Reaching safepoint: ") ? &stop_.phases[reaching]
+                     : cursor_.take(", Cleanup: ")            ? &stop_.phases[cleanup]
+                     : cursor_.take(", At safepoint: ")       ? &stop_.phases[operating]
+                     : cursor_.take(", Leaving safepoint: ")  ? &stop_.phases[leaving]
+                                                              : nullptr;
+      if (field != nullptr) *field = nanoseconds();
+      if (field != nullptr ? *field == unknown : !skip_unknown_field()) return Outcome::damaged;
+    }
+    stop_.total = nanoseconds();
+    return read_stop(Form::one_line);
+  }
+
+  Outcome stopped_line() {
+    if (!cursor_.take(" application threads were stopped:")) return Outcome::damaged;
+    stop_.total = seconds();
+    if (cursor_.take("onds, Stopping threads took:")) stop_.phases[reaching] = seconds();
+    if (stop_.phases[reaching] != unknown)
+      stop_.phases[operating] = std::max<Nanos>(0, stop_.total - stop_.phases[reaching]);
+    return read_stop(Form::stopped_line);
+  }
+
+  Outcome entering() {
+    cursor_.skip_spaces();
+    const std::string_view rest = cursor_.rest();
+    // The name runs to the end of the line, or of the JSON string or CSV field that holds the line.
+    const auto end =
+        std::find_if(rest.begin(), rest.end(), [](char c) { return c == '\r' || c == '\\' || c == '"'; });
+    record_.name = rest.substr(0, end - rest.begin());
+    while (record_.name.ends_with(' ') || record_.name.ends_with('\t')) record_.name.remove_suffix(1);
+    return record_.name.empty() ? Outcome::damaged : read_as(Kind::entering);
+  }
+
+  Outcome application_time() {
+    stop_.since_last = seconds();
+    return stop_.since_last == unknown ? Outcome::unrelated : read_as(Kind::application_time);
+  }
+
+  Outcome timeout() {
+    if (cursor_.take("Timeout detected")) return read_with_time(Kind::timeout);
+    return cursor_.take("(End of list)") ? read_as(Kind::timeout_end) : Outcome::unrelated;
+  }
+
+  // HotSpot does not escape the name, so it ends at the last quote before the thread's details.
+  Outcome late_thread() {
+    if (!opening_quote()) return Outcome::unrelated;
+    const size_t details = cursor_.rest().rfind("prio=");
+    const size_t quote = details == npos ? npos : cursor_.rest().rfind('"', details);
+    if (quote == npos) return Outcome::unrelated;
+    take_name(quote);
+    return read_as(Kind::late_thread);
+  }
+
+  // Read from the right, since the name and the location may hold any words.
+  Outcome last_to_arrive() {
+    if (!cursor_.take(" ") || !opening_quote()) return Outcome::unrelated;
+    const std::string_view rest = cursor_.rest();
+    const size_t after = rest.rfind(", after ");
+    if (after == npos) return Outcome::damaged;
+    std::string_view who = rest.substr(0, after);
+    const bool running = who.ends_with(", running");
+    if (!running && !who.ends_with(", off CPU")) return Outcome::damaged;
+    who = who.substr(0, who.rfind(','));
+    const size_t quote = who.ends_with('"') ? who.size() - 1 : who.rfind("\" at ");
+    if (quote == npos) return Outcome::damaged;
+    take_name(quote);
+    record_.location = who.substr(std::min(who.size(), quote + std::strlen("\" at ")));
+    cursor_ = Cursor(rest.substr(after + std::strlen(", after ")));
+    stop_.total = nanoseconds();
+    if (!is_pause(stop_.total)) return Outcome::damaged;
+    return read_as(running ? Kind::last_running : Kind::last_off_cpu);
+  }
+
+  size_t take_columns(std::array<int64_t, 5>& columns) {
+    size_t count = 0;
+    for (cursor_.skip_spaces(); count < columns.size(); cursor_.skip_spaces()) {
+      const int64_t value = cursor_.integer();
+      if (value == unknown) break;
+      columns[count++] = std::min(value, max_pause + 1);
+    }
+    return count;
+  }
+
+  // Moves a row's operation from the end of the prefix to the record.
+  bool take_row_name() {
+    constexpr std::string_view no_operation = "no vm operation";
+    while (prefix_.ends_with(' ')) prefix_.remove_suffix(1);
+    size_t begin = prefix_.size();
+    if (prefix_.ends_with(no_operation)) begin -= no_operation.size();
+    while (begin > 0 && is_name_character(prefix_[begin - 1])) --begin;
+    record_.name = prefix_.substr(begin);
+    prefix_ = prefix_.substr(0, begin);
+    return !record_.name.empty();
+  }
+
+  // Up to JDK 11: "0.051: Name [ total running blocking ] [ spin block sync cleanup vmop ]", in ms.
+  // Later:        "Name [ total running ][ sync cleanup vmop total ]", in ns; JDK 25 has no cleanup.
+  Outcome table_row() {
+    std::array<int64_t, 5> column{};
+    const size_t thread_columns = take_columns(column);
+    if (thread_columns == 0 || !take_row_name()) return Outcome::unrelated;
+    if (thread_columns == 2 && cursor_.take("][")) {
+      const size_t count = take_columns(column);
+      if (count < 3 || count > 4 || !cursor_.take("]")) return Outcome::damaged;
+      stop_.phases = {column[0], count == 4 ? column[1] : unknown, column[count - 2], unknown};
+      stop_.total = column[count - 1];
+      return read_stop(Form::nanosecond_table);
+    }
+    const bool closed = thread_columns == 3 && cursor_.take("]");
+    cursor_.skip_spaces();
+    if (!closed || !cursor_.take("[") || take_columns(column) != 5 || !cursor_.take("]")) {
+      const bool stamped = prefix_.ends_with(": ") && read_timestamp(prefix_, {}).uptime != unknown;
+      return stamped ? Outcome::damaged : Outcome::unrelated;
+    }
+    const int64_t total = column[2] + column[3] + column[4];
+    if (total > max_pause / millisecond) return Outcome::damaged;
+    stop_.phases = {column[2] * millisecond, column[3] * millisecond, column[4] * millisecond, unknown};
+    stop_.total = total * millisecond;
+    return read_stop(Form::millisecond_table);
+  }
+
+  std::string_view prefix_;
+  Cursor cursor_;
+  Record& record_;
+  Stop& stop_;
+  bool doubled_quotes_ = false;
+};
+
+}  // namespace
+
+void parse_records(std::string_view chunk, std::vector<Record>& records) {
+  records.clear();
+  size_t prefix_begin = 0;  // The start of the line, or the end of the last message on it.
+  size_t line_end = 0;
+  bool line_is_damaged = false;
+  size_t from = 0;
+  for (MarkerMatch match{}; (match = find_marker(chunk, from)).marker != Marker::none;) {
+    if (match.begin >= line_end) {
+      const auto* line_break =
+          static_cast<const char*>(memrchr(&chunk[line_end], '\n', match.begin - line_end));
+      prefix_begin = line_break == nullptr ? 0 : line_break + 1 - chunk.data();
+      line_end = std::min(chunk.find('\n', match.end), chunk.size());
+      line_is_damaged = false;
+    }
+    const size_t prefix_length = std::min(match.begin - prefix_begin, max_prefix);
+    Record& record = records.emplace_back();
+    MessageParser parser(chunk.substr(match.begin - prefix_length, prefix_length),
+                         chunk.substr(match.end, std::min(line_end - match.end, max_message)), record);
+    const Outcome outcome = parser.parse(match.marker);
+    from = match.end;
+    if (outcome == Outcome::read) {
+      from = prefix_begin = parser.position() - chunk.data();
+    } else if (outcome == Outcome::damaged && !line_is_damaged) {
+      record.kind = Kind::unreadable;
+      line_is_damaged = true;
+    } else {
+      records.pop_back();
+    }
+  }
+  const bool already_counted = line_is_damaged && line_end == chunk.size();
+  if (!already_counted && ends_within_marker(chunk.substr(prefix_begin)))
+    records.emplace_back().kind = Kind::unreadable;
+}
+
+}  // namespace fermata::report

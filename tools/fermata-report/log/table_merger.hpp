@@ -1,0 +1,43 @@
+// Counts a stop once when it appears both as a row of a statistics table and as a line.
+//
+// The line is kept, being more precise, and takes the row's operation. Rows may come just before their
+// lines, in batches long after them, or in another file, so stops wait here in a window of fixed size.
+#pragma once
+
+#include <vector>
+
+#include "log/stop.hpp"
+
+namespace fermata::report {
+
+class TableMerger {
+ public:
+  TableMerger(StopSink& sink, size_t window) : sink_(sink), window_(window) {}
+
+  // The reference stays valid until the next call of add() or finish().
+  Stop& add(const Stop& stop);
+  // Says that the stop added last is the row for the JVM's exit, which never gets a line.
+  void mark_exit_row();
+  void finish() { release(0); }
+
+  int64_t duplicates() const { return duplicates_; }
+
+  enum class State : uint8_t { single, paired_line, exit_row, dropped };
+  struct Entry {
+    Stop stop;
+    State state;
+  };
+
+ private:
+  void release(size_t keep);
+  void merge();
+
+  StopSink& sink_;
+  size_t window_;
+  std::vector<Entry> held_;
+  bool has_rows_ = false;
+  bool has_lines_ = false;
+  int64_t duplicates_ = 0;
+};
+
+}  // namespace fermata::report

@@ -1,0 +1,17 @@
+// The page's charts, as inline SVG with their legends. Their size does not grow with the log.
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "analysis/summary.hpp"
+
+namespace fermata::report {
+
+// `tallest` is the pause that fills the chart's height, so that two logs can share a scale.
+std::string timeline_chart(const Summary& summary, Nanos tallest, int width);
+
+// One log's pauses and phases, or two logs' pauses.
+std::string percentile_chart(std::span<const Summary> logs, int width);
+
+}  // namespace fermata::report
