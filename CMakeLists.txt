@@ -23,6 +23,8 @@ if(FERMATA_BUILD_TESTS)
   include(cmake/Testing.cmake)
 endif()
 
+add_subdirectory(lib)
+
 if(FERMATA_BUILD_VM)
   add_subdirectory(vm)
 endif()

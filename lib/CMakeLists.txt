@@ -1,0 +1,43 @@
+# libfermata. Its folders depend one way: api, process, protocol, sync, platform.
+find_package(Threads REQUIRED)
+include(CheckIncludeFileCXX)
+check_include_file_cxx(sys/sdt.h FERMATA_HAVE_USDT)
+
+add_library(fermata_objects OBJECT
+  api/domain.cpp
+  api/handshake.cpp
+  api/status.cpp
+  api/stop.cpp
+  api/thread.cpp
+  platform/context.cpp
+  platform/system.cpp
+  protocol/domain.cpp
+  protocol/gate.cpp
+  protocol/handshake.cpp
+  protocol/membership.cpp
+  protocol/registry.cpp
+  protocol/rendezvous.cpp
+  protocol/statistics.cpp
+  protocol/stop.cpp
+  protocol/transitions.cpp
+  protocol/visibility.cpp
+  sync/turnstile.cpp)
+target_include_directories(fermata_objects PRIVATE . ../include)
+target_compile_definitions(fermata_objects PRIVATE $<$<BOOL:${FERMATA_HAVE_USDT}>:FERMATA_HAVE_USDT>)
+target_compile_options(fermata_objects PRIVATE -fno-rtti -fno-plt -fno-semantic-interposition)
+set_target_properties(fermata_objects PROPERTIES CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+
+add_library(fermata SHARED $<TARGET_OBJECTS:fermata_objects>)
+add_library(fermata_static STATIC $<TARGET_OBJECTS:fermata_objects>)
+add_library(fermata::fermata ALIAS fermata)
+add_library(fermata::static ALIAS fermata_static)
+set_target_properties(fermata PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0
+                                         LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+target_link_options(fermata PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map
+                                    LINKER:-z,now)
+set_target_properties(fermata_static PROPERTIES OUTPUT_NAME fermata EXPORT_NAME static)
+foreach(library fermata fermata_static)
+  target_include_directories(${library} INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+                                                  $<INSTALL_INTERFACE:include>)
+  target_link_libraries(${library} PUBLIC Threads::Threads)
+endforeach()

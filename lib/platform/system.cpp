@@ -1,0 +1,156 @@
+// The Linux system calls behind system.hpp.
+#include "platform/system.hpp"
+
+#include <linux/futex.h>
+#include <linux/membarrier.h>
+#include <sched.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <ctime>
+
+namespace fermata::internal {
+namespace {
+
+constexpr uint64_t ns_per_second = 1'000'000'000;
+
+timespec to_timespec(uint64_t ns) {
+  return {static_cast<time_t>(ns / ns_per_second), static_cast<long>(ns % ns_per_second)};
+}
+
+uint64_t read_clock(clockid_t clock) {
+  timespec time{};
+  clock_gettime(clock, &time);
+  return time.tv_sec * ns_per_second + time.tv_nsec;
+}
+
+bool call_membarrier(int command) {
+  const ErrnoGuard guard;
+  return syscall(SYS_membarrier, command, 0, 0) == 0;
+}
+
+}  // namespace
+
+uint64_t now_ns() { return read_clock(CLOCK_MONOTONIC); }
+
+void sleep_ns(uint64_t duration) {
+  // A futex, because nanosleep is a cancellation point.
+  const uint32_t unchanging = 0;
+  const Deadline deadline = deadline_after(duration);
+  while (futex_wait(&unchanging, 0, deadline)) {
+  }
+}
+
+bool Spinner::spin() {
+  constexpr uint32_t turns_per_clock_read = 16;
+  if (budget_ns_ == 0) return false;
+#if defined(__x86_64__)
+  __builtin_ia32_pause();
+#else
+  __asm__ volatile("isb");
+#endif
+  if (++turns_ % turns_per_clock_read != 0) return true;
+  const uint64_t now = now_ns();
+  if (deadline_ == 0) deadline_ = now + budget_ns_;
+  return now < deadline_;
+}
+
+bool futex_wait(const uint32_t* word, uint32_t expected, Deadline deadline) {
+  const ErrnoGuard guard;
+  const timespec until = to_timespec(deadline);
+  const long result = syscall(SYS_futex, word, FUTEX_WAIT_BITSET_PRIVATE, expected,
+                              deadline == never ? nullptr : &until, nullptr, FUTEX_BITSET_MATCH_ANY);
+  return result == 0 || errno != ETIMEDOUT;
+}
+
+void futex_wake(const uint32_t* word, int count) {
+  const ErrnoGuard guard;
+  syscall(SYS_futex, word, FUTEX_WAKE_PRIVATE, count, nullptr, nullptr, 0);
+}
+
+bool register_membarrier() { return call_membarrier(MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED); }
+bool membarrier() { return call_membarrier(MEMBARRIER_CMD_PRIVATE_EXPEDITED); }
+
+uint32_t processor_count() {
+  const ErrnoGuard guard;
+  cpu_set_t allowed;
+  // The call fails only on a machine with more processors than the set holds.
+  return sched_getaffinity(getpid(), sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : CPU_SETSIZE;
+}
+
+void instruction_fence() {
+#if defined(__x86_64__)
+  unsigned leaf = 0;
+  __asm__ volatile("cpuid" : "+a"(leaf) : : "rbx", "rcx", "rdx", "memory");
+#else
+  __asm__ volatile("isb" ::: "memory");
+#endif
+}
+
+void* map_pages(size_t bytes) {
+  const ErrnoGuard guard;
+  void* pages =
+      mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  return pages == MAP_FAILED ? nullptr : pages;
+}
+
+void unmap_pages(void* pages, size_t bytes) {
+  const ErrnoGuard guard;
+  if (pages != nullptr) munmap(pages, bytes);
+}
+
+void protect_page(void* page, Access access) {
+  const ErrnoGuard guard;
+  const int readable = access == Access::none ? PROT_NONE : PROT_READ;
+  mprotect(page, page_size(), access == Access::read_write ? readable | PROT_WRITE : readable);
+}
+
+size_t page_size() { return getpagesize(); }
+
+ThreadLocal::~ThreadLocal() {
+  if (created_) pthread_key_delete(key_);
+}
+
+bool ThreadLocal::create(void (*at_exit)(void*)) {
+  created_ = pthread_key_create(&key_, at_exit) == 0;
+  return created_;
+}
+
+void* ThreadLocal::get() const { return pthread_getspecific(key_); }
+
+bool ThreadLocal::set(const void* value) const {
+  const ErrnoGuard guard;
+  return pthread_setspecific(key_, value) == 0;
+}
+
+OsThread OsThread::current() {
+  OsThread thread{pthread_self(), gettid(), {}};
+  pthread_getcpuclockid(thread.handle, &thread.cpu_clock);
+  return thread;
+}
+
+uint64_t OsThread::cpu_time_ns() const {
+  const ErrnoGuard guard;
+  return read_clock(cpu_clock);
+}
+
+void OsThread::send_signal(int signal) const {
+  const ErrnoGuard guard;
+  syscall(SYS_tgkill, getpid(), id, signal);
+}
+
+bool OsThread::stack_bounds(const void*& limit, const void*& base) const {
+  const ErrnoGuard guard;
+  pthread_attr_t attributes;
+  if (pthread_getattr_np(handle, &attributes) != 0) return false;
+  void* lowest = nullptr;
+  size_t size = 0;
+  pthread_attr_getstack(&attributes, &lowest, &size);
+  pthread_attr_destroy(&attributes);
+  limit = lowest;
+  base = static_cast<char*>(lowest) + size;
+  return true;
+}
+
+}  // namespace fermata::internal

@@ -1,0 +1,102 @@
+// What the protocol needs from the operating system. Nothing here changes errno.
+// The model checker links its own definitions in place of system.cpp.
+#pragma once
+
+#include <pthread.h>
+
+#include <cerrno>
+#include <cstddef>
+#include <cstdint>
+
+namespace fermata::internal {
+
+class ErrnoGuard {
+ public:
+  ErrnoGuard() = default;
+  ErrnoGuard(const ErrnoGuard&) = delete;
+  ~ErrnoGuard() { errno = saved_; }
+
+ private:
+  int saved_ = errno;
+};
+
+// A time on CLOCK_MONOTONIC, in nanoseconds.
+using Deadline = uint64_t;
+inline constexpr Deadline never = UINT64_MAX;
+
+uint64_t now_ns();
+void sleep_ns(uint64_t duration);
+inline Deadline deadline_after(uint64_t duration) {
+  Deadline deadline = 0;
+  return __builtin_add_overflow(now_ns(), duration, &deadline) ? never : deadline;
+}
+
+// Paces a busy wait. The first few turns read no clock, so a prompt answer never pays for one.
+class Spinner {
+ public:
+  explicit Spinner(uint64_t budget_ns) : budget_ns_(budget_ns) {}
+  // Pauses briefly. False once the budget is spent.
+  bool spin();
+
+ private:
+  uint64_t budget_ns_;
+  Deadline deadline_ = 0;
+  uint32_t turns_ = 0;
+};
+
+// Sleeps while *word is `expected`, and may return early. False if the deadline has passed.
+bool futex_wait(const uint32_t* word, uint32_t expected, Deadline deadline = never);
+// The word may have been freed: waking uses only its address.
+void futex_wake(const uint32_t* word, int count);
+inline constexpr int everyone = INT32_MAX;
+
+// Both are false if the kernel refuses.
+bool register_membarrier();
+bool membarrier();
+
+// How many processors this process may use.
+uint32_t processor_count();
+
+// Discards the instructions that this processor has already fetched.
+void instruction_fence();
+
+// Zero-filled pages that cost nothing until touched. Null on failure.
+void* map_pages(size_t bytes);
+void unmap_pages(void* pages, size_t bytes);
+enum class Access { none, read, read_write };
+void protect_page(void* page, Access access);
+size_t page_size();
+
+// A thread-local pointer that belongs to one domain, so domains share no state.
+class ThreadLocal {
+ public:
+  ThreadLocal() = default;
+  ThreadLocal(const ThreadLocal&) = delete;
+  ~ThreadLocal();
+
+  // `at_exit` receives the value of a thread that exits with one set.
+  bool create(void (*at_exit)(void*));
+  void* get() const;
+  bool set(const void* value) const;
+
+ private:
+  pthread_key_t key_{};
+  bool created_ = false;
+};
+
+// The kernel's and libc's names for a thread.
+struct OsThread {
+  static OsThread current();
+
+  // These two are harmless if the thread has exited, when the clock reads zero.
+  uint64_t cpu_time_ns() const;
+  void send_signal(int signal) const;
+  // The thread must be alive.
+  bool stack_bounds(const void*& limit, const void*& base) const;
+
+  pthread_t handle;
+  pid_t id;
+  clockid_t cpu_clock;
+};
+
+}  // namespace fermata::internal

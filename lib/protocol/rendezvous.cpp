@@ -1,0 +1,163 @@
+// The wait escalates: spin for prompt answers, synchronize to trust native threads, then sleep.
+#include "protocol/rendezvous.hpp"
+
+#include <algorithm>
+
+#include "protocol/domain.hpp"
+
+namespace fermata::internal {
+namespace {
+
+// A thread in a short native call answers within this, which saves interrupting every processor.
+constexpr uint64_t prompt_spin_ns = 500;
+// About what it costs to sleep and be woken.
+constexpr uint64_t patient_spin_ns = 20'000;
+// Each reading of a CPU clock is a system call.
+constexpr uint32_t max_watched = 64;
+
+OsThread os_thread_of(Thread& thread) {
+  const Locked locked(thread.lock);
+  return thread.os;
+}
+
+}  // namespace
+
+Deadline preemption_deadline(const Domain& domain, Deadline deadline) {
+  constexpr uint64_t interval_ns = 200'000;
+  return domain.options.preemption_signal == 0 ? deadline : std::min(deadline, deadline_after(interval_ns));
+}
+
+void preempt(Thread& thread) {
+  // Relaxed, because the requester looks again after preemption_deadline().
+  if (thread.published_state().load(relaxed) == state::preemptible)
+    os_thread_of(thread).send_signal(thread.domain.options.preemption_signal);
+}
+
+Rendezvous::~Rendezvous() { unmap_pages(awaited_, mapped_bytes_); }
+
+bool Rendezvous::create() {
+  mapped_bytes_ = domain_.registry.capacity() * sizeof(Awaited);
+  awaited_ = static_cast<Awaited*>(map_pages(mapped_bytes_));
+  return awaited_ != nullptr;
+}
+
+bool Rendezvous::reach(uint64_t epoch, const Thread* requester, Deadline deadline) {
+  epoch_ = epoch;
+  armed_ = 0;
+  last_ = {};
+  watch_began_ns_ = 0;
+  is_synchronized_ = domain_.visibility.is_always_synchronized();
+  domain_.gate.close(epoch);
+  domain_.registry.for_each(domain_.registry.active, [&](Thread& thread) {
+    if (&thread == requester) return;
+    thread.arm(bit::stop);
+    awaited_[armed_++] = {&thread, 0};
+  });
+  remaining_ = armed_;
+  domain_.gate.set_crowded(armed_ >= domain_.processors);
+  if (spin(domain_.processors > 1 ? prompt_spin_ns : 0)) return true;
+
+  domain_.poll_pages.set_global_armed(true);
+  if (any_native()) synchronize();
+  for (const Awaited& awaited : late()) preempt(*awaited.thread);
+  // Spinning would only keep a late thread off this processor.
+  const bool is_crowded = remaining_ >= domain_.processors;
+  const bool reached = spin(is_crowded ? 0 : patient_spin_ns) || sleep(deadline);
+  domain_.poll_pages.set_global_armed(false);
+  return reached;
+}
+
+bool Rendezvous::has_arrived(Thread& thread) {
+  // Pairs with the store in answer_stop().
+  if (thread.stopped_by.load(FERMATA_KEY(requester_sees_answer, acquire)) == epoch_) return true;
+  if (!thread.is_safe(is_synchronized_ && !domain_.has(FERMATA_NATIVE_ROOTS))) return false;
+  drop(thread);
+  return true;
+}
+
+// Spares later stops a look at a thread that is outside. It stays armed, so it rejoins when it returns.
+void Rendezvous::drop(Thread& thread) {
+  ThreadSet& active = domain_.registry.active;
+  active.erase(thread);
+  // If the thread has rejoined meanwhile, the erasure undid that, and also made its new state visible.
+  if (!thread.is_safe(true)) active.insert(thread);
+}
+
+bool Rendezvous::look() {
+  const Thread* last_counted = watch_began_ns_ == 0 ? nullptr : domain_.gate.last_counted();
+  for (uint32_t index = 0; index < remaining_;) {
+    if (!has_arrived(*awaited_[index].thread)) {
+      ++index;
+      continue;
+    }
+    // Of those that arrived during a sleep, the one that ended it came last.
+    if (last_counted == nullptr || last_.thread != last_counted) last_ = awaited_[index];
+    awaited_[index] = awaited_[--remaining_];
+  }
+  return remaining_ == 0;
+}
+
+bool Rendezvous::spin(uint64_t budget_ns) {
+  // A look at many threads takes longer than the whole budget.
+  constexpr uint32_t few = 64;
+  for (Spinner spinner(budget_ns); !look();) {
+    if (remaining_ > few || !spinner.spin()) return false;
+  }
+  return true;
+}
+
+bool Rendezvous::any_native() const {
+  return std::ranges::any_of(late(), [](const Awaited& awaited) {
+    return awaited.thread->published_state().load(relaxed) == state::native;
+  });
+}
+
+void Rendezvous::synchronize() {
+  if (is_synchronized_) return;
+  domain_.visibility.synchronize(domain_.registry);
+  is_synchronized_ = true;
+  look();
+}
+
+bool Rendezvous::sleep(Deadline deadline) {
+  // Otherwise a thread could enter native unseen, without noticing that it should wake the requester.
+  synchronize();
+  watch();
+  Gate& gate = domain_.gate;
+  const bool trust_native = !domain_.has(FERMATA_NATIVE_ROOTS);
+  while (remaining_ != 0) {
+    gate.begin_counting();
+    for (const Awaited& awaited : late()) {
+      Thread& thread = *awaited.thread;
+      gate.count(thread);
+      if (thread.stopped_by.load(relaxed) == epoch_ || thread.is_safe(trust_native)) gate.uncount(thread);
+    }
+    const bool woken = gate.await_countdown(preemption_deadline(domain_, deadline));
+    if (!woken) {
+      for (const Awaited& awaited : late()) gate.uncount(*awaited.thread);
+    }
+    if (look()) break;
+    if (deadline != never && now_ns() >= deadline) return false;
+    for (const Awaited& awaited : late()) preempt(*awaited.thread);
+  }
+  return true;
+}
+
+void Rendezvous::watch() {
+  watch_began_ns_ = now_ns();
+  if (!domain_.has(FERMATA_WATCH_LATE_THREADS)) return;
+  for (Awaited& awaited : std::span(awaited_, std::min(remaining_, max_watched)))
+    awaited.cpu_time_ns = os_thread_of(*awaited.thread).cpu_time_ns();
+}
+
+void Rendezvous::describe(fermata_stop_record& record) const {
+  record.threads_armed = armed_;
+  if (last_.thread == nullptr) return;
+  record.last_thread = last_.thread->id.load(relaxed);
+  if (last_.cpu_time_ns == 0 || record.last_thread == 0) return;
+  const uint64_t on_cpu_ns = os_thread_of(*last_.thread).cpu_time_ns() - last_.cpu_time_ns;
+  const bool mostly_ran = on_cpu_ns >= (now_ns() - watch_began_ns_) / 2;
+  record.last_thread_activity = mostly_ran ? FERMATA_ACTIVITY_RUNNING : FERMATA_ACTIVITY_OFF_CPU;
+}
+
+}  // namespace fermata::internal

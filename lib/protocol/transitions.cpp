@@ -1,0 +1,257 @@
+// Invariant: a thread that is inside is in the active set, and was let in by admit(), or by a look at
+// the gate and the poll word that found nothing for admit() to do.
+//
+// A thread coming inside first says so and then looks; a requester first says so and then looks. All
+// four accesses are seq_cst, so one side sees the other. Inline native transitions alone are weaker,
+// and Visibility makes up for that.
+#include "protocol/transitions.hpp"
+
+#include "protocol/domain.hpp"
+#include "protocol/handshake.hpp"
+#include "sync/scope_exit.hpp"
+
+namespace fermata::internal {
+namespace {
+
+enum class Arrival { at_poll, from_outside };
+
+// Pairs with Thread::arm, and with the beginning and end of a Claim.
+uint32_t pending_bits(Thread& thread) {
+  return thread.bits().load(FERMATA_KEY(thread_sees_poll_word, seq_cst)) & FERMATA_POLL_MASK;
+}
+
+// Wakes the requesters that sleep until this thread is safe.
+void announce_safe(Thread& thread) {
+  const uint32_t bits = pending_bits(thread);
+  if ((bits & bit::counted) != 0) thread.domain.gate.uncount(thread);
+  if ((bits & bit::handshake) != 0) thread.events.notify_all();
+}
+
+void declare_inside(Thread& thread, uint32_t state) {
+  thread.checked_state = state;
+  // Pairs with Thread::is_safe.
+  thread.published_state().store(state, FERMATA_KEY(thread_comes_inside, seq_cst));
+  thread.domain.registry.active.insert(thread);
+}
+
+// Waits out the stop in progress, but not the one after it. False if the thread is a part of that stop.
+bool answer_stop(Thread& thread, Arrival arrival) {
+  Gate& gate = thread.domain.gate;
+  const uint64_t epoch = gate.epoch();
+  const bool is_closed = Gate::is_closed(epoch);
+  const bool is_part = is_closed && thread.stopped_by.load(relaxed) == epoch;
+  // Pairs with Rendezvous::has_arrived, which publishes the thread's writes to the operation.
+  if (is_closed) thread.stopped_by.store(epoch, FERMATA_KEY(thread_answers, release));
+
+  // Pairs with Thread::arm and Gate::count.
+  const uint32_t bits =
+      thread.bits().fetch_clear(bit::stop | bit::counted, FERMATA_KEY(thread_disarms, acq_rel));
+  if ((bits & bit::counted) != 0) gate.count_down(thread);
+  // The bit just cleared may have been a later stop's.
+  if ((bits & bit::stop) != 0 && gate.epoch() != epoch) thread.arm(bit::stop);
+
+  if (is_closed && !is_part) {
+    const ErrnoGuard guard;
+    gate.await_open(epoch, arrival == Arrival::at_poll && (bits & bit::suspended) == 0);
+  }
+  return !is_part;
+}
+
+bool is_suspended(Thread& thread, uint32_t bits) {
+  // A callback is finished first, since others are waiting for it.
+  return (bits & bit::suspended) != 0 && !thread.in_callback.load(relaxed);
+}
+
+bool is_held(Thread& thread, uint32_t bits) {
+  return (bits & bit::claimed) != 0 || is_suspended(thread, bits);
+}
+
+// Waits, as blocked, for the end of a claim or a suspension.
+void await_release(Thread& thread) {
+  constexpr uint64_t spin_ns = 2'000;
+  const uint32_t state = thread.own_state();
+  go_outside(thread, state::blocked);
+  for (;;) {
+    thread.events.await([&] { return !is_suspended(thread, pending_bits(thread)); }, 0);
+    // Without this, back-to-back handshakes could keep the thread out for ever.
+    thread.bits().fetch_or(bit::resuming, seq_cst);
+    thread.events.await([&] { return (pending_bits(thread) & bit::claimed) == 0; }, spin_ns);
+    if (!is_suspended(thread, pending_bits(thread))) break;
+    thread.bits().fetch_clear(bit::resuming, seq_cst);
+    thread.events.notify_all();
+  }
+  declare_inside(thread, state);
+  thread.bits().fetch_clear(bit::resuming, seq_cst);
+}
+
+// What stops and handshakes have left for the thread to do before it runs.
+void catch_up(Thread& thread, uint32_t bits) {
+  if (const uint64_t version = thread.domain.gate.code_version(); version != thread.code_version) {
+    thread.code_version = version;
+    instruction_fence();
+  }
+  if ((bits & bit::watermark) != 0 && !thread.in_callback.load(relaxed)) {
+    thread.bits().fetch_clear(bit::watermark, relaxed);
+    process_watermark(thread, FERMATA_WATERMARK_TOP);
+  }
+}
+
+// The thread is declared inside. Returns when it may run.
+void admit(Thread& thread, Arrival arrival) {
+  while (answer_stop(thread, arrival)) {
+    uint32_t bits = pending_bits(thread);
+    if (!is_held(thread, bits)) {
+      catch_up(thread, bits);
+      if ((bits & bit::handshake) == 0 || thread.in_callback.load(relaxed)) break;
+      run_own_handshakes(thread);
+      bits = pending_bits(thread);
+      catch_up(thread, bits);
+      if (!is_suspended(thread, bits)) break;
+    }
+    await_release(thread);
+  }
+  thread.domain.poll_pages.refresh(thread);
+}
+
+// A context that others may be reading stays: the thread is then within the frame that saved it.
+bool may_replace_context(Thread& thread) { return !thread.context.valid() || !is_part_of_stop(thread); }
+
+void save_context(Thread& thread, const CalleeSaved& registers) {
+  thread.replaced_context = may_replace_context(thread);
+  if (thread.replaced_context) thread.context = {registers, nullptr};
+}
+
+// Drops the context of save_context() once the thread has been admitted.
+[[nodiscard]] auto context_dropper(Thread& thread) {
+  return ScopeExit([&thread, replaced = thread.replaced_context] {
+    if (replaced) thread.context.invalidate();
+  });
+}
+
+}  // namespace
+
+bool is_part_of_stop(Thread& thread) {
+  const uint64_t epoch = thread.domain.gate.epoch();
+  return Gate::is_closed(epoch) && thread.stopped_by.load(relaxed) == epoch;
+}
+
+void go_outside(Thread& thread, uint32_t state) {
+  thread.checked_state = state;
+  // Pairs with Thread::is_safe.
+  thread.published_state().store(state, FERMATA_KEY(thread_goes_outside, seq_cst));
+  if (state == state::blocked) thread.domain.registry.active.erase(thread);
+  announce_safe(thread);
+}
+
+void come_inside(Thread& thread, uint32_t state) {
+  declare_inside(thread, state);
+  if (Gate::is_closed(thread.domain.gate.epoch()) || pending_bits(thread) != 0)
+    admit(thread, Arrival::from_outside);
+  else
+    catch_up(thread, 0);
+}
+
+void safepoint(Thread& thread, const Interrupted* interrupted) {
+  // The load also orders the look at the gate after the arming that the inline poll saw.
+  if (pending_bits(thread) == 0) return thread.domain.poll_pages.refresh(thread);
+  const bool replaces = may_replace_context(thread);
+  const ScopeExit drop([&] {
+    if (replaces) thread.context.invalidate();
+  });
+  if (replaces) {
+    thread.context.interrupted = interrupted;
+    fermata_internal_capture(&thread.context.saved);
+  }
+  admit(thread, Arrival::at_poll);
+}
+
+void deliver_requests(Thread& thread) {
+  if ((thread.bits().load(relaxed) & bit::request) == 0) return;
+  if (thread.own_state() != state::running || thread.in_callback.load(relaxed) || is_part_of_stop(thread))
+    return;
+  // Pairs with fermata_request, which sets the two words in the opposite order.
+  thread.bits().fetch_clear(bit::request, seq_cst);
+  const uint32_t due =
+      thread.requests.fetch_clear(~thread.deferred_requests, seq_cst) & ~thread.deferred_requests;
+  thread.domain.poll_pages.refresh(thread);
+  const fermata_options& options = thread.domain.options;
+  const ErrnoGuard guard;
+  if (due != 0 && options.on_request != nullptr) options.on_request(&thread, due, options.handler_arg);
+}
+
+void poll(Thread& thread, const Interrupted* interrupted) {
+  if (thread.is_outside()) return thread.domain.report_misuse(thread, FERMATA_WRONG_STATE, "fermata_poll");
+  if (thread.forbid_depth != 0)
+    return thread.domain.report_misuse(thread, FERMATA_SAFEPOINT_FORBIDDEN, "fermata_poll");
+  safepoint(thread, interrupted);
+  deliver_requests(thread);
+}
+
+void process_watermark(Thread& thread, uintptr_t frame) {
+  if (frame < thread.mark().load(relaxed) || thread.in_callback.load(relaxed)) return;
+  const fermata_options& options = thread.domain.options;
+  if (options.on_watermark == nullptr) return;
+  const CallbackScope callback(thread);
+  const uintptr_t next = options.on_watermark(&thread, frame, options.handler_arg);
+  // If the handler let a stop in, and that stop began a new round, its mark stands.
+  if ((thread.bits().load(relaxed) & bit::watermark) == 0) thread.mark().store(next, relaxed);
+}
+
+void finish_entering_native(Thread& thread, const CalleeSaved& registers) {
+  if (thread.domain.has(FERMATA_NATIVE_ROOTS)) {
+    save_context(thread, registers);
+    return go_outside(thread, state::native_with_roots);
+  }
+  thread.checked_state = state::native;
+  thread.domain.visibility.order_transition(thread, state::native);
+  if (pending_bits(thread) != 0) go_outside(thread, state::native);
+}
+
+void finish_leaving_native(Thread& thread) {
+  if (thread.domain.has(FERMATA_NATIVE_ROOTS)) {
+    const auto dropper = context_dropper(thread);
+    return come_inside(thread, state::running);
+  }
+  thread.checked_state = state::running;
+  thread.domain.visibility.order_transition(thread, state::running);
+  if (pending_bits(thread) != 0) come_inside(thread, state::running);
+}
+
+void enter_blocked(Thread& thread, const CalleeSaved& registers) {
+  if (thread.is_outside()) {
+    ++thread.blocked_depth;
+    return;
+  }
+  thread.state_before_blocking = thread.own_state();
+  save_context(thread, registers);
+  go_outside(thread, state::blocked);
+}
+
+void leave_blocked(Thread& thread) {
+  if (thread.blocked_depth != 0) {
+    --thread.blocked_depth;
+    return;
+  }
+  const auto dropper = context_dropper(thread);
+  come_inside(thread, thread.state_before_blocking);
+}
+
+bool try_leave_blocked(Thread& thread) {
+  if (thread.blocked_depth != 0) {
+    --thread.blocked_depth;
+    return true;
+  }
+  declare_inside(thread, thread.state_before_blocking);
+  const uint64_t epoch = thread.domain.gate.epoch();
+  const uint32_t bits = pending_bits(thread);
+  const bool is_closed = Gate::is_closed(epoch);
+  if (is_closed ? thread.stopped_by.load(relaxed) != epoch : is_held(thread, bits)) {
+    go_outside(thread, state::blocked);
+    return false;
+  }
+  const auto dropper = context_dropper(thread);
+  if (!is_closed) catch_up(thread, bits);
+  return true;
+}
+
+}  // namespace fermata::internal
