@@ -6,8 +6,53 @@
 // One line for each JDK class. The table NAME_builtins is defined in the file of that class.
 // clang-format off
 #define FERMATA_BUILTIN_CLASSES(X) \
+  X(access_controller) \
+  X(array) \
+  X(atomic_long) \
+  X(boot_loader) \
+  X(cgroup_metrics) \
+  X(class) \
+  X(class_assertions) \
+  X(class_data_sharing) \
+  X(class_loader) \
+  X(class_nesting) \
+  X(constant_pool) \
+  X(constructor_accessor) \
+  X(double) \
+  X(executable) \
+  X(field) \
+  X(float) \
+  X(latest_loader) \
+  X(math) \
+  X(method_accessor) \
   X(method_handle_natives) \
-  X(thread)
+  X(module) \
+  X(null_pointer) \
+  X(object) \
+  X(perf) \
+  X(phantom_reference) \
+  X(reference) \
+  X(reflection) \
+  X(rmi_collector) \
+  X(runtime) \
+  X(scoped_memory) \
+  X(security_manager) \
+  X(shutdown) \
+  X(signal) \
+  X(stack_trace_element) \
+  X(stack_walker) \
+  X(strict_math) \
+  X(string) \
+  X(system) \
+  X(system_properties) \
+  X(thread) \
+  X(throwable) \
+  X(unsafe) \
+  X(unsafe_access) \
+  X(unsafe_definition) \
+  X(vector_support) \
+  X(vm) \
+  X(vm_support)
 // clang-format on
 
 namespace fermata::vm {

@@ -12,5 +12,10 @@ Ref new_reflected_field(JavaThread& thread, Field* field);
 
 Method* method_of_reflected(Ref executable);
 Field* field_of_reflected(Ref field);
+// The Class[] of a Method or a Constructor.
+Ref reflected_parameter_types(Ref executable);
+
+// Initializes the class and makes an instance without running a constructor. Throws InstantiationException.
+Ref allocate_instance(JavaThread& thread, Class* klass);
 
 }  // namespace fermata::vm

@@ -1,0 +1,133 @@
+// jdk.internal.reflect.ConstantPool, through which the JDK reads annotations. Each native takes the pool
+// object, the class that it belongs to, and an index.
+#include <algorithm>
+
+#include "natives/builtin.hpp"
+#include "natives/java_values.hpp"
+#include "natives/reflection.hpp"
+#include "runtime/class_loading.hpp"
+#include "runtime/method_lookup.hpp"
+#include "runtime/resolution.hpp"
+#include "runtime/strings.hpp"
+
+namespace fermata::vm {
+namespace {
+
+// Of any kind if `tags` is empty.
+const Constant& constant_at(JavaThread& thread, Class& klass, int32_t index,
+                            std::initializer_list<Tag> tags) {
+  if (index <= 0 || static_cast<size_t>(index) >= klass.constants().size()) {
+    throw_new(thread, errors::illegal_argument, "Constant pool index out of bounds");
+  }
+  const Constant& constant = klass.constants()[index];
+  if (tags.size() != 0 && std::find(tags.begin(), tags.end(), constant.tag) == tags.end()) {
+    throw_new(thread, errors::illegal_argument, "Wrong type at constant pool index");
+  }
+  return constant;
+}
+
+const Constant& member_at(JavaThread& thread, Class& klass, int32_t index) {
+  return constant_at(thread, klass, index, {Tag::field, Tag::method, Tag::interface_method});
+}
+
+int32_t get_size(JavaThread&, Unused, Class& klass) { return static_cast<int32_t>(klass.constants().size()); }
+
+int8_t get_tag(JavaThread& thread, Unused, Class& klass, int32_t index) {
+  return static_cast<int8_t>(constant_at(thread, klass, index, {}).tag);
+}
+
+template <typename T, Tag tag>
+T get_number(JavaThread& thread, Unused, Class& klass, int32_t index) {
+  return Slot{constant_at(thread, klass, index, {tag}).bits}.as<T>();
+}
+
+Ref get_utf8(JavaThread& thread, Unused, Class& klass, int32_t index) {
+  constant_at(thread, klass, index, {Tag::utf8});
+  return new_string(thread, klass.constants().utf8(index));
+}
+
+Ref get_string(JavaThread& thread, Unused, Class& klass, int32_t index) {
+  constant_at(thread, klass, index, {Tag::string});
+  return resolve_constant(thread, &klass, index);
+}
+
+template <bool loads>
+Class* get_class(JavaThread& thread, Unused, Class& klass, int32_t index) {
+  constant_at(thread, klass, index, {Tag::class_name});
+  return loads ? resolve_class(thread, &klass, index)
+               : find_loaded_class(klass.loader, klass.constants().text_of(index));
+}
+
+template <bool loads>
+Ref get_method(JavaThread& thread, Unused, Class& klass, int32_t index) {
+  const Constant& constant = constant_at(thread, klass, index, {Tag::method, Tag::interface_method});
+  Class* holder = get_class<loads>(thread, {}, klass, constant.first);
+  if (holder == nullptr) return nullptr;
+  const auto [name, descriptor] = klass.constants().name_and_type_of(index);
+  Method* method = holder->find_method(name, descriptor);
+  if (method == nullptr)
+    throw_new(thread, "java/lang/RuntimeException", "Unable to look up method in target class");
+  return new_reflected_method(thread, method);
+}
+
+template <bool loads>
+Ref get_field(JavaThread& thread, Unused, Class& klass, int32_t index) {
+  Class* holder = get_class<loads>(thread, {}, klass, constant_at(thread, klass, index, {Tag::field}).first);
+  if (holder == nullptr) return nullptr;
+  const auto [name, descriptor] = klass.constants().name_and_type_of(index);
+  Field* field = lookup_field(holder, name, descriptor);
+  if (field == nullptr)
+    throw_new(thread, "java/lang/RuntimeException", "Unable to look up field in target class");
+  return new_reflected_field(thread, field);
+}
+
+int32_t get_class_index(JavaThread& thread, Unused, Class& klass, int32_t index) {
+  return member_at(thread, klass, index).first;
+}
+
+int32_t get_name_and_type_index(JavaThread& thread, Unused, Class& klass, int32_t index) {
+  return constant_at(thread, klass, index,
+                     {Tag::field, Tag::method, Tag::interface_method, Tag::invoke_dynamic})
+      .second;
+}
+
+Ref get_member_texts(JavaThread& thread, Unused, Class& klass, int32_t index) {
+  const std::string_view holder = klass.constants().text_of(member_at(thread, klass, index).first);
+  const auto [name, descriptor] = klass.constants().name_and_type_of(index);
+  const std::string texts[] = {std::string(holder), std::string(name), std::string(descriptor)};
+  return new_string_array(thread, texts);
+}
+
+Ref get_name_and_type_texts(JavaThread& thread, Unused, Class& klass, int32_t index) {
+  const Constant& pair = constant_at(thread, klass, index, {Tag::name_and_type});
+  const std::string texts[] = {std::string(klass.constants().utf8(pair.first)),
+                               std::string(klass.constants().utf8(pair.second))};
+  return new_string_array(thread, texts);
+}
+
+constexpr Builtin constant_pool_methods[] = {
+    builtin<get_size>("getSize0"),
+    builtin<get_tag>("getTagAt0"),
+    builtin<get_number<int32_t, Tag::int_value>>("getIntAt0"),
+    builtin<get_number<int64_t, Tag::long_value>>("getLongAt0"),
+    builtin<get_number<float, Tag::float_value>>("getFloatAt0"),
+    builtin<get_number<double, Tag::double_value>>("getDoubleAt0"),
+    builtin<get_utf8>("getUTF8At0"),
+    builtin<get_string>("getStringAt0"),
+    builtin<get_class<true>>("getClassAt0"),
+    builtin<get_class<false>>("getClassAtIfLoaded0"),
+    builtin<get_method<true>>("getMethodAt0"),
+    builtin<get_method<false>>("getMethodAtIfLoaded0"),
+    builtin<get_field<true>>("getFieldAt0"),
+    builtin<get_field<false>>("getFieldAtIfLoaded0"),
+    builtin<get_class_index>("getClassRefIndexAt0"),
+    builtin<get_name_and_type_index>("getNameAndTypeRefIndexAt0"),
+    builtin<get_member_texts>("getMemberRefInfoAt0"),
+    builtin<get_name_and_type_texts>("getNameAndTypeRefInfoAt0"),
+};
+
+}  // namespace
+
+extern const BuiltinClass constant_pool_builtins{"jdk/internal/reflect/ConstantPool", constant_pool_methods};
+
+}  // namespace fermata::vm

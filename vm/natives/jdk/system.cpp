@@ -1,0 +1,150 @@
+// java.lang.System, Runtime and Shutdown, and the JDK's other questions about the process as a whole.
+#include <cstdlib>
+#include <ctime>
+
+#include "natives/builtin.hpp"
+#include "natives/java_values.hpp"
+#include "runtime/allocation.hpp"
+#include "runtime/array_copy.hpp"
+#include "runtime/calls.hpp"
+#include "runtime/collection.hpp"
+#include "runtime/safepoints.hpp"
+#include "runtime/strings.hpp"
+#include "support/options.hpp"
+
+namespace fermata::vm {
+namespace {
+
+timespec wall_clock() {
+  timespec now{};
+  clock_gettime(CLOCK_REALTIME, &now);
+  return now;
+}
+
+int64_t current_time_millis(JavaThread&) {
+  const timespec now = wall_clock();
+  return now.tv_sec * 1000 + now.tv_nsec / 1'000'000;
+}
+
+int64_t nano_time(JavaThread&) { return monotonic_nanoseconds(); }
+
+int32_t identity_hash_code(JavaThread& thread, Handle object) {
+  return object.is_null() ? 0 : identity_hash(thread, object);
+}
+
+constexpr Builtin system_methods[] = {
+    builtin<do_nothing>("registerNatives"),
+    builtin<current_time_millis>("currentTimeMillis"),
+    builtin<nano_time>("nanoTime"),
+    builtin<copy_array>("arraycopy"),
+    builtin<identity_hash_code>("identityHashCode"),
+};
+
+int32_t available_processors(JavaThread&, Unused) { return options.processor_count; }
+int64_t max_memory(JavaThread&, Unused) { return options.max_heap_size; }
+int64_t total_memory(JavaThread&, Unused) { return heap_statistics().committed(); }
+
+int64_t free_memory(JavaThread&, Unused) {
+  const HeapStatistics heap = heap_statistics();
+  return heap.committed() - heap.used();
+}
+
+void collect(JavaThread& thread, Unused) {
+  if (options.disable_explicit_gc) return;
+  collect_garbage(thread, CollectionKind::thorough, "System.gc()", heap_statistics());
+}
+
+constexpr Builtin runtime_methods[] = {
+    builtin<available_processors>("availableProcessors"),
+    builtin<max_memory>("maxMemory"),
+    builtin<total_memory>("totalMemory"),
+    builtin<free_memory>("freeMemory"),
+    builtin<collect>("gc"),
+};
+
+// Inside a stop, so that no Java code runs while the libraries' destructors do.
+void halt(JavaThread& thread, int32_t status) {
+  stop_the_world(thread, "Exit", [&] {
+    JavaThread::current = nullptr;  // A destructor that asks for its JNIEnv gets none.
+    std::exit(status);
+  });
+}
+
+constexpr Builtin shutdown_methods[] = {builtin<do_nothing>("beforeHalt"), builtin<halt>("halt0")};
+
+// The wall clock in nanoseconds after `offset` seconds, or -1 if that is more than 2^32 seconds away.
+int64_t get_nano_time_adjustment(JavaThread&, int64_t offset) {
+  constexpr int64_t limit = int64_t{1} << 32;
+  const timespec now = wall_clock();
+  if (offset <= now.tv_sec - limit || offset >= now.tv_sec + limit) return -1;
+  return (now.tv_sec - offset) * 1'000'000'000 + now.tv_nsec;
+}
+
+Ref get_runtime_arguments(JavaThread& thread) { return new_string_array(thread, options.arguments); }
+
+constexpr Builtin vm_methods[] = {
+    builtin<do_nothing>("initialize"),
+    builtin<get_nano_time_adjustment>("getNanoTimeAdjustment"),
+    builtin<get_runtime_arguments>("getRuntimeArguments"),
+};
+
+// Keys and values in turn.
+Ref vm_properties(JavaThread& thread) {
+  std::vector<std::string> texts;
+  for (const auto& [key, value] : options.properties) texts.insert(texts.end(), {key, value});
+  return new_string_array(thread, texts);
+}
+
+constexpr Builtin system_properties_methods[] = {builtin<vm_properties>("vmProperties")};
+
+Ref init_agent_properties(JavaThread& thread, Handle properties) {
+  static constinit KnownMethod set_property{"java/util/Properties", "setProperty",
+                                            "(Ljava/lang/String;Ljava/lang/String;)Ljava/lang/Object;"};
+  const auto set = [&](std::string_view key, std::string_view value) {
+    const Root java_key(thread, new_string(thread, key)), java_value(thread, new_string(thread, value));
+    set_property.call_virtual<Ref>(thread, properties, java_key, java_value);
+  };
+  for (const auto& [key, value] : options.properties) {
+    if (key == "sun.java.command") set(key, value);
+  }
+  std::string arguments;
+  for (const std::string& argument : options.arguments)
+    arguments.append(arguments.empty() ? "" : " ") += argument;
+  set("sun.jvm.args", arguments);
+  set("sun.jvm.flags", "");
+  return properties;
+}
+
+// Tools look for a VM's files here, whatever java.io.tmpdir says.
+Ref get_temporary_directory(JavaThread& thread) { return new_string(thread, "/tmp"); }
+
+constexpr Builtin vm_support_methods[] = {
+    builtin<init_agent_properties>("initAgentProperties"),
+    builtin<get_temporary_directory>("getVMTemporaryDirectory"),
+};
+
+bool uses_container_support(JavaThread&) { return options.use_container_support; }
+
+constexpr Builtin cgroup_metrics_methods[] = {builtin<uses_container_support>("isUseContainerSupport")};
+
+int64_t milliseconds_since_full_collection(JavaThread&) {
+  return (monotonic_nanoseconds() - heap_statistics().last_full_at) / 1'000'000;
+}
+
+constexpr Builtin rmi_collector_methods[] = {
+    builtin<milliseconds_since_full_collection>("maxObjectInspectionAge")};
+
+}  // namespace
+
+extern const BuiltinClass system_builtins{"java/lang/System", system_methods};
+extern const BuiltinClass runtime_builtins{"java/lang/Runtime", runtime_methods};
+extern const BuiltinClass shutdown_builtins{"java/lang/Shutdown", shutdown_methods};
+extern const BuiltinClass vm_builtins{"jdk/internal/misc/VM", vm_methods};
+extern const BuiltinClass system_properties_builtins{"jdk/internal/util/SystemProps$Raw",
+                                                     system_properties_methods};
+extern const BuiltinClass vm_support_builtins{"jdk/internal/vm/VMSupport", vm_support_methods};
+extern const BuiltinClass cgroup_metrics_builtins{"jdk/internal/platform/CgroupMetrics",
+                                                  cgroup_metrics_methods};
+extern const BuiltinClass rmi_collector_builtins{"sun/rmi/transport/GC", rmi_collector_methods};
+
+}  // namespace fermata::vm

@@ -1,0 +1,99 @@
+// Copies and fills raw memory, and turns a fault in a truncated mapping into an exception.
+#include "natives/raw_memory.hpp"
+
+#include <algorithm>
+#include <csetjmp>
+#include <cstring>
+
+#include "runtime/allocation.hpp"
+#include "runtime/array_copy.hpp"
+
+namespace fermata::vm {
+namespace {
+
+[[gnu::tls_model("initial-exec")]] thread_local sigjmp_buf* fault_recovery = nullptr;
+
+bool completes(FunctionRef<void()> access) {
+  sigjmp_buf recovery;
+  // The handler leaves SIGBUS unblocked, so there is no mask to save, and no system call.
+  if (sigsetjmp(recovery, 0) != 0) return false;
+  fault_recovery = &recovery;
+  // Both fences pair with abandon_memory_access, which runs in a handler on this thread.
+  std::atomic_signal_fence(std::memory_order_seq_cst);
+  access();
+  std::atomic_signal_fence(std::memory_order_seq_cst);
+  fault_recovery = nullptr;
+  return true;
+}
+
+[[noreturn]] void throw_fault(JavaThread& thread) {
+  throw_new(thread, errors::internal, "a fault occurred in an unsafe memory access operation");
+}
+
+bool stays_put(Place place) { return place.base.is_null() || is_immovable(place.base); }
+
+// Calls `work` on the whole of both ranges, or on pieces in an order that is right if they overlap.
+void work_in_bulk(JavaThread& thread, Place from, Place to, size_t size,
+                  FunctionRef<void(const char*, char*, size_t)> work) {
+  if (size > bulk_chunk_size && stays_put(from) && stays_put(to)) {
+    const char* source = from.address();
+    char* target = to.address();
+    {
+      const BlockedScope blocked(thread);
+      if (completes([&] { work(source, target, size); })) return;
+    }
+    throw_fault(thread);
+  }
+  // Ranges that overlap lie in one array, so a move does not change their order.
+  const bool backwards = to.address() > from.address();
+  for (size_t done = 0; done < size;) {
+    if (done != 0) thread.poll();
+    const size_t count = std::min(size - done, bulk_chunk_size);
+    const size_t start = backwards ? size - done - count : done;
+    access_native_memory(thread, [&] { work(from.address() + start, to.address() + start, count); });
+    done += count;
+  }
+}
+
+uint16_t swapped(uint16_t value) { return __builtin_bswap16(value); }
+uint32_t swapped(uint32_t value) { return __builtin_bswap32(value); }
+uint64_t swapped(uint64_t value) { return __builtin_bswap64(value); }
+
+template <typename Element>
+void copy_swapped(const char* from, char* to, size_t size) {
+  for (size_t done = 0; done < size; done += sizeof(Element)) {
+    const size_t start = to > from ? size - done - sizeof(Element) : done;
+    Element element;
+    std::memcpy(&element, from + start, sizeof element);
+    element = swapped(element);
+    std::memcpy(to + start, &element, sizeof element);
+  }
+}
+
+}  // namespace
+
+void access_native_memory(JavaThread& thread, FunctionRef<void()> access) {
+  if (!completes(access)) throw_fault(thread);
+}
+
+void fill_memory(JavaThread& thread, Place to, size_t size, uint8_t value) {
+  work_in_bulk(thread, to, to, size,
+               [&](const char*, char* target, size_t count) { std::memset(target, value, count); });
+}
+
+void copy_memory(JavaThread& thread, Place from, Place to, size_t size, size_t swapped_size) {
+  work_in_bulk(thread, from, to, size, [&](const char* source, char* target, size_t count) {
+    switch (swapped_size) {
+      case 2: copy_swapped<uint16_t>(source, target, count); break;
+      case 4: copy_swapped<uint32_t>(source, target, count); break;
+      case 8: copy_swapped<uint64_t>(source, target, count); break;
+      default: std::memmove(target, source, count);
+    }
+  });
+}
+
+void abandon_memory_access() {
+  if (sigjmp_buf* recovery = std::exchange(fault_recovery, nullptr)) siglongjmp(*recovery, 1);
+}
+
+}  // namespace fermata::vm

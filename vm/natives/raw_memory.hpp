@@ -1,0 +1,32 @@
+// Memory that Java code names by address, and bulk work on it that never holds up a stop.
+#pragma once
+
+#include "runtime/handles.hpp"
+
+namespace fermata::vm {
+
+// As in Unsafe: an offset in an object, or an absolute address if the base is null.
+struct Place {
+  Handle base;
+  int64_t offset;
+
+  static Place at(const void* address) { return {{}, reinterpret_cast<int64_t>(address)}; }
+  // Valid until the next possible safepoint.
+  char* address() const {
+    return reinterpret_cast<char*>(reinterpret_cast<int64_t>(base.get().get()) + offset);
+  }
+};
+
+// Each function here throws InternalError if it touches a part of a mapping that its file no longer has.
+
+// `access` is abandoned at the fault, so it must own nothing.
+void access_native_memory(JavaThread& thread, FunctionRef<void()> access);
+
+void fill_memory(JavaThread& thread, Place to, size_t size, uint8_t value);
+// The ranges may overlap. Reverses the bytes of each element of `swapped_size`, which is 1, 2, 4 or 8.
+void copy_memory(JavaThread& thread, Place from, Place to, size_t size, size_t swapped_size = 1);
+
+// For the handler of SIGBUS. Returns only if the thread is not in one of the functions above.
+void abandon_memory_access();
+
+}  // namespace fermata::vm

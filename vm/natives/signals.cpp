@@ -1,0 +1,150 @@
+// jdk.internal.misc.Signal and the Signal Dispatcher. A handler only counts its signal and wakes the
+// dispatcher, because nothing else in the VM is safe inside one.
+#include "natives/signals.hpp"
+
+#include <csignal>
+#include <cstring>
+
+#include "natives/builtin.hpp"
+#include "natives/java_values.hpp"
+#include "natives/raw_memory.hpp"
+#include "runtime/calls.hpp"
+#include "runtime/threads.hpp"
+#include "support/options.hpp"
+
+namespace fermata::vm {
+namespace {
+
+// Signal.handle0 speaks in these and in the addresses of C functions. SIG_DFL and SIG_IGN are 0 and 1.
+constexpr int64_t refused = -1, ignored = 1, handled_in_java = 2;
+
+constinit std::atomic<uint32_t> pending[NSIG];
+constinit std::atomic<uint32_t> arrivals;
+struct sigaction earlier_bus_action;
+
+void note_signal(int number) {
+  const int saved_errno = errno;
+  // Both pair with dispatch_signals, which reads them in the opposite order.
+  pending[number].fetch_add(1);
+  arrivals.fetch_add(1);
+  futex_wake(arrivals);
+  errno = saved_errno;
+}
+
+// Unlike SIG_IGN, this is not inherited by child processes.
+void ignore_signal(int) {}
+
+void handle_bus_error(int number, siginfo_t* info, void* context) {
+  const bool is_fault = info->si_code > 0;
+  if (is_fault) abandon_memory_access();
+  if ((earlier_bus_action.sa_flags & SA_SIGINFO) != 0)
+    return earlier_bus_action.sa_sigaction(number, info, context);
+  sigaction(SIGBUS, &earlier_bus_action, nullptr);
+  // A fault happens again by itself.
+  if (!is_fault) raise(SIGBUS);
+}
+
+int64_t exchange_handler(int number, int64_t handler) {
+  struct sigaction action = {}, earlier = {};
+  action.sa_handler = handler == handled_in_java ? note_signal : reinterpret_cast<void (*)(int)>(handler);
+  action.sa_flags = SA_RESTART;
+  if (sigaction(number, &action, &earlier) != 0) return refused;
+  return earlier.sa_handler == note_signal ? handled_in_java : reinterpret_cast<int64_t>(earlier.sa_handler);
+}
+
+constexpr int shutdown_signals[] = {SIGHUP, SIGINT, SIGTERM};
+
+bool is_shutdown_signal(int number) {
+  for (const int candidate : shutdown_signals) {
+    if (candidate == number) return true;
+  }
+  return false;
+}
+
+bool is_ignored(int number) {
+  struct sigaction action = {};
+  return sigaction(number, nullptr, &action) == 0 && action.sa_handler == SIG_IGN;
+}
+
+void dispatch(JavaThread& thread, int32_t number) {
+  static constinit KnownMethod dispatch_in_java{"jdk/internal/misc/Signal", "dispatch", "(I)V"};
+  try {
+    dispatch_in_java.call(thread, number);
+  } catch (const JavaException&) {
+    const std::string cause = describe_throwable(take_pending_exception(thread));
+    const BlockedScope blocked(thread);
+    std::fprintf(stderr, "Fermata: signal %d was not handled: %s\n", number, cause.c_str());
+  }
+}
+
+void dispatch_signals(JavaThread& thread) {
+  if (!options.reduce_signal_usage) {
+    // The parent process may have left them blocked, and one thread that takes them is enough.
+    sigset_t wanted;
+    sigemptyset(&wanted);
+    sigaddset(&wanted, SIGQUIT);
+    for (const int number : shutdown_signals) sigaddset(&wanted, number);
+    pthread_sigmask(SIG_UNBLOCK, &wanted, nullptr);
+  }
+  for (;;) {
+    // Both pair with note_signal: a signal that the scan misses has changed `arrivals` since.
+    const uint32_t seen = arrivals.load();
+    for (int number = 1; number < NSIG; ++number) {
+      for (uint32_t count = pending[number].exchange(0); count > 0; --count) dispatch(thread, number);
+    }
+    const BlockedScope blocked(thread);
+    futex_wait(arrivals, seen);
+  }
+}
+
+int32_t find_signal(JavaThread&, Handle java_name) {
+  const std::string name = text_or_empty(java_name);
+  if (name == "IO") return SIGIO;
+  if (name == "IOT") return SIGIOT;
+  if (name == "CLD") return SIGCHLD;
+  for (int number = 1; number < NSIG; ++number) {
+    const char* abbreviation = sigabbrev_np(number);
+    if (abbreviation != nullptr && name == abbreviation) return number;
+  }
+  return -1;
+}
+
+int64_t handle(JavaThread&, int32_t number, int64_t handler) {
+  for (const int reserved : {SIGBUS, SIGFPE, SIGILL, SIGQUIT, SIGSEGV}) {
+    if (number == reserved) return refused;
+  }
+  if (is_shutdown_signal(number)) {
+    if (options.reduce_signal_usage) return refused;
+    if (is_ignored(number)) return ignored;  // As under nohup.
+  }
+  return exchange_handler(number, handler);
+}
+
+void raise_signal(JavaThread&, int32_t number) { raise(number); }
+
+constexpr Builtin signal_methods[] = {
+    builtin<find_signal>("findSignal0"),
+    builtin<handle>("handle0"),
+    builtin<raise_signal>("raise0"),
+};
+
+}  // namespace
+
+extern const BuiltinClass signal_builtins{"jdk/internal/misc/Signal", signal_methods};
+
+void install_signal_handlers() {
+  // The write that caused one of these then fails, and Java throws IOException.
+  for (const int number : {SIGPIPE, SIGXFSZ})
+    exchange_handler(number, reinterpret_cast<int64_t>(ignore_signal));
+
+  struct sigaction action = {};
+  action.sa_sigaction = handle_bus_error;
+  action.sa_flags = SA_SIGINFO | SA_NODEFER;
+  sigaction(SIGBUS, &action, &earlier_bus_action);
+}
+
+void start_signal_dispatcher(JavaThread& thread) {
+  start_service_thread(thread, "Signal Dispatcher", dispatch_signals);
+}
+
+}  // namespace fermata::vm
