@@ -27,6 +27,7 @@ add_subdirectory(lib)
 
 if(FERMATA_BUILD_VM)
   add_subdirectory(vm)
+  add_subdirectory(tools/fermata-java)
 endif()
 
 if(FERMATA_BUILD_REPORT)

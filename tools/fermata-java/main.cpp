@@ -1,0 +1,158 @@
+// fermata-java: the JDK's own launcher library, libjli, pointed at this VM.
+#include <dlfcn.h>
+
+#include <algorithm>
+#include <climits>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+
+#include "java_home_folder.hpp"
+#include "support/basics.hpp"
+#include "support/java_home.hpp"
+#include "support/plain_text.hpp"
+
+namespace fermata::launcher {
+namespace {
+
+using vm::StartupError;
+
+// lib/fermata, beside the bin that holds this program.
+std::string vm_folder() {
+  char executable[PATH_MAX];
+  if (realpath("/proc/self/exe", executable) == nullptr) throw StartupError{"Cannot read /proc/self/exe."};
+  std::string folder = executable;
+  folder.erase(folder.rfind('/'));
+  folder.erase(std::min(folder.rfind('/'), folder.size()));
+  folder += "/lib/fermata";
+  if (access((folder + "/libjvm.so").c_str(), R_OK) != 0) {
+    throw StartupError{"The VM is missing: cannot read " + folder + "/libjvm.so."};
+  }
+  return folder;
+}
+
+class LauncherLibrary {
+ public:
+  // Global, because the VM learns from this library's place which JDK to use.
+  explicit LauncherLibrary(const std::string& jdk)
+      : library_(dlopen((jdk + "/lib/libjli.so").c_str(), RTLD_NOW | RTLD_GLOBAL)) {
+    if (library_ == nullptr) throw StartupError{std::string("Cannot load the JDK's launcher: ") + dlerror()};
+  }
+
+  // Adds JDK_JAVA_OPTIONS, and replaces each @file by its content.
+  std::vector<char*> expand(int count, char** arguments) const {
+    call<void>("JLI_InitArgProcessing", /* is a tool */ false, /* takes no @files */ false);
+    auto* from_environment = call<List*>("JLI_List_new", size_t{1});
+    call<bool>("JLI_AddArgsFromEnvVar", from_environment, "JDK_JAVA_OPTIONS");
+    std::vector<char*> expanded{arguments[0]};
+    const auto add = [&](const List* list) {
+      expanded.insert(expanded.end(), list->elements, list->elements + list->size);
+    };
+    add(from_environment);
+    for (int index = 1; index < count; ++index) {
+      if (const List* list = call<List*>("JLI_PreprocessArg", arguments[index], /* splits --source */ true)) {
+        add(list);
+      } else {
+        expanded.push_back(strdup(arguments[index]));
+      }
+    }
+    return expanded;
+  }
+
+  int launch(std::vector<char*> arguments, const std::string& version) const {
+    const int count = static_cast<int>(arguments.size());
+    arguments.push_back(nullptr);
+    return call<int>("JLI_Launch", count, arguments.data(), /* a tool's arguments */ 0, nullptr,
+                     /* a tool's class path */ 0, nullptr, version.c_str(), "0.0", "java", "openjdk",
+                     /* is a tool */ false, /* expands wildcards */ true, /* is javaw */ false, 0);
+  }
+
+ private:
+  struct List {
+    char** elements;
+    size_t size;
+  };
+
+  template <typename Result, typename... Arguments>
+  Result call(const char* name, Arguments... arguments) const {
+    void* function = dlsym(library_, name);
+    if (function == nullptr) throw StartupError{std::string("The JDK's launcher lacks ") + name + "."};
+    return reinterpret_cast<Result (*)(Arguments...)>(function)(arguments...);
+  }
+
+  void* library_;
+};
+
+bool takes_next_argument(std::string_view option) {
+  constexpr std::string_view options[] = {"-cp",
+                                          "-classpath",
+                                          "--class-path",
+                                          "-p",
+                                          "--module-path",
+                                          "--upgrade-module-path",
+                                          "-m",
+                                          "--module",
+                                          "-d",
+                                          "--describe-module",
+                                          "--add-modules",
+                                          "--limit-modules",
+                                          "--add-exports",
+                                          "--add-opens",
+                                          "--add-reads",
+                                          "--patch-module",
+                                          "--enable-native-access",
+                                          "--source"};
+  return std::ranges::find(options, option) != std::end(options);
+}
+
+// libjli obeys the last option that selects a VM, and then drops them all. So `selector` goes first, and in
+// the place of each such option that libjli will see.
+void select_vm(std::vector<char*>& arguments, const std::string& jdk, char* selector) {
+  const std::string known_vms = vm::read_small_file(jdk + "/lib/jvm.cfg").value_or("");
+  const auto selects_vm = [&](std::string_view option) {
+    vm::take_prefix(option, "-J");
+    return option.starts_with("-XXaltjvm=") ||
+           std::ranges::any_of(vm::split(known_vms, "\n"), [&](std::string_view line) {
+             return line.substr(0, line.find_first_of(" \t")) == option;
+           });
+  };
+  for (size_t index = 1; index < arguments.size() && arguments[index][0] == '-'; ++index) {
+    if (takes_next_argument(arguments[index])) {
+      ++index;
+    } else if (selects_vm(arguments[index])) {
+      arguments[index] = selector;
+    }
+  }
+  arguments.insert(arguments.begin() + 1, selector);
+}
+
+int run(int count, char** arguments) {
+  const std::string jdk = vm::find_java_home();
+  vm::require_jdk_17(jdk);
+  const std::string folder = vm_folder();
+  if (count > 1 && std::string_view(arguments[1]) == "--create-java-home") {
+    if (count != 3 || *arguments[2] == '\0')
+      throw StartupError{"Usage: fermata-java --create-java-home FOLDER"};
+    create_java_home(arguments[2], jdk, folder + "/libjvm.so");
+    return 0;
+  }
+  const LauncherLibrary library(jdk);
+  std::vector<char*> expanded = library.expand(count, arguments);
+  std::string selector = "-XXaltjvm=" + folder;
+  select_vm(expanded, jdk, selector.data());
+  const std::string version = vm::release_value(jdk, "JAVA_RUNTIME_VERSION");
+  return library.launch(std::move(expanded),
+                        version.empty() ? vm::release_value(jdk, "JAVA_VERSION") : version);
+}
+
+}  // namespace
+}  // namespace fermata::launcher
+
+int main(int count, char** arguments) {
+  try {
+    return fermata::launcher::run(count, arguments);
+  } catch (const fermata::vm::StartupError& error) {
+    std::fprintf(stderr, "fermata-java: %s\n", error.message.c_str());
+    return 1;
+  }
+}

@@ -1,0 +1,161 @@
+// JNI's invocation API: creating and destroying the VM, and attaching threads that C code started.
+#include <dlfcn.h>
+
+#include <cstdio>
+#include <cstring>
+
+#include "boot/start.hpp"
+#include "natives/jni/entry.hpp"
+#include "runtime/threads.hpp"
+#include "support/java_home.hpp"
+#include "support/option_parser.hpp"
+
+namespace fermata::vm {
+namespace {
+
+using namespace jni;
+
+// A process gets one VM. Only a refused option leaves it free to try again.
+enum class Life : uint8_t { unborn, alive, ended };
+// Its accesses are sequentially consistent, and pair with each other.
+std::atomic<Life> life{Life::unborn};
+
+// The JDK that holds the library with this address `levels` names down, if there is one. The library's own
+// link is not followed, or a JDK-shaped folder of links would turn into the JDK that it borrows from.
+std::optional<std::string> jdk_around(void* address, int levels) {
+  Dl_info library{};
+  if (address == nullptr || dladdr(address, &library) == 0) return std::nullopt;
+  std::string path = library.dli_fname;
+  path.erase(path.rfind('/') + 1);
+  for (int level = 1; level < levels; ++level) path += "../";
+  return as_java_home(path);
+}
+
+std::string locate_java_home() {
+  if (auto home = jdk_around(dlsym(RTLD_DEFAULT, "JLI_Launch"), 2)) return *home;  // lib/libjli.so
+  if (auto home = jdk_around(&life, 3)) return *home;                              // lib/server/libjvm.so
+  return find_java_home();
+}
+
+jint get_env(JavaVM*, void** env, jint version) {
+  *env = nullptr;
+  if (JavaThread::current == nullptr) return JNI_EDETACHED;
+  if (!is_supported_version(version)) return JNI_EVERSION;
+  *env = JavaThread::current;
+  return JNI_OK;
+}
+
+template <bool is_daemon>
+jint attach(JavaVM*, void** env, void* raw_arguments) {
+  *env = JavaThread::current;
+  if (*env != nullptr) return JNI_OK;
+  if (life != Life::alive) return JNI_ERR;
+  JavaVMAttachArgs arguments{};
+  if (const auto* given = static_cast<JavaVMAttachArgs*>(raw_arguments);
+      given && is_supported_version(given->version)) {
+    arguments = *given;
+  }
+  JavaThread* thread = attach_current_thread(options.thread_stack_size);
+  if (thread == nullptr) return JNI_ENOMEM;
+  try {
+    create_thread_object(*thread, handle_of(arguments.group), arguments.name != nullptr ? arguments.name : "",
+                         is_daemon);
+  } catch (const JavaException&) {
+    take_pending_exception(*thread);
+    detach_current_thread(*thread);
+    return JNI_ERR;
+  }
+  enter_native(*thread);
+  *env = thread;
+  return JNI_OK;
+}
+
+jint detach(JavaVM*) {
+  JavaThread* thread = JavaThread::current;
+  if (thread == nullptr) return JNI_OK;
+  if (thread->top_frame != nullptr) return JNI_ERR;
+  leave_native(*thread);
+  detach_current_thread(*thread);
+  return JNI_OK;
+}
+
+jint destroy(JavaVM* vm) {
+  char name[] = "DestroyJavaVM";
+  JavaVMAttachArgs arguments{JNI_VERSION_10, name, nullptr};
+  void* env = nullptr;
+  if (life != Life::alive || attach<false>(vm, &env, &arguments) != JNI_OK) return JNI_ERR;
+  JavaThread& thread = *JavaThread::current;
+  if (thread.top_frame != nullptr) return JNI_ERR;
+  leave_native(thread);
+  take_pending_exception(thread);
+  end_vm(thread);
+  life = Life::ended;
+  return JNI_OK;
+}
+
+constexpr JNIInvokeInterface_ invocation_functions{nullptr,       nullptr, nullptr, destroy,
+                                                   attach<false>, detach,  get_env, attach<true>};
+
+// Version 1.1 had another structure of arguments.
+bool has_modern_arguments(jint version) {
+  return version != JNI_VERSION_1_1 && is_supported_version(version);
+}
+
+void configure(const JavaVMInitArgs& arguments) {
+  std::vector<std::string> texts;
+  texts.reserve(arguments.nOptions);
+  for (const JavaVMOption& option : std::span(arguments.options, arguments.nOptions))
+    texts.emplace_back(option.optionString);
+  const std::string home = locate_java_home();
+  require_jdk_17(home);
+  parse_options(home, texts, arguments.ignoreUnrecognized != JNI_FALSE);
+}
+
+}  // namespace
+}  // namespace fermata::vm
+
+using namespace fermata::vm;
+
+jint JNI_CreateJavaVM(JavaVM** vm, void** env, void* raw_arguments) {
+  const auto& arguments = *static_cast<const JavaVMInitArgs*>(raw_arguments);
+  *vm = nullptr;
+  *env = nullptr;
+  if (!has_modern_arguments(arguments.version)) return JNI_EVERSION;
+  if (arguments.nOptions < 0) return JNI_EINVAL;
+  if (Life before = Life::unborn; !life.compare_exchange_strong(before, Life::alive)) {
+    return before == Life::alive ? JNI_EEXIST : JNI_ERR;
+  }
+  Life after_failure = Life::unborn;
+  try {
+    configure(arguments);
+    after_failure = Life::ended;
+    jni::java_vm.functions = &invocation_functions;
+    JavaThread& thread = start_vm();
+    enter_native(thread);
+    *vm = &jni::java_vm;
+    *env = &thread;
+    return JNI_OK;
+  } catch (const StartupError& error) {
+    std::fprintf(stderr, "%s\n", error.message.c_str());
+    life = after_failure;
+    return JNI_ERR;
+  }
+}
+
+jint JNI_GetCreatedJavaVMs(JavaVM** vms, jsize capacity, jsize* count) {
+  const bool exists = life == Life::alive;
+  if (exists && capacity > 0) vms[0] = &jni::java_vm;
+  if (count != nullptr) *count = exists ? 1 : 0;
+  return JNI_OK;
+}
+
+jint JNI_GetDefaultJavaVMInitArgs(void* raw_arguments) {
+  const jint version = static_cast<JavaVMInitArgs*>(raw_arguments)->version;
+  if (version == JNI_VERSION_1_1) {
+    // The launcher still asks this way how large the main thread's C stack should be.
+    constexpr size_t stack_size_offset = 24;
+    constexpr jint stack_size = 8 * mib;
+    std::memcpy(static_cast<char*>(raw_arguments) + stack_size_offset, &stack_size, sizeof stack_size);
+  }
+  return has_modern_arguments(version) ? JNI_OK : JNI_ERR;
+}

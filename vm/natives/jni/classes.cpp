@@ -1,0 +1,215 @@
+// JNI's functions on classes and their members: finding them, reflection, fields and registered natives.
+#include <fmt/core.h>
+
+#include "natives/jni/entry.hpp"
+#include "natives/reflection.hpp"
+#include "objects/loader.hpp"
+#include "runtime/calls.hpp"
+#include "runtime/class_loading.hpp"
+#include "runtime/core_classes.hpp"
+#include "runtime/initialization.hpp"
+#include "runtime/method_lookup.hpp"
+
+namespace fermata::vm::jni {
+namespace {
+
+// The loader of the native method that is running; in JNI_OnLoad, that of the class that asked for the
+// library; with neither, the system class loader.
+Ref context_loader(JavaThread& thread) {
+  static constexpr const char* libraries = "jdk/internal/loader/NativeLibraries";
+  static constinit KnownMethod requesting_class{libraries, "getFromClass", "()Ljava/lang/Class;"};
+  static constinit KnownMethod system_loader{"java/lang/ClassLoader", "getSystemClassLoader",
+                                             "()Ljava/lang/ClassLoader;"};
+  const Class* context = thread.top_frame != nullptr ? thread.top_frame->method->holder : nullptr;
+  if (context != nullptr && context->loader->is_boot() && context->name == libraries) {
+    const Ref mirror = requesting_class.call<Ref>(thread);
+    context = mirror != nullptr ? class_of_mirror(mirror) : nullptr;
+  }
+  return context != nullptr ? Ref(context->loader->object) : system_loader.call<Ref>(thread);
+}
+
+jclass find_class(JavaThread& thread, const char* text) {
+  if (text == nullptr) throw_new(thread, errors::no_class_definition, "No class name given");
+  std::string_view name = text;
+  if (name.find('.') != std::string_view::npos) throw_new(thread, errors::no_class_definition, name);
+  // Not in the specification, but HotSpot takes a descriptor and libraries rely on it.
+  if (name.starts_with('L') && name.ends_with(';')) name = name.substr(1, name.size() - 2);
+  const Root loader(thread, context_loader(thread));
+  Class* klass = load_class(thread, loader_of(loader), name);
+  initialize_class(thread, klass);
+  return new_local_class(thread, klass);
+}
+
+jclass define(JavaThread& thread, const char* name, jobject loader, const jbyte* bytes, jsize length) {
+  if (length < 0) throw_new(thread, "java/lang/ClassFormatError", "Truncated class file");
+  const Definition definition{.loader = loader_of(object_of(loader)), .name = name != nullptr ? name : ""};
+  return new_local<jclass>(thread, define_class(thread, definition, {bytes, bytes + length}));
+}
+
+jclass superclass(JavaThread& thread, jclass reference) {
+  const Class* klass = class_of(reference);
+  return new_local_class(thread, klass->is_interface() ? nullptr : klass->super);
+}
+
+jclass object_class(JavaThread& thread, jobject object) {
+  require_non_null(thread, handle_of(object));
+  return new_local_class(thread, object_of(object)->klass());
+}
+
+jboolean is_assignable(JavaThread&, jclass from, jclass to) {
+  return class_of(from)->is_subtype_of(class_of(to));
+}
+
+jboolean is_instance(JavaThread&, jobject object, jclass klass) {
+  return handle_of(object).is_null() || object_of(object)->klass()->is_subtype_of(class_of(klass));
+}
+
+jobject module_of(JavaThread& thread, jclass klass) {
+  require_non_null(thread, handle_of(klass));
+  if (object_of(klass)->klass() != core.klass) throw_new(thread, errors::illegal_argument, "Invalid class");
+  return new_local(thread, mirror_fields::module.get(object_of(klass)));
+}
+
+template <bool is_static>
+jmethodID method_id(JavaThread& thread, jclass reference, const char* name, const char* descriptor) {
+  if (name == nullptr) name = "<init>";
+  Class* klass = class_of(reference);
+  initialize_class(thread, klass);
+  Method* method =
+      name[0] == '<' ? klass->find_method(name, descriptor) : lookup_method(klass, name, descriptor);
+  if (method == nullptr || method->is_static() != is_static) {
+    throw_new(thread, errors::no_such_method,
+              fmt::format("{}{}.{}{}", is_static ? "static " : "", klass->descriptor(), name, descriptor));
+  }
+  return reinterpret_cast<jmethodID>(method);
+}
+
+template <bool is_static>
+jfieldID field_id(JavaThread& thread, jclass reference, const char* name, const char* descriptor) {
+  Class* klass = class_of(reference);
+  initialize_class(thread, klass);
+  // A field of the other kind does not hide the one that is wanted.
+  for (Class* start = klass; start != nullptr; start = start->super) {
+    Field* field = lookup_field(start, name, descriptor);
+    if (field == nullptr) break;
+    if (field->is_static() != is_static) continue;
+    if (is_static) initialize_class(thread, field->holder);
+    return reinterpret_cast<jfieldID>(field);
+  }
+  throw_new(thread, errors::no_such_field,
+            is_static ? name : fmt::format("{}.{} {}", klass->external_name(), name, descriptor));
+}
+
+jmethodID from_reflected_method(JavaThread& thread, jobject reflected) {
+  Method* method = method_of_reflected(object_of(reflected));
+  initialize_class(thread, method->holder);
+  return reinterpret_cast<jmethodID>(method);
+}
+
+jfieldID from_reflected_field(JavaThread& thread, jobject reflected) {
+  Field* field = field_of_reflected(object_of(reflected));
+  initialize_class(thread, field->holder);
+  return reinterpret_cast<jfieldID>(field);
+}
+
+jobject to_reflected_method(JavaThread& thread, jclass, jmethodID id, jboolean) {
+  return new_local(thread, new_reflected_method(thread, method_of(id)));
+}
+
+jobject to_reflected_field(JavaThread& thread, jclass, jfieldID id, jboolean) {
+  return new_local(thread, new_reflected_field(thread, field_of(id)));
+}
+
+// `Target` is jclass for a static field, which may be inherited and so lives in its holder's mirror.
+template <typename T, typename Target>
+T* field_address(JavaThread& thread, Target target, const Field* field) {
+  if (field->is_static()) return field->holder->mirror_object->address<T>(field->offset);
+  require_non_null(thread, handle_of(target));
+  return object_of(target)->template address<T>(field->offset);
+}
+
+// Volatile accesses here pair with those of Java code. A sequentially consistent load costs nothing extra.
+template <typename T, typename Target>
+T get_field(JavaThread& thread, Target target, jfieldID id) {
+  using Stored = std::conditional_t<std::is_same_v<T, jobject>, Object*, T>;
+  const Stored value = std::atomic_ref(*field_address<Stored>(thread, target, field_of(id))).load();
+  if constexpr (std::is_same_v<T, jobject>) {
+    return new_local(thread, value);
+  } else {
+    return value;
+  }
+}
+
+template <typename T, typename Target>
+void set_field(JavaThread& thread, Target target, jfieldID id, T value) {
+  const Field* field = field_of(id);
+  if constexpr (std::is_same_v<T, jobject>) {
+    Object** slot = field_address<Object*>(thread, target, field);
+    (field->is_volatile() ? store_reference_volatile : store_reference)(slot, object_of(value));
+  } else {
+    if constexpr (std::is_same_v<T, jboolean>) value &= 1;  // As putfield narrows it.
+    T* address = field_address<T>(thread, target, field);
+    if (field->is_volatile()) {
+      std::atomic_ref(*address).store(value);
+    } else {
+      *address = value;
+    }
+  }
+}
+
+// The stores of native_function pair with the load in native_methods.cpp.
+jint register_natives(JavaThread& thread, jclass reference, const JNINativeMethod* natives, jint count) {
+  Class* klass = class_of(reference);
+  for (const JNINativeMethod* native = natives; native < natives + count; ++native) {
+    Method* method = lookup_method(klass, native->name, native->signature);
+    if (method == nullptr || !method->is_native()) {
+      const std::string name =
+          method != nullptr ? method->external_name()
+                            : fmt::format("{}.{}{}", klass->external_name(), native->name, native->signature);
+      throw_new(
+          thread, errors::no_such_method,
+          fmt::format("Method '{}' {}", name,
+                      method != nullptr ? "is not declared as native" : "name or signature does not match"));
+    }
+    method->native_function.store(native->fnPtr, std::memory_order_release);
+  }
+  return JNI_OK;
+}
+
+jint unregister_natives(JavaThread&, jclass klass) {
+  for (Method& method : class_of(klass)->methods)
+    method.native_function.store(nullptr, std::memory_order_release);
+  return JNI_OK;
+}
+
+}  // namespace
+
+#define FERMATA_ADD_FIELD_ACCESS(Name, T, type)               \
+  table.Get##Name##Field = entry<get_field<T, jobject>>;      \
+  table.Set##Name##Field = entry<set_field<T, jobject>>;      \
+  table.GetStatic##Name##Field = entry<get_field<T, jclass>>; \
+  table.SetStatic##Name##Field = entry<set_field<T, jclass>>;
+
+void add_class_functions(JNINativeInterface_& table) {
+  table.FindClass = entry<find_class>;
+  table.DefineClass = entry<define>;
+  table.GetSuperclass = entry<superclass>;
+  table.GetObjectClass = entry<object_class>;
+  table.IsAssignableFrom = entry<is_assignable>;
+  table.IsInstanceOf = entry<is_instance>;
+  table.GetModule = entry<module_of>;
+  table.GetMethodID = entry<method_id<false>>;
+  table.GetStaticMethodID = entry<method_id<true>>;
+  table.GetFieldID = entry<field_id<false>>;
+  table.GetStaticFieldID = entry<field_id<true>>;
+  table.FromReflectedMethod = entry<from_reflected_method>;
+  table.FromReflectedField = entry<from_reflected_field>;
+  table.ToReflectedMethod = entry<to_reflected_method>;
+  table.ToReflectedField = entry<to_reflected_field>;
+  table.RegisterNatives = entry<register_natives, JNI_ERR>;
+  table.UnregisterNatives = entry<unregister_natives>;
+  FERMATA_JNI_PRIMITIVES(FERMATA_ADD_FIELD_ACCESS)
+  FERMATA_ADD_FIELD_ACCESS(Object, jobject, Type::reference)
+}
+
+}  // namespace fermata::vm::jni

@@ -1,0 +1,211 @@
+// JNI's function table, and its functions on the thread's own state: exceptions, references and monitors.
+#include <cstdio>
+#include <cstdlib>
+
+#include "natives/jni/entry.hpp"
+#include "natives/jni/hooks.hpp"
+#include "runtime/calls.hpp"
+#include "runtime/monitors.hpp"
+#include "runtime/stack_trace.hpp"
+#include "runtime/strings.hpp"
+#include "runtime/threads.hpp"
+
+namespace fermata::vm::jni {
+
+VmScope::VmScope(JavaThread& thread)
+    : running_(thread), earlier_exception_(thread, take_pending_exception(thread)) {}
+
+VmScope::~VmScope() {
+  Object*& pending = running_.thread.pending_exception;
+  if (pending == nullptr) pending = earlier_exception_.get();
+}
+
+void* allocate_buffer(JavaThread& thread, size_t size) {
+  void* buffer = std::malloc(size != 0 ? size : 1);
+  if (buffer == nullptr) throw_out_of_memory(thread, "C heap space");
+  return buffer;
+}
+
+bool is_supported_version(jint version) {
+  switch (version) {
+    case JNI_VERSION_1_1:
+    case JNI_VERSION_1_2:
+    case JNI_VERSION_1_4:
+    case JNI_VERSION_1_6:
+    case JNI_VERSION_1_8:
+    case JNI_VERSION_9:
+    case JNI_VERSION_10: return true;
+    default: return false;
+  }
+}
+
+namespace {
+
+jint throw_throwable(JavaThread& thread, jthrowable throwable) {
+  require_non_null(thread, handle_of(throwable));
+  thread.pending_exception = object_of(throwable);
+  return JNI_OK;
+}
+
+jint throw_with_message(JavaThread& thread, jclass klass, const char* message) {
+  const Root text(thread, message != nullptr ? new_string(thread, message) : Ref());
+  throw_new(thread, class_of(klass), text);
+}
+
+jboolean has_exception(JNIEnv* env) {
+  // Pairs with the collector's update of this root, which never changes whether it is null.
+  return __atomic_load_n(&thread_of(env).pending_exception, __ATOMIC_RELAXED) != nullptr;
+}
+
+jthrowable pending_exception(JNIEnv* env) {
+  if (!has_exception(env)) return nullptr;
+  VmScope scope(thread_of(env));
+  return new_local<jthrowable>(thread_of(env), scope.earlier_exception());
+}
+
+void clear_exception(JNIEnv* env) {
+  VmScope scope(thread_of(env));
+  scope.earlier_exception().set(nullptr);
+}
+
+void describe_exception(JNIEnv* env) {
+  static constinit KnownMethod print_stack_trace{"java/lang/Throwable", "printStackTrace", "()V"};
+  JavaThread& thread = thread_of(env);
+  VmScope scope(thread);
+  Root& throwable = scope.earlier_exception();
+  if (!throwable.is_null() && !is_instance_of(throwable, "java/lang/ThreadDeath")) {
+    const std::string name = to_modified_utf8(thread_fields::name.get(thread.object));
+    {
+      const BlockedScope blocked(thread);
+      std::fprintf(stderr, "Exception in thread \"%s\" ", name.c_str());
+    }
+    try {
+      print_stack_trace.call_virtual(thread, throwable);
+    } catch (const JavaException&) {
+      take_pending_exception(thread);
+      std::fprintf(stderr, "%s\n", describe_throwable(throwable).c_str());
+    }
+  }
+  throwable.set(nullptr);
+}
+
+void abort_with_message(JavaThread& thread, const char* message) {
+  constexpr size_t printed_frames = 1024;
+  std::printf("FATAL ERROR in native method: %s\n", message);
+  for (const TraceEntry& frame : capture_stack(thread, thread, printed_frames)) {
+    std::printf("\tat %s\n", frame.method->external_name().c_str());
+  }
+  std::fflush(stdout);
+  std::abort();
+}
+
+// The table grows as needed.
+jint ensure_local_capacity(JNIEnv*, jint capacity) { return capacity >= 0 ? JNI_OK : JNI_ERR; }
+
+jint push_local_frame(JavaThread& thread, jint capacity) {
+  if (capacity < 0) return JNI_ERR;
+  thread.local_references.open_scope();
+  return JNI_OK;
+}
+
+jobject pop_local_frame(JavaThread& thread, jobject result) {
+  const Ref object = object_of(result);
+  const size_t depth = thread.local_references.scope_depth();
+  if (depth > fixed_local_scopes) thread.local_references.close_scopes(depth - 1);
+  return new_local(thread, object);
+}
+
+jobject new_local_reference(JavaThread& thread, jobject object) {
+  return new_local(thread, object_of(object));
+}
+
+void delete_local_reference(JavaThread& thread, jobject reference) {
+  if (reference != nullptr) thread.local_references.remove(slot_of(reference));
+}
+
+template <bool is_weak>
+GlobalReferences& global_references() {
+  return is_weak ? weak_global_references : strong_global_references;
+}
+
+template <bool is_weak>
+jobject new_global_reference(JavaThread&, jobject object) {
+  return reinterpret_cast<jobject>(global_references<is_weak>().add(object_of(object)));
+}
+
+template <bool is_weak>
+void delete_global_reference(JavaThread&, jobject reference) {
+  if (reference != nullptr) global_references<is_weak>().remove(slot_of(reference));
+}
+
+jboolean is_same_object(JavaThread&, jobject first, jobject second) {
+  return object_of(first).get() == object_of(second).get();
+}
+
+jobjectRefType reference_type(JavaThread& thread, jobject reference) {
+  const auto* argument = reinterpret_cast<const Slot*>(reference);
+  const bool is_argument = argument >= thread.stack_base && argument < thread.stack_top();
+  if (is_argument || thread.local_references.contains(slot_of(reference))) return JNILocalRefType;
+  if (strong_global_references.contains(slot_of(reference))) return JNIGlobalRefType;
+  return weak_global_references.contains(slot_of(reference)) ? JNIWeakGlobalRefType : JNIInvalidRefType;
+}
+
+jint lock_monitor(JavaThread& thread, jobject object) {
+  require_non_null(thread, handle_of(object));
+  enter_monitor(thread, object_of(object), nullptr);
+  return JNI_OK;
+}
+
+jint unlock_monitor(JavaThread& thread, jobject object) {
+  require_non_null(thread, handle_of(object));
+  if (!exit_monitor(thread, object_of(object), nullptr)) {
+    throw_new(thread, errors::illegal_monitor_state, "current thread is not owner");
+  }
+  return JNI_OK;
+}
+
+JNINativeInterface_ make_table() {
+  JNINativeInterface_ table{};
+  table.GetVersion = [](JNIEnv*) -> jint { return JNI_VERSION_10; };
+  table.GetJavaVM = [](JNIEnv*, JavaVM** vm) -> jint {
+    *vm = &java_vm;
+    return JNI_OK;
+  };
+
+  table.Throw = entry<throw_throwable, JNI_ERR>;
+  table.ThrowNew = entry<throw_with_message>;
+  table.ExceptionCheck = has_exception;
+  table.ExceptionOccurred = pending_exception;
+  table.ExceptionClear = clear_exception;
+  table.ExceptionDescribe = describe_exception;
+  table.FatalError = entry<abort_with_message>;
+
+  table.EnsureLocalCapacity = ensure_local_capacity;
+  table.PushLocalFrame = entry<push_local_frame>;
+  table.PopLocalFrame = entry<pop_local_frame>;
+  table.NewLocalRef = entry<new_local_reference>;
+  table.DeleteLocalRef = entry<delete_local_reference>;
+  table.NewGlobalRef = entry<new_global_reference<false>>;
+  table.DeleteGlobalRef = entry<delete_global_reference<false>>;
+  table.NewWeakGlobalRef = entry<new_global_reference<true>>;
+  table.DeleteWeakGlobalRef = entry<delete_global_reference<true>>;
+  table.IsSameObject = entry<is_same_object>;
+  table.GetObjectRefType = entry<reference_type>;
+
+  table.MonitorEnter = entry<lock_monitor, JNI_ERR>;
+  table.MonitorExit = entry<unlock_monitor, JNI_ERR>;
+
+  add_array_functions(table);
+  add_call_functions(table);
+  add_class_functions(table);
+  add_string_functions(table);
+  return table;
+}
+
+}  // namespace
+}  // namespace fermata::vm::jni
+
+const void* fermata::vm::jni_function_table() {
+  static const JNINativeInterface_ table = jni::make_table();
+  return &table;
+}

@@ -1,0 +1,173 @@
+// The JVM_* and jio_* functions that the JDK's libraries import, apart from those of libverify.
+//
+// The libraries bind all their symbols when they load, so every name must exist. Functions that need no
+// JavaThread also serve libzip when the VM itself calls that in the blocked state.
+#include <dlfcn.h>
+#include <fmt/core.h>
+
+#include <cstdarg>
+#include <cstdio>
+#include <ctime>
+#include <mutex>
+
+#include "heap/statistics.hpp"
+#include "natives/jni/entry.hpp"
+#include "runtime/allocation.hpp"
+#include "runtime/class_loading.hpp"
+#include "runtime/core_classes.hpp"
+#include "runtime/strings.hpp"
+#include "runtime/threads.hpp"
+#include "support/options.hpp"
+
+namespace fermata::vm {
+namespace {
+
+using namespace jni;
+
+constexpr int64_t nanoseconds_per_millisecond = 1'000'000;
+
+JNIEnv* current_env() { return env_of(*JavaThread::current); }
+
+void leave_pending(const char* error, const std::string& message) {
+  in_vm(current_env(), [&](JavaThread& thread) { throw_new(thread, error, message); });
+}
+
+[[gnu::noinline]] jlong refuse(const char* function) {
+  const std::string message = fmt::format("{} cannot be called from C on Fermata", function);
+  if (JavaThread::current == nullptr) fatal(message);
+  leave_pending(errors::unsatisfied_link, message);
+  return 0;
+}
+
+}  // namespace
+
+extern "C" {
+
+// -1 if the text did not fit; it is terminated all the same.
+JNIEXPORT int jio_vsnprintf(char* buffer, size_t size, const char* format, va_list arguments) {
+  if (static_cast<ptrdiff_t>(size) <= 0) return -1;
+  const int length = std::vsnprintf(buffer, size, format, arguments);
+  return static_cast<size_t>(length) < size ? length : -1;
+}
+
+JNIEXPORT int jio_snprintf(char* buffer, size_t size, const char* format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  const ScopeExit end([&] { va_end(arguments); });
+  return jio_vsnprintf(buffer, size, format, arguments);
+}
+
+JNIEXPORT int jio_vfprintf(FILE* stream, const char* format, va_list arguments) {
+  return std::vfprintf(stream, format, arguments);
+}
+
+JNIEXPORT int jio_fprintf(FILE* stream, const char* format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  const ScopeExit end([&] { va_end(arguments); });
+  return std::vfprintf(stream, format, arguments);
+}
+
+JNIEXPORT void* JVM_LoadLibrary(const char* path, jboolean throws_on_failure) {
+  void* library = dlopen(path, RTLD_LAZY);
+  if (library == nullptr && throws_on_failure) {
+    leave_pending(errors::unsatisfied_link, fmt::format("{}: {}", path, dlerror()));
+  }
+  return library;
+}
+
+JNIEXPORT void JVM_UnloadLibrary(void* library) { dlclose(library); }
+JNIEXPORT void* JVM_FindLibraryEntry(void* library, const char* name) { return dlsym(library, name); }
+JNIEXPORT jboolean JVM_IsSupportedJNIVersion(jint version) { return is_supported_version(version); }
+
+JNIEXPORT void* JVM_RawMonitorCreate() { return new (std::nothrow) std::mutex; }
+JNIEXPORT void JVM_RawMonitorDestroy(std::mutex* monitor) { delete monitor; }
+JNIEXPORT void JVM_RawMonitorExit(std::mutex* monitor) { monitor->unlock(); }
+JNIEXPORT jint JVM_RawMonitorEnter(std::mutex* monitor) {
+  monitor->lock();
+  return JNI_OK;
+}
+
+// Paths need no conversion on Linux.
+JNIEXPORT char* JVM_NativePath(char* path) { return path; }
+JNIEXPORT jint JVM_ActiveProcessorCount() { return options.processor_count; }
+JNIEXPORT jboolean JVM_IsUseContainerSupport() { return options.use_container_support; }
+JNIEXPORT jlong JVM_NanoTime(JNIEnv*, jclass) { return monotonic_nanoseconds(); }
+
+JNIEXPORT jlong JVM_CurrentTimeMillis(JNIEnv*, jclass) {
+  timespec now{};
+  clock_gettime(CLOCK_REALTIME, &now);
+  return now.tv_sec * 1000 + now.tv_nsec / nanoseconds_per_millisecond;
+}
+
+// Where tools look for a VM's files, whatever java.io.tmpdir says.
+JNIEXPORT jstring JVM_GetTemporaryDirectory(JNIEnv* env) { return env->NewStringUTF("/tmp"); }
+
+JNIEXPORT jclass JVM_FindClassFromBootLoader(JNIEnv* env, const char* name) {
+  if (name == nullptr) return nullptr;
+  return in_vm(env, [&](JavaThread& thread) {
+    return new_local_class(thread, load_boot_class_or_null(thread, name));
+  });
+}
+
+JNIEXPORT jobject JVM_GetAllThreads(JNIEnv* env, jclass) {
+  return in_vm(env, [](JavaThread& thread) { return new_local(thread, live_thread_objects(thread)); });
+}
+
+JNIEXPORT jobject JVM_GetVmArguments(JNIEnv* env) {
+  return in_vm(env, [](JavaThread& thread) {
+    const auto count = static_cast<int32_t>(options.arguments.size());
+    const Root array(thread, new_array(thread, core.string_array, count));
+    for (int32_t index = 0; index < count; ++index)
+      set_element(array, index, new_string(thread, options.arguments[index]));
+    return new_local(thread, array);
+  });
+}
+
+// For RMI: the milliseconds since the whole heap was last collected.
+JNIEXPORT jlong JVM_MaxObjectInspectionAge() {
+  return in_vm(current_env(), [](JavaThread&) {
+    return (monotonic_nanoseconds() - heap_statistics().last_full_at) / nanoseconds_per_millisecond;
+  });
+}
+
+// libjava would only forward to these, and the VM binds the Java methods to its built-ins instead.
+#define X(name) \
+  JNIEXPORT jlong JVM_##name() { return refuse(__func__); }
+// clang-format off
+X(AddModuleExports) X(AddModuleExportsToAll) X(AddModuleExportsToAllUnnamed) X(AddReadsModule)
+X(AreNestMates) X(ArrayCopy) X(AssertionStatusDirectives) X(BeforeHalt) X(CallStackWalk)
+X(ConstantPoolGetClassAt) X(ConstantPoolGetClassAtIfLoaded) X(ConstantPoolGetClassRefIndexAt)
+X(ConstantPoolGetDoubleAt) X(ConstantPoolGetFieldAt) X(ConstantPoolGetFieldAtIfLoaded)
+X(ConstantPoolGetFloatAt) X(ConstantPoolGetIntAt) X(ConstantPoolGetLongAt) X(ConstantPoolGetMemberRefInfoAt)
+X(ConstantPoolGetMethodAt) X(ConstantPoolGetMethodAtIfLoaded) X(ConstantPoolGetNameAndTypeRefIndexAt)
+X(ConstantPoolGetNameAndTypeRefInfoAt) X(ConstantPoolGetSize) X(ConstantPoolGetStringAt)
+X(ConstantPoolGetTagAt) X(ConstantPoolGetUTF8At) X(CurrentThread) X(DefineArchivedModules)
+X(DefineClassWithSource) X(DefineModule) X(DesiredAssertionStatus) X(DumpClassListToFile)
+X(DumpDynamicArchive) X(DumpThreads) X(FillInStackTrace) X(FindClassFromCaller) X(FindLoadedClass)
+X(FindPrimitiveClass) X(FindSignal) X(FreeMemory) X(GC) X(GetAndClearReferencePendingList) X(GetArrayElement)
+X(GetArrayLength) X(GetCallerClass) X(GetClassAccessFlags) X(GetClassAnnotations) X(GetClassConstantPool)
+X(GetClassContext) X(GetClassDeclaredConstructors) X(GetClassDeclaredFields) X(GetClassDeclaredMethods)
+X(GetClassInterfaces) X(GetClassModifiers) X(GetClassSignature) X(GetClassSigners) X(GetClassTypeAnnotations)
+X(GetDeclaredClasses) X(GetDeclaringClass) X(GetEnclosingMethodInfo) X(GetExtendedNPEMessage)
+X(GetFieldTypeAnnotations) X(GetInheritedAccessControlContext) X(GetManagement) X(GetMethodParameters)
+X(GetMethodTypeAnnotations) X(GetNanoTimeAdjustment) X(GetNestHost) X(GetNestMembers)
+X(GetPermittedSubclasses) X(GetPrimitiveArrayElement) X(GetProperties) X(GetProtectionDomain)
+X(GetRandomSeedForDumping) X(GetRecordComponents) X(GetSimpleBinaryName) X(GetStackAccessControlContext)
+X(GetSystemPackage) X(GetSystemPackages) X(Halt) X(HasReferencePendingList) X(HoldsLock) X(IHashCode)
+X(InitAgentProperties) X(InitClassName) X(InitStackTraceElement) X(InitStackTraceElementArray)
+X(InitializeFromArchive) X(InternString) X(Interrupt) X(InvokeMethod) X(IsArrayClass) X(IsCDSDumpingEnabled)
+X(IsDumpingClassList) X(IsHiddenClass) X(IsPrimitiveClass) X(IsRecord) X(IsSharingEnabled)
+X(LatestUserDefinedLoader) X(LogLambdaFormInvoker) X(LookupDefineClass) X(LookupLambdaProxyClassFromArchive)
+X(MaxMemory) X(MoreStackWalk) X(NewArray) X(NewInstanceFromConstructor) X(NewMultiArray)
+X(PhantomReferenceRefersTo) X(RaiseSignal) X(ReferenceClear) X(ReferenceRefersTo)
+X(RegisterLambdaProxyClassForArchiving) X(RegisterSignal) X(ResumeThread) X(SetArrayElement)
+X(SetBootLoaderUnnamedModule) X(SetClassSigners) X(SetNativeThreadName) X(SetPrimitiveArrayElement)
+X(SetThreadPriority) X(Sleep) X(StartThread) X(StopThread) X(SupportsCX8) X(SuspendThread) X(TotalMemory)
+X(WaitForReferencePendingList) X(Yield)
+// clang-format on
+#undef X
+
+}  // extern "C"
+
+}  // namespace fermata::vm

@@ -1,0 +1,187 @@
+// Finding the C function of a native method, and calling it in the native state.
+#include <dlfcn.h>
+#include <ffi.h>
+#include <fmt/core.h>
+
+#include "natives/jni/entry.hpp"
+#include "natives/jni/hooks.hpp"
+#include "natives/jni/parameters.hpp"
+#include "objects/loader.hpp"
+#include "runtime/calls.hpp"
+#include "runtime/monitors.hpp"
+#include "runtime/strings.hpp"
+#include "support/options.hpp"
+#include "support/text.hpp"
+
+namespace fermata::vm {
+namespace {
+
+void* java_library = nullptr;
+
+// "Resolving Native Method Names" in the JNI specification. False if the result could pass for an escape.
+bool append_mangled(std::string& symbol, std::string_view text) {
+  bool starts_part = true;
+  for (const char16_t unit : decode_modified_utf8(text)) {
+    if (starts_part && unit >= '0' && unit <= '3') return false;
+    starts_part = unit == '/';
+    const bool is_plain =
+        (unit >= 'a' && unit <= 'z') || (unit >= 'A' && unit <= 'Z') || (unit >= '0' && unit <= '9');
+    if (is_plain) {
+      symbol += static_cast<char>(unit);
+      continue;
+    }
+    switch (unit) {
+      case '/': symbol += "_"; break;
+      case '_': symbol += "_1"; break;
+      case ';': symbol += "_2"; break;
+      case '[': symbol += "_3"; break;
+      default: symbol += fmt::format("_0{:04x}", unsigned{unit});
+    }
+  }
+  return true;
+}
+
+void* find_symbol(JavaThread& thread, const Loader* loader, const std::string& symbol) {
+  static constinit KnownMethod find_native{"java/lang/ClassLoader", "findNative",
+                                           "(Ljava/lang/ClassLoader;Ljava/lang/String;)J"};
+  if (loader->is_boot()) {
+    const BlockedScope blocked(thread);  // The dynamic linker's lock may be held for long.
+    if (void* function = dlsym(java_library, symbol.c_str())) return function;
+  }
+  const Root name(thread, new_string(thread, symbol));
+  const Root class_loader(thread, loader->object);
+  return reinterpret_cast<void*>(find_native.call<int64_t>(thread, class_loader, name));
+}
+
+void* find_function(JavaThread& thread, const Method* method) {
+  std::string symbol = "Java_";
+  if (append_mangled(symbol, method->holder->name) && append_mangled(symbol += "_", method->name)) {
+    if (void* function = find_symbol(thread, method->holder->loader, symbol)) return function;
+    size_t end = 1;  // A class name may contain ')'.
+    while (method->descriptor[end] != ')')
+      end = method->descriptor[end] == 'L' ? method->descriptor.find(';', end) : end + 1;
+    if (append_mangled(symbol += "__", method->descriptor.substr(1, end - 1))) {
+      if (void* function = find_symbol(thread, method->holder->loader, symbol)) return function;
+    }
+  }
+  throw_new(thread, errors::unsatisfied_link, fmt::format("'{}'", method->external_name()));
+}
+
+void* function_of(JavaThread& thread, Method* method) {
+  // Pairs with the stores of RegisterNatives and the exchange below.
+  void* function = method->native_function.load(std::memory_order_acquire);
+  if (function != nullptr) return function;
+  void* found = find_function(thread, method);
+  // A function that was registered meanwhile wins.
+  return method->native_function.compare_exchange_strong(function, found, std::memory_order_acq_rel)
+             ? found
+             : function;
+}
+
+ffi_type* ffi_type_of(Type type) {
+  switch (type) {
+    case Type::boolean: return &ffi_type_uint8;
+    case Type::byte: return &ffi_type_sint8;
+    case Type::character: return &ffi_type_uint16;
+    case Type::short_integer: return &ffi_type_sint16;
+    case Type::integer: return &ffi_type_sint32;
+    case Type::long_integer: return &ffi_type_sint64;
+    case Type::single_float: return &ffi_type_float;
+    case Type::double_float: return &ffi_type_double;
+    case Type::reference: return &ffi_type_pointer;
+    default: return &ffi_type_void;
+  }
+}
+
+// The C function takes the JNIEnv, and the receiver or the class, before the Java parameters.
+constexpr size_t leading_parameters = 2;
+
+struct CallInterface : MethodAttachment {
+  explicit CallInterface(const Method& method) : ffi_types(leading_parameters, &ffi_type_pointer) {
+    jni::for_each_parameter(method.descriptor, [&](Type type) {
+      parameters.push_back(type);
+      ffi_types.push_back(ffi_type_of(type));
+    });
+    if (ffi_prep_cif(&cif, FFI_DEFAULT_ABI, ffi_types.size(), ffi_type_of(method.result_type),
+                     ffi_types.data()) != FFI_OK) {
+      fatal("libffi refuses a native method's signature");
+    }
+  }
+
+  std::vector<Type> parameters;
+  std::vector<ffi_type*> ffi_types;
+  ffi_cif cif{};
+};
+
+// C code may leave anything in the upper bits of a narrow result, and takes any byte but 0 for true.
+Slot java_result(Type type, Slot raw) {
+  if (type == Type::nothing) return {};
+  if (type == Type::reference) return Slot::of(jni::object_of(reinterpret_cast<jobject>(raw.bits)));
+  if (type == Type::boolean) return Slot::of(raw.as<uint8_t>() != 0);
+  return with_primitive_type(type, [&]<typename T>(T) { return Slot::of(raw.as<T>()); });
+}
+
+Slot call_native(JavaThread& thread, Method* method, Slot* arguments) {
+  static_assert(std::endian::native == std::endian::little,
+                "libffi reads narrow values from the start of a slot");
+  const NativeFrame frame(thread, method, arguments);
+  check_native_stack(thread);
+  void* function = function_of(thread, method);
+  auto& interface = static_cast<CallInterface&>(*method->attachment);
+
+  const LocalScope locals(thread);
+  const ScopeExit restore(
+      [outer = std::exchange(jni::fixed_local_scopes, thread.local_references.scope_depth())] {
+        jni::fixed_local_scopes = outer;
+      });
+  const size_t count = interface.ffi_types.size();
+  // Where libffi finds each argument, and then the arguments that are pointers.
+  auto** addresses = static_cast<void**>(__builtin_alloca(2 * count * sizeof(void*)));
+  void** pointers = addresses + count;
+  const auto pass_pointer = [&](size_t index, void* pointer) {
+    pointers[index] = pointer;
+    addresses[index] = static_cast<void*>(&pointers[index]);
+  };
+  Slot* next = arguments;
+  Object** self =
+      method->is_static() ? thread.local_references.add(method->holder->mirror()) : next++->reference();
+  pass_pointer(0, &thread);
+  pass_pointer(1, static_cast<void*>(self));
+  for (size_t index = leading_parameters; const Type type : interface.parameters) {
+    if (type == Type::reference) {
+      pass_pointer(index++, next->bits != 0 ? next : nullptr);
+    } else {
+      addresses[index++] = next;
+    }
+    next += slot_count(type);
+  }
+
+  const MonitorScope monitor(thread, method->is_synchronized() ? *self : nullptr);
+  Slot result{};
+  {
+    const NativeScope native(thread);
+    ffi_call(&interface.cif, FFI_FN(function), &result, addresses);
+  }
+  if (thread.pending_exception != nullptr) throw JavaException{};
+  return java_result(method->result_type, result);
+}
+
+}  // namespace
+
+Slot bind_and_call_native(JavaThread& thread, Method* method, Slot* arguments) {
+  {
+    const std::lock_guard lock(metadata_lock);
+    if (method->attachment == nullptr) method->attachment = std::make_unique<CallInterface>(*method);
+  }
+  // Pairs with the load of every caller, which then reads the attachment.
+  method->entry.store(call_native, std::memory_order_release);
+  return call_native(thread, method, arguments);
+}
+
+void load_java_library() {
+  java_library = dlopen((options.java_home + "/lib/libjava.so").c_str(), RTLD_LAZY);
+  if (java_library == nullptr)
+    throw StartupError{fmt::format("Cannot load the JDK's libjava: {}", dlerror())};
+}
+
+}  // namespace fermata::vm

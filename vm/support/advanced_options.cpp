@@ -1,0 +1,174 @@
+// The -XX options, and the sizes that follow from them and from the machine.
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "support/hotspot_names.hpp"
+#include "support/machine.hpp"
+#include "support/option_parser.hpp"
+#include "support/plain_text.hpp"
+
+namespace fermata::vm {
+namespace {
+
+bool* switch_named(OptionDraft& draft, std::string_view name) {
+  const std::pair<std::string_view, bool*> switches[] = {
+      {"BytecodeVerificationLocal", &draft.verifies_local},
+      {"BytecodeVerificationRemote", &draft.verifies_remote},
+      {"DisableExplicitGC", &draft.options.disable_explicit_gc},
+      {"ExitOnOutOfMemoryError", &draft.options.exit_on_out_of_memory},
+      {"PrintGC", &draft.prints_gc},
+      {"PrintGCDetails", &draft.prints_gc},
+      {"PrintWarnings", &draft.prints_warnings},
+      {"ReduceSignalUsage", &draft.options.reduce_signal_usage},
+      {"SafepointALot", &draft.options.safepoint_a_lot},
+      {"ShowCodeDetailsInExceptionMessages", &draft.options.helpful_null_pointer_messages},
+      {"UseContainerSupport", &draft.options.use_container_support},
+      {"VerifyHeap", &draft.options.verify_heap},
+  };
+  for (const auto& [known, value] : switches) {
+    if (known == name) return value;
+  }
+  return nullptr;
+}
+
+// Whether the switch asks for what this VM does anyway.
+bool is_satisfied(std::string_view name, bool is_on) {
+  constexpr std::string_view either_way =
+      " IgnoreUnrecognizedVMOptions UnlockDiagnosticVMOptions UnlockExperimentalVMOptions UseSharedSpaces ";
+  constexpr std::string_view always_off =
+      " OmitStackTraceInFastThrow UseBiasedLocking UseCompiler UseCompressedOops UsePerfData ";
+  return hotspot::lists(either_way, name) || (!is_on && hotspot::lists(always_off, name));
+}
+
+bool apply_switch(OptionDraft& draft, std::string_view name, bool is_on) {
+  if (bool* value = switch_named(draft, name)) {
+    *value = is_on;
+  } else if (name == "PageAlignDirectMemory") {
+    draft.set_property("sun.nio.PageAlignDirectMemory", is_on ? "true" : "false");
+  } else {
+    return is_satisfied(name, is_on);
+  }
+  return true;
+}
+
+class Setting {
+ public:
+  explicit Setting(std::string_view flag) : flag_(flag), value_(flag), name_(take_until(value_, '=')) {}
+
+  std::string_view name() const { return name_; }
+  size_t size() const { return checked(parse_size(value_)); }
+
+  template <typename Number>
+  Number number(Number least, Number most) const {
+    const Number number = checked(parse_number<Number>(value_));
+    if (number >= least && number <= most) return number;
+    throw StartupError{
+        fmt::format("Improperly specified VM option '{}': it must be from {} to {}", flag_, least, most)};
+  }
+  double percentage() const { return number(0.0, 100.0); }
+  double fraction_as_percentage() const { return 100.0 / number(1, INT32_MAX); }
+
+ private:
+  template <typename Number>
+  Number checked(std::optional<Number> number) const {
+    if (!number) throw StartupError{fmt::format("Improperly specified VM option '{}'", flag_)};
+    return *number;
+  }
+
+  std::string_view flag_, value_, name_;
+};
+
+size_t* size_named(OptionDraft& draft, std::string_view name) {
+  if (name == "MaxHeapSize") return &draft.options.max_heap_size;
+  if (name == "InitialHeapSize") return &draft.options.initial_heap_size;
+  if (name == "NewSize" || name == "MaxNewSize") return &draft.options.young_size;
+  if (name == "MaxRAM") return &draft.max_memory;
+  return name == "CollectEvery" ? &draft.options.collect_every : nullptr;
+}
+
+bool apply_setting(OptionDraft& draft, const Setting& setting) {
+  const std::string_view name = setting.name();
+  if (size_t* size = size_named(draft, name)) {
+    *size = setting.size();
+  } else if (name == "ThreadStackSize") {
+    draft.options.thread_stack_size = std::min(setting.size(), gib) * kib;
+  } else if (name == "MaxDirectMemorySize") {
+    draft.set_property("sun.nio.MaxDirectMemorySize", std::to_string(setting.size()));
+  } else if (name == "MaxJavaStackTraceDepth") {
+    draft.options.max_stack_trace_depth = std::max(0, setting.number(-1, INT32_MAX));
+  } else if (name == "ActiveProcessorCount") {
+    draft.processor_count = setting.number(-1, INT32_MAX);
+  } else if (name == "MaxRAMPercentage") {
+    draft.max_heap_percentage = setting.percentage();
+  } else if (name == "MinRAMPercentage") {
+    draft.small_heap_percentage = setting.percentage();
+  } else if (name == "InitialRAMPercentage") {
+    draft.initial_heap_percentage = setting.percentage();
+  } else if (name == "MaxRAMFraction" || name == "DefaultMaxRAMFraction") {
+    draft.max_heap_percentage = setting.fraction_as_percentage();
+  } else if (name == "MinRAMFraction") {
+    draft.small_heap_percentage = setting.fraction_as_percentage();
+  } else if (name == "InitialRAMFraction") {
+    draft.initial_heap_percentage = setting.fraction_as_percentage();
+  } else {
+    return false;
+  }
+  return true;
+}
+
+size_t share(size_t memory, double percentage) {
+  return static_cast<size_t>(static_cast<double>(memory) * percentage / 100);
+}
+
+void size_heap(OptionDraft& draft, size_t memory) {
+  constexpr size_t least_heap = 2 * mib, least_young = 512 * kib, usual_young = 64 * mib,
+                   usual_initial = 128 * mib;
+  Options& chosen = draft.options;
+  size_t &max = chosen.max_heap_size, &initial = chosen.initial_heap_size, &young = chosen.young_size;
+  if (max == 0) {
+    max = share(memory, draft.max_heap_percentage.value_or(25));
+    // Despite its name, MinRAMPercentage sets the maximum, on a machine with little memory.
+    if (const size_t small = share(memory, draft.small_heap_percentage.value_or(0));
+        small != 0 && small < usual_initial)
+      max = small;
+    max = std::max({max / mib * mib, initial, least_heap});
+  }
+  if (max < least_heap) throw StartupError{"Too small maximum heap: specify at least 2m"};
+  if (initial > max) throw StartupError{"Initial heap size set to a larger value than the maximum heap size"};
+  if (initial == 0)
+    initial = std::clamp(
+        draft.initial_heap_percentage ? share(memory, *draft.initial_heap_percentage) : usual_initial,
+        least_heap, max);
+  young = std::clamp(young != 0 ? young : std::min(max / 3, usual_young), least_young, max / 2);
+}
+
+}  // namespace
+
+bool apply_advanced_option(OptionDraft& draft, std::string_view flag) {
+  const bool is_switch = flag.starts_with('+') || flag.starts_with('-');
+  const std::string_view name = is_switch ? flag.substr(1) : Setting(flag).name();
+  if (is_switch ? apply_switch(draft, name, flag[0] == '+') : apply_setting(draft, Setting(flag)))
+    return true;
+  const bool names_switch = hotspot::lists(hotspot::switches, name) || switch_named(draft, name) != nullptr;
+  if (!names_switch && !hotspot::lists(hotspot::settings, name) && size_named(draft, name) == nullptr)
+    return false;
+  if (names_switch && !is_switch)
+    throw StartupError{fmt::format("Missing +/- setting for VM option '{}'", flag)};
+  if (is_switch && !names_switch)
+    throw StartupError{fmt::format("Unexpected +/- setting in VM option '{}'", name)};
+  if (flag == name)
+    throw StartupError{fmt::format("Improperly specified VM option '{}': it needs a value", flag)};
+  draft.ignored.push_back(fmt::format("-XX:{}", flag));
+  return true;
+}
+
+void fit_to_machine(OptionDraft& draft) {
+  const ContainerLimits limits = draft.options.use_container_support ? container_limits() : ContainerLimits();
+  size_heap(draft, draft.max_memory != 0 ? draft.max_memory : std::min(physical_memory(), limits.memory));
+  draft.options.processor_count =
+      draft.processor_count > 0 ? draft.processor_count
+                                : static_cast<int>(std::min<size_t>(usable_processors(), limits.processors));
+}
+
+}  // namespace fermata::vm

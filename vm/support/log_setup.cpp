@@ -1,0 +1,118 @@
+// Parses -Xlog[:[selections][:[output][:[decorators][:output options]]]].
+#include "support/log_setup.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "support/hotspot_names.hpp"
+#include "support/plain_text.hpp"
+
+namespace fermata::vm {
+namespace {
+
+[[noreturn]] void refuse(std::string_view what, std::string_view text) {
+  throw StartupError{fmt::format("Invalid {} '{}'", what, text)};
+}
+
+// A colon between double quotes belongs to a file name.
+std::string take_part(std::string_view& text) {
+  std::string part;
+  for (bool quoted = false; !text.empty();) {
+    const char next = text.front();
+    text.remove_prefix(1);
+    if (next == ':' && !quoted) break;
+    if (next == '"') {
+      quoted = !quoted;
+    } else {
+      part += next;
+    }
+  }
+  return part;
+}
+
+// One "tag[+tag...][*][=level]". False if it turns on nothing that this VM logs.
+bool select(LogOutput& output, std::string_view selection) {
+  std::string_view tag_text = take_until(selection, '=');
+  const std::string_view level = selection.empty() ? "info" : selection;
+  const bool is_on = hotspot::lists(" trace debug info ", level);
+  if (!is_on && !hotspot::lists(" warning error off ", level)) refuse("level", level);
+  const bool is_all = tag_text == "all", is_wildcard = is_all || tag_text.ends_with('*');
+  if (tag_text.ends_with('*')) tag_text.remove_suffix(1);
+  const std::vector<std::string_view> tags = split(is_all ? "" : tag_text, "+");
+  if (tags.empty() && !is_all) refuse("tag", tag_text);
+  for (const std::string_view tag : tags) {
+    if (!hotspot::lists(hotspot::log_tags, tag)) refuse("tag", tag);
+  }
+  bool has_matched = false;
+  for (size_t topic = 0; topic < log_topic_tags.size(); ++topic) {
+    const std::vector<std::string_view> own = split(log_topic_tags[topic], ",");
+    const auto is_own = [&](std::string_view tag) { return std::ranges::find(own, tag) != own.end(); };
+    if (!std::ranges::all_of(tags, is_own) || !(is_wildcard || tags.size() == own.size())) continue;
+    output.topics[topic] = is_on;
+    has_matched = true;
+  }
+  return has_matched || !is_on;
+}
+
+Decorators parse_decorators(std::string_view text) {
+  constexpr std::array<std::string_view, Decorators().size()> names{
+      " time t ",          " utctime utc ",  " uptime u ",       " timemillis tm ",
+      " uptimemillis um ", " timenanos tn ", " uptimenanos un ", " hostname hn ",
+      " pid p ",           " tid ti ",       " level l ",        " tags tg "};
+  Decorators decorators;
+  if (text == "none") return decorators;
+  for (const std::string_view name : split(text.empty() ? "uptime,level,tags" : text, ",")) {
+    const auto* found =
+        std::ranges::find_if(names, [&](std::string_view both) { return hotspot::lists(both, name); });
+    if (found == names.end()) refuse("decorator", name);
+    decorators.set(found - names.begin());
+  }
+  return decorators;
+}
+
+void parse_rotation(LogOutput& output, std::string_view text) {
+  constexpr size_t max_file_count = 1000;
+  for (const std::string_view option : split(text, ",")) {
+    std::string_view value = option;
+    const std::string_view key = take_until(value, '=');
+    const std::optional<size_t> number = parse_size(value);
+    if (number && key == "filesize") {
+      output.file_size = *number;
+    } else if (number && key == "filecount" && *number <= max_file_count) {
+      output.file_count = *number;
+    } else {
+      refuse("output option", option);
+    }
+  }
+}
+
+LogOutput& output_named(std::vector<LogOutput>& outputs, std::string name) {
+  if (name.empty() || name == "#0") name = "stdout";
+  if (name == "#1") name = "stderr";
+  if (name != "stdout" && name != "stderr" && !name.starts_with("file=")) name.insert(0, "file=");
+  const auto found = std::ranges::find(outputs, name, &LogOutput::name);
+  return found != outputs.end() ? *found : outputs.emplace_back(LogOutput{.name = name});
+}
+
+}  // namespace
+
+bool configure_log(std::vector<LogOutput>& outputs, std::string_view specification) {
+  if (specification == "async") return false;
+  if (specification == "disable") {
+    outputs.clear();
+    return true;
+  }
+  const std::string selections = take_part(specification);
+  LogOutput& output = output_named(outputs, take_part(specification));
+  output.decorators = parse_decorators(take_part(specification));
+  parse_rotation(output, specification);
+  bool is_honoured = true;
+  for (const std::string_view selection :
+       split(selections.empty() ? std::string_view("all") : selections, ",")) {
+    is_honoured &= select(output, selection);
+  }
+  return is_honoured;
+}
+
+}  // namespace fermata::vm

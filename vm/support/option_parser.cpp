@@ -1,0 +1,314 @@
+// Gathers the VM's options from all their sources, and applies the standard and -X ones.
+#include "support/option_parser.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstdio>
+#include <cstdlib>
+
+#include "support/hotspot_names.hpp"
+#include "support/log.hpp"
+#include "support/plain_text.hpp"
+
+namespace fermata::vm {
+
+Options& options = immortal<Options>();
+
+namespace {
+
+// Splits at white space. Either kind of quotes keeps it, and a '#' that starts a word starts a comment.
+std::vector<std::string> split_words(std::string_view text, std::string_view source) {
+  constexpr std::string_view spaces = " \t\r\n\f\v";
+  std::vector<std::string> words;
+  take_prefix(text, "\xef\xbb\xbf");  // A byte order mark.
+  while (!text.empty()) {
+    if (text.front() == '#') {
+      take_until(text, '\n');
+      continue;
+    }
+    std::string word;
+    while (!text.empty()) {
+      const char next = text.front();
+      text.remove_prefix(1);
+      if (spaces.find(next) != std::string_view::npos) break;
+      if (next != '"' && next != '\'') {
+        word += next;
+      } else if (text.find(next) != std::string_view::npos) {
+        word += take_until(text, next);
+      } else {
+        throw StartupError{fmt::format("Unmatched quote in {}", source)};
+      }
+    }
+    if (!word.empty()) words.push_back(std::move(word));
+  }
+  return words;
+}
+
+std::vector<std::string> words_in_variable(const char* name) {
+  const char* text = secure_getenv(name);
+  if (text == nullptr || *text == '\0') return {};
+  std::fprintf(stderr, "Picked up %s: %s\n", name, text);
+  return split_words(text, name);
+}
+
+// Puts the options of -XX:VMOptionsFile and -XX:Flags files in their place.
+void gather(std::vector<std::string>& all, const std::vector<std::string>& arguments) {
+  for (const std::string& argument : arguments) {
+    std::string_view path = argument;
+    const bool holds_flags = take_prefix(path, "-XX:Flags=");
+    if (!holds_flags && !take_prefix(path, "-XX:VMOptionsFile=")) {
+      all.push_back(argument);
+      continue;
+    }
+    const std::optional<std::string> text = read_small_file(std::string(path));
+    if (!text) throw StartupError{fmt::format("Could not read options file '{}'", path)};
+    for (const std::string& word : split_words(*text, path))
+      all.push_back(holds_flags ? "-XX:" + word : word);
+  }
+}
+
+std::string library_path() {
+#if defined(__x86_64__)
+  constexpr std::string_view multiarch = "x86_64-linux-gnu";
+#else
+  constexpr std::string_view multiarch = "aarch64-linux-gnu";
+#endif
+  const char* given = std::getenv("LD_LIBRARY_PATH");
+  return fmt::format(
+      "{0}{1}/usr/java/packages/lib:/usr/lib/{2}/jni:/lib/{2}:/usr/lib/{2}:/usr/lib/jni:/lib:/usr/lib",
+      given != nullptr ? given : "", given != nullptr ? ":" : "", multiarch);
+}
+
+void set_default_properties(OptionDraft& draft) {
+  const char* class_path = std::getenv("CLASSPATH");
+  draft.options.properties = {
+      {"java.home", draft.options.java_home},
+      {"sun.boot.library.path", draft.options.java_home + "/lib"},
+      {"java.library.path", library_path()},
+      {"java.class.path", class_path != nullptr ? class_path : ""},
+      {"java.vm.name", "Fermata VM"},
+      {"java.vm.vendor", "Fermata"},
+      {"java.vm.version", FERMATA_VERSION},
+      {"java.vm.info", "interpreted mode"},
+      {"java.vm.specification.name", "Java Virtual Machine Specification"},
+      {"java.vm.specification.vendor", "Oracle Corporation"},
+      {"java.vm.specification.version", "17"},
+      {"jdk.debug", "release"},
+  };
+}
+
+bool apply_assertion_option(Options& chosen, std::string_view option) {
+  const std::string_view name = take_until(option, ':');
+  const bool enabled = name.starts_with("-e");
+  if (hotspot::lists(" -esa -enablesystemassertions -dsa -disablesystemassertions ", name)) {
+    chosen.system_assertions = enabled;
+  } else if (!hotspot::lists(" -ea -enableassertions -da -disableassertions ", name)) {
+    return false;
+  } else if (option.empty()) {
+    chosen.user_assertions = enabled;
+  } else {
+    const bool is_package = option.ends_with("...");
+    chosen.assertion_rules.push_back(
+        {std::string(option.substr(0, option.size() - (is_package ? 3 : 0))), is_package, enabled});
+  }
+  return true;
+}
+
+void add_module_patch(Options& chosen, std::string_view patch) {
+  if (patch.find('=') == std::string_view::npos)
+    throw StartupError{"Missing '=' after module name in --patch-module"};
+  const std::string_view module = take_until(patch, '=');
+  for (const std::string_view path : split(patch, ":")) chosen.module_patches.emplace_back(module, path);
+}
+
+// The JDK reads these from properties. Those that may be repeated are numbered.
+bool apply_module_option(OptionDraft& draft, std::string_view option) {
+  constexpr std::pair<std::string_view, std::string_view> properties[] = {
+      {"--add-exports=", "jdk.module.addexports."},
+      {"--add-modules=", "jdk.module.addmods."},
+      {"--add-opens=", "jdk.module.addopens."},
+      {"--add-reads=", "jdk.module.addreads."},
+      {"--enable-native-access=", "jdk.module.enable.native.access."},
+      {"--limit-modules=", "jdk.module.limitmods"},
+      {"--module-path=", "jdk.module.path"},
+      {"--patch-module=", "jdk.module.patch."},
+      {"--upgrade-module-path=", "jdk.module.upgrade.path"},
+  };
+  for (const auto& [prefix, key] : properties) {
+    if (!take_prefix(option, prefix)) continue;
+    if (prefix == "--patch-module=") add_module_patch(draft.options, option);
+    draft.set_property(
+        key.ends_with('.') ? fmt::format("{}{}", key, draft.numbered_properties[key]++) : std::string(key),
+        option);
+    return true;
+  }
+  return false;
+}
+
+bool apply_size_option(Options& chosen, std::string_view option) {
+  const struct {
+    std::string_view prefix, meaning;
+    size_t* size;
+  } sizes[] = {{"-Xmx", "maximum heap size", &chosen.max_heap_size},
+               {"-Xms", "initial heap size", &chosen.initial_heap_size},
+               {"-Xmn", "young generation size", &chosen.young_size},
+               {"-Xss", "thread stack size", &chosen.thread_stack_size}};
+  for (const auto& [prefix, meaning, size] : sizes) {
+    if (!option.starts_with(prefix)) continue;
+    const std::optional<size_t> given = parse_size(option.substr(prefix.size()));
+    if (!given || (*given == 0 && size == &chosen.max_heap_size))
+      throw StartupError{fmt::format("Invalid {}: {}", meaning, option)};
+    *size = *given;
+    return true;
+  }
+  return false;
+}
+
+// What the option means as an argument of -Xlog.
+std::optional<std::string> as_log_specification(std::string_view option) {
+  if (option == "-Xlog") return "";
+  if (take_prefix(option, "-Xlog:")) return std::string(option);
+  if (take_prefix(option, "-Xloggc:")) return fmt::format("gc:file=\"{}\"", option);
+  if (option == "-verbose:gc") return "gc";
+  if (option == "-verbose" || option == "-verbose:class") return "class+load,class+unload";
+  return std::nullopt;
+}
+
+bool apply_log_option(OptionDraft& draft, const std::string& option) {
+  const std::optional<std::string> specification = as_log_specification(option);
+  if (!specification) return false;
+  if (*specification == "help") {
+    std::puts(
+        "-Xlog[:[selections][:[output][:[decorators][:filecount=N,filesize=SIZE]]]], or -Xlog:disable\n"
+        "  selections  tag[+tag][*][=level],... of safepoint, gc, class+load, class+unload; or all\n"
+        "  output      stdout, stderr or file=PATH, in which %p is the process id and %t the time\n"
+        "  decorators  time, utctime, uptime, timemillis, uptimemillis, timenanos, uptimenanos,\n"
+        "              hostname, pid, tid, level, tags; or none");
+    std::exit(0);
+  }
+  try {
+    if (!configure_log(draft.logs, *specification)) draft.ignored.push_back(option);
+  } catch (const StartupError& error) {
+    throw StartupError{fmt::format("{} in {}; see -Xlog:help", error.message, option)};
+  }
+  return true;
+}
+
+bool starts_with_any(std::string_view option, std::string_view prefixes) {
+  return std::ranges::any_of(split(prefixes, " "),
+                             [&](std::string_view prefix) { return option.starts_with(prefix); });
+}
+
+// Options that change nothing here. False if HotSpot does not know it either.
+bool pass_over(OptionDraft& draft, const std::string& option) {
+  if (starts_with_any(option, "-javaagent: -agentlib: -agentpath: -Xrun")) {
+    throw StartupError{
+        fmt::format("{} is not supported: Fermata cannot run agents, debuggers or profilers", option)};
+  }
+  if (starts_with_any(option, "-Xbootclasspath: -Xbootclasspath/p:")) {
+    throw StartupError{
+        fmt::format("{} is not supported by Java 17; use -Xbootclasspath/a or --patch-module", option)};
+  }
+  if (hotspot::lists(" -Xint -Xmixed -Xshare:off -Xshare:auto -Xdebug -Xnoagent ", option)) return true;
+  // The last three are the invocation API's hooks.
+  if (!hotspot::lists(" -Xbatch -Xcomp -Xcheck:jni -Xnoclassgc -Xshare:on -Xshare:dump -verbose:jni "
+                      "-verbose:module vfprintf exit abort ",
+                      option) &&
+      !starts_with_any(option,
+                       "--illegal-access= -Xmaxf -Xminf -Xmaxjitcodesize -XX:StartFlightRecording "
+                       "-XX:FlightRecorderOptions")) {
+    return false;
+  }
+  draft.ignored.push_back(option);
+  return true;
+}
+
+// False if the option is unknown.
+bool apply(OptionDraft& draft, const std::string& option) {
+  Options& chosen = draft.options;
+  if (std::string_view rest = option; take_prefix(rest, "-D")) {
+    const std::string_view key = take_until(rest, '=');
+    draft.set_property(key, rest);
+    // HotSpot would start its JMX agent.
+    if (key.starts_with("com.sun.management")) draft.ignored.push_back(fmt::format("-D{}", key));
+  } else if (take_prefix(rest, "-Xbootclasspath/a:")) {
+    for (const std::string_view path : split(rest, ":")) chosen.boot_class_path.emplace_back(path);
+  } else if (option == "--enable-preview") {
+    chosen.enable_preview = true;
+  } else if (option == "-Xrs") {
+    chosen.reduce_signal_usage = true;
+  } else if (hotspot::lists(" -Xverify -Xverify:all -Xfuture -Xverify:remote -Xverify:none -noverify ",
+                            option)) {
+    draft.verifies_remote = option != "-Xverify:none" && option != "-noverify";
+    draft.verifies_local = draft.verifies_remote && option != "-Xverify:remote";
+  } else {
+    return apply_size_option(chosen, option) || apply_assertion_option(chosen, option) ||
+           apply_module_option(draft, option) || apply_log_option(draft, option) ||
+           pass_over(draft, option) || (take_prefix(rest, "-XX:") && apply_advanced_option(draft, rest));
+  }
+  return true;
+}
+
+std::string join(const std::vector<std::string>& parts, char separator) {
+  std::string text;
+  for (const std::string& part : parts) (text.empty() ? text : text += separator) += part;
+  return text;
+}
+
+void finish(OptionDraft& draft) {
+  constexpr size_t least_stack = 136 * kib;
+  Options& chosen = draft.options;
+  if (chosen.thread_stack_size == 0) chosen.thread_stack_size = Options().thread_stack_size;
+  if (chosen.thread_stack_size < least_stack || chosen.thread_stack_size > gib) {
+    throw StartupError{"Invalid thread stack size: specify at least 136k and at most 1g"};
+  }
+  chosen.verification = draft.verifies_local    ? Verification::all
+                        : draft.verifies_remote ? Verification::remote
+                                                : Verification::none;
+  if (!chosen.boot_class_path.empty())
+    draft.set_property("jdk.boot.class.path.append", join(chosen.boot_class_path, ':'));
+  fit_to_machine(draft);
+  // As on HotSpot, -Xloggc takes the lines of -XX:+PrintGC.
+  const auto has_gc = [](const LogOutput& log) { return log.topics[static_cast<size_t>(LogTopic::gc)]; };
+  if (draft.prints_gc && std::ranges::none_of(draft.logs, has_gc)) configure_log(draft.logs, "gc");
+  open_logs(draft.logs);
+  if (draft.prints_warnings && !draft.ignored.empty()) {
+    std::fprintf(stderr, "Fermata VM warning: ignoring %s\n", join(draft.ignored, ' ').c_str());
+  }
+}
+
+}  // namespace
+
+void parse_options(const std::string& java_home, const std::vector<std::string>& arguments,
+                   bool ignore_unrecognized) {
+  std::vector<std::string> all;
+  gather(all, words_in_variable("JAVA_TOOL_OPTIONS"));
+  gather(all, arguments);
+  gather(all, words_in_variable("_JAVA_OPTIONS"));
+  bool ignores_all_unknown = false;  // It applies to the options before it too.
+  for (const std::string& option : all) {
+    if (option == "-XX:+IgnoreUnrecognizedVMOptions") ignores_all_unknown = true;
+    if (option == "-XX:-IgnoreUnrecognizedVMOptions") ignores_all_unknown = false;
+  }
+
+  OptionDraft draft;
+  draft.options.java_home = java_home;
+  set_default_properties(draft);
+  for (const std::string& option : all) {
+    if (!starts_with_any(option, "-Djava.class.path= -Dsun.java.command= -Dsun.java.launcher")) {
+      draft.options.arguments.push_back(option);
+    }
+    if (apply(draft, option) || ignores_all_unknown) continue;
+    if (ignore_unrecognized && starts_with_any(option, "-X _")) continue;
+    if (std::string_view flag = option; take_prefix(flag, "-XX:")) {
+      if (!take_prefix(flag, "+")) take_prefix(flag, "-");
+      throw StartupError{fmt::format("Unrecognized VM option '{}'", flag)};
+    }
+    throw StartupError{fmt::format("Unrecognized option: {}", option)};
+  }
+  finish(draft);
+  options = std::move(draft.options);
+}
+
+}  // namespace fermata::vm

@@ -1,0 +1,41 @@
+// Filling in `options` from the command line and the environment.
+#pragma once
+
+#include <map>
+#include <optional>
+
+#include "support/log_setup.hpp"
+#include "support/options.hpp"
+
+namespace fermata::vm {
+
+// Reads JAVA_TOOL_OPTIONS, `arguments` and _JAVA_OPTIONS in this order, opens the logs, and warns once of
+// all that it ignores. Throws StartupError, and then leaves `options` as it was.
+void parse_options(const std::string& java_home, const std::vector<std::string>& arguments,
+                   bool ignore_unrecognized);
+
+// What has been read so far. Sizes are 0 until given.
+struct OptionDraft {
+  Options options;
+  std::vector<LogOutput> logs;
+  std::vector<std::string> ignored;
+  std::map<std::string_view, int> numbered_properties;  // How many of each kind.
+
+  size_t max_memory = 0;
+  std::optional<double> max_heap_percentage, small_heap_percentage, initial_heap_percentage;
+  int processor_count = 0;
+  bool verifies_local = false, verifies_remote = true;
+  bool prints_gc = false, prints_warnings = true;
+
+  void set_property(std::string_view key, std::string_view value) {
+    options.properties.emplace_back(key, value);
+  }
+};
+
+// Applies what follows "-XX:". False if no such flag exists. Throws StartupError.
+bool apply_advanced_option(OptionDraft& draft, std::string_view flag);
+
+// Works out the heap's sizes and the processor count. Throws StartupError.
+void fit_to_machine(OptionDraft& draft);
+
+}  // namespace fermata::vm
