@@ -117,6 +117,8 @@ struct Class {
 };
 
 void reserve_class_space();
+// For verifying the heap, while the world is stopped.
+bool is_class_id(uint32_t id);
 
 // Of anything but a mirror, whose size depends on the class that it stands for.
 inline size_t object_size(const Object* object) {

@@ -46,6 +46,8 @@ struct alignas(8) Instruction {
   int32_t operand;
 };
 
+constexpr uint32_t frame_header_slots = 5;  // See runtime/frame.hpp.
+
 // Calls a method whose arguments are the topmost slots of the thread's Java stack.
 using MethodEntry = Slot (*)(JavaThread&, Method*, Slot* arguments);
 

@@ -31,6 +31,6 @@ struct Frame {
   Slot* operands() { return reinterpret_cast<Slot*>(this + 1); }
 };
 
-constexpr uint32_t frame_header_slots = sizeof(Frame) / sizeof(Slot);
+static_assert(sizeof(Frame) == frame_header_slots * sizeof(Slot));
 
 }  // namespace fermata::vm

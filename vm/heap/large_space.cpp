@@ -1,0 +1,93 @@
+#include "heap/large_space.hpp"
+
+#include <algorithm>
+
+#include "support/system.hpp"
+
+namespace fermata::vm {
+
+void LargeSpace::initialize(AddressRange memory) {
+  memory_ = memory;
+  touched_end_ = memory.start;
+  add_run(memory.start, memory.size);
+}
+
+void LargeSpace::add_run(char* start, size_t size) {
+  free_by_address_.emplace(start, size);
+  free_by_size_.emplace(size, start);
+}
+
+void LargeSpace::remove_run(char* start, size_t size) {
+  free_by_address_.erase(start);
+  free_by_size_.erase({size, start});
+}
+
+bool LargeSpace::has_run_for(size_t size) const {
+  return !free_by_size_.empty() && free_by_size_.rbegin()->first >= run_size(size);
+}
+
+LargeSpace::Allocation LargeSpace::allocate(size_t size) {
+  const size_t needed = run_size(size);
+  const auto [available, start] = *free_by_size_.lower_bound({needed, nullptr});
+  remove_run(start, available);
+  if (available > needed) add_run(start + needed, available - needed);
+
+  const bool is_zeroed = start >= touched_end_;
+  touched_end_ = std::max(touched_end_, start + needed);
+  young_.push_back(new (start) Header{needed, 0, true, false});
+  young_bytes_ += needed;
+  return {young_.back()->object(), is_zeroed};
+}
+
+void LargeSpace::free(Header* header) {
+  AddressRange run{reinterpret_cast<char*>(header), header->size};
+  if (const auto above = free_by_address_.find(run.end()); above != free_by_address_.end()) {
+    run.size += above->second;
+    remove_run(above->first, above->second);
+  }
+  if (const auto next = free_by_address_.lower_bound(run.start); next != free_by_address_.begin()) {
+    const auto [start, size] = *std::prev(next);
+    if (start + size == run.start) {
+      run = {start, size + run.size};
+      remove_run(start, size);
+    }
+  }
+  add_run(run.start, run.size);
+}
+
+void LargeSpace::sweep_young(uint32_t tenuring_age) {
+  std::erase_if(young_, [&](Header* header) {
+    const bool is_live = std::exchange(header->is_marked, false);
+    if (is_live && header->age++ < tenuring_age) return false;
+    young_bytes_ -= header->size;
+    if (is_live) {
+      header->is_young = false;
+      old_.push_back(header);
+      old_bytes_ += header->size;
+    } else {
+      free(header);
+    }
+    return true;
+  });
+}
+
+void LargeSpace::sweep_old() {
+  std::erase_if(old_, [&](Header* header) {
+    if (std::exchange(header->is_marked, false)) return false;
+    old_bytes_ -= header->size;
+    free(header);
+    return true;
+  });
+}
+
+void LargeSpace::release_free_runs() {
+  for (const auto [start, size] : free_by_address_) {
+    release_pages(start, size);
+    if (start + size == memory_.end()) {
+      char* const released = start + -reinterpret_cast<uintptr_t>(start) % page_size();
+      touched_end_ = std::min(touched_end_, released);
+    }
+  }
+}
+
+}  // namespace fermata::vm

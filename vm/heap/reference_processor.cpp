@@ -1,0 +1,57 @@
+#include "heap/reference_processor.hpp"
+
+namespace fermata::vm {
+namespace {
+
+constinit FieldOffset next_offset{"java/lang/ref/Reference", "next"};
+constinit FieldOffset discovered_offset{"java/lang/ref/Reference", "discovered"};
+
+Object** next_slot(Object* reference) { return reference->address<Object*>(next_offset.in(reference)); }
+
+}  // namespace
+
+bool ReferenceProcessor::discover(Object* reference) {
+  const Strength strength = reference->klass()->strength;
+  // A final reference keeps its referent for the finalizer, so `next` tells that it has had its turn.
+  if (*referent_slot(reference) == nullptr || strength == Strength::strong ||
+      (strength == Strength::soft && !clear_soft_references_) ||
+      (strength == Strength::final && *next_slot(reference) != nullptr)) {
+    return false;
+  }
+  discovered_[static_cast<size_t>(strength)].push_back(reference);
+  return true;
+}
+
+std::vector<Object*> ReferenceProcessor::take_unreached(Strength strength, Tracer& tracer) {
+  std::vector<Object*> references = std::exchange(discovered_[static_cast<size_t>(strength)], {});
+  std::erase_if(references, [&](Object* reference) { return tracer.is_reached(referent_slot(reference)); });
+  return references;
+}
+
+void ReferenceProcessor::process(Tracer& tracer, Object*& pending) {
+  const auto notify = [&](Object* reference) {
+    store_reference(reference->address<Object*>(discovered_offset.in(reference)), pending);
+    pending = reference;
+  };
+  const auto clear = [&](Strength strength) {
+    for (Object* reference : take_unreached(strength, tracer)) {
+      *referent_slot(reference) = nullptr;
+      notify(reference);
+    }
+  };
+  // What is kept for finalizers may hold further references.
+  for (bool kept_any = true; kept_any;) {
+    clear(Strength::soft);
+    clear(Strength::weak);
+    const std::vector<Object*> finalizable = take_unreached(Strength::final, tracer);
+    for (Object* reference : finalizable) {
+      tracer.trace_from(referent_slot(reference));
+      store_reference(next_slot(reference), reference);
+      notify(reference);
+    }
+    kept_any = !finalizable.empty();
+  }
+  clear(Strength::phantom);
+}
+
+}  // namespace fermata::vm

@@ -1,0 +1,39 @@
+// Soft, weak, final and phantom references, for both collectors.
+#pragma once
+
+#include <array>
+#include <vector>
+
+#include "heap/barrier.hpp"
+
+namespace fermata::vm {
+
+class ReferenceProcessor {
+ public:
+  // What a collector answers about referents.
+  class Tracer {
+   public:
+    // If the object has been reached, also brings the slot up to date.
+    virtual bool is_reached(Object** slot) = 0;
+    // Reaches the object and everything behind it.
+    virtual void trace_from(Object** slot) = 0;
+
+   protected:
+    ~Tracer() = default;
+  };
+
+  explicit ReferenceProcessor(bool clear_soft_references) : clear_soft_references_(clear_soft_references) {}
+
+  // Takes the reference for later. If false, the collector treats its referent as strongly reachable.
+  bool discover(Object* reference);
+  // Once all that is strongly reachable has been traced. Adds the references to notify to `pending`.
+  void process(Tracer& tracer, Object*& pending);
+
+ private:
+  std::vector<Object*> take_unreached(Strength strength, Tracer& tracer);
+
+  bool clear_soft_references_;
+  std::array<std::vector<Object*>, 5> discovered_;  // By strength.
+};
+
+}  // namespace fermata::vm

@@ -1,0 +1,222 @@
+#include "objects/layout.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "objects/loader.hpp"
+
+namespace fermata::vm {
+namespace {
+
+struct AddedField {
+  std::string_view holder, name, descriptor;
+};
+
+constexpr AddedField added_fields[] = {
+    {"java/lang/Class", "vm_class", "J"},
+    {"java/lang/Class", "vm_protection_domain", "Ljava/lang/Object;"},
+    {"java/lang/Class", "vm_signers", "Ljava/lang/Object;"},
+    {"java/lang/ClassLoader", "vm_loader", "J"},
+    {"java/lang/Module", "vm_module", "J"},
+    {"java/lang/invoke/MemberName", "vm_target", "J"},
+};
+
+struct SpecialClass {
+  std::string_view name;
+  Shape shape;
+  Strength strength;
+};
+
+constexpr SpecialClass special_classes[] = {
+    {"java/lang/Class", Shape::mirror, Strength::strong},
+    {"java/lang/ClassLoader", Shape::class_loader, Strength::strong},
+    {"java/lang/ref/Reference", Shape::reference, Strength::strong},
+    {"java/lang/ref/SoftReference", Shape::reference, Strength::soft},
+    {"java/lang/ref/WeakReference", Shape::reference, Strength::weak},
+    {"java/lang/ref/FinalReference", Shape::reference, Strength::final},
+    {"java/lang/ref/PhantomReference", Shape::reference, Strength::phantom},
+};
+
+void describe_member(Member& member, Class* holder, std::string_view name, std::string_view descriptor,
+                     uint16_t flags) {
+  member = {holder, name, descriptor, hash_signature(name, descriptor), flags};
+}
+
+// Class names may hold parentheses, so the parameters must be stepped over one by one.
+size_t result_position(std::string_view descriptor) {
+  size_t at = 1;
+  while (descriptor[at] != ')') at = (descriptor[at] == 'L' ? descriptor.find(';', at) : at) + 1;
+  return at + 1;
+}
+
+void describe_fields(Class& klass) {
+  const auto add = [&](std::string_view name, std::string_view descriptor, const FieldInfo* info) {
+    Field& field = klass.fields.emplace_back();
+    describe_member(field, &klass, name, descriptor, info != nullptr ? info->flags : access::is_private);
+    field.info = info;
+    field.type = type_of(descriptor);
+  };
+  klass.fields.reserve(klass.file->fields.size());
+  for (const FieldInfo& info : klass.file->fields) add(info.name, info.descriptor, &info);
+  if (!klass.loader->is_boot()) return;
+  for (const AddedField& added : added_fields) {
+    if (added.holder == klass.name) add(added.name, added.descriptor, nullptr);
+  }
+}
+
+// Takes the widest field that needs no padding each time, which fills the gap after the header or the
+// superclass. Returns where the fields end.
+uint32_t place_fields(Class& klass, bool statics, uint32_t offset, std::vector<uint32_t>& reference_offsets) {
+  std::array<std::vector<Field*>, 4> by_width;  // Indexed by log2 of the size; the first declared comes last.
+  size_t remaining = 0;
+  for (size_t index = klass.fields.size(); index-- > 0;) {
+    Field& field = klass.fields[index];
+    if (field.is_static() != statics) continue;
+    by_width[std::countr_zero(size_of(field.type))].push_back(&field);
+    ++remaining;
+  }
+  while (remaining > 0) {
+    int width = std::countr_zero(offset | 8);
+    while (width >= 0 && by_width[width].empty()) --width;
+    if (width < 0) {
+      ++offset;
+      continue;
+    }
+    Field* field = by_width[width].back();
+    by_width[width].pop_back();
+    --remaining;
+    field->offset = std::exchange(offset, offset + (1 << width));
+    const bool is_referent = klass.name == "java/lang/ref/Reference" && field->name == "referent";
+    if (field->type == Type::reference && !is_referent) reference_offsets.push_back(field->offset);
+  }
+  return offset;
+}
+
+void lay_out_fields(Class& klass) {
+  describe_fields(klass);
+  const Class* super = klass.super;
+  if (super != nullptr) {
+    klass.reference_offsets = super->reference_offsets;
+    klass.shape = super->shape;
+    klass.strength = super->strength;
+  }
+  for (const SpecialClass& special : special_classes) {
+    if (!klass.loader->is_boot() || special.name != klass.name) continue;
+    klass.shape = special.shape;
+    klass.strength = special.strength;
+  }
+  klass.fields_end = place_fields(klass, false, super != nullptr ? super->fields_end : Object::fields_offset,
+                                  klass.reference_offsets);
+  klass.instance_size = align_up(klass.fields_end, 8);
+  // Relative to the end of java.lang.Class's own fields, until the mirror is made.
+  klass.statics_size = align_up(place_fields(klass, true, 0, klass.static_reference_offsets), 8);
+}
+
+bool is_visible_everywhere(const Method& method) { return method.is_public() || method.is_protected(); }
+
+// A method shares the place of one that it overrides only if every receiver selects the same for both. That
+// holds when both are visible everywhere; package-private methods keep a place each.
+int32_t inherited_table_index(const Method& method) {
+  const Class& klass = *method.holder;
+  for (const Class* ancestor = klass.super; ancestor != nullptr; ancestor = ancestor->super) {
+    for (const Method& inherited : ancestor->methods) {
+      if (inherited.signature_hash != method.signature_hash || inherited.name != method.name ||
+          inherited.descriptor != method.descriptor || inherited.is_private() || inherited.is_static()) {
+        continue;
+      }
+      if (inherited.is_final() && (is_visible_everywhere(inherited) || klass.is_in_package_of(ancestor))) {
+        throw ClassFileError{"java/lang/IncompatibleClassChangeError",
+                             fmt::format("class {} overrides final method {}.{}{}", klass.external_name(),
+                                         ancestor->external_name(), method.name, method.descriptor)};
+      }
+      if (is_visible_everywhere(method) && is_visible_everywhere(inherited)) return inherited.table_index;
+    }
+  }
+  return Method::not_dispatched;
+}
+
+void lay_out_methods(Class& klass, MethodEntry interpreted_entry, MethodEntry native_entry) {
+  klass.methods = std::vector<Method>(klass.file->methods.size());
+  for (size_t index = 0; index < klass.methods.size(); ++index) {
+    Method& method = klass.methods[index];
+    describe_method(method, &klass, klass.file->methods[index]);
+    // No partner: the class is not published yet.
+    method.entry.store(method.is_native() ? native_entry : interpreted_entry, std::memory_order_relaxed);
+    if (method.is_static() || method.is_private() || method.is_constructor()) continue;
+    const int32_t inherited = inherited_table_index(method);
+    if (klass.is_interface()) {
+      method.table_index = static_cast<int32_t>(index);
+    } else if (!method.is_final() && (!klass.is_final() || method.is_abstract())) {
+      method.table_index =
+          inherited != Method::not_dispatched ? inherited : static_cast<int32_t>(klass.virtual_table_size++);
+    }
+  }
+  const Method* finalizer = klass.find_method("finalize", "()V");
+  if (finalizer != nullptr && !finalizer->is_static()) {
+    klass.has_finalizer = finalizer->code->bytecode.size() != 1;  // More than a bare return.
+  } else if (klass.super != nullptr) {
+    klass.has_finalizer = klass.super->has_finalizer;
+  }
+}
+
+void lay_out_tables(Class& klass) {
+  std::vector<InterfaceTable>& tables = klass.interface_tables;
+  const auto add = [&](Class* interface) {
+    if (std::ranges::find(tables, interface, &InterfaceTable::interface) == tables.end()) {
+      tables.push_back({interface, nullptr});
+    }
+  };
+  for (Class* interface : klass.interfaces) {
+    add(interface);
+    for (const InterfaceTable& table : interface->interface_tables) add(table.interface);
+  }
+  if (klass.super != nullptr) {
+    for (const InterfaceTable& table : klass.super->interface_tables) add(table.interface);
+  }
+  // Nothing is dispatched on a type that has no instances.
+  if (klass.is_abstract() && !klass.is_array()) return;
+
+  size_t count = klass.virtual_table_size;
+  for (const InterfaceTable& table : tables) count += table.interface->methods.size();
+  klass.dispatch_entries = std::vector<DispatchEntry>(count);
+  klass.virtual_table = klass.dispatch_entries.data();
+  DispatchEntry* next = klass.virtual_table + klass.virtual_table_size;
+  for (InterfaceTable& table : tables) table.methods = std::exchange(next, next + table.interface->methods.size());
+}
+
+void lay_out_display(Class& klass) {
+  if (klass.super != nullptr) klass.display = klass.super->display;
+  if (klass.is_interface() || klass.is_array()) return;
+  const auto depth = std::ranges::find(klass.display, nullptr) - klass.display.begin();
+  if (depth == Class::display_size) return;
+  klass.display_index = static_cast<uint8_t>(depth);
+  klass.display[depth] = &klass;
+}
+
+}  // namespace
+
+void describe_method(Method& method, Class* holder, const MethodInfo& info) {
+  describe_member(method, holder, info.name, info.descriptor, info.flags);
+  method.info = &info;
+  method.code = &info.code;
+  method.argument_slots = info.argument_slots;
+  method.max_locals = std::max(info.code.max_locals, info.argument_slots);
+  // One operand more than the bytecode needs, for the appendix of a linked call.
+  method.frame_slots = method.max_locals + frame_header_slots + info.code.max_stack + 1;
+  method.result_type = type_of(info.descriptor.substr(result_position(info.descriptor)));
+  method.result_slots = slot_count(method.result_type);
+}
+
+void lay_out_class(Class& klass, MethodEntry interpreted_entry, MethodEntry native_entry) {
+  if (klass.super != nullptr) klass.virtual_table_size = klass.super->virtual_table_size;
+  if (klass.file != nullptr) {
+    klass.resolved = std::vector<std::atomic<void*>>(klass.constants().size());
+    lay_out_fields(klass);
+    lay_out_methods(klass, interpreted_entry, native_entry);
+  }
+  lay_out_tables(klass);
+  lay_out_display(klass);
+}
+
+}  // namespace fermata::vm

@@ -1,0 +1,43 @@
+#include "objects/members.hpp"
+
+#include <fmt/core.h>
+
+#include "classfile/descriptor.hpp"
+#include "objects/class.hpp"
+
+namespace fermata::vm {
+
+uint32_t hash_signature(std::string_view name, std::string_view descriptor) {
+  const std::hash<std::string_view> hash;
+  return static_cast<uint32_t>(hash(name) * 31 + hash(descriptor));
+}
+
+bool Field::is_trusted_final() const {
+  return is_final() && (is_static() || holder->is_hidden || holder->is_record());
+}
+
+bool Method::is_hidden() const { return holder->is_hidden || has_annotation(vm_annotation::hidden); }
+
+int32_t Method::line_number(uint32_t bci) const {
+  if (is_native()) return -2;
+  const LineNumber* best = nullptr;
+  for (const LineNumber& entry : code->line_numbers) {
+    if (entry.start == bci) return entry.line;
+    if (entry.start < bci && (best == nullptr || entry.start >= best->start)) best = &entry;
+  }
+  return best != nullptr ? best->line : -1;
+}
+
+std::string Method::external_name() const { return external_method_name(holder->external_name(), name, descriptor); }
+
+std::string external_method_name(std::string_view class_name, std::string_view name, std::string_view descriptor) {
+  const MethodDescriptor parts = split_method_descriptor(descriptor);
+  std::string parameters;
+  for (const std::string_view parameter : parts.parameters) {
+    parameters += (parameters.empty() ? "" : ", ") + external_type_name(parameter);
+  }
+  return fmt::format("{} {}{}{}({})", external_type_name(parts.result), class_name, class_name.empty() ? "" : ".",
+                     name, parameters);
+}
+
+}  // namespace fermata::vm
