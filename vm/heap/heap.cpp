@@ -135,6 +135,17 @@ Allocation allocate_in_heap(AllocationBuffer& buffer, size_t size, bool pinned) 
   return allocation;
 }
 
+Object* allocate_from_reserve(size_t size) {
+  const std::lock_guard lock(old_generation_lock);
+  if (size > large_object_threshold || old_bytes() > options.max_heap_size + mib) return nullptr;
+  return static_cast<Object*>(std::memset(spaces.blocks.allocate(size, false), 0, size));
+}
+
+void tenure_large_object(Object* object) {
+  const std::lock_guard lock(old_generation_lock);
+  spaces.large.tenure(LargeSpace::header_of(object));
+}
+
 bool heap_had_room_for(size_t size) {
   const std::lock_guard lock(old_generation_lock);
   return retained_bytes + size + least_eden() <= options.max_heap_size &&

@@ -20,6 +20,10 @@ struct Allocation {
 
 // For when the buffer is too small. The caller writes the header before its next safepoint.
 Allocation allocate_in_heap(AllocationBuffer& buffer, size_t size, bool pinned);
+// A little memory beyond the limit, so that an OutOfMemoryError can have a stack trace. Zeroed, or null.
+Object* allocate_from_reserve(size_t size);
+// For a large object that only metadata will refer to, which young collections do not see.
+void tenure_large_object(Object* object);
 // Whether the last collection left room for such an object, though other threads may since have taken it.
 bool heap_had_room_for(size_t size);
 

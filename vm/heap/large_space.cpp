@@ -55,15 +55,25 @@ void LargeSpace::free(Header* header) {
   add_run(run.start, run.size);
 }
 
+void LargeSpace::adopt_as_old(Header& header) {
+  header.is_young = false;
+  old_.push_back(&header);
+  old_bytes_ += header.size;
+}
+
+void LargeSpace::tenure(Header& header) {
+  if (std::erase(young_, &header) == 0) return;
+  young_bytes_ -= header.size;
+  adopt_as_old(header);
+}
+
 void LargeSpace::sweep_young(uint32_t tenuring_age) {
   std::erase_if(young_, [&](Header* header) {
     const bool is_live = std::exchange(header->is_marked, false);
     if (is_live && header->age++ < tenuring_age) return false;
     young_bytes_ -= header->size;
     if (is_live) {
-      header->is_young = false;
-      old_.push_back(header);
-      old_bytes_ += header->size;
+      adopt_as_old(*header);
     } else {
       free(header);
     }

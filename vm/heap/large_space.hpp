@@ -41,12 +41,16 @@ class LargeSpace {
   bool has_run_for(size_t size) const;
   Allocation allocate(size_t size);
 
+  // For an object that holds no references yet.
+  void tenure(Header& header);
+
   // Each frees the unmarked objects of its generation and clears the marks.
   void sweep_young(uint32_t tenuring_age);
   void sweep_old();
   void release_free_runs();
 
  private:
+  void adopt_as_old(Header& header);
   void free(Header* header);
   void add_run(char* start, size_t size);
   void remove_run(char* start, size_t size);

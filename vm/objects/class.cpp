@@ -81,9 +81,7 @@ bool Class::is_subtype_by_search(const Class* other) const {
 Class* Class::element() { return is_array() ? component->element() : this; }
 
 std::string_view Class::package_name() const {
-  if (is_array()) return component->package_name();
-  const size_t slash = name.rfind('/');
-  return std::string_view(name).substr(0, slash == std::string::npos ? 0 : slash);
+  return is_array() ? component->package_name() : package_of(name);
 }
 
 bool Class::is_in_package_of(const Class* other) const {

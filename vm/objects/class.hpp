@@ -55,6 +55,7 @@ struct Class {
   ClassGroup* group = nullptr;
 
   std::atomic<uint32_t> state{loaded};
+  std::atomic<uint32_t> initialization_waiters{0};
   std::atomic<JavaThread*> initializer{nullptr};
   Object* mirror_object = nullptr;  // Pinned, and holds the static fields.
   std::vector<uint32_t> static_reference_offsets;
@@ -115,6 +116,12 @@ struct Class {
  private:
   bool is_subtype_by_search(const Class* other) const;
 };
+
+// With slashes; empty for the unnamed package.
+inline std::string_view package_of(std::string_view class_name) {
+  const size_t slash = class_name.rfind('/');
+  return class_name.substr(0, slash == std::string_view::npos ? 0 : slash);
+}
 
 void reserve_class_space();
 // For verifying the heap, while the world is stopped.

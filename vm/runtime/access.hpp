@@ -12,6 +12,7 @@ Class* nest_host_of(JavaThread& thread, Class* klass);
 
 // The JDK's generated reflection accessors, which are neither verified nor held to access rules.
 bool is_reflection_accessor(const Class* klass);
+bool is_accessor_loader(const Loader* loader);
 
 bool can_access_class(Class* accessor, Class* target);
 // These throw IllegalAccessError.
@@ -21,6 +22,7 @@ void check_member_access(JavaThread& thread, Class* accessor, Class* referenced,
 
 // For messages, as HotSpot words them: "'app'", and "A and B are in unnamed module of loader 'app'".
 std::string describe_loader(const Loader* loader);
+std::string describe_origin(Class* klass);
 std::string describe_origins(Class* first, Class* second);
 
 }  // namespace fermata::vm

@@ -7,6 +7,13 @@
 
 namespace fermata::vm {
 
+// The interpreter's fast path: null if the buffer is too small. Knows nothing of finalizers.
+inline Object* try_allocate(JavaThread& thread, const Class* klass, size_t size) {
+  Object* object = thread.allocation_buffer.try_allocate(size);
+  if (object != nullptr) object->class_id = klass->id;
+  return object;
+}
+
 // The class is initialized and concrete. Runs no constructor; registers the object if it has a finalizer.
 Ref new_instance(JavaThread& thread, Class* klass);
 // Throws NegativeArraySizeException.

@@ -14,6 +14,9 @@ Loader* loader_of(Ref class_loader);
 // The boot or platform loader, whose classes may address the VM through annotations.
 bool is_privileged(const Loader* loader);
 
+// The module that a class of this name belongs to if the loader defines it.
+Module* module_of_class(Loader* loader, std::string_view name);
+
 // A class that the loader has defined or initiated; not an array. Loads nothing.
 Class* find_loaded_class(Loader* loader, std::string_view name);
 // Null if the boot loader has no such class.
@@ -30,7 +33,7 @@ struct Definition {
   std::string_view name;  // Empty to take the name in the file.
   Handle protection_domain{};
   std::string_view source{};  // For the log.
-  Module* module = nullptr;   // Null to go by the package.
+  bool may_race = false;      // If another thread defines the class first, return that one.
 
   // Lookup.defineHiddenClass.
   bool is_hidden = false;
@@ -42,6 +45,12 @@ struct Definition {
 
 // Returns the mirror, which is all that keeps a weak hidden class.
 Ref define_class(JavaThread& thread, const Definition& definition, std::vector<uint8_t> bytes);
+
+// Notes that `loader` answers with `klass` for its name, and returns what it answered first. Needs
+// metadata_lock. Null if that would break a loader constraint.
+Class* record_initiating_loader(Loader* loader, Class* klass);
+// What to lock while the loader loads a class: the loader itself, or null if it is parallel capable.
+Ref loading_lock_of(const Loader* loader);
 
 // Where the boot loader found classes of the package: "jrt:/module" or a path. Empty if it has loaded none.
 std::optional<std::string> boot_package_location(std::string_view package);

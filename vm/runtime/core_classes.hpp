@@ -34,8 +34,13 @@ inline constinit KnownField<Ref> signers{"java/lang/Class", "vm_signers"};
 // The record of a named java.lang.Module; null in an unnamed one, whose record is its loader's.
 inline constinit KnownField<Module*> module_record{"java/lang/Module", "vm_module"};
 
+// A class that is not yet laid out. Throws OutOfMemoryError when the class space is full.
+std::unique_ptr<Class> new_class(JavaThread& thread, std::string name, Loader* loader, Module* module);
+
 // The caller keeps the result alive until the class is in its group.
 Ref create_mirror(JavaThread& thread, Class* klass);
+// For the mirror of a class that lost a race and is destroyed.
+void disown_mirror(Ref mirror);
 // Gives the classes loaded so far their module, once core.java_base->object is set.
 void fill_in_early_modules();
 

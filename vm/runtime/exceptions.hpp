@@ -43,6 +43,7 @@ constexpr const char* unsupported_operation = "java/lang/UnsupportedOperationExc
 [[noreturn]] void throw_new(JavaThread& thread, const char* class_name, std::string_view message = {},
                             Handle cause = {});
 [[noreturn]] void throw_new(JavaThread& thread, Class* klass, Handle message, Handle cause = {});
+[[noreturn]] void throw_class_file_error(JavaThread& thread, const ClassFileError& error);
 // These two run no Java code, so they work with no stack or heap left.
 [[noreturn]] void throw_stack_overflow(JavaThread& thread);
 [[noreturn]] void throw_out_of_memory(JavaThread& thread, std::string_view message = "Java heap space");
@@ -63,6 +64,9 @@ inline void check_native_stack(JavaThread& thread) {
     throw_stack_overflow(thread);
   }
 }
+
+inline constinit KnownField<Ref> throwable_message{"java/lang/Throwable", "detailMessage"};
+inline constinit KnownField<Ref> throwable_cause{"java/lang/Throwable", "cause"};
 
 // "java.lang.Error: message", without running Java code.
 std::string describe_throwable(Ref throwable);

@@ -5,6 +5,9 @@
 
 namespace fermata::vm {
 
+// Whether classes of this loader are checked, as -Xverify says.
+bool is_verified(const Loader* loader);
+
 void link_class(JavaThread& thread, Class* klass);
 // On return the class is initialized, or this thread is initializing it.
 void initialize_class(JavaThread& thread, Class* klass);

@@ -22,6 +22,14 @@ class Root;
 struct HeldMonitor {
   Object* object;
   Frame* frame;  // Null if JNI or the VM took it.
+  bool operator==(const HeldMonitor&) const = default;
+};
+
+// A class whose supertypes a thread is loading.
+struct PendingDefinition {
+  const Loader* loader;
+  std::string_view name;
+  bool operator==(const PendingDefinition&) const = default;
 };
 
 // How often and how long a thread has been in some state. Only that thread writes it.
@@ -52,13 +60,17 @@ class JavaThread {
   Slot* stack_base = nullptr;
   size_t stack_bytes = 0;
   const char* native_stack_limit = nullptr;
+  std::atomic<fermata_thread_id> mutator_id{0};  // 0 until the thread has attached itself.
+  size_t live_index = 0;
   pid_t os_id = 0;
   clockid_t cpu_clock = 0;
   bool is_daemon = false;
+  bool is_counted = false;  // Among the live threads that Java sees.
   bool is_in_native = false;
   bool is_throwing_out_of_memory = false;
   uint32_t hash_seed = 0;
   WaitStatistics blocked, waited;
+  std::vector<PendingDefinition> pending_definitions;
 
   Permit park_permit;
   Permit wait_permit;  // For Object.wait and Thread.sleep.

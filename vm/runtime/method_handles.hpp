@@ -22,6 +22,17 @@ enum class ReferenceKind : uint8_t {
 // The Method or Field that a resolved MemberName stands for. Its `clazz` keeps that loaded.
 inline constinit KnownField<Member*> member_name_target{"java/lang/invoke/MemberName", "vm_target"};
 
+namespace member_name_fields {
+inline constinit KnownField<Ref> holder{"java/lang/invoke/MemberName", "clazz"};
+inline constinit KnownField<int32_t> flags{"java/lang/invoke/MemberName", "flags"};
+}  // namespace member_name_fields
+
+// Above the modifiers, as in MethodHandleNatives.Constants.
+namespace member_name_flags {
+constexpr int32_t is_method = 1 << 16, is_constructor = 1 << 17, is_field = 1 << 18, caller_sensitive = 1 << 20,
+                  trusted_final = 1 << 21, kind_shift = 24;
+}
+
 // Fills in clazz, flags and target, as for a call of the given kind through `referenced`.
 void bind_member_name(Ref member_name, Class* referenced, Method* method, ReferenceKind kind);
 void bind_member_name(Ref member_name, Field* field, bool is_setter);

@@ -34,6 +34,8 @@ inline Method* selected_method(const Class* receiver, Method* resolved) {
                                           : selected_virtual_method(receiver, resolved->table_index);
 }
 
+[[noreturn]] void throw_not_implemented(JavaThread& thread, const Class* receiver, const Class* interface);
+
 // What invokespecial runs when `caller` names `resolved` in `referenced` (JVMS 6.5).
 Method* select_special_method(JavaThread& thread, Class* caller, Class* referenced, Method* resolved);
 

@@ -8,6 +8,8 @@
 
 namespace fermata::vm {
 
+constexpr unsigned lock_owner_shift = 10;
+
 // `frame` is the frame that will release it, or null for JNI and the VM.
 void enter_monitor(JavaThread& thread, Ref object, Frame* frame);
 // False if `frame` has not entered it. Reaches no safepoint.

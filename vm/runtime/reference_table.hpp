@@ -19,7 +19,10 @@ class LocalReferences {
   bool contains(Object* const* slot) const;
 
   size_t scope_depth() const { return scope_starts_.size(); }
-  void open_scope() { scope_starts_.push_back(slots_.size()); }
+  void open_scope() {
+    scope_starts_.push_back(slots_.size());
+    vacant_.clear();
+  }
   // Closes scopes until `depth` remain.
   void close_scopes(size_t depth);
 

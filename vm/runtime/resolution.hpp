@@ -14,6 +14,9 @@ Object** resolve_constant_cell(JavaThread& thread, Class* klass, uint16_t index)
 // Any loadable constant. Primitives are boxed.
 Ref resolve_constant(JavaThread& thread, Class* klass, uint16_t index);
 
+// Throws IncompatibleClassChangeError unless a method reference of this kind may name the class.
+void check_kind_of_class(JavaThread& thread, const Class* referenced, bool as_interface_method);
+
 // The same by name. A null accessor skips access checks and loader constraints.
 Field* resolve_field(JavaThread& thread, Class* accessor, Class* referenced, NameAndType member);
 Method* resolve_method(JavaThread& thread, Class* accessor, Class* referenced, NameAndType member,

@@ -20,6 +20,8 @@ std::vector<TraceEntry> capture_stack(JavaThread& keeper, const JavaThread& targ
 void fill_in_stack_trace(JavaThread& thread, Handle throwable);
 // What that recorded; the Throwable keeps the classes loaded.
 std::vector<TraceEntry> recorded_stack_trace(Ref throwable);
+// Gives `to` the trace that was recorded for `from`.
+void copy_stack_trace(Ref from, Ref to);
 // Whether the youngest frame at the time was hidden, and so is not the first entry.
 bool was_thrown_in_hidden_frame(Ref throwable);
 

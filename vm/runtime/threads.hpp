@@ -40,6 +40,9 @@ void start_thread(JavaThread& thread, Handle object);
 // A daemon in the system group that runs `body` instead of Thread.run.
 void start_service_thread(JavaThread& thread, std::string_view name, void (*body)(JavaThread&));
 
+// The name that the kernel shows.
+void name_current_thread(const std::string& name);
+
 // At start-up: the "system" and "main" groups, and the main thread's object.
 void create_initial_thread(JavaThread& thread);
 

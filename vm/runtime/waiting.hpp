@@ -13,6 +13,10 @@ void park_thread(JavaThread& thread, bool is_absolute, int64_t time);
 void unpark_thread(Ref object);
 void wake_interrupted_thread(Ref object);
 
+void yield_thread(JavaThread& thread);
+// Until the condition holds, the thread is interrupted or the deadline passes. Leaves the interrupt flag.
+void await_interruptibly(JavaThread& thread, int64_t deadline, const std::atomic<bool>& condition);
+
 // Clears the flag.
 bool take_interrupt(JavaThread& thread);
 

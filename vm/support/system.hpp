@@ -24,6 +24,12 @@ int64_t deadline_after(int64_t count, int64_t nanoseconds_each);
 void futex_wait(std::atomic<uint32_t>& word, uint32_t expected, int64_t deadline = no_deadline);
 void futex_wake(std::atomic<uint32_t>& word, int count = INT32_MAX);
 
+inline void spin_pause() {
+#ifdef __x86_64__
+  __builtin_ia32_pause();
+#endif
+}
+
 // One remembered wake-up for one waiting thread.
 class Permit {
  public:

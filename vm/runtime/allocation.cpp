@@ -1,0 +1,165 @@
+#include "runtime/allocation.hpp"
+
+#include <cstring>
+
+#include "heap/heap.hpp"
+#include "objects/loader.hpp"
+#include "runtime/array_copy.hpp"
+#include "runtime/calls.hpp"
+#include "runtime/collection.hpp"
+#include "runtime/core_classes.hpp"
+#include "support/options.hpp"
+
+namespace fermata::vm {
+namespace {
+
+constinit KnownMethod register_finalizer{"java/lang/ref/Finalizer", "register", "(Ljava/lang/Object;)V"};
+
+// -XX:CollectEvery. Most of these collections are young ones, because that is what moves the most objects.
+void collect_for_stress(JavaThread& thread) {
+  constexpr size_t young_per_thorough = 256;
+  static std::atomic<size_t> allocations{0};
+  const size_t count = allocations.fetch_add(1, std::memory_order_relaxed) + 1;  // Pairs only with itself.
+  if (count % options.collect_every != 0) return;
+  const bool is_thorough = count / options.collect_every % young_per_thorough == 0;
+  collect_garbage(thread, is_thorough ? CollectionKind::thorough : CollectionKind::young, "Stress", heap_statistics());
+}
+
+Allocation allocate_or_collect(JavaThread& thread, size_t size, bool pinned) {
+  if (options.collect_every != 0) collect_for_stress(thread);
+  Allocation allocation = allocate_in_heap(thread.allocation_buffer, size, pinned);
+  if (allocation.object == nullptr && thread.is_throwing_out_of_memory) {
+    allocation = {allocate_from_reserve(size), true};
+    if (allocation.object == nullptr) throw_out_of_memory(thread);
+  }
+  // Losing the freed memory to other threads is no reason to give up; only a heap that stays full is.
+  for (CollectionKind kind = CollectionKind::young; allocation.object == nullptr;) {
+    collect_garbage(thread, kind, "Allocation Failure", heap_statistics());
+    if (heap_had_room_for(size)) {
+      allocation = allocate_in_heap(thread.allocation_buffer, size, pinned);
+      kind = CollectionKind::young;
+    } else if (kind == CollectionKind::last_resort) {
+      throw_out_of_memory(thread);
+    } else {
+      kind = kind == CollectionKind::young ? CollectionKind::full : CollectionKind::last_resort;
+    }
+  }
+  return allocation;
+}
+
+// No stop waits for this. Meanwhile the object poses as a long[], which a collection does not look into.
+Object* zero_while_blocked(JavaThread& thread, Object* object, size_t size) {
+  *object = {0, 0, primitive_array_class(Type::long_integer)->id, 0};
+  const Root root(thread, object);
+  const BlockedScope blocked(thread);
+  std::memset(object->elements<char>(), 0, size - Object::elements_offset);
+  return object;
+}
+
+Ref allocate(JavaThread& thread, const Class* klass, size_t size, bool pinned = false) {
+  note_possible_safepoint();
+  if (!pinned) {
+    if (Object* object = try_allocate(thread, klass, size)) return object;
+  }
+  const Allocation allocation = allocate_or_collect(thread, size, pinned);
+  Object* object = allocation.is_zeroed ? allocation.object : zero_while_blocked(thread, allocation.object, size);
+  object->class_id = klass->id;
+  return object;
+}
+
+}  // namespace
+
+Ref new_instance(JavaThread& thread, Class* klass) {
+  if (!klass->has_finalizer) return allocate(thread, klass, klass->instance_size);
+  const Root object(thread, allocate(thread, klass, klass->instance_size));
+  register_finalizer.call(thread, object);
+  return object;
+}
+
+Ref new_array(JavaThread& thread, Class* array_class, int32_t length) {
+  if (length < 0) throw_new(thread, errors::negative_array_size, std::to_string(length));
+  if (length > INT32_MAX - 2) throw_out_of_memory(thread, "Requested array size exceeds VM limit");
+  const Ref array = allocate(thread, array_class, array_class->array_size(length));
+  array->length = length;
+  return array;
+}
+
+Ref new_multi_array(JavaThread& thread, Class* array_class, std::span<const int32_t> lengths) {
+  for (const int32_t length : lengths) {
+    if (length < 0) throw_new(thread, errors::negative_array_size, std::to_string(length));
+  }
+  const Root array(thread, new_array(thread, array_class, lengths[0]));
+  for (int32_t index = 0; lengths.size() > 1 && index < lengths[0]; ++index) {
+    set_element(array, index, new_multi_array(thread, array_class->component, lengths.subspan(1)));
+    thread.poll();
+  }
+  return array;
+}
+
+Ref new_byte_array(JavaThread& thread, Bytes content) {
+  const Ref array = new_array(thread, primitive_array_class(Type::byte), static_cast<int32_t>(content.size()));
+  std::ranges::copy(content, array->elements<uint8_t>());
+  return array;
+}
+
+Ref clone_object(JavaThread& thread, Handle original) {
+  Class* klass = original->klass();
+  if (klass->is_array()) {
+    const Root copy(thread, new_array(thread, klass, original->length));
+    copy_array(thread, original, 0, copy, 0, copy->length);
+    return copy;
+  }
+  // Word by word, whatever the words hold. The first four bytes of fields share a word with the header.
+  const Root copy(thread, new_instance(thread, klass));
+  copy->length = original->length;
+  const size_t words = (klass->instance_size - Object::elements_offset) / 8;
+  copy_references(copy->elements<Object*>(), original->elements<Object*>(), words);
+  return copy;
+}
+
+Ref new_pinned_object(JavaThread& thread, Class* klass, size_t size) {
+  const Root object(thread, allocate(thread, klass, size, true));
+  if (size > large_object_threshold) tenure_large_object(object.get());
+  return object;
+}
+
+Object** new_cell(JavaThread& thread, ClassGroup* group, Handle value) {
+  for (;;) {
+    size_t array_count = 0;
+    {
+      const std::lock_guard lock(metadata_lock);
+      array_count = group->cell_arrays.size();
+      if (array_count != 0 && group->cells_used < group->cell_arrays.back()->length) {
+        Object** cell = group->cell_arrays.back()->elements<Object*>() + group->cells_used++;
+        store_reference(cell, value.get());
+        return cell;
+      }
+    }
+    const int32_t length = (8 << std::min<size_t>(array_count, 5)) - 2;
+    const Ref array = new_pinned_object(thread, core.object_array, core.object_array->array_size(length));
+    array->length = length;
+    const std::lock_guard lock(metadata_lock);
+    if (group->cell_arrays.size() != array_count) continue;
+    group->cell_arrays.push_back(array);
+    group->cells_used = 0;
+  }
+}
+
+int32_t identity_hash(JavaThread& thread, Ref object) {
+  // Both accesses pair with this compare-and-exchange in other threads. The hash publishes nothing else.
+  const std::atomic_ref word(object->hash_and_age);
+  uint32_t seen = word.load(std::memory_order_relaxed);
+  while (seen >> Object::age_bits == 0) {
+    uint32_t& seed = thread.hash_seed;  // Marsaglia's xorshift.
+    seed ^= seed << 13;
+    seed ^= seed >> 17;
+    seed ^= seed << 5;
+    const uint32_t hashed = seen | (seed & ~Object::age_mask);
+    if (word.compare_exchange_strong(seen, hashed, std::memory_order_relaxed)) seen = hashed;
+  }
+  return static_cast<int32_t>(seen >> Object::age_bits);
+}
+
+bool is_immovable(Ref object) { return object_size(object) > large_object_threshold; }
+
+}  // namespace fermata::vm

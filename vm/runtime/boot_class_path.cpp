@@ -1,0 +1,108 @@
+#include "runtime/boot_class_path.hpp"
+
+#include <dlfcn.h>
+#include <fmt/core.h>
+#include <sys/stat.h>
+
+#include <cstdio>
+#include <memory>
+
+#include "support/options.hpp"
+#include "support/text.hpp"
+
+namespace fermata::vm {
+namespace {
+
+// The JDK's own readers.
+struct {
+  void* (*open)(const char* path, int32_t* error);
+  int64_t (*find)(void* image, const char* module, const char* version, const char* name, int64_t* size);
+  int64_t (*read)(void* image, int64_t location, void* buffer, int64_t size);
+  void* modules;
+} jimage;
+
+struct {
+  void* (*open)(const char* path, char** message);
+  void* (*find)(void* archive, const char* name, int32_t* size, int32_t* name_length);
+  uint8_t (*read)(void* archive, void* entry, uint8_t* buffer, char* name);
+} zip;
+
+// A directory or a jar.
+struct PathEntry {
+  std::string module, path;
+  void* archive;
+};
+
+std::vector<PathEntry>& path_entries = immortal<std::vector<PathEntry>>();
+
+template <typename Function>
+void bind(Function*& function, const char* library, const char* name) {
+  void* handle = dlopen(fmt::format("{}/lib/{}", options.java_home, library).c_str(), RTLD_LAZY);
+  function = handle != nullptr ? reinterpret_cast<Function*>(dlsym(handle, name)) : nullptr;
+  if (function == nullptr) throw StartupError{fmt::format("Cannot use the JDK's {}: {}", library, dlerror())};
+}
+
+// Like HotSpot, passes over an entry that does not exist or is no jar.
+void add_path_entry(const std::string& module, const std::string& path) {
+  struct stat status {};
+  if (stat(path.c_str(), &status) != 0) return;
+  if (S_ISDIR(status.st_mode)) {
+    path_entries.push_back({module, path, nullptr});
+    return;
+  }
+  bind(zip.open, "libzip.so", "ZIP_Open");
+  bind(zip.find, "libzip.so", "ZIP_FindEntry");
+  bind(zip.read, "libzip.so", "ZIP_ReadEntry");
+  char* message = nullptr;
+  if (void* archive = zip.open(path.c_str(), &message)) path_entries.push_back({module, path, archive});
+}
+
+std::optional<std::vector<uint8_t>> read_from_archive(void* archive, const std::string& name) {
+  int32_t size = 0, name_length = 0;
+  void* entry = zip.find(archive, name.c_str(), &size, &name_length);
+  if (entry == nullptr || size < 0) return {};
+  std::vector<uint8_t> bytes(size);
+  std::string entry_name(name_length, '\0');
+  if (zip.read(archive, entry, bytes.data(), entry_name.data()) == 0) return {};
+  return bytes;
+}
+
+std::optional<std::vector<uint8_t>> read_file(const std::string& path) {
+  const std::unique_ptr<FILE, int (*)(FILE*)> file(std::fopen(path.c_str(), "rbe"), std::fclose);
+  struct stat status {};
+  if (file == nullptr || fstat(fileno(file.get()), &status) != 0 || !S_ISREG(status.st_mode)) return {};
+  std::vector<uint8_t> bytes(status.st_size);
+  bytes.resize(std::fread(bytes.data(), 1, bytes.size(), file.get()));
+  return bytes;
+}
+
+}  // namespace
+
+void open_boot_class_path() {
+  bind(jimage.open, "libjimage.so", "JIMAGE_Open");
+  bind(jimage.find, "libjimage.so", "JIMAGE_FindResource");
+  bind(jimage.read, "libjimage.so", "JIMAGE_GetResource");
+  const std::string path = options.java_home + "/lib/modules";
+  int32_t error = 0;
+  jimage.modules = jimage.open(path.c_str(), &error);
+  if (jimage.modules == nullptr) throw StartupError{fmt::format("Cannot open the JDK's classes in {}", path)};
+  for (const auto& [module, patch] : options.module_patches) add_path_entry(module, patch);
+  for (const std::string& appended : options.boot_class_path) add_path_entry({}, appended);
+}
+
+std::optional<FoundClassFile> find_boot_class_file(const std::string& module, std::string_view class_name) {
+  const std::string name = encode_utf8(decode_modified_utf8(class_name)) + ".class";
+  for (const PathEntry& entry : path_entries) {
+    if (entry.module != module) continue;
+    auto bytes = entry.archive != nullptr ? read_from_archive(entry.archive, name) : read_file(entry.path + "/" + name);
+    if (bytes) return FoundClassFile{std::move(*bytes), entry.path};
+  }
+  int64_t size = 0;
+  const int64_t location = module.empty() ? 0 : jimage.find(jimage.modules, module.c_str(), "17.0", name.c_str(), &size);
+  if (location == 0) return {};
+  FoundClassFile found{std::vector<uint8_t>(size), "jrt:/" + module};
+  jimage.read(jimage.modules, location, found.bytes.data(), size);
+  return found;
+}
+
+}  // namespace fermata::vm

@@ -1,0 +1,23 @@
+// Where the boot loader finds class files: module patches, the JDK's image, then -Xbootclasspath/a.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace fermata::vm {
+
+struct FoundClassFile {
+  std::vector<uint8_t> bytes;
+  std::string source;  // "jrt:/module" or a path.
+};
+
+// Throws StartupError.
+void open_boot_class_path();
+
+// Looks in the named module, or on the appended path if `module` is empty. It reads files, so call it in
+// the blocked state.
+std::optional<FoundClassFile> find_boot_class_file(const std::string& module, std::string_view class_name);
+
+}  // namespace fermata::vm

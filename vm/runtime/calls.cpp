@@ -1,0 +1,56 @@
+#include "runtime/calls.hpp"
+
+#include <fmt/core.h>
+
+#include "runtime/allocation.hpp"
+#include "runtime/class_loading.hpp"
+#include "runtime/core_classes.hpp"
+#include "runtime/initialization.hpp"
+#include "runtime/method_lookup.hpp"
+
+namespace fermata::vm {
+
+Slot call_with_slots(JavaThread& thread, Method* method, std::span<const Slot> arguments) {
+  FERMATA_VM_ASSERT(arguments.size() == method->argument_slots && thread.pending_exception == nullptr);
+  note_possible_safepoint();
+  check_native_stack(thread);
+  Slot* const top = thread.stack_top();
+  if (top + method->frame_slots > thread.stack_limit) throw_stack_overflow(thread);
+  std::ranges::copy(arguments, top);
+  // Pairs with the store that binds a native method.
+  return method->entry.load(std::memory_order_acquire)(thread, method, top);
+}
+
+// The caches below are filled with release stores, which pair with the acquire loads beside them. They hold
+// only what is initialized, so that a hit needs no further check.
+
+Class* KnownClass::get(JavaThread& thread) const {
+  note_possible_safepoint();
+  if (Class* known = class_.load(std::memory_order_acquire)) return known;
+  Class* klass = load_class(thread, core.boot_loader, name_);
+  initialize_class(thread, klass);
+  if (klass->is_initialized()) class_.store(klass, std::memory_order_release);
+  return klass;
+}
+
+Method* KnownMethod::get(JavaThread& thread) const {
+  note_possible_safepoint();
+  if (Method* known = method_.load(std::memory_order_acquire)) return known;
+  Class* holder = holder_.get(thread);
+  Method* method = holder->find_method(name_, descriptor_);
+  if (method == nullptr) {
+    throw_new(thread, errors::no_such_method, external_method_name(holder->external_name(), name_, descriptor_));
+  }
+  if (holder->is_initialized()) method_.store(method, std::memory_order_release);
+  return method;
+}
+
+Method* KnownMethod::select_for(JavaThread& thread, Handle receiver) const {
+  Method* resolved = get(thread);
+  require_non_null(thread, receiver);
+  return select_method(thread, receiver->klass(), resolved);
+}
+
+Ref KnownMethod::allocate_holder(JavaThread& thread) const { return new_instance(thread, holder_.get(thread)); }
+
+}  // namespace fermata::vm

@@ -1,0 +1,162 @@
+// Turns a class file into a class (JVMS 5.3.5).
+#include <fmt/core.h>
+
+#include "classfile/descriptor.hpp"
+#include "objects/layout.hpp"
+#include "objects/loader.hpp"
+#include "runtime/access.hpp"
+#include "runtime/calls.hpp"
+#include "runtime/class_loading.hpp"
+#include "runtime/collection.hpp"
+#include "runtime/core_classes.hpp"
+#include "runtime/initialization.hpp"
+#include "runtime/loader_constraints.hpp"
+#include "runtime/monitors.hpp"
+#include "support/log.hpp"
+#include "support/options.hpp"
+
+namespace fermata::vm {
+namespace {
+
+constinit KnownMethod add_class{"java/lang/ClassLoader", "addClass", "(Ljava/lang/Class;)V"};
+
+std::unique_ptr<ClassFile> parse(JavaThread& thread, const Definition& definition, std::vector<uint8_t> bytes) {
+  const ParseOptions parse_options{definition.name, !is_verified(definition.loader),
+                                   definition.honours_vm_annotations || is_privileged(definition.loader),
+                                   options.enable_preview};
+  const BlockedScope blocked(thread);
+  return parse_class_file(std::move(bytes), parse_options);
+}
+
+void check_name(JavaThread& thread, const Definition& definition, std::string_view name) {
+  if (!definition.is_hidden && !definition.name.empty() && name != definition.name) {
+    throw_new(thread, errors::no_class_definition, fmt::format("{} (wrong name: {})", definition.name, name));
+  }
+  if (name.starts_with("java/") && !is_privileged(definition.loader)) {
+    throw_new(thread, "java/lang/SecurityException", "Prohibited package name: " + external_class_name(package_of(name)));
+  }
+}
+
+bool permits(const Class& sealed, const Class& klass) {
+  if (!sealed.file->permitted_subclasses) return true;
+  return sealed.module == klass.module && (klass.is_public() || klass.is_in_package_of(&sealed)) &&
+         std::ranges::any_of(*sealed.file->permitted_subclasses,
+                             [&](uint16_t index) { return sealed.constants().text_of(index) == klass.name; });
+}
+
+Class* load_supertype(JavaThread& thread, Class& klass, uint16_t index, bool as_interface) {
+  Class* super = load_class(thread, klass.loader, klass.constants().text_of(index));
+  const auto refuse = [&](const char* java_class, std::string_view relation, std::string_view remark = {}) {
+    throw_new(thread, java_class,
+              fmt::format("class {} {} {}{}", klass.external_name(), relation, super->external_name(), remark));
+  };
+  const char* const incompatible = errors::incompatible_class_change;
+  if (as_interface && !super->is_interface()) refuse(incompatible, "can not implement", ", because it is not an interface");
+  if (!as_interface && super->is_interface()) refuse(incompatible, "has interface", " as super class");
+  if (super->is_final()) refuse(incompatible, "cannot inherit from final class");
+  if (!permits(*super, klass)) {
+    refuse(incompatible, as_interface ? "cannot implement sealed interface" : "cannot inherit from sealed class");
+  }
+  const bool extends_accessor = is_reflection_accessor(super);
+  if (extends_accessor ? !klass.loader->is_boot() && !is_accessor_loader(klass.loader) : !can_access_class(&klass, super)) {
+    refuse(errors::illegal_access, as_interface ? "cannot access its superinterface" : "cannot access its superclass",
+           fmt::format(" ({})", describe_origins(&klass, super)));
+  }
+  return super;
+}
+
+void load_supertypes(JavaThread& thread, Class& klass) {
+  const ClassFile& file = *klass.file;
+  const PendingDefinition self{klass.loader, klass.name};
+  if (std::ranges::find(thread.pending_definitions, self) != thread.pending_definitions.end()) {
+    throw_new(thread, "java/lang/ClassCircularityError", klass.name);
+  }
+  thread.pending_definitions.push_back(self);
+  const ScopeExit done([&] { thread.pending_definitions.pop_back(); });
+  for (const uint16_t index : file.interfaces) klass.interfaces.push_back(load_supertype(thread, klass, index, true));
+  if (file.super_class != 0) klass.super = load_supertype(thread, klass, file.super_class, false);
+}
+
+std::unique_ptr<Class> derive_class(JavaThread& thread, const Definition& definition, std::vector<uint8_t> bytes) {
+  std::unique_ptr<ClassFile> file = parse(thread, definition, std::move(bytes));
+  check_name(thread, definition, file->name());
+  std::unique_ptr<Class> klass =
+      new_class(thread, std::string(file->name()), definition.loader, module_of_class(definition.loader, file->name()));
+  klass->flags = file->flags;
+  klass->file = std::move(file);
+  if (definition.is_hidden) {
+    klass->is_hidden = true;
+    klass->name += fmt::format("+{:#018x}", reinterpret_cast<uintptr_t>(klass.get()));
+    klass->nest_host = definition.nest_host != nullptr ? definition.nest_host : klass.get();
+  }
+  load_supertypes(thread, *klass);
+  lay_out_class(*klass, execution_hooks.interpret, execution_hooks.bind_native);
+  klass->resolved[klass->file->this_class] = klass.get();
+  if (klass->loader->is_boot()) execution_hooks.bind_builtins(klass.get());
+  return klass;
+}
+
+void add_to_group(std::unique_ptr<Class> klass, const Definition& definition) {
+  if (definition.is_hidden && !definition.is_strong) {
+    klass->group = class_groups.emplace_back(std::make_unique<ClassGroup>()).get();
+    klass->group->dependencies.insert(definition.loader->group);
+  }
+  if (definition.nest_host != nullptr) klass->group->dependencies.insert(definition.nest_host->group);
+  klass->group->classes.push_back(std::move(klass));
+  class_counts.loaded.fetch_add(1, std::memory_order_relaxed);  // A statistic, with no partner.
+}
+
+// Returns the class that the loader now has under the name; null if a constraint forbids this one.
+Class* publish(std::unique_ptr<Class> klass, const Definition& definition) {
+  const std::lock_guard lock(metadata_lock);
+  Class* winner = definition.is_hidden ? klass.get() : record_initiating_loader(definition.loader, klass.get());
+  if (winner == klass.get()) {
+    add_to_group(std::move(klass), definition);
+  } else if (klass->mirror_object != nullptr) {
+    disown_mirror(klass->mirror());
+  }
+  return winner;
+}
+
+void log_definition(JavaThread& thread, const Class* klass, std::string_view source) {
+  if (!is_logged(LogTopic::class_load)) return;
+  const std::string line = fmt::format("{} source: {}", klass->external_name(), source.empty() ? "__JVM_DefineClass__" : source);
+  const BlockedScope blocked(thread);
+  write_log(LogTopic::class_load, line);
+}
+
+}  // namespace
+
+Ref define_class(JavaThread& thread, const Definition& definition, std::vector<uint8_t> bytes) {
+  Loader* const loader = definition.loader;
+  const Root loader_object(thread, loader->object);
+  if (!loader->is_boot() || definition.is_hidden) note_class_metadata(thread, bytes.size());
+  const MonitorScope lock(thread, definition.is_hidden ? Ref() : loading_lock_of(loader));
+
+  std::unique_ptr<Class> klass;
+  try {
+    klass = derive_class(thread, definition, std::move(bytes));
+  } catch (const ClassFileError& error) {
+    throw_class_file_error(thread, error);
+  }
+  Root mirror(thread);
+  if (core.klass != nullptr) {
+    mirror.set(create_mirror(thread, klass.get()));
+    mirror_fields::protection_domain.set(mirror, definition.protection_domain);
+    mirror_fields::class_data.set(mirror, definition.class_data);
+  }
+
+  const std::string name = klass->external_name();
+  Class* const defined = klass.get();
+  Class* const winner = publish(std::move(klass), definition);
+  if (winner != defined) {
+    if (winner == nullptr) throw_constraint_violation(thread, loader, name);
+    if (definition.may_race) return winner->mirror();
+    throw_new(thread, errors::linkage, fmt::format("loader {} attempted duplicate class definition for {}. ({})", describe_loader(loader), name, describe_origin(winner)));
+  }
+  if (!loader->is_boot() && !definition.is_hidden) add_class.call_virtual(thread, loader_object, mirror);
+  log_definition(thread, defined, definition.source);
+  return mirror;
+}
+
+}  // namespace fermata::vm

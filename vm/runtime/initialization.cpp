@@ -1,0 +1,150 @@
+// Class::state is also the futex on which threads wait for another's initialization. Its acquire loads pair
+// with the release store in finish().
+#include "runtime/initialization.hpp"
+
+#include <fmt/core.h>
+
+#include "objects/loader.hpp"
+#include "runtime/allocation.hpp"
+#include "runtime/boxing.hpp"
+#include "runtime/calls.hpp"
+#include "runtime/link_records.hpp"
+#include "runtime/resolution.hpp"
+#include "runtime/stack_trace.hpp"
+#include "runtime/strings.hpp"
+#include "runtime/threads.hpp"
+#include "runtime/verification.hpp"
+#include "support/options.hpp"
+
+namespace fermata::vm {
+namespace {
+
+constinit KnownMethod error_with_cause{"java/lang/ExceptionInInitializerError", "<init>", "(Ljava/lang/Throwable;)V"};
+constinit KnownMethod error_with_message{"java/lang/ExceptionInInitializerError", "<init>", "(Ljava/lang/String;)V"};
+
+// No constant has this index, so it is free for the failure of the class itself.
+constexpr uint64_t initialization_failure_key = 0;
+
+void finish(Class* klass, ClassState state) {
+  klass->initializer.store(nullptr, std::memory_order_relaxed);
+  // Sequentially consistent with the waiter's increment: either it sees this state, or we see it waiting.
+  klass->state.store(state);
+  if (klass->initialization_waiters.load() != 0) futex_wake(klass->state);
+}
+
+[[noreturn]] void throw_erroneous(JavaThread& thread, Class* klass) {
+  Root cause(thread);
+  {
+    const std::lock_guard lock(metadata_lock);
+    const auto& failures = link_records_of(klass).failures;
+    if (const auto entry = failures.find(initialization_failure_key); entry != failures.end()) cause.set(*entry->second);
+  }
+  throw_new(thread, errors::no_class_definition, "Could not initialize class " + klass->external_name(), cause);
+}
+
+// False if there is nothing for this thread to do.
+bool claim(JavaThread& thread, Class* klass) {
+  for (;;) {
+    uint32_t state = linked;
+    if (klass->state.compare_exchange_strong(state, being_initialized, std::memory_order_acquire)) {
+      // Relaxed: a thread only ever looks for itself here.
+      klass->initializer.store(&thread, std::memory_order_relaxed);
+      return true;
+    }
+    if (state == erroneous) throw_erroneous(thread, klass);
+    if (state == initialized || klass->initializer.load(std::memory_order_relaxed) == &thread) return false;
+    const BlockedScope blocked(thread);
+    klass->initialization_waiters.fetch_add(1);
+    futex_wait(klass->state, being_initialized);
+  }
+}
+
+void set_constant_fields(JavaThread& thread, Class* klass) {
+  for (const Field& field : klass->fields) {
+    const uint16_t index = field.info != nullptr ? field.info->constant_value : 0;
+    if (index == 0) continue;
+    if (field.type == Type::reference) {
+      Object* string = *resolve_constant_cell(thread, klass, index);
+      store_reference(klass->mirror()->address<Object*>(field.offset), string);
+    } else {
+      const uint64_t bits = klass->constants()[index].bits;
+      store_primitive(field.type, klass->mirror()->address<char>(field.offset), {field.type == Type::boolean ? bits & 1 : bits});
+    }
+  }
+}
+
+void initialize_superinterfaces(JavaThread& thread, const Class* klass) {
+  check_native_stack(thread);
+  for (Class* interface : klass->interfaces) {
+    initialize_superinterfaces(thread, interface);
+    const auto has_body = [](const Method& method) { return !method.is_abstract() && !method.is_static(); };
+    if (std::ranges::any_of(interface->methods, has_body)) initialize_class(thread, interface);
+  }
+}
+
+void run_initializers(JavaThread& thread, Class* klass) {
+  set_constant_fields(thread, klass);
+  if (!klass->is_interface()) {
+    if (klass->super != nullptr) initialize_class(thread, klass->super);
+    initialize_superinterfaces(thread, klass);
+  }
+  Method* initializer = klass->find_method("<clinit>", "()V");
+  if (initializer != nullptr && initializer->is_static()) call(thread, initializer);
+}
+
+// Later attempts name the first failure as their cause.
+void remember_failure(JavaThread& thread, Class* klass, Handle failure) {
+  const Root message(thread, new_string(thread, fmt::format("Exception {} [in thread \"{}\"]", describe_throwable(failure),
+                                                            to_modified_utf8(thread_fields::name.get(thread.object)))));
+  const Root record(thread, error_with_message.construct(thread, message));
+  copy_stack_trace(failure, record);
+  Object** cell = new_cell(thread, klass->group, record);
+  const std::lock_guard lock(metadata_lock);
+  link_records_of(klass).failures.emplace(initialization_failure_key, cell);
+}
+
+[[noreturn]] void fail(JavaThread& thread, Class* klass) {
+  const Root failure(thread, take_pending_exception(thread));
+  try {
+    if (thread.object != nullptr) remember_failure(thread, klass, failure);
+  } catch (const JavaException&) {
+    take_pending_exception(thread);  // No stack or heap is left for it; the first failure matters more.
+  }
+  finish(klass, erroneous);
+  if (is_instance_of(failure, "java/lang/Error")) throw_object(thread, failure);
+  throw_object(thread, error_with_cause.construct(thread, failure));
+}
+
+}  // namespace
+
+bool is_verified(const Loader* loader) {
+  return options.verification == Verification::all || (options.verification == Verification::remote && !loader->is_boot());
+}
+
+void link_class(JavaThread& thread, Class* klass) {
+  note_possible_safepoint();
+  if (klass->state.load(std::memory_order_acquire) != loaded) return;
+  check_native_stack(thread);
+  if (klass->super != nullptr) link_class(thread, klass->super);
+  for (Class* interface : klass->interfaces) link_class(thread, interface);
+  // Threads that race here each verify, and agree.
+  if (is_verified(klass->loader)) verify(thread, klass);
+  uint32_t expected = loaded;
+  klass->state.compare_exchange_strong(expected, linked, std::memory_order_acq_rel);
+}
+
+void initialize_class(JavaThread& thread, Class* klass) {
+  note_possible_safepoint();
+  if (klass->is_initialized()) return;
+  check_native_stack(thread);
+  link_class(thread, klass);
+  if (!claim(thread, klass)) return;
+  try {
+    run_initializers(thread, klass);
+  } catch (const JavaException&) {
+    fail(thread, klass);
+  }
+  finish(klass, initialized);
+}
+
+}  // namespace fermata::vm

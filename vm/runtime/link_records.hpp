@@ -1,0 +1,24 @@
+// What linking has decided for a class beyond Class::resolved: failures, and linked call sites.
+//
+// JVMS 5.4.3 wants one outcome for each reference, however many threads race: the first to finish wins.
+#pragma once
+
+#include <unordered_map>
+
+#include "runtime/method_handles.hpp"
+
+namespace fermata::vm {
+
+// Guarded by metadata_lock. A key is a constant's index, or for invokedynamic a place in the code.
+struct LinkRecords : MethodAttachment {
+  std::unordered_map<uint64_t, Object**> failures;
+  std::unordered_map<uint64_t, LinkedCall> calls;
+};
+
+// Needs metadata_lock.
+LinkRecords& link_records_of(Class* klass);
+
+// Runs `resolve`, unless an earlier attempt ended in a LinkageError: then one like it is thrown again.
+void resolve_remembering_failure(JavaThread& thread, Class* klass, uint64_t key, FunctionRef<void()> resolve);
+
+}  // namespace fermata::vm

@@ -1,0 +1,172 @@
+#include "runtime/resolution.hpp"
+
+#include <fmt/core.h>
+
+#include "objects/loader.hpp"
+#include "runtime/access.hpp"
+#include "runtime/allocation.hpp"
+#include "runtime/boxing.hpp"
+#include "runtime/calls.hpp"
+#include "runtime/class_loading.hpp"
+#include "runtime/core_classes.hpp"
+#include "runtime/link_records.hpp"
+#include "runtime/loader_constraints.hpp"
+#include "runtime/method_lookup.hpp"
+#include "runtime/strings.hpp"
+
+namespace fermata::vm {
+namespace {
+
+constinit KnownClass system_class{"java/lang/System"};
+constinit KnownMethod check_package_access{"java/lang/ClassLoader", "checkPackageAccess",
+                                           "(Ljava/lang/Class;Ljava/security/ProtectionDomain;)V"};
+
+template <typename T, typename Resolve>
+T* resolve_once(JavaThread& thread, Class* klass, uint16_t index, Resolve resolve) {
+  note_possible_safepoint();
+  // The acquire load pairs with the compare-and-exchange of the thread that resolved first.
+  std::atomic<void*>& entry = klass->resolved[index];
+  void* first = entry.load(std::memory_order_acquire);
+  if (first == nullptr) {
+    resolve_remembering_failure(thread, klass, index, [&] {
+      void* result = resolve();
+      if (entry.compare_exchange_strong(first, result, std::memory_order_acq_rel)) first = result;
+    });
+  }
+  return static_cast<T*>(first);
+}
+
+// A security manager may keep a class away from whole packages.
+void consult_security_manager(JavaThread& thread, Class* accessor, Class* target) {
+  if (accessor->loader->is_boot() || target->is_primitive()) return;
+  Class* system = system_class.get(thread);
+  static const uint32_t manager_offset = system->find_field("security", "Ljava/lang/SecurityManager;")->offset;
+  if (load_reference(system->mirror()->address<Object*>(manager_offset)) == nullptr) return;
+  const Root domain(thread, mirror_fields::protection_domain.get(accessor->mirror()));
+  const Root loader(thread, accessor->loader->object), mirror(thread, target->mirror());
+  if (!domain.is_null()) check_package_access.call(thread, loader, mirror, domain);
+}
+
+Ref make_constant(JavaThread& thread, Class* klass, uint16_t index) {
+  const ConstantPool& constants = klass->constants();
+  switch (constants[index].tag) {
+    case Tag::string: return intern(thread, constants.text_of(index));
+    case Tag::method_type: return make_method_type(thread, klass, constants.text_of(index));
+    case Tag::method_handle: return make_method_handle(thread, klass, index);
+    default: return make_dynamic_constant(thread, klass, index);
+  }
+}
+
+}  // namespace
+
+LinkRecords& link_records_of(Class* klass) {
+  if (klass->link_records == nullptr) klass->link_records = std::make_unique<LinkRecords>();
+  return static_cast<LinkRecords&>(*klass->link_records);
+}
+
+void resolve_remembering_failure(JavaThread& thread, Class* klass, uint64_t key, FunctionRef<void()> resolve) {
+  Root failure(thread);
+  if (const std::lock_guard lock(metadata_lock); klass->link_records != nullptr) {
+    const auto& failures = link_records_of(klass).failures;
+    if (const auto earlier = failures.find(key); earlier != failures.end()) failure.set(*earlier->second);
+  }
+  if (!failure.is_null()) {
+    const Root message(thread, throwable_message.get(failure));
+    Root cause(thread, throwable_cause.get(failure));
+    if (cause.get() == failure.get()) cause.set(nullptr);
+    throw_new(thread, failure->klass(), message, cause);
+  }
+  try {
+    resolve();
+    return;
+  } catch (const JavaException&) {
+    if (!is_instance_of(thread.pending_exception, errors::linkage)) throw;
+    failure.set(take_pending_exception(thread));
+  }
+  Object** cell = new_cell(thread, klass->group, failure);
+  const std::lock_guard lock(metadata_lock);
+  link_records_of(klass).failures.emplace(key, cell);
+  throw_object(thread, failure);
+}
+
+Class* resolve_class(JavaThread& thread, Class* klass, uint16_t index) {
+  return resolve_once<Class>(thread, klass, index, [&] {
+    const std::string_view name = klass->constants().text_of(index);
+    Class* target = name == klass->file->name() ? klass : load_class(thread, klass->loader, name);
+    consult_security_manager(thread, klass, target->element());
+    check_class_access(thread, klass, target);
+    return target;
+  });
+}
+
+Field* resolve_field(JavaThread& thread, Class* klass, uint16_t index) {
+  return resolve_once<Field>(thread, klass, index, [&] {
+    Class* referenced = resolve_class(thread, klass, klass->constants()[index].first);
+    return resolve_field(thread, klass, referenced, klass->constants().name_and_type_of(index));
+  });
+}
+
+Method* resolve_method(JavaThread& thread, Class* klass, uint16_t index) {
+  return resolve_once<Method>(thread, klass, index, [&] {
+    const Constant& constant = klass->constants()[index];
+    return resolve_method(thread, klass, resolve_class(thread, klass, constant.first),
+                          klass->constants().name_and_type_of(index), constant.tag == Tag::interface_method);
+  });
+}
+
+Object** resolve_constant_cell(JavaThread& thread, Class* klass, uint16_t index) {
+  return resolve_once<Object*>(thread, klass, index, [&] {
+    check_native_stack(thread);  // A dynamic constant may depend on itself.
+    const Root value(thread, make_constant(thread, klass, index));
+    return new_cell(thread, klass->group, value);
+  });
+}
+
+Ref resolve_constant(JavaThread& thread, Class* klass, uint16_t index) {
+  const Constant& constant = klass->constants()[index];
+  switch (constant.tag) {
+    case Tag::int_value: return box(thread, {Type::integer, {constant.bits}});
+    case Tag::float_value: return box(thread, {Type::single_float, {constant.bits}});
+    case Tag::long_value: return box(thread, {Type::long_integer, {constant.bits}});
+    case Tag::double_value: return box(thread, {Type::double_float, {constant.bits}});
+    case Tag::class_name: return resolve_class(thread, klass, index)->mirror();
+    default: return *resolve_constant_cell(thread, klass, index);
+  }
+}
+
+void check_kind_of_class(JavaThread& thread, const Class* referenced, bool as_interface_method) {
+  if (referenced->is_interface() != as_interface_method) {
+    throw_new(thread, errors::incompatible_class_change,
+              as_interface_method ? fmt::format("Found class {}, but interface was expected", referenced->external_name())
+                                  : fmt::format("Found interface {}, but class was expected", referenced->external_name()));
+  }
+}
+
+Field* resolve_field(JavaThread& thread, Class* accessor, Class* referenced, NameAndType member) {
+  Field* field = lookup_field(referenced, member.name, member.descriptor);
+  if (field == nullptr) throw_new(thread, errors::no_such_field, member.name);
+  if (accessor != nullptr) {
+    check_member_access(thread, accessor, referenced, *field);
+    constrain_loaders(thread, accessor, *field);
+  }
+  return field;
+}
+
+Method* resolve_method(JavaThread& thread, Class* accessor, Class* referenced, NameAndType member,
+                       bool as_interface_method) {
+  check_kind_of_class(thread, referenced, as_interface_method);
+  Method* polymorphic = find_signature_polymorphic(referenced, member.name);
+  Method* method = polymorphic != nullptr ? polymorphic : lookup_method(referenced, member.name, member.descriptor);
+  if (method == nullptr) {
+    throw_new(thread, errors::no_such_method,
+              fmt::format("'{}'", external_method_name(referenced->external_name(), member.name, member.descriptor)));
+  }
+  if (accessor != nullptr) {
+    check_member_access(thread, accessor, referenced, *method);
+    constrain_loaders(thread, accessor, *method);
+  }
+  Method* linker = polymorphic != nullptr ? linker_method(polymorphic, member.descriptor) : nullptr;
+  return linker != nullptr ? linker : method;
+}
+
+}  // namespace fermata::vm

@@ -1,0 +1,179 @@
+#include "runtime/thread_registry.hpp"
+
+#include <pthread.h>
+#include <unistd.h>
+
+#include "runtime/allocation.hpp"
+#include "runtime/calls.hpp"
+#include "runtime/monitors.hpp"
+#include "runtime/safepoints.hpp"
+
+namespace fermata::vm {
+namespace {
+
+// Room beyond the limit for the frame of a native method, which is pushed unchecked.
+constexpr size_t java_stack_reserve = 8 * kib;
+// Room on the C++ stack for a collection, and for native methods with their buffers.
+constexpr size_t native_stack_reserve = 128 * kib;
+
+struct Registry {
+  std::mutex lock;  // Guards `live` and `counts`, and is taken only in the running state.
+  std::vector<JavaThread*> live;
+  ThreadCounts counts;
+  std::atomic<uint32_t> departures{0};  // The futex of await_other_non_daemon_threads.
+
+  std::mutex spare_lock;
+  std::vector<JavaThread*> spare;
+  uint32_t records_made = 0, records_issued = 0;
+};
+
+Registry& registry = immortal<Registry>();
+constinit KnownClass thread_array{"[Ljava/lang/Thread;"};
+
+JavaThread* take_record() {
+  const std::lock_guard lock(registry.spare_lock);
+  if (registry.spare.empty()) {
+    if (registry.records_made == UINT32_MAX >> lock_owner_shift) return nullptr;
+    registry.spare.push_back(new JavaThread);
+    registry.spare.back()->lock_id = ++registry.records_made;
+  }
+  JavaThread* thread = registry.spare.back();
+  registry.spare.pop_back();
+  thread->hash_seed = ++registry.records_issued * 0x9e3779b9 | 1;
+  return thread;
+}
+
+const char* find_native_stack_limit() {
+  pthread_attr_t attributes;
+  if (pthread_getattr_np(pthread_self(), &attributes) != 0) return nullptr;
+  void* lowest = nullptr;
+  size_t size = 0;
+  pthread_attr_getstack(&attributes, &lowest, &size);
+  pthread_attr_destroy(&attributes);
+  return static_cast<char*>(lowest) + std::min(native_stack_reserve, size / 2);
+}
+
+}  // namespace
+
+JavaThread* new_thread_record(size_t java_stack_size) {
+  JavaThread* thread = take_record();
+  if (thread == nullptr) return nullptr;
+  // Twice the size, because programs choose it with HotSpot's smaller compiled frames in mind.
+  const size_t usable = 2 * std::clamp(java_stack_size, 32 * kib, gib);
+  thread->stack_bytes = align_up(usable + java_stack_reserve, page_size());
+  thread->stack_base = reinterpret_cast<Slot*>(reserve_memory(thread->stack_bytes));
+  if (thread->stack_base == nullptr) {
+    recycle_thread_record(*thread);
+    return nullptr;
+  }
+  thread->stack_limit = thread->stack_base + usable / sizeof(Slot);
+  thread->jni_functions = execution_hooks.jni_functions;
+  thread->park_permit.try_take();
+  return thread;
+}
+
+void recycle_thread_record(JavaThread& thread) {
+  if (thread.stack_base != nullptr) unreserve_memory(reinterpret_cast<char*>(thread.stack_base), thread.stack_bytes);
+  thread.allocation_buffer = {};
+  thread.object = thread.pending_exception = thread.asynchronous_exception = nullptr;
+  thread.local_references.clear();
+  thread.is_daemon = thread.is_counted = thread.is_in_native = false;
+  thread.os_id = 0;
+  thread.mutator_id = 0;
+  for (WaitStatistics* statistics : {&thread.blocked, &thread.waited}) statistics->count = statistics->nanoseconds = 0;
+  const std::lock_guard lock(registry.spare_lock);
+  registry.spare.push_back(&thread);
+}
+
+bool bind_current_thread(JavaThread& thread) {
+  thread.native_stack_limit = find_native_stack_limit();
+  if (fermata_attach(safepoint_domain(), "java", &thread.mutator) != FERMATA_OK) return false;
+  fermata_set_user_data(thread.mutator, &thread);
+  pthread_getcpuclockid(pthread_self(), &thread.cpu_clock);
+  thread.os_id = gettid();
+  JavaThread::current = &thread;
+  // Pairs with the load in handshake().
+  thread.mutator_id.store(fermata_id(thread.mutator), std::memory_order_release);
+  return true;
+}
+
+void unbind_current_thread(JavaThread& thread) {
+  JavaThread::current = nullptr;
+  fermata_detach(std::exchange(thread.mutator, nullptr));
+}
+
+void list_thread(JavaThread& thread) {
+  const std::lock_guard lock(registry.lock);
+  thread.live_index = registry.live.size();
+  registry.live.push_back(&thread);
+}
+
+void count_thread(JavaThread& thread) {
+  const std::lock_guard lock(registry.lock);
+  ThreadCounts& counts = registry.counts;
+  thread.is_counted = true;
+  ++counts.started;
+  counts.peak = std::max(counts.peak, ++counts.live);
+  counts.daemons += thread.is_daemon ? 1 : 0;
+}
+
+void unlist_thread(JavaThread& thread) {
+  {
+    const std::lock_guard lock(registry.lock);
+    registry.live.back()->live_index = thread.live_index;
+    registry.live[thread.live_index] = registry.live.back();
+    registry.live.pop_back();
+    if (!thread.is_counted) return;
+    --registry.counts.live;
+    registry.counts.daemons -= thread.is_daemon ? 1 : 0;
+    registry.departures.fetch_add(1, std::memory_order_relaxed);  // The lock orders it with the waiter's load.
+  }
+  if (!thread.is_daemon) futex_wake(registry.departures);
+}
+
+void for_each_thread(FunctionRef<void(JavaThread&)> visit) {
+  for (JavaThread* thread : registry.live) visit(*thread);
+}
+
+Ref live_thread_objects(JavaThread& thread) {
+  Class* array_class = thread_array.get(thread);
+  const LocalScope scope(thread);
+  std::vector<Handle> objects;
+  {
+    const std::lock_guard lock(registry.lock);
+    for (const JavaThread* live : registry.live) {
+      // Pairs with the store with which a thread ends; from then on it is not alive to Java.
+      if (live->is_counted && thread_fields::record.atomic(live->object).load() != nullptr) {
+        objects.emplace_back(thread.local_references.add(live->object));
+      }
+    }
+  }
+  const Ref array = new_array(thread, array_class, static_cast<int32_t>(objects.size()));
+  for (int32_t index = 0; const Handle object : objects) store_element(array, index++, object.get());
+  return array;
+}
+
+ThreadCounts thread_counts() {
+  const std::lock_guard lock(registry.lock);
+  return registry.counts;
+}
+
+void reset_peak_thread_count() {
+  const std::lock_guard lock(registry.lock);
+  registry.counts.peak = registry.counts.live;
+}
+
+void await_other_non_daemon_threads(JavaThread& thread) {
+  for (;;) {
+    uint32_t departures = 0;
+    {
+      const std::lock_guard lock(registry.lock);
+      if (registry.counts.live - registry.counts.daemons <= (thread.is_counted && !thread.is_daemon ? 1 : 0)) return;
+      departures = registry.departures.load(std::memory_order_relaxed);
+    }
+    const BlockedScope blocked(thread);
+    futex_wait(registry.departures, departures);
+  }
+}
+
+}  // namespace fermata::vm

@@ -1,0 +1,27 @@
+// The records of the threads that are alive, and their stacks.
+//
+// The list changes only in the running state, so a stop sees it whole.
+#pragma once
+
+#include <span>
+
+#include "runtime/threads.hpp"
+
+namespace fermata::vm {
+
+// A record with a Java stack, not yet listed. Null without memory.
+JavaThread* new_thread_record(size_t java_stack_size);
+// The record must not be listed or attached.
+void recycle_thread_record(JavaThread& thread);
+
+// On the thread itself: attaches to the library and enters the running state. False if that fails.
+bool bind_current_thread(JavaThread& thread);
+void unbind_current_thread(JavaThread& thread);
+
+// In the running state.
+void list_thread(JavaThread& thread);
+// Once a listed thread has its object, and is_daemon is final.
+void count_thread(JavaThread& thread);
+void unlist_thread(JavaThread& thread);
+
+}  // namespace fermata::vm

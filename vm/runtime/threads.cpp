@@ -1,0 +1,196 @@
+// Thread.eetop is written with sequential consistency, and pairs with Thread.isAlive and with the loads of
+// those who wake a thread.
+#include "runtime/threads.hpp"
+
+#include <fmt/core.h>
+#include <pthread.h>
+
+#include "runtime/allocation.hpp"
+#include "runtime/calls.hpp"
+#include "runtime/monitors.hpp"
+#include "runtime/strings.hpp"
+#include "runtime/thread_registry.hpp"
+#include "support/options.hpp"
+#include "support/text.hpp"
+
+namespace fermata::vm {
+namespace {
+
+constexpr const char *thread_name = "java/lang/Thread", *group_name = "java/lang/ThreadGroup";
+constexpr int32_t normal_priority = 5, high_priority = 9;
+
+constinit KnownClass thread_class{thread_name};
+constinit KnownField<int32_t> priority_field{thread_name, "priority"};
+constinit KnownField<int64_t> stack_size_field{thread_name, "stackSize"};
+constinit KnownMethod named_constructor{thread_name, "<init>", "(Ljava/lang/ThreadGroup;Ljava/lang/String;)V"};
+constinit KnownMethod unnamed_constructor{thread_name, "<init>", "(Ljava/lang/ThreadGroup;Ljava/lang/Runnable;)V"};
+constinit KnownMethod run_method{thread_name, "run", "()V"};
+constinit KnownMethod exit_method{thread_name, "exit", "()V"};
+constinit KnownMethod dispatch_uncaught{thread_name, "dispatchUncaughtException", "(Ljava/lang/Throwable;)V"};
+constinit KnownMethod system_group_constructor{group_name, "<init>", "()V"};
+constinit KnownMethod group_constructor{group_name, "<init>", "(Ljava/lang/Void;Ljava/lang/ThreadGroup;Ljava/lang/String;)V"};
+constinit KnownMethod add_to_group{group_name, "add", "(Ljava/lang/Thread;)V"};
+
+Handle system_group, main_group;
+
+struct Launch {
+  JavaThread* thread;
+  void (*body)(JavaThread&);
+};
+
+std::string name_of(const JavaThread& thread) { return encode_utf8(to_utf16(thread_fields::name.get(thread.object))); }
+
+void become_alive(JavaThread& thread, Ref object) {
+  thread.object = object;
+  thread_fields::record.atomic(object).store(&thread);
+}
+
+// The constructor asks for the current thread and its priority, so both are set before it runs.
+void construct_current_thread(JavaThread& thread, Handle group, std::string_view name) {
+  const Root object(thread, new_instance(thread, thread_class.get(thread)));
+  priority_field.set(object, normal_priority);
+  become_alive(thread, object);
+  if (name.empty()) {
+    unnamed_constructor.call(thread, object, group, nullptr);
+  } else {
+    const Root text(thread, new_string(thread, name));
+    named_constructor.call(thread, object, group, text);
+  }
+  thread_fields::status.set(object, ThreadStatus::runnable);
+}
+
+void report_uncaught_exception(JavaThread& thread, Handle object) {
+  const Root exception(thread, take_pending_exception(thread));
+  if (exception.is_null()) return;
+  try {
+    dispatch_uncaught.call(thread, object, exception);
+  } catch (const JavaException&) {
+    fmt::print(stderr, "\nException: {} thrown from the UncaughtExceptionHandler in thread \"{}\"\n",
+               take_pending_exception(thread)->klass()->external_name(), name_of(thread));
+  }
+}
+
+void end_thread_object(JavaThread& thread) {
+  const Root object(thread, thread.object);
+  if (thread.is_counted) {
+    report_uncaught_exception(thread, object);
+    try {
+      exit_method.call(thread, object);
+    } catch (const JavaException&) {
+      take_pending_exception(thread);  // The thread ends all the same.
+    }
+  }
+  while (!thread.held_monitors.empty()) {
+    const HeldMonitor held = thread.held_monitors.back();
+    static_cast<void>(exit_monitor(thread, held.object, held.frame));
+  }
+  const MonitorScope lock(thread, object);
+  thread_fields::status.set(object, ThreadStatus::terminated);
+  thread_fields::record.atomic(object).store(nullptr);
+  notify_monitor(thread, object, true);
+}
+
+void* run_thread(void* argument) {
+  const Launch launch = *std::unique_ptr<Launch>(static_cast<Launch*>(argument));
+  JavaThread& thread = *launch.thread;
+  if (!bind_current_thread(thread)) fatal("a new thread could not attach to the safepoint domain");
+  name_current_thread(name_of(thread));
+  try {
+    launch.body(thread);
+  } catch (const JavaException&) {  // NOLINT(bugprone-empty-catch): detaching reports it.
+  }
+  detach_current_thread(thread);
+  return nullptr;
+}
+
+bool create_os_thread(JavaThread& parent, Launch launch, size_t stack_size) {
+  const BlockedScope blocked(parent);
+  pthread_attr_t attributes;
+  pthread_attr_init(&attributes);
+  pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
+  pthread_attr_setstacksize(&attributes, align_up(stack_size + 256 * kib, page_size()));
+  auto argument = std::make_unique<Launch>(launch);
+  pthread_t handle{};
+  const bool created = pthread_create(&handle, &attributes, run_thread, argument.get()) == 0;
+  pthread_attr_destroy(&attributes);
+  if (created) static_cast<void>(argument.release());  // NOLINT(bugprone-unused-return-value): run_thread owns it.
+  return created;
+}
+
+void launch_thread(JavaThread& thread, Handle object, void (*body)(JavaThread&)) {
+  const int64_t requested = stack_size_field.get(object);
+  const size_t stack_size = requested > 0 ? std::min<size_t>(requested, gib) : options.thread_stack_size;
+  if (JavaThread* child = new_thread_record(stack_size)) {
+    child->is_daemon = thread_fields::daemon.get(object);
+    thread_fields::status.set(object, ThreadStatus::runnable);
+    become_alive(*child, object);
+    list_thread(*child);
+    count_thread(*child);
+    if (create_os_thread(thread, {child, body}, stack_size)) return;
+    thread_fields::record.atomic(object).store(nullptr);
+    thread_fields::status.set(object, ThreadStatus::fresh);
+    unlist_thread(*child);
+    recycle_thread_record(*child);
+  }
+  throw_new(thread, errors::out_of_memory,
+            "unable to create native thread: possibly out of memory or process/resource limits reached");
+}
+
+}  // namespace
+
+void name_current_thread(const std::string& name) {
+  constexpr size_t kernel_limit = 15;
+  pthread_setname_np(pthread_self(), name.substr(0, kernel_limit).c_str());
+}
+
+JavaThread* attach_current_thread(size_t java_stack_size) {
+  JavaThread* thread = new_thread_record(java_stack_size);
+  if (thread == nullptr) return nullptr;
+  if (!bind_current_thread(*thread)) {
+    recycle_thread_record(*thread);
+    return nullptr;
+  }
+  list_thread(*thread);
+  return thread;
+}
+
+void create_thread_object(JavaThread& thread, Handle group, std::string_view name, bool daemon) {
+  if (group.is_null()) group = main_group;
+  construct_current_thread(thread, group, name);
+  const Root object(thread, thread.object);
+  thread_fields::daemon.set(object, daemon);
+  add_to_group.call(thread, group, object);
+  thread.is_daemon = daemon;
+  count_thread(thread);
+}
+
+void detach_current_thread(JavaThread& thread) {
+  if (thread.object != nullptr) end_thread_object(thread);
+  unlist_thread(thread);
+  unbind_current_thread(thread);
+  recycle_thread_record(thread);
+}
+
+void start_thread(JavaThread& thread, Handle object) {
+  launch_thread(thread, object, [](JavaThread& child) { run_method.call_virtual(child, Handle(&child.object)); });
+}
+
+void start_service_thread(JavaThread& thread, std::string_view name, void (*body)(JavaThread&)) {
+  const Root text(thread, new_string(thread, name));
+  const Root object(thread, named_constructor.construct(thread, system_group, text));
+  thread_fields::daemon.set(object, true);
+  priority_field.set(object, high_priority);
+  add_to_group.call(thread, system_group, object);
+  launch_thread(thread, object, body);
+}
+
+void create_initial_thread(JavaThread& thread) {
+  system_group = Handle(strong_global_references.add(system_group_constructor.construct(thread)));
+  const Root name(thread, new_string(thread, "main"));
+  main_group = Handle(strong_global_references.add(group_constructor.construct(thread, nullptr, system_group, name)));
+  // System.initPhase1 adds this thread to its group.
+  construct_current_thread(thread, main_group, "main");
+  count_thread(thread);
+}
+
+}  // namespace fermata::vm

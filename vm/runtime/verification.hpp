@@ -1,0 +1,11 @@
+// Chooses the verifier for a class, and lets it see the class hierarchy.
+#pragma once
+
+#include "runtime/java_thread.hpp"
+
+namespace fermata::vm {
+
+// Throws VerifyError, or whatever loading another class throws.
+void verify(JavaThread& thread, Class* klass);
+
+}  // namespace fermata::vm
