@@ -36,3 +36,7 @@ endif()
 if(FERMATA_BUILD_REPORT)
   add_subdirectory(tools/fermata-report)
 endif()
+
+if(FERMATA_BUILD_BENCH)
+  add_subdirectory(tools/fermata-bench)
+endif()

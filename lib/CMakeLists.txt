@@ -6,15 +6,22 @@ check_include_file_cxx(sys/sdt.h FERMATA_HAVE_USDT)
 add_library(fermata_objects OBJECT
   api/domain.cpp
   api/handshake.cpp
+  api/jit.cpp
+  api/mutex.cpp
   api/status.cpp
   api/stop.cpp
   api/thread.cpp
+  api/vm_thread.cpp
   platform/context.cpp
+  platform/machine.cpp
+  platform/signals.cpp
   platform/system.cpp
+  process/roster.cpp
   protocol/domain.cpp
   protocol/gate.cpp
   protocol/handshake.cpp
   protocol/membership.cpp
+  protocol/mutex.cpp
   protocol/registry.cpp
   protocol/rendezvous.cpp
   protocol/statistics.cpp

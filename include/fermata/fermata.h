@@ -6,8 +6,11 @@
 #include "fermata/base.h"
 #include "fermata/domain.h"
 #include "fermata/handshake.h"
+#include "fermata/jit.h"
+#include "fermata/mutex.h"
 #include "fermata/statistics.h"
 #include "fermata/stop.h"
 #include "fermata/thread.h"
+#include "fermata/vm_thread.h"
 
 #endif

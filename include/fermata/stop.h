@@ -48,7 +48,7 @@ typedef struct fermata_roots {
    * reloads from here. */
   uintptr_t* registers;
   size_t register_count;
-  const void* program_counter; /* Where it resumes after fermata_poll_stub, a trap or a preemption. */
+  const void* program_counter; /* Where it resumes after the poll stub, a trap or a preemption. */
 } fermata_roots;
 
 /* For a thread that fermata_visit_threads or a handshake has passed to the caller. */

@@ -4,20 +4,36 @@
 #include <algorithm>
 
 #include "protocol/domain.hpp"
-#include "sync/scope_exit.hpp"
 
 namespace fermata::internal {
 
-// Runs `body` with the domain unless the arguments are bad. Keeps errno, and the domain alive.
+// Makes fermata_domain_destroy refuse: for a call in progress, a ticket or a VM thread.
+class DomainUse {
+ public:
+  explicit DomainUse(Domain& domain) : domain_(domain), forks_(domain.forks) {
+    domain.users.fetch_add(1, relaxed);
+  }
+  DomainUse(const DomainUse&) = delete;
+  ~DomainUse() {
+    // Pairs with the load in fermata_domain_destroy.
+    if (!is_inherited()) domain_.users.fetch_sub(1, release);
+  }
+
+  // Did it begin in an ancestor of this process? A fork forgets all uses.
+  bool is_inherited() const { return forks_ != domain_.forks; }
+
+ private:
+  Domain& domain_;
+  uint64_t forks_;
+};
+
+// Runs `body` with the domain unless the arguments are bad, and keeps errno.
 template <typename Body>
 fermata_status call(const fermata_domain* handle, bool arguments_are_valid, Body body) {
   if (handle == nullptr || !arguments_are_valid) return FERMATA_INVALID_ARGUMENT;
   const ErrnoGuard guard;
-  Domain& domain = domain_of(handle);
-  domain.users.fetch_add(1, relaxed);
-  // Pairs with the load in fermata_domain_destroy.
-  const ScopeExit done([&] { domain.users.fetch_sub(1, release); });
-  return body(domain);
+  const DomainUse use(domain_of(handle));
+  return body(domain_of(handle));
 }
 
 // Copies a struct that begins with its size, from a caller built against this or any other release.

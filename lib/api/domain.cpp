@@ -3,6 +3,9 @@
 #include <new>
 
 #include "api/call.hpp"
+#include "platform/machine.hpp"
+#include "platform/signals.hpp"
+#include "process/roster.hpp"
 
 using namespace fermata::internal;
 
@@ -10,8 +13,13 @@ namespace {
 
 fermata_status validate(const fermata_options& options) {
   constexpr uint32_t known_flags = FERMATA_NATIVE_ROOTS | FERMATA_STATISTICS | FERMATA_WATCH_LATE_THREADS;
-  if (options.visibility > FERMATA_VISIBILITY_FENCE || options.polling > FERMATA_POLLING_WORD ||
-      (options.flags & ~known_flags) != 0 || options.reserved != 0 || options.preemption_signal != 0)
+  constexpr uint32_t last_visibility =
+      is_x86_64 ? FERMATA_VISIBILITY_SERIALIZE_PAGE : FERMATA_VISIBILITY_FENCE;
+  constexpr uint32_t last_polling = is_x86_64 ? FERMATA_POLLING_GLOBAL_PAGE : FERMATA_POLLING_WORD;
+  if (options.visibility > last_visibility || options.polling > last_polling ||
+      (options.flags & ~known_flags) != 0 || options.reserved != 0)
+    return FERMATA_UNSUPPORTED;
+  if (options.preemption_signal != 0 && !is_usable_for_preemption(options.preemption_signal))
     return FERMATA_UNSUPPORTED;
   return options.max_threads > Registry::highest_max_threads ? FERMATA_INVALID_ARGUMENT : FERMATA_OK;
 }
@@ -28,6 +36,7 @@ fermata_status fermata_domain_create(const fermata_options* or_null, fermata_dom
   if (status != FERMATA_OK) return status;
   std::unique_ptr<Domain> domain(new (std::nothrow) Domain);
   status = domain == nullptr ? FERMATA_OUT_OF_RESOURCES : domain->create(options);
+  if (status == FERMATA_OK) status = enroll(*domain);
   if (status == FERMATA_OK) *out = domain.release();
   return status;
 }
@@ -36,9 +45,10 @@ fermata_status fermata_domain_destroy(fermata_domain* handle) {
   if (handle == nullptr) return FERMATA_INVALID_ARGUMENT;
   const ErrnoGuard guard;
   Domain& domain = domain_of(handle);
-  // Pairs with the end of call().
+  // Pairs with the end of a DomainUse.
   if (domain.users.load(acquire) != 0 || domain.stops.is_busy() || !domain.registry.is_empty())
     return FERMATA_DOMAIN_IN_USE;
+  withdraw(domain);
   delete &domain;
   return FERMATA_OK;
 }

@@ -12,7 +12,7 @@ using namespace fermata::internal;
 struct fermata_ticket {
   Handshake handshake;
   Domain& domain;
-  uint64_t forks;
+  DomainUse use;
 };
 
 namespace {
@@ -38,11 +38,10 @@ fermata_status post_abandoned(Domain& domain, fermata_thread_id id, Operation op
 
 fermata_status redeem(fermata_ticket* ticket, bool cancels) {
   if (ticket == nullptr) return FERMATA_INVALID_ARGUMENT;
-  return call(&ticket->domain, true, [&](Domain& domain) {
+  return call(&ticket->domain, true, [&](const Domain&) {
     Handshake& handshake = ticket->handshake;
-    const bool is_inherited = ticket->forks != domain.forks;
     fermata_status status = FERMATA_CANCELLED;
-    if (is_inherited) {
+    if (ticket->use.is_inherited()) {
       // A fork empties every queue in the child, and leaves the operation to the parent.
       if (handshake.outcome.load(relaxed) == Handshake::ran) status = FERMATA_OK;
     } else if (!cancels || !try_cancel(handshake)) {
@@ -51,7 +50,6 @@ fermata_status redeem(fermata_ticket* ticket, bool cancels) {
     }
     if (status != FERMATA_OK && status != FERMATA_CANCELLED) return status;
     delete ticket;
-    if (!is_inherited) domain.users.fetch_sub(1, relaxed);
     return status;
   });
 }
@@ -77,11 +75,10 @@ fermata_status fermata_handshake_post(fermata_domain* handle, fermata_thread_id 
   return call(handle, op != nullptr, [&](Domain& domain) {
     if (domain.stops.is_shut_down()) return FERMATA_SHUT_DOWN;
     if (out_or_null == nullptr) return post_abandoned(domain, id, op, cancelled_or_null, arg);
-    std::unique_ptr<fermata_ticket> ticket(new (std::nothrow) fermata_ticket{{}, domain, domain.forks});
+    std::unique_ptr<fermata_ticket> ticket(new (std::nothrow) fermata_ticket{{}, domain, DomainUse(domain)});
     if (ticket == nullptr) return FERMATA_OUT_OF_RESOURCES;
     fill(ticket->handshake, op, cancelled_or_null, arg);
     if (!post(domain, id, ticket->handshake)) return FERMATA_THREAD_GONE;
-    domain.users.fetch_add(1, relaxed);
     *out_or_null = ticket.release();
     return FERMATA_OK;
   });

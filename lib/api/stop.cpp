@@ -69,10 +69,9 @@ fermata_status fermata_thread_roots(fermata_thread* handle, fermata_roots* out) 
   // Found on first use, because for the main thread libc reads /proc.
   if (thread.stack_base == nullptr && !thread.os.stack_bounds(thread.stack_limit, thread.stack_base))
     return FERMATA_OUT_OF_RESOURCES;
-  const Interrupted at_call{context.saved.stack_pointer, nullptr, context.saved.registers,
-                            callee_saved_count};
+  const Interrupted at_call{nullptr, context.saved.registers, callee_saved_count};
   const Interrupted& place = context.interrupted != nullptr ? *context.interrupted : at_call;
-  *out = {sizeof *out,     thread.stack_limit,   place.stack_pointer,  thread.stack_base,
+  *out = {sizeof *out,     thread.stack_limit,   context.saved.stack_pointer, thread.stack_base,
           place.registers, place.register_count, place.program_counter};
   return FERMATA_OK;
 }

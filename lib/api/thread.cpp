@@ -29,15 +29,11 @@ bool check(Thread& thread, uint32_t allowed_states, Reaches reaches, const char*
   return status == FERMATA_OK || status == FERMATA_SAFEPOINT_FORBIDDEN;
 }
 
-// Between two states that stops wait for, which needs no ordering. False if the thread is not in `from`.
+// False if the thread is not in `from`.
 bool switch_state(Thread& thread, uint32_t from, uint32_t to, const char* function) {
   if (!check(thread, one_of(from), Reaches::no_safepoint, function) || thread.own_state() != from)
     return false;
-  // The fences keep the region's code on its own side, as the preemption handler sees it.
-  __atomic_signal_fence(seq_cst);
-  thread.checked_state = to;
-  thread.published_state().store(to, relaxed);
-  __atomic_signal_fence(seq_cst);
+  thread.switch_state(to);
   return true;
 }
 
@@ -90,22 +86,11 @@ void fermata_set_user_data(fermata_thread* handle, void* data) {
 }
 void* fermata_user_data(const fermata_thread* handle) { return record_of(handle).user_data.load(acquire); }
 
-void fermata_poll_slow(fermata_thread* handle) {
-  Thread& thread = record_of(handle);
-  if (check(thread, ~0U, Reaches::no_safepoint, "fermata_poll")) poll(thread);
-}
+void fermata_poll_slow(fermata_thread* handle) { fermata_poll_return_slow(handle, no_frame); }
 
 void fermata_poll_return_slow(fermata_thread* handle, uintptr_t frame) {
   Thread& thread = record_of(handle);
-  if (thread.is_outside() || thread.forbid_depth != 0) {
-    fermata_poll_slow(handle);
-    if (!thread.is_outside()) process_watermark(thread, frame);
-    return;
-  }
-  // The frame is processed after any stop, and before a request handler can unwind into it.
-  safepoint(thread);
-  process_watermark(thread, frame);
-  deliver_requests(thread);
+  if (check(thread, ~0U, Reaches::no_safepoint, "fermata_poll")) poll(thread, frame);
 }
 
 // The assembly in platform/context.cpp calls these two.

@@ -22,10 +22,17 @@ struct CalleeSaved {
 
 // All general registers of code that was interrupted, in memory that it reloads them from.
 struct Interrupted {
-  const void* stack_pointer;
   const void* program_counter;
   uintptr_t* registers;
   size_t register_count;
+};
+
+// What a fault handler leaves for the stub that it redirects to. The assembly in machine.cpp knows this
+// layout.
+struct Trap {
+  const void* thread;
+  const void* resume_at;
+  uintptr_t displaced_register;
 };
 
 struct Context {

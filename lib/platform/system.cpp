@@ -8,7 +8,9 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include <csignal>
 #include <ctime>
+#include <initializer_list>
 
 namespace fermata::internal {
 namespace {
@@ -124,6 +126,22 @@ bool ThreadLocal::set(const void* value) const {
   return pthread_setspecific(key_, value) == 0;
 }
 
+bool start_service_thread(pthread_t& handle, const char* name, void* (*body)(void*), void* arg) {
+  // The host's signals should go to the host's threads, but a blocked fault would be fatal.
+  sigset_t blocked;
+  sigset_t previous;
+  sigfillset(&blocked);
+  for (const int fault : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGSYS}) sigdelset(&blocked, fault);
+  pthread_sigmask(SIG_BLOCK, &blocked, &previous);
+  const bool started = pthread_create(&handle, nullptr, body, arg) == 0;
+  pthread_sigmask(SIG_SETMASK, &previous, nullptr);
+  if (started) pthread_setname_np(handle, name);
+  return started;
+}
+
+bool is_current_thread(pthread_t handle) { return pthread_equal(handle, pthread_self()) != 0; }
+void join_thread(pthread_t handle) { pthread_join(handle, nullptr); }
+
 OsThread OsThread::current() {
   OsThread thread{pthread_self(), gettid(), {}};
   pthread_getcpuclockid(thread.handle, &thread.cpu_clock);
@@ -133,11 +151,6 @@ OsThread OsThread::current() {
 uint64_t OsThread::cpu_time_ns() const {
   const ErrnoGuard guard;
   return read_clock(cpu_clock);
-}
-
-void OsThread::send_signal(int signal) const {
-  const ErrnoGuard guard;
-  syscall(SYS_tgkill, getpid(), id, signal);
 }
 
 bool OsThread::stack_bounds(const void*& limit, const void*& base) const {

@@ -31,6 +31,11 @@ inline Deadline deadline_after(uint64_t duration) {
   return __builtin_add_overflow(now_ns(), duration, &deadline) ? never : deadline;
 }
 
+// In the public API, a timeout of zero means none.
+inline Deadline timeout_deadline(uint64_t timeout_ns) {
+  return timeout_ns == 0 ? never : deadline_after(timeout_ns);
+}
+
 // Paces a busy wait. The first few turns read no clock, so a prompt answer never pays for one.
 class Spinner {
  public:
@@ -66,6 +71,9 @@ void unmap_pages(void* pages, size_t bytes);
 enum class Access { none, read, read_write };
 void protect_page(void* page, Access access);
 size_t page_size();
+inline bool is_within(const void* address, const void* start, size_t bytes) {
+  return reinterpret_cast<uintptr_t>(address) - reinterpret_cast<uintptr_t>(start) < bytes;
+}
 
 // A thread-local pointer that belongs to one domain, so domains share no state.
 class ThreadLocal {
@@ -83,6 +91,10 @@ class ThreadLocal {
   pthread_key_t key_{};
   bool created_ = false;
 };
+
+bool start_service_thread(pthread_t& handle, const char* name, void* (*body)(void*), void* arg);
+bool is_current_thread(pthread_t handle);
+void join_thread(pthread_t handle);
 
 // The kernel's and libc's names for a thread.
 struct OsThread {

@@ -1,4 +1,4 @@
-// Sets a domain up.
+// Sets a domain up, at first and again after a fork.
 #include "protocol/domain.hpp"
 
 #include "protocol/membership.hpp"
@@ -16,6 +16,27 @@ fermata_status Domain::create(const fermata_options& chosen) {
                        registry.create(options.max_threads, is_inline ? 0 : bit::slow_transitions) &&
                        stops.create();
   return created ? FERMATA_OK : FERMATA_OUT_OF_RESOURCES;
+}
+
+void Domain::reset_after_fork() {
+  ++forks;
+  users.store(0, relaxed);
+  Thread* survivor = caller();
+  for (uint32_t slot = 0; slot < registry.size(); ++slot) {
+    Thread& thread = registry[slot];
+    thread.lock.reset();
+    thread.handshakes = {};
+    thread.handshake_count = 0;
+    thread.suspend_count = 0;
+    thread.bits().fetch_clear(bit::counted | bit::handshake | bit::claimed | bit::resuming | bit::suspended,
+                              relaxed);
+  }
+  if (survivor != nullptr) survivor->os = OsThread::current();
+  registry.keep_only(survivor,
+                     survivor != nullptr && survivor->id.load(relaxed) != 0 ? Role::member : Role::guest);
+  visibility.reset_after_fork();
+  poll_pages.set_global_armed(false);
+  stops.reset_after_fork(survivor);
 }
 
 }  // namespace fermata::internal

@@ -14,6 +14,8 @@ struct Domain : fermata_domain {
   Domain() : stops(*this) {}
   // The options have been validated.
   fermata_status create(const fermata_options& chosen);
+  // In the child, where the calling thread is the only one left and may have interrupted any other.
+  void reset_after_fork();
 
   // The calling thread's record, or null.
   Thread* caller() const { return static_cast<Thread*>(current.get()); }
@@ -34,7 +36,7 @@ struct Domain : fermata_domain {
   Registry registry;
   Gate gate;
   Stops stops;
-  alignas(cache_line) Atomic<uint64_t> users;  // Calls in progress, and tickets.
+  alignas(cache_line) Atomic<uint64_t> users;  // The live instances of DomainUse.
 };
 
 inline Domain& domain_of(const fermata_domain* handle) {

@@ -9,7 +9,7 @@ namespace fermata::internal {
 namespace {
 
 // About what it costs to sleep and be woken.
-constexpr uint64_t spin_ns = 30'000;
+constexpr uint64_t gate_spin_ns = 30'000;
 
 }  // namespace
 
@@ -29,7 +29,7 @@ void Gate::await_open(uint64_t closed_epoch, bool may_help) {
       const uint64_t job = job_.load(seq_cst);
       return (job & vacancies) != 0 && job / one_generation != last_generation;
     };
-    changes_.await(open_or_work, crowded_.load(relaxed) ? 0 : spin_ns);
+    changes_.await(open_or_work, crowded_.load(relaxed) ? 0 : gate_spin_ns);
     if (is_open) return;
     help(last_generation);
   }
@@ -58,7 +58,7 @@ bool Gate::share(uint32_t max_helpers, void (*work)(void*), void* arg) {
   if (max_helpers != 0) changes_.notify_all();
   const ScopeExit finish([this] {
     job_.fetch_clear(vacancies, seq_cst);
-    helpers_left_.await([this] { return (job_.load(seq_cst) & helpers) == 0; }, spin_ns);
+    helpers_left_.await([this] { return (job_.load(seq_cst) & helpers) == 0; }, gate_spin_ns);
     sharing_.store(false, release);
   });
   work(arg);

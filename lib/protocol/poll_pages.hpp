@@ -25,9 +25,7 @@ class PollPages {
 
   bool is_global() const { return is_global_; }
   const void* global_page() const { return is_global_ ? good_ : nullptr; }
-  bool contains(const void* address) const {
-    return reinterpret_cast<uintptr_t>(address) - reinterpret_cast<uintptr_t>(good_) < 2 * page_size_;
-  }
+  bool contains(const void* address) const { return is_within(address, good_, 2 * page_size_); }
 
   // For a record that no requester has seen yet.
   void introduce(Thread& thread) const {

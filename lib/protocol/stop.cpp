@@ -167,7 +167,7 @@ fermata_status Stops::hold(const fermata_stop_request& request, Operation shared
   Thread* caller = domain_.caller();
   if (const fermata_status status = check_may_wait(caller); status != FERMATA_OK) return status;
   const char* reason = request.reason == nullptr ? "" : request.reason;
-  const Deadline deadline = request.timeout_ns == 0 ? never : deadline_after(request.timeout_ns);
+  const Deadline deadline = timeout_deadline(request.timeout_ns);
   const Turn turn = take_turn(caller, shared, arg, deadline);
   if (turn == Turn::served) return FERMATA_OK;
   if (turn == Turn::shut_down) return FERMATA_SHUT_DOWN;

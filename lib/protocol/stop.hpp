@@ -41,6 +41,7 @@ class Stops {
   fermata_status check_may_wait(Thread* caller) const;
 
   void note_code_patched();
+  void note_shared_operation() { ++record_.operations; }
   void reset_after_fork(Thread* survivor);
 
   Statistics& statistics() { return statistics_; }

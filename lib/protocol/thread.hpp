@@ -56,6 +56,15 @@ struct alignas(2 * cache_line) Thread : fermata_thread {
   // For the thread itself.
   uint32_t own_state() { return published_state().load(relaxed); }
   bool is_outside() { return state::is_outside(own_state()); }
+  bool is_awaited() { return (bits().load(relaxed) & (bit::stop | bit::handshake)) != 0; }
+  // Between two states that stops wait for, which needs no ordering against other threads.
+  void switch_state(uint32_t next) {
+    // The fences keep a preemptible region's code on its own side, as the signal handler sees it.
+    __atomic_signal_fence(seq_cst);
+    checked_state = next;
+    published_state().store(next, relaxed);
+    __atomic_signal_fence(seq_cst);
+  }
 
   // Makes the thread's next poll, of any kind, take the slow path. Safe in a signal handler.
   void arm(uint32_t reasons) {
@@ -100,6 +109,7 @@ struct alignas(2 * cache_line) Thread : fermata_thread {
   uint32_t deferred_requests = 0;
   Atomic<uint32_t> requests;
   uint64_t code_version = 0;
+  Trap trap{};
 
   uint64_t suspend_count = 0;  // These three are under `lock`.
   const void* stack_limit = nullptr;

@@ -84,6 +84,16 @@ void await_release(Thread& thread) {
   thread.bits().fetch_clear(bit::resuming, seq_cst);
 }
 
+void process_watermark(Thread& thread, uintptr_t frame) {
+  if (frame < thread.mark().load(relaxed) || thread.in_callback.load(relaxed)) return;
+  const fermata_options& options = thread.domain.options;
+  if (options.on_watermark == nullptr) return;
+  const CallbackScope callback(thread);
+  const uintptr_t next = options.on_watermark(&thread, frame, options.handler_arg);
+  // If the handler let a stop in, and that stop began a new round, its mark stands.
+  if ((thread.bits().load(relaxed) & bit::watermark) == 0) thread.mark().store(next, relaxed);
+}
+
 // What stops and handshakes have left for the thread to do before it runs.
 void catch_up(Thread& thread, uint32_t bits) {
   if (const uint64_t version = thread.domain.gate.code_version(); version != thread.code_version) {
@@ -128,6 +138,20 @@ void save_context(Thread& thread, const CalleeSaved& registers) {
   });
 }
 
+void deliver_requests(Thread& thread) {
+  if ((thread.bits().load(relaxed) & bit::request) == 0) return;
+  if (thread.own_state() != state::running || thread.in_callback.load(relaxed) || is_part_of_stop(thread))
+    return;
+  // Pairs with fermata_request, which sets the two words in the opposite order.
+  thread.bits().fetch_clear(bit::request, seq_cst);
+  const uint32_t due =
+      thread.requests.fetch_clear(~thread.deferred_requests, seq_cst) & ~thread.deferred_requests;
+  thread.domain.poll_pages.refresh(thread);
+  const fermata_options& options = thread.domain.options;
+  const ErrnoGuard guard;
+  if (due != 0 && options.on_request != nullptr) options.on_request(&thread, due, options.handler_arg);
+}
+
 }  // namespace
 
 bool is_part_of_stop(Thread& thread) {
@@ -165,36 +189,17 @@ void safepoint(Thread& thread, const Interrupted* interrupted) {
   admit(thread, Arrival::at_poll);
 }
 
-void deliver_requests(Thread& thread) {
-  if ((thread.bits().load(relaxed) & bit::request) == 0) return;
-  if (thread.own_state() != state::running || thread.in_callback.load(relaxed) || is_part_of_stop(thread))
-    return;
-  // Pairs with fermata_request, which sets the two words in the opposite order.
-  thread.bits().fetch_clear(bit::request, seq_cst);
-  const uint32_t due =
-      thread.requests.fetch_clear(~thread.deferred_requests, seq_cst) & ~thread.deferred_requests;
-  thread.domain.poll_pages.refresh(thread);
-  const fermata_options& options = thread.domain.options;
-  const ErrnoGuard guard;
-  if (due != 0 && options.on_request != nullptr) options.on_request(&thread, due, options.handler_arg);
-}
-
-void poll(Thread& thread, const Interrupted* interrupted) {
-  if (thread.is_outside()) return thread.domain.report_misuse(thread, FERMATA_WRONG_STATE, "fermata_poll");
-  if (thread.forbid_depth != 0)
-    return thread.domain.report_misuse(thread, FERMATA_SAFEPOINT_FORBIDDEN, "fermata_poll");
-  safepoint(thread, interrupted);
-  deliver_requests(thread);
-}
-
-void process_watermark(Thread& thread, uintptr_t frame) {
-  if (frame < thread.mark().load(relaxed) || thread.in_callback.load(relaxed)) return;
-  const fermata_options& options = thread.domain.options;
-  if (options.on_watermark == nullptr) return;
-  const CallbackScope callback(thread);
-  const uintptr_t next = options.on_watermark(&thread, frame, options.handler_arg);
-  // If the handler let a stop in, and that stop began a new round, its mark stands.
-  if ((thread.bits().load(relaxed) & bit::watermark) == 0) thread.mark().store(next, relaxed);
+void poll(Thread& thread, uintptr_t frame, const Interrupted* interrupted) {
+  const Domain& domain = thread.domain;
+  if (thread.is_outside()) return domain.report_misuse(thread, FERMATA_WRONG_STATE, "fermata_poll");
+  const bool is_allowed = thread.forbid_depth == 0;
+  if (is_allowed)
+    safepoint(thread, interrupted);
+  else
+    domain.report_misuse(thread, FERMATA_SAFEPOINT_FORBIDDEN, "fermata_poll");
+  // The frame is processed after any stop, and before a request handler can unwind into it.
+  if (frame != no_frame) process_watermark(thread, frame);
+  if (is_allowed) deliver_requests(thread);
 }
 
 void finish_entering_native(Thread& thread, const CalleeSaved& registers) {

@@ -8,10 +8,9 @@ namespace fermata::internal {
 
 // Answers stops, handshakes and suspension.
 void safepoint(Thread& thread, const Interrupted* interrupted = nullptr);
-void deliver_requests(Thread& thread);
-// Both of the above, if the thread's state allows.
-void poll(Thread& thread, const Interrupted* interrupted = nullptr);
-void process_watermark(Thread& thread, uintptr_t frame);
+// A safepoint if the thread's state allows one, then the watermark, then request bits.
+inline constexpr uintptr_t no_frame = 0;
+void poll(Thread& thread, uintptr_t frame, const Interrupted* interrupted = nullptr);
 
 // The inline halves have already stored the new state.
 void finish_entering_native(Thread& thread, const CalleeSaved& registers);

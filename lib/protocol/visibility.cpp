@@ -44,13 +44,6 @@ void Visibility::synchronize(Registry& registry) {
   strategy_.store(FERMATA_VISIBILITY_FENCE, release);
 }
 
-bool Visibility::absorb_fault(const void* address) {
-  if (reinterpret_cast<uintptr_t>(address) - reinterpret_cast<uintptr_t>(serialize_page_) >= page_size_)
-    return false;
-  const Locked wait_for_requester(page_lock_);
-  return true;
-}
-
 void Visibility::reset_after_fork() {
   page_lock_.reset();
   if (serialize_page_ != nullptr) protect_page(serialize_page_, Access::read_write);

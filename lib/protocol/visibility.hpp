@@ -26,8 +26,10 @@ class Visibility {
   // true state.
   void synchronize(Registry& registry);
 
-  // For the fault handler. If the address is in the serialize page, waits until that is writable.
-  bool absorb_fault(const void* address);
+  // For the fault handler.
+  bool is_in_page(const void* address) const { return is_within(address, serialize_page_, page_size_); }
+  void await_writable_page() { const Locked wait_for_requester(page_lock_); }
+
   void reset_after_fork();
 
  private:

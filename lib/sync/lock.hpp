@@ -1,4 +1,4 @@
-// The library's own mutex, for short sections that never wait for a stop.
+// A futex mutex. The library's own sections under it are short, and never wait for a stop.
 // Unlocking wakes one sleeper, so ten thousand contenders cost ten thousand wake-ups.
 #pragma once
 
@@ -7,11 +7,26 @@
 
 namespace fermata::internal {
 
-class Lock {
+// `Storage` is as for Atomic.
+template <typename Storage>
+class BasicLock {
  public:
+  BasicLock() = default;
+  explicit BasicLock(Storage word) : word_(word) {}
+
+  // Every acquire in this class pairs with the release in unlock().
+  bool try_lock() { return word_.compare_exchange(unlocked, locked, acquire); }
+
   void lock() {
-    // Every acquire in this class pairs with the release in unlock().
-    if (!word_.compare_exchange(unlocked, locked, acquire)) lock_contended();
+    if (!try_lock())
+      lock_contended([](const uint32_t* word, uint32_t expected) { futex_wait(word, expected); });
+  }
+
+  template <typename Sleep>
+  [[gnu::noinline]] void lock_contended(Sleep sleep) {
+    for (Spinner spinner(spin_ns); spinner.spin();)
+      if (word_.load(relaxed) == unlocked && try_lock()) return;
+    while (word_.exchange(contended, acquire) != unlocked) sleep(word_.address(), contended);
   }
 
   void unlock() {
@@ -26,23 +41,20 @@ class Lock {
   enum : uint32_t { unlocked, locked, contended };
   static constexpr uint64_t spin_ns = 1'000;
 
-  [[gnu::noinline]] void lock_contended() {
-    for (Spinner spinner(spin_ns); spinner.spin();)
-      if (word_.load(relaxed) == unlocked && word_.compare_exchange(unlocked, locked, acquire)) return;
-    while (word_.exchange(contended, acquire) != unlocked) futex_wait(word_.address(), contended);
-  }
-
-  Atomic<uint32_t> word_;
+  Atomic<Storage> word_;
 };
 
+using Lock = BasicLock<uint32_t>;
+
+template <typename Storage>
 class Locked {
  public:
-  explicit Locked(Lock& lock) : lock_(lock) { lock_.lock(); }
+  explicit Locked(BasicLock<Storage>& lock) : lock_(lock) { lock_.lock(); }
   Locked(const Locked&) = delete;
   ~Locked() { lock_.unlock(); }
 
  private:
-  Lock& lock_;
+  BasicLock<Storage>& lock_;
 };
 
 }  // namespace fermata::internal

@@ -1,0 +1,213 @@
+// libfermata's operations, under its default options and under each other strategy.
+#include <csignal>
+#include <thread>
+
+#include "fermata/fermata.hpp"
+#include "harness.hpp"
+
+namespace fermata::bench {
+namespace {
+
+using benchmark::State;
+
+// A domain, and the ways to fill it with threads.
+struct World {
+  explicit World(const fermata_options& chosen) : options(chosen), domain(chosen) {}
+
+  // Threads that do nothing but poll, in the way that the options call for.
+  Crowd running(int count) {
+    return {count, [this](Crowd& crowd) {
+              const Attachment self(domain, "running");
+              last_id = self.id();
+              if (options.preemption_signal != 0) {
+                const PreemptibleScope region(self);
+                return crowd.repeat_until_dismissed([] {});
+              }
+              with_poll(self, [&](auto poll) { crowd.repeat_until_dismissed(poll); });
+            }};
+  }
+
+  template <typename Scope>
+  Crowd asleep(int count) {
+    return {count, [this](Crowd& crowd) {
+              const Attachment self(domain, "asleep");
+              last_id = self.id();
+              const Scope outside(self);
+              crowd.sleep_until_dismissed();
+            }};
+  }
+
+  template <typename Use>
+  void with_poll(fermata_thread* self, Use use) const {
+#if defined(__x86_64__)
+    if (options.polling != FERMATA_POLLING_WORD) return use([self] { fermata_poll_trapping(self); });
+#endif
+    use([self] { fermata_poll(self); });
+  }
+
+  void stop() const {
+    check(fermata_stop_world(
+        domain, "benchmark", [](void*) {}, nullptr));
+  }
+  void handshake() const {
+    check(fermata_handshake(
+        domain, last_id, [](fermata_thread*, void*) {}, nullptr));
+  }
+
+  fermata_options options;
+  Domain domain;
+  std::atomic<fermata_thread_id> last_id{0};
+};
+
+// Signals take tens of microseconds, so those strategies get fewer calls.
+Sampling sampling_for(const World& world) {
+  return world.options.polling != FERMATA_POLLING_WORD || world.options.preemption_signal != 0 ? one_by_one
+                                                                                               : microseconds;
+}
+
+void poll(State& state, World& world) {
+  const Attachment self(world.domain, "main");
+  world.with_poll(self, [&](auto one_poll) { measure(state, nanoseconds, one_poll); });
+}
+
+template <typename Scope>
+void there_and_back(State& state, World& world) {
+  const Attachment self(world.domain, "main");
+  measure(state, nanoseconds, [thread = static_cast<fermata_thread*>(self)] { const Scope outside(thread); });
+}
+
+void stop_one(State& state, World& world) {
+  const Crowd running = world.running(1);
+  const Pin pin(0);
+  measure(state, sampling_for(world), [&] { world.stop(); });
+}
+
+template <typename Scope, int Count>
+void stop_one_beside(State& state, World& world) {
+  const Crowd asleep = world.asleep<Scope>(Count);
+  stop_one(state, world);
+}
+
+void stop_many(State& state, World& world, int count) {
+  const Crowd running = world.running(count);
+  measure(state, one_by_one, [&] { world.stop(); });
+}
+
+// A thread found in native is skipped by later stops until it returns, so this one keeps returning.
+void stop_native(State& state, World& world) {
+  std::atomic<bool> must_return{false};
+  const Crowd native(1, [&](Crowd& crowd) {
+    const Attachment self(world.domain, "native");
+    fermata_enter_native(self);
+    crowd.repeat_until_dismissed([&] {
+      if (!must_return) return;
+      fermata_leave_native(self);
+      fermata_enter_native(self);
+      must_return = false;
+    });
+  });
+  const Pin pin(0);
+  report_median(state, one_by_one.samples, [&] {
+    for (must_return = true; must_return;) std::this_thread::yield();
+    return seconds_per_call(1, [&] { world.stop(); });
+  });
+}
+
+// The time to reach a stop when the requester has just woken, with whatever that does to its caches.
+void reach_after_sleep(State& state, World& world) {
+  const Crowd asleep = world.asleep<BlockedScope>(5);
+  const Crowd running = world.running(1);
+  const Pin pin(0);
+  uint64_t reach_ns = 0;
+  const auto note = [](const fermata_stop_record* record, void* out) {
+    *static_cast<uint64_t*>(out) = record->reach_ns;
+  };
+  check(fermata_set_stop_listener(world.domain, note, &reach_ns));
+  report_median(state, 101, [&] {
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+    world.stop();
+    return static_cast<double>(reach_ns) / 1e9;
+  });
+}
+
+// A thousand threads each wake, attach and detach ten times a second.
+void stop_during_churn(State& state, World& world) {
+  const Crowd churning(1000, [&](Crowd& crowd) {
+    crowd.repeat_until_dismissed([&] {
+      std::this_thread::sleep_for(std::chrono::milliseconds(100));
+      const Attachment self(world.domain, "passing");
+    });
+  });
+  report_median(state, 501, [&] {
+    std::this_thread::sleep_for(std::chrono::microseconds(200));
+    return seconds_per_call(1, [&] { world.stop(); });
+  });
+}
+
+void handshake_running(State& state, World& world) {
+  const Crowd running = world.running(1);
+  const Pin pin(0);
+  measure(state, sampling_for(world), [&] { world.handshake(); });
+}
+
+template <typename Scope>
+void handshake_asleep(State& state, World& world) {
+  const Crowd asleep = world.asleep<Scope>(1);
+  measure(state, microseconds, [&] { world.handshake(); });
+}
+
+void grace_period(State& state, World& world) {
+  const Crowd running = world.running(1);
+  const Pin pin(0);
+  measure(state, microseconds, [&] { check(fermata_await_grace_period(world.domain)); });
+}
+
+void add_case(const std::string& name, const fermata_options& options, void (*body)(State&, World&)) {
+  add(name, [=](State& state) {
+    World world(options);
+    body(state, world);
+  });
+}
+
+void add_strategy(const std::string& name, const fermata_options& options) {
+  add_case(name + "/stop/1_running", options, stop_one);
+  add_case(name + "/handshake/running", options, handshake_running);
+  add_case(name + "/poll", options, poll);
+  add_case(name + "/native_and_back", options, there_and_back<NativeScope>);
+  add_case(name + "/stop/1_in_native", options, stop_native);
+  add_case(name + "/stop/8_running", options, [](State& state, World& world) { stop_many(state, world, 8); });
+}
+
+template <typename Value>
+fermata_options with(Value fermata_options::*field, std::type_identity_t<Value> value) {
+  fermata_options options{};
+  options.*field = value;
+  return options;
+}
+
+}  // namespace
+
+void add_library() {
+  add_strategy("default", {});
+  add_case("default/stop/1_running_10000_blocked", {}, stop_one_beside<BlockedScope, 10'000>);
+  add_case("default/stop/1_running_1000_native", {}, stop_one_beside<NativeScope, 1'000>);
+  add_case("default/stop/1_per_processor", {}, [](State& state, World& world) {
+    stop_many(state, world, static_cast<int>(std::thread::hardware_concurrency()));
+  });
+  add_case("default/stop/1000_coming_and_going", {}, stop_during_churn);
+  add_case("default/reach/after_sleep", {}, reach_after_sleep);
+  add_case("default/blocked_and_back", {}, there_and_back<BlockedScope>);
+  add_case("default/handshake/blocked", {}, handshake_asleep<BlockedScope>);
+  add_case("default/handshake/native", {}, handshake_asleep<NativeScope>);
+  add_case("default/grace_period", {}, grace_period);
+
+  add_strategy("fence", with(&fermata_options::visibility, FERMATA_VISIBILITY_FENCE));
+  add_strategy("preemption", with(&fermata_options::preemption_signal, SIGURG));
+#if defined(__x86_64__)
+  add_strategy("serialize_page", with(&fermata_options::visibility, FERMATA_VISIBILITY_SERIALIZE_PAGE));
+  add_strategy("thread_page", with(&fermata_options::polling, FERMATA_POLLING_THREAD_PAGE));
+  add_strategy("global_page", with(&fermata_options::polling, FERMATA_POLLING_GLOBAL_PAGE));
+#endif
+}
+
+}  // namespace fermata::bench
