@@ -35,6 +35,9 @@ endif()
 
 if(FERMATA_BUILD_REPORT)
   add_subdirectory(tools/fermata-report)
+  if(FERMATA_BUILD_TESTS)
+    add_subdirectory(tests/report)
+  endif()
 endif()
 
 if(FERMATA_BUILD_BENCH)

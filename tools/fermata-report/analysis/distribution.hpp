@@ -5,7 +5,6 @@
 #pragma once
 
 #include <algorithm>
-#include <bit>
 #include <vector>
 
 #include "text/units.hpp"
@@ -39,7 +38,7 @@ class Distribution {
   static constexpr int precision_bits = 6;
 
   static constexpr size_t bucket_of(uint64_t value) {
-    const int shift = static_cast<int>(std::bit_width(value | (1 << precision_bits))) - precision_bits - 1;
+    const int shift = 63 - __builtin_clzll(value | (1 << precision_bits)) - precision_bits;
     return (static_cast<size_t>(shift) << precision_bits) + (value >> shift);
   }
   static Nanos middle_of(size_t bucket);

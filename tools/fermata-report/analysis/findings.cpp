@@ -69,20 +69,17 @@ class Rules {
     slow_operation();
     storm("thread_dumps", "Frequent thread dumps keep stopping the JVM", group(is_thread_dump),
           "Find the profiler, monitoring agent or health check that calls Thread.getAllStackTraces, "
-          "ThreadMXBean "
-          "or jstack, and make it sample less often. Java Flight Recorder samples stacks without stopping "
-          "every "
-          "thread.");
+          "ThreadMXBean or jstack, and make it sample less often. Java Flight Recorder samples stacks "
+          "without stopping every thread.");
     storm("bias_revocations", "Revoking biased locks keeps stopping the JVM", group(is_bias_revocation),
           "Run with -XX:-UseBiasedLocking, which is the default from JDK 15.");
     idle_stops();
     slow_phase(cleanup, "slow_cleanup", "Time goes to the JVM's cleanup at each stop", "Cleanup",
                "Cleanup grows with the number of threads and, before JDK 15, of inflated monitors. "
                "-Xlog:safepoint+cleanup times each task.");
-    slow_phase(
-        leaving, "slow_to_leave", "Time goes to waking threads after stops", "Leaving safepoints",
-        "The threads that are woken take the CPU from the thread that wakes them. Give the JVM more CPUs, "
-        "raise its container's CPU limit, or run fewer busy threads.");
+    slow_phase(leaving, "slow_to_leave", "Time goes to waking threads after stops", "Leaving safepoints",
+               "The threads that are woken take the CPU from the thread that wakes them. Give the JVM more "
+               "CPUs, raise its container's CPU limit, or run fewer busy threads.");
     unnamed_operations();
     return std::move(findings_);
   }
@@ -133,14 +130,11 @@ class Rules {
     std::string advice =
         summary_.count(Form::one_line) > 0 && group(is_low_pause_collection).total.count() > 0
             ? "This collector turns on -XX:+UseCountedLoopSafepoints by default, so check that no flag turns "
-              "it "
-              "off. Then look for a thread that copies or zeroes a huge array, or faults on a mapped file, "
-              "and for "
-              "a machine that swaps or has too few CPUs."
+              "it off. Then look for a thread that copies or zeroes a huge array, or faults on a mapped "
+              "file, and for a machine that swaps or has too few CPUs."
             : "The usual cause is a long compiled loop that never checks for a safepoint. Run with "
               "-XX:+UseCountedLoopSafepoints, and from JDK 10 add -XX:LoopStripMiningIter=1000 to keep such "
-              "loops "
-              "fast. If that does not help, look for huge array copies, page faults and too few CPUs.";
+              "loops fast. If that does not help, look for huge array copies, page faults and too few CPUs.";
     if (summary_.culprits.empty())
       advice += fmt::format(
           " To learn which thread is late, add -XX:+SafepointTimeout -XX:SafepointTimeoutDelay={}.",
@@ -168,13 +162,11 @@ class Rules {
   static std::string_view advice_on_culprit(const Culprit& culprit) {
     if (culprit.off_cpu_count > culprit.running_count)
       return "It was mostly off the CPU, so its code is not to blame. Look for CPU throttling, more busy "
-             "threads "
-             "than CPUs, swapping, or page faults on mapped files.";
+             "threads than CPUs, swapping, or page faults on mapped files.";
     if (culprit.running_count > 0)
       return "It was on the CPU, so look at what it does there without a safepoint check.";
     return "Profile that thread, and look for long loops over an int index and for huge array copies. If its "
-           "code "
-           "is harmless, check whether it was waiting for a CPU or a page fault.";
+           "code is harmless, check whether it was waiting for a CPU or a page fault.";
   }
 
   void culprits() {
@@ -198,19 +190,18 @@ class Rules {
 
   void collections() {
     if (const Group all = group(is_collection); is_costly(all.work, 0.5, long_pause))
-      findings_.push_back(
-          {"collection", "The time goes to garbage collection",
-           describe("The collector's work (" + all.names + ")", all.work),
-           "Safepoint flags will not shorten these pauses. Log the collector with -Xlog:gc* "
-           "(-XX:+PrintGCDetails before JDK 9), then allocate less, resize the heap, or move to ZGC "
-           "or Shenandoah."});
+      findings_.push_back({"collection", "The time goes to garbage collection",
+                           describe("The collector's work (" + all.names + ")", all.work),
+                           "Safepoint flags will not shorten these pauses. Log the collector with -Xlog:gc* "
+                           "(-XX:+PrintGCDetails before JDK 9), then allocate less, resize the heap, or move "
+                           "to ZGC or Shenandoah."});
     if (const Group full = group(is_full_collection); is_costly(full.work, 0.2, long_pause))
       findings_.push_back(
           {"full_collections", "Something asks for full collections",
            describe(fmt::format("{} ({})", format_count(full.total.count(), "full collection"), full.names),
                     full.work),
-           "The collector's log gives their cause. If it is System.gc(), remove the call or, under G1, "
-           "run with -XX:+ExplicitGCInvokesConcurrent."});
+           "The collector's log gives their cause. If it is System.gc(), remove the call or, under G1, run "
+           "with -XX:+ExplicitGCInvokesConcurrent."});
   }
 
   void slow_operation() {
@@ -261,8 +252,8 @@ class Rules {
           {"unnamed_operations", "The log does not say what its stops were for",
            describe(format_count(operation.total.count(), "stop") + " without a named operation",
                     operation.total),
-           "On JDK 7 and 8, add -XX:+PrintSafepointStatistics -XX:PrintSafepointStatisticsCount=1, "
-           "and give this tool the JVM's standard output too. From JDK 11, -Xlog:safepoint names them."});
+           "On JDK 7 and 8, add -XX:+PrintSafepointStatistics -XX:PrintSafepointStatisticsCount=1, and give "
+           "this tool the JVM's standard output too. From JDK 11, -Xlog:safepoint names them."});
     }
   }
 

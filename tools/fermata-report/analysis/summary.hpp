@@ -35,7 +35,8 @@ struct Summary {
 
   int64_t count() const { return all.total.count(); }
   int64_t count(Form form) const { return counts_by_form[static_cast<size_t>(form)]; }
-  bool knows_elapsed() const { return timeline.elapsed() > 0; }
+  // A rate taken from the few stops that have a time would mislead.
+  bool knows_elapsed() const { return timeline.elapsed() > 0 && timeline.is_to_scale(); }
 };
 
 Summary summarize(const std::vector<std::string>& paths, size_t worst_count,

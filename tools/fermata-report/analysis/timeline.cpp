@@ -20,7 +20,7 @@ Nanos Timeline::interval_before(const Stop& stop, bool& restarts) const {
   Nanos measured = 0;
   if (uptime != unknown && previous_.uptime != unknown) {
     measured = uptime - previous_.uptime;
-    restarts = measured < -rounding;
+    restarts = measured < -rounding - uptime_error_of_table(previous_.uptime);
   } else if (stop.time.wall != unknown && previous_.wall != unknown) {
     measured = stop.time.wall - previous_.wall;
     // The wall clock runs on while no JVM does, but the JVM's own account then falls far short of it.

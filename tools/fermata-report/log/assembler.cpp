@@ -10,9 +10,11 @@ namespace {
 
 using Kind = Record::Kind;
 
-std::string decode_name(std::string_view logged, int escapings) {
+std::string decode_name(std::string_view logged, Record::Wrapping wrapping, bool escaped_by_fermata = false) {
   std::string name(logged);
-  for (; escapings > 0; --escapings) name = unescape(name);
+  if (wrapping == Record::Wrapping::json) name = unescape(name);
+  if (wrapping == Record::Wrapping::xml) name = unescape_xml(name);
+  if (escaped_by_fermata) name = unescape(name);
   if (name.size() > Assembler::max_name) name = name.substr(0, Assembler::max_name) + "...";
   return valid_utf8(name);
 }
@@ -88,9 +90,12 @@ bool Assembler::repeats_last_line(const Record& record, uint16_t operation) cons
   const auto differ = [](Nanos one, Nanos other) {
     return one != unknown && other != unknown && one / millisecond != other / millisecond;
   };
-  return !is_table(stop.form) && stop.form == last.form && stop.phases == last.phases &&
-         stop.phases[reaching] != unknown && !differ(stop.time.uptime, last.time.uptime) &&
-         !differ(stop.time.wall, last.time.wall) &&
+  const auto is_stamped = [](const Timestamp& time) {
+    return time.uptime != unknown || time.wall != unknown;
+  };
+  return (is_stamped(stop.time) || is_stamped(last.time)) && !is_table(stop.form) && stop.form == last.form &&
+         stop.phases == last.phases && stop.phases[reaching] != unknown &&
+         !differ(stop.time.uptime, last.time.uptime) && !differ(stop.time.wall, last.time.wall) &&
          (stop.form == Form::stopped_line ||
           (operation == last.operation && stop.since_last == last.since_last));
 }
@@ -132,7 +137,7 @@ uint16_t Assembler::find_operation(const Record& record) {
     if (facts_.operations.size() == max_operations) facts_.operations.emplace_back("(other operations)");
     if (facts_.operations.size() > max_operations) return max_operations;
     found = operation_indexes_.emplace(key_, facts_.operations.size()).first;
-    facts_.operations.push_back(decode_name(name, record.inside_json));
+    facts_.operations.push_back(decode_name(name, record.wrapping));
   }
   recent = &*found;
   return found->second;
@@ -149,8 +154,8 @@ int16_t Assembler::count_culprit(const Record& record) {
     index = static_cast<int16_t>(facts_.culprits.size());
     culprit_indexes_.emplace(key_, index);
     const bool escaped_by_fermata = record.kind != Kind::late_thread;
-    facts_.culprits.push_back({decode_name(record.name, record.inside_json + escaped_by_fermata),
-                               decode_name(record.location, record.inside_json)});
+    facts_.culprits.push_back({decode_name(record.name, record.wrapping, escaped_by_fermata),
+                               decode_name(record.location, record.wrapping)});
   } else if (facts_.culprits.size() == max_culprits) {
     facts_.culprits.push_back({"(other threads)", ""});
   }

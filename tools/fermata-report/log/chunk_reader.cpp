@@ -5,6 +5,7 @@
 #include <unistd.h>
 #include <zlib.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstring>
 #include <stdexcept>
@@ -17,6 +18,38 @@ namespace {
 // Small enough to be parsed from the cache that the read filled. It is below max_line, so only a line
 // that began in an earlier block can be too long.
 constexpr size_t block_size = 256 << 10;
+
+// Undoes what terminals and web pages do to a log that is copied from them: colour codes go, and
+// no-break spaces become spaces.
+std::string_view tidy(char* text, size_t size) {
+  constexpr std::string_view no_break_space = "\u00a0";
+  constexpr std::string_view colour = "\033[";
+  std::string_view rest(text, size);
+  if (rest.find(no_break_space) == rest.npos && rest.find(colour) == rest.npos) return rest;
+  char* out = text;
+  while (!rest.empty()) {
+    size_t length = 1;
+    if (rest[0] == colour[0] && rest.starts_with(colour)) {
+      length = std::min(rest.find_first_not_of("0123456789;", colour.size()), rest.size());
+      if (length < rest.size() && (rest[length] == 'm' || rest[length] == 'K'))
+        ++length;
+      else
+        out = static_cast<char*>(std::memmove(out, rest.data(), length)) + length;
+    } else if (rest[0] == no_break_space[0] && rest.starts_with(no_break_space)) {
+      length = no_break_space.size();
+      *out++ = ' ';
+    } else {
+      *out++ = rest[0];
+    }
+    rest.remove_prefix(length);
+  }
+  return {text, out};
+}
+
+// An empty line does no harm, so CR LF can become two line breaks.
+void replace_carriage_returns(char* text, char* end) {
+  while ((text = static_cast<char*>(std::memchr(text, '\r', end - text))) != nullptr) *text = '\n';
+}
 
 }  // namespace
 
@@ -59,6 +92,7 @@ std::optional<std::string_view> ChunkReader::next(std::string& buffer) {
   partial_line_.clear();
   bool skipping = false;
   while (const size_t got = read_text(buffer.data() + size)) {
+    replace_carriage_returns(&buffer[size], &buffer[size + got]);
     const std::string_view text(buffer.data(), size + got);
     const size_t first_break = text.find('\n', size);
     if (!skipping && std::min(first_break, text.size()) > max_line) {
@@ -69,12 +103,12 @@ std::optional<std::string_view> ChunkReader::next(std::string& buffer) {
       const size_t begin = skipping ? first_break : 0;
       const size_t end = text.rfind('\n') + 1;
       partial_line_ = text.substr(end);
-      return text.substr(begin, end - begin);
+      return tidy(&buffer[begin], end - begin);
     }
     size = skipping ? 0 : text.size();
   }
   if (size == 0) return std::nullopt;
-  return std::string_view(buffer.data(), size);
+  return tidy(buffer.data(), size);
 }
 
 int64_t ChunkReader::position() const {

@@ -18,7 +18,7 @@ class ChunkReader {
   // "-" is standard input. Throws std::runtime_error, here and in next(), if the file cannot be read.
   explicit ChunkReader(const std::string& path);
 
-  // The chunk lies in `buffer`. Only the last one may end without a line break.
+  // The chunk lies in `buffer`. Its lines end in LF, though the last line of a file may have no end.
   std::optional<std::string_view> next(std::string& buffer);
 
   const std::string& name() const { return name_; }

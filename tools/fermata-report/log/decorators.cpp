@@ -12,6 +12,7 @@ constexpr size_t npos = std::string_view::npos;
 constexpr std::string_view date_shape = "2026-01-31T23:59:59";
 // As an uptime this would be 31 years, so a larger decorator is a time since 1970.
 constexpr Nanos earliest_wall_clock = 1'000'000'000 * second;
+constexpr Nanos latest_wall_clock = 7 * earliest_wall_clock;
 
 int two_digits(std::string_view text, size_t at) {
   if (at + 2 > text.size() || !is_digit(text[at]) || !is_digit(text[at + 1])) return -1;
@@ -32,21 +33,33 @@ int zone_minutes(std::string_view zone) {
   return (zone[0] == '-' ? -1 : 1) * (hours * 60 + minutes);
 }
 
-// Reads the ISO 8601 time with which `text` begins, if it does.
-bool read_date(std::string_view text, Timestamp& time) {
-  if (text.size() < date_shape.size() || text[4] != '-' || text[7] != '-' || text[13] != ':') return false;
+// The start of the minute with which `text` begins, as if in UTC.
+Nanos read_minute(std::string_view text) {
   const int century = two_digits(text, 0), year_in_century = two_digits(text, 2);
   const int month = two_digits(text, 5), day_of_month = two_digits(text, 8);
   const int hours = two_digits(text, 11), minutes = two_digits(text, 14);
   const int year = century * 100 + year_in_century;
-  Cursor cursor(text.substr(17));
+  if ((year_in_century | day_of_month | hours | minutes) < 0 || year < 1970 || year > 2200 || month < 1 ||
+      month > 12)
+    return unknown;
+  return days_since_1970(year, month, day_of_month) * day + hours * hour + minutes * minute;
+}
+
+// Reads the ISO 8601 time with which `text` begins, if it does.
+bool read_date(std::string_view text, Timestamp& time) {
+  if (text.size() < date_shape.size() || text[4] != '-' || text[7] != '-' || text[13] != ':') return false;
+  // In a log that is long enough to matter, most lines share their minute with the one before.
+  thread_local char last_minute_text[16];
+  thread_local Nanos last_minute = unknown;
+  if (std::memcmp(last_minute_text, text.data(), sizeof last_minute_text) != 0) {
+    text.copy(last_minute_text, sizeof last_minute_text);
+    last_minute = read_minute(text);
+  }
+  Cursor cursor(text.substr(sizeof last_minute_text + 1));
   const Nanos seconds = cursor.decimal(second);
-  if ((year_in_century | day_of_month | hours | minutes | seconds) < 0 || year < 1970 || year > 2200 ||
-      month < 1 || month > 12 || seconds > minute + second)
-    return false;
+  if (last_minute < 0 || seconds < 0 || seconds > minute + second) return false;
   time.zone_minutes = static_cast<int16_t>(zone_minutes(cursor.rest()));
-  const Nanos midnight = days_since_1970(year, month, day_of_month) * day;
-  time.wall = std::max(unknown, midnight + hours * hour + (minutes - time.zone_minutes) * minute + seconds);
+  time.wall = std::max(unknown, last_minute - time.zone_minutes * minute + seconds);
   return true;
 }
 
@@ -64,7 +77,7 @@ void read_decorator(std::string_view text, Timestamp& time, Nanos& nanosecond_cl
     if (as_seconds < earliest_wall_clock) time.uptime = as_seconds;
   } else if (cursor.take("ms")) {
     const Nanos value = Cursor(text).decimal(millisecond);
-    (value < earliest_wall_clock ? time.uptime : time.wall) = value;
+    if (value < latest_wall_clock) (value < earliest_wall_clock ? time.uptime : time.wall) = value;
   } else if (cursor.take("ns") && nanosecond_clock == unknown) {
     // Of timenanos and uptimenanos, the latter comes last and so is met first.
     nanosecond_clock = Cursor(text).integer();
@@ -75,6 +88,10 @@ void read_decorator(std::string_view text, Timestamp& time, Nanos& nanosecond_cl
 void take_decorators(std::string_view& text, Timestamp& time) {
   const std::string_view whole = text;
   Nanos nanosecond_clock = unknown;
+  // Nearly every line ends its decorators so, and they hold no time.
+  constexpr std::string_view usual = "[info][safepoint]";
+  if (text.size() >= usual.size() && Cursor(text.substr(text.size() - usual.size())).take(usual))
+    text.remove_suffix(usual.size());
   while (text.ends_with(']')) {
     const auto* open = static_cast<const char*>(memrchr(text.data(), '[', text.size()));
     if (open == nullptr) break;
@@ -82,7 +99,7 @@ void take_decorators(std::string_view& text, Timestamp& time) {
     read_decorator(whole.substr(text.size() + 1), time, nanosecond_clock);
   }
   Nanos& clock = nanosecond_clock < earliest_wall_clock ? time.uptime : time.wall;
-  if (clock == unknown) clock = nanosecond_clock;
+  if (clock == unknown && nanosecond_clock < latest_wall_clock) clock = nanosecond_clock;
 }
 
 // Removes "2015-02-20T14:50:39.533+0100: 16576,607:", or either half, from the end of `text`.
@@ -92,7 +109,10 @@ void take_stamps(std::string_view& text, Timestamp& time) {
   if (text.size() - begin == 4 && begin >= 2 && (text[begin - 1] == '.' || text[begin - 1] == ',')) {
     for (--begin; begin > 0 && is_digit(text[begin - 1]);) --begin;
     const Nanos uptime = Cursor(text.substr(begin)).decimal(second);
-    if (uptime < earliest_wall_clock) time.uptime = uptime;
+    // Two threads that stamp at once write "12.34512.345: ", which is no time at all.
+    const bool garbled =
+        begin >= 2 && is_digit(text[begin - 2]) && (text[begin - 1] == '.' || text[begin - 1] == ',');
+    if (!garbled && uptime < earliest_wall_clock) time.uptime = uptime;
     text = text.substr(0, begin);
     if (text.ends_with(' ')) text.remove_suffix(1);
   }
@@ -103,7 +123,7 @@ void take_stamps(std::string_view& text, Timestamp& time) {
 
 }  // namespace
 
-Timestamp read_timestamp(std::string_view before, std::string_view after) {
+[[gnu::flatten]] Timestamp read_timestamp(std::string_view before, std::string_view after) {
   Timestamp time;
   while (before.ends_with(' ')) before.remove_suffix(1);
   if (before.ends_with(']'))

@@ -18,7 +18,7 @@ constexpr std::array<std::string_view, static_cast<size_t>(Marker::none)> words 
     "Application time:",
     "# ",
     "Last to arrive:",
-    "[  ",
+    "[ ",
     "VM operations coalesced",
     "Reaching safepoint:",
     "Stopping threads took"};
@@ -37,14 +37,30 @@ template <size_t... Index>
   return match;
 }
 
-// Sets each byte of `hits` at which the word may begin.
+// Each word's first and last byte, repeated across a vector. Were these known to the compiler, it would
+// build all twenty anew on every call.
+struct Ends {
+  alignas(32) char first[32];
+  alignas(32) char last[32];
+};
+const std::array<Ends, words.size()> ends = []() noexcept {
+  std::array<Ends, words.size()> result{};
+  for (size_t index = 0; index < words.size(); ++index) {
+    std::memset(result[index].first, words[index].front(), sizeof Ends::first);
+    std::memset(result[index].last, words[index].back(), sizeof Ends::last);
+  }
+  return result;
+}();
+
+// Sets each byte of `hits` at which a word may begin.
 template <typename Vector>
-[[gnu::always_inline]] inline void mark_candidates(const char* text, std::string_view word, Vector& hits) {
-  Vector first;
-  Vector last;
+[[gnu::always_inline]] inline void mark_candidates(const char* text, size_t word, Vector& hits) {
+  Vector first, last, wanted_first, wanted_last;
   std::memcpy(&first, text, sizeof first);
-  std::memcpy(&last, text + word.size() - 1, sizeof last);
-  hits |= (first == static_cast<int8_t>(word.front())) & (last == static_cast<int8_t>(word.back()));
+  std::memcpy(&last, text + words[word].size() - 1, sizeof last);
+  std::memcpy(&wanted_first, ends[word].first, sizeof first);
+  std::memcpy(&wanted_last, ends[word].last, sizeof last);
+  hits |= (first == wanted_first) & (last == wanted_last);
 }
 
 template <typename Vector, size_t... Index>
@@ -53,7 +69,7 @@ template <typename Vector, size_t... Index>
   constexpr bool low_byte_first = std::endian::native == std::endian::little;
   for (; low_byte_first && at + sizeof(Vector) + longest_word <= text.size(); at += sizeof(Vector)) {
     Vector hits{};
-    (mark_candidates(&text[at], words[Index], hits), ...);
+    (mark_candidates(&text[at], Index, hits), ...);
     std::array<uint64_t, sizeof(Vector) / 8> lanes;
     std::memcpy(lanes.data(), &hits, sizeof hits);
     uint64_t any = 0;

@@ -1,5 +1,6 @@
-// Orders a rotated set, then reads each file with a few threads: they take turns to read a chunk, parse
-// side by side, and take turns again, in the same order, to assemble.
+// Orders a rotated set, then reads each file with a few threads. They take turns to read a chunk and
+// parse side by side. Whichever finishes the oldest chunk assembles it and those that wait behind it,
+// so the order of the log is kept without any thread sleeping for its turn.
 #include "log/read_log.hpp"
 
 #include <sys/stat.h>
@@ -7,6 +8,7 @@
 #include <algorithm>
 #include <condition_variable>
 #include <exception>
+#include <map>
 #include <mutex>
 #include <thread>
 
@@ -17,9 +19,10 @@ namespace fermata::report {
 namespace {
 
 // Reading and assembling are serial, so more threads would only wait.
-constexpr unsigned max_threads = 3;
+constexpr unsigned max_threads = 4;
+constexpr size_t max_waiting_chunks = 12;
 // How many stops may lie between a table's row and its line: few within a file, many across files.
-constexpr size_t merge_window_of_one_file = 1 << 12;
+constexpr size_t merge_window_of_one_file = 1 << 13;
 constexpr size_t merge_window_of_several_files = 1 << 18;
 
 // Unknown for pipes, which can be read only once.
@@ -79,48 +82,73 @@ class Pipeline {
   }
 
  private:
-  void work() {
+  struct Chunk {
     std::string buffer;
     std::vector<Record> records;
+  };
+
+  void work() {
     try {
-      while (process_chunk(buffer, records)) continue;
+      while (process_chunk()) continue;
     } catch (...) {
-      const std::lock_guard lock(assembling_);
+      const std::lock_guard lock(queue_mutex_);
       if (!failure_) failure_ = std::current_exception();
-      turn_changed_.notify_all();
+      queue_changed_.notify_all();
     }
   }
 
-  bool process_chunk(std::string& buffer, std::vector<Record>& records) {
-    std::unique_lock reading(reading_);
-    const auto chunk = reader_.next(buffer);
+  bool process_chunk() {
+    std::unique_ptr<Chunk> chunk = take_spare_chunk();
     if (!chunk) return false;
-    const int64_t turn = chunks_read_++;
+    std::unique_lock reading(reader_mutex_);
+    const auto text = reader_.next(chunk->buffer);
+    if (!text) return false;
+    const int64_t number = chunks_read_++;
     after_read_();
     reading.unlock();
-
-    parse_records(*chunk, records);
-
-    std::unique_lock assembling(assembling_);
-    turn_changed_.wait(assembling, [&] { return chunks_assembled_ == turn || failure_; });
-    if (failure_) return false;
-    assembler_.add(records);
-    ++chunks_assembled_;
-    turn_changed_.notify_all();
+    parse_records(*text, chunk->records);
+    hand_in(number, std::move(chunk));
     return true;
   }
 
-  std::mutex reading_;  // Guards the reader and chunks_read_.
+  // Null once any thread has failed.
+  std::unique_ptr<Chunk> take_spare_chunk() {
+    std::unique_lock lock(queue_mutex_);
+    queue_changed_.wait(lock, [&] { return parsed_.size() < max_waiting_chunks || failure_; });
+    if (failure_) return nullptr;
+    if (spare_.empty()) return std::make_unique<Chunk>();
+    std::unique_ptr<Chunk> chunk = std::move(spare_.back());
+    spare_.pop_back();
+    return chunk;
+  }
+
+  void hand_in(int64_t number, std::unique_ptr<Chunk> chunk) {
+    std::unique_lock lock(queue_mutex_);
+    parsed_.emplace(number, std::move(chunk));
+    // The count moves on only after a chunk is assembled, so one thread at a time finds a chunk here.
+    while (auto oldest = parsed_.extract(chunks_assembled_)) {
+      lock.unlock();
+      assembler_.add(oldest.mapped()->records);
+      lock.lock();
+      ++chunks_assembled_;
+      spare_.push_back(std::move(oldest.mapped()));
+      queue_changed_.notify_all();
+    }
+  }
+
+  std::mutex reader_mutex_;  // Guards the next two.
   ChunkReader& reader_;
   int64_t chunks_read_ = 0;
 
-  std::mutex assembling_;  // Guards the assembler, chunks_assembled_ and failure_.
   Assembler& assembler_;
+  std::function<void()> after_read_;
+
+  std::mutex queue_mutex_;  // Guards the rest.
+  std::condition_variable queue_changed_;
+  std::map<int64_t, std::unique_ptr<Chunk>> parsed_;
+  std::vector<std::unique_ptr<Chunk>> spare_;
   int64_t chunks_assembled_ = 0;
   std::exception_ptr failure_;
-  std::condition_variable turn_changed_;
-
-  std::function<void()> after_read_;
 };
 
 }  // namespace

@@ -12,6 +12,7 @@ namespace fermata::report {
 namespace {
 
 using Kind = Record::Kind;
+using Wrapping = Record::Wrapping;
 constexpr size_t npos = std::string_view::npos;
 
 // These two keep the work linear on a long line that is full of markers.
@@ -69,17 +70,21 @@ class MessageParser {
     return read_with_time(Kind::stop);
   }
 
-  // A quote is escaped inside a JSON string, and doubled inside a CSV field.
+  // How the quote is spelled tells what holds the line.
   bool opening_quote() {
-    record_.inside_json = cursor_.take("\\\"");
-    if (!record_.inside_json && !cursor_.take("\"")) return false;
-    doubled_quotes_ = cursor_.rest().starts_with('"') && prefix_.find('"') != npos && cursor_.take("\"");
+    if (cursor_.take("\"")) {
+      if (cursor_.rest().starts_with('"') && prefix_.find('"') != npos && cursor_.take("\""))
+        record_.wrapping = Wrapping::csv;
+      return true;
+    }
+    if (!cursor_.take("\\\"")) return false;
+    record_.wrapping = Wrapping::json;
     return true;
   }
 
   // Takes the name that ends at the closing quote at `quote`.
   void take_name(size_t quote) {
-    const bool two_characters = (record_.inside_json || doubled_quotes_) && quote > 0;
+    const bool two_characters = record_.wrapping != Wrapping::none && quote > 0;
     record_.name = cursor_.rest().substr(0, two_characters ? quote - 1 : quote);
     cursor_.advance(quote + 1);
   }
@@ -95,6 +100,13 @@ class MessageParser {
     cursor_.skip_spaces();
     const Nanos value = cursor_.decimal(second);
     return cursor_.take(" sec") ? value : unknown;
+  }
+
+  // False only if the field is there but its value is not.
+  [[gnu::always_inline]] bool optional_field(std::string_view label, Nanos& value) {
+    if (!cursor_.take(label)) return true;
+    value = nanoseconds();
+    return value != unknown;
   }
 
   // Passes over ", Some field: 12 ns", which a later JDK may add.
@@ -123,14 +135,13 @@ class MessageParser {
     if (!cursor_.take(" ") || !opening_quote()) return Outcome::unrelated;
     if (!operation_name()) return Outcome::damaged;
     while (!cursor_.take(", Total: ")) {
-      Nanos* field = cursor_.take(", Time since last: ")      ? &stop_.since_last
-                     : cursor_.take(", Reaching safepoint: ") ? &stop_.phases[reaching]
-                     : cursor_.take(", Cleanup: ")            ? &stop_.phases[cleanup]
-                     : cursor_.take(", At safepoint: ")       ? &stop_.phases[operating]
-                     : cursor_.take(", Leaving safepoint: ")  ? &stop_.phases[leaving]
-                                                              : nullptr;
-      if (field != nullptr) *field = nanoseconds();
-      if (field != nullptr ? *field == unknown : !skip_unknown_field()) return Outcome::damaged;
+      const char* const before = position();
+      const bool intact = optional_field(", Time since last: ", stop_.since_last) &&
+                          optional_field(", Reaching safepoint: ", stop_.phases[reaching]) &&
+                          optional_field(", Cleanup: ", stop_.phases[cleanup]) &&
+                          optional_field(", At safepoint: ", stop_.phases[operating]) &&
+                          optional_field(", Leaving safepoint: ", stop_.phases[leaving]);
+      if (!intact || (position() == before && !skip_unknown_field())) return Outcome::damaged;
     }
     stop_.total = nanoseconds();
     return read_stop(Form::one_line);
@@ -149,8 +160,7 @@ class MessageParser {
     cursor_.skip_spaces();
     const std::string_view rest = cursor_.rest();
     // The name runs to the end of the line, or of the JSON string or CSV field that holds the line.
-    const auto end =
-        std::find_if(rest.begin(), rest.end(), [](char c) { return c == '\r' || c == '\\' || c == '"'; });
+    const auto end = std::find_if(rest.begin(), rest.end(), [](char c) { return c == '\\' || c == '"'; });
     record_.name = rest.substr(0, end - rest.begin());
     while (record_.name.ends_with(' ') || record_.name.ends_with('\t')) record_.name.remove_suffix(1);
     return record_.name.empty() ? Outcome::damaged : read_as(Kind::entering);
@@ -162,17 +172,20 @@ class MessageParser {
   }
 
   Outcome timeout() {
+    if (prefix_.ends_with("# ")) prefix_.remove_suffix(2);
     if (cursor_.take("Timeout detected")) return read_with_time(Kind::timeout);
     return cursor_.take("(End of list)") ? read_as(Kind::timeout_end) : Outcome::unrelated;
   }
 
   // HotSpot does not escape the name, so it ends at the last quote before the thread's details.
   Outcome late_thread() {
-    if (!opening_quote()) return Outcome::unrelated;
+    const bool in_xml = cursor_.take("&quot;");
+    if (!in_xml && !opening_quote()) return Outcome::unrelated;
     const size_t details = cursor_.rest().rfind("prio=");
-    const size_t quote = details == npos ? npos : cursor_.rest().rfind('"', details);
+    const size_t quote = details == npos ? npos : cursor_.rest().rfind(in_xml ? "&quot;" : "\"", details);
     if (quote == npos) return Outcome::unrelated;
     take_name(quote);
+    if (in_xml) record_.wrapping = Wrapping::xml;
     return read_as(Kind::late_thread);
   }
 
@@ -206,6 +219,22 @@ class MessageParser {
     return count;
   }
 
+  // JDK 7 and 8 give each time six characters and no separator, so from 100 s on they run together.
+  bool take_times(std::array<int64_t, 5>& columns) {
+    constexpr size_t width = 6;
+    const std::string_view text = cursor_.rest();
+    if (take_columns(columns) == columns.size()) return true;
+    if (text.size() < columns.size() * width || !text.substr(columns.size() * width).starts_with("    ]"))
+      return false;
+    for (size_t index = 0; index < columns.size(); ++index) {
+      Cursor column(text.substr(index * width, width));
+      column.skip_spaces();
+      columns[index] = column.integer();
+      if (columns[index] == unknown) return false;
+    }
+    return true;
+  }
+
   // Moves a row's operation from the end of the prefix to the record.
   bool take_row_name() {
     constexpr std::string_view no_operation = "no vm operation";
@@ -233,7 +262,7 @@ class MessageParser {
     }
     const bool closed = thread_columns == 3 && cursor_.take("]");
     cursor_.skip_spaces();
-    if (!closed || !cursor_.take("[") || take_columns(column) != 5 || !cursor_.take("]")) {
+    if (!closed || !cursor_.take("[") || !take_times(column) || !cursor_.take("]")) {
       const bool stamped = prefix_.ends_with(": ") && read_timestamp(prefix_, {}).uptime != unknown;
       return stamped ? Outcome::damaged : Outcome::unrelated;
     }
@@ -248,12 +277,12 @@ class MessageParser {
   Cursor cursor_;
   Record& record_;
   Stop& stop_;
-  bool doubled_quotes_ = false;
 };
 
 }  // namespace
 
-void parse_records(std::string_view chunk, std::vector<Record>& records) {
+// Flattened, so that the parser lives in registers.
+[[gnu::flatten]] void parse_records(std::string_view chunk, std::vector<Record>& records) {
   records.clear();
   size_t prefix_begin = 0;  // The start of the line, or the end of the last message on it.
   size_t line_end = 0;
@@ -268,7 +297,8 @@ void parse_records(std::string_view chunk, std::vector<Record>& records) {
       line_is_damaged = false;
     }
     const size_t prefix_length = std::min(match.begin - prefix_begin, max_prefix);
-    Record& record = records.emplace_back();
+    static constexpr Record blank;  // Copying is several times faster than the fill that constructs one.
+    Record& record = records.emplace_back(blank);
     MessageParser parser(chunk.substr(match.begin - prefix_length, prefix_length),
                          chunk.substr(match.end, std::min(line_end - match.end, max_message)), record);
     const Outcome outcome = parser.parse(match.marker);

@@ -24,11 +24,14 @@ struct Record {
     unreadable,
   };
 
+  // What holds the line, and so has escaped its names: a log driver's JSON, or -XX:+LogVMOutput's XML.
+  enum class Wrapping : uint8_t { none, json, csv, xml };
+
   Stop stop;
   std::string_view name;
   std::string_view location;
   uint16_t prefix_length = 0;
-  bool inside_json = false;  // The line is a JSON string, so the names are escaped once more.
+  Wrapping wrapping = Wrapping::none;
   Kind kind = Kind::stop;
 };
 

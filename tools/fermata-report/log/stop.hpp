@@ -23,6 +23,9 @@ constexpr bool is_table(Form form) {
   return form == Form::millisecond_table || form == Form::nanosecond_table;
 }
 
+// A millisecond table keeps its uptime in a 32-bit float, so after a week it may be 60 ms out.
+constexpr Nanos uptime_error_of_table(Nanos uptime) { return uptime >> 23; }
+
 constexpr uint16_t unnamed_operation = 0;
 constexpr int16_t no_culprit = -1;
 

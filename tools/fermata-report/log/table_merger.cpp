@@ -16,10 +16,12 @@ constexpr size_t kept_for_next_batch = 2048;
 // A row cuts each of its three parts down to whole milliseconds, and its clock is not the line's.
 constexpr Nanos slack = 3 * millisecond;
 
+Nanos clock_slack(const Stop& row) { return slack + uptime_error_of_table(row.time.uptime); }
+
 bool times_agree(const Stop& row, const Stop& line) {
   if (row.time.uptime == unknown || line.time.uptime == unknown) return true;
-  return row.time.uptime <= line.time.uptime + slack &&
-         row.uptime_at_end() + slack >= line.time.uptime - line.total;
+  return row.time.uptime <= line.time.uptime + clock_slack(row) &&
+         row.uptime_at_end() + clock_slack(row) >= line.time.uptime - line.total;
 }
 
 bool could_pair(const Stop& row, const Stop& line) {
@@ -58,7 +60,7 @@ std::vector<Pair> align(Entries rows, Entries lines, int64_t& budget) {
   size_t next = 0;
   for (size_t row = 0; row < rows.size() && next < lines.size() && budget > 0; ++row) {
     const Stop& stop = rows[row]->stop;
-    if (stop.time.uptime != unknown && stop.uptime_at_end() + slack < earliest) continue;
+    if (stop.time.uptime != unknown && stop.uptime_at_end() + clock_slack(stop) < earliest) continue;
     size_t line = next;
     const bool has_neighbours = !pairs.empty() || std::min(rows.size() - row, lines.size() - next) > 2;
     if (!has_neighbours || !fits_in_place(rows.subspan(row), lines.subspan(next))) {
@@ -82,6 +84,8 @@ void merge_table(Entries rows, Entries& lines, int64_t& budget) {
     for (const auto [row, line] : pairs) {
       Stop& kept = lines[line]->stop;
       if (kept.operation == unnamed_operation) kept.operation = rows[row]->stop.operation;
+      if (kept.time.uptime == unknown && kept.time.wall == unknown)
+        kept.time.uptime = rows[row]->stop.uptime_at_end();
       lines[line]->state = State::paired_line;
     }
     // The lines cover this whole stretch, including any row in it that found no partner.

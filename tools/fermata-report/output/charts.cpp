@@ -160,8 +160,8 @@ class TimelineChart {
         std::max({size_t{4}, slices_per_pause, 2 * slices.size() / static_cast<size_t>(summary_.count())});
     std::vector<double> shares((slices.size() + group - 1) / group);
     for (size_t index = 0; index < slices.size(); ++index)
-      shares[index / group] +=
-          ratio(slices[index].paused, timeline_.slice_width()) / static_cast<double>(group);
+      shares[index / group] += ratio(slices[index].paused, timeline_.slice_width()) /
+                               static_cast<double>(std::min(group, slices.size() - index / group * group));
     const double highest = std::clamp(*std::max_element(shares.begin(), shares.end()), 1e-9, 1.0);
     svg_ += level(strip_base - strip_height, right_, escape_html(format_percent(highest))) +
             level(strip_base, right_, "0");
@@ -261,7 +261,7 @@ std::string percentile_chart(std::span<const Summary> logs, int width) {
     svg += "\"/>\n";
   }
   return figure("Percentiles", all_series, width, base + 24, svg,
-                "That share of the stops took no longer than this.");
+                "How long the stops took, from the shortest to the longest.");
 }
 
 }  // namespace fermata::report

@@ -127,14 +127,13 @@ std::string comparison_body(std::span<const Summary> logs) {
     return text_element("h2", "side", fmt::format("{}: {}", side, log_name(summary))) +
            element("section", "card", timeline_chart(summary, tallest, half_chart)) + notes(summary);
   });
-  html += element(
-      "div", "pair",
-      table_card(compared[0]) +
-          element("div", "",
-                  element("section", "card", percentile_chart(logs, half_chart)) + table_card(compared[1])));
-  return html + pair([](const Summary& summary, std::string_view side) {
-           return text_element("h2", "side", side) + findings_card(summary) + table_cards(tables_of(summary));
-         });
+  html += pair([](const Summary& summary, std::string_view) { return findings_card(summary); });
+  html += element("div", "pair",
+                  table_card(compared[0]) + element("section", "card", percentile_chart(logs, half_chart)));
+  // The other tables need the page's whole width.
+  return html + table_card(compared[1]) + text_element("h2", "side", "Before") +
+         table_cards(tables_of(logs[0])) + text_element("h2", "side", "After") +
+         table_cards(tables_of(logs[1]));
 }
 
 }  // namespace

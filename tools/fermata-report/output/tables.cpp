@@ -99,6 +99,13 @@ Table culprit_table(const Summary& summary) {
   return table;
 }
 
+// Without the zone and the fraction of a second.
+std::string brief_time_of(const NumberedStop& numbered) {
+  const std::string time = time_of(numbered);
+  return numbered.stop.time.wall == unknown ? "at " + time
+                                            : "on " + time.substr(0, 10) + " at " + time.substr(11, 8);
+}
+
 // A negative figure is one that the log does not give.
 std::string format_change(double before, double after) {
   if (before < 0 || after < 0) return "-";
@@ -192,10 +199,10 @@ std::vector<Figure> headline_figures(const Summary& summary) {
        timed ? format_percent(timeline.paused_share()) + " of " + format_duration(timeline.elapsed())
              : "in all"},
       {"99th percentile", format_duration(total.p99()), "median " + format_duration(total.median())},
-      {"Longest pause", format_duration(total.max()), "at " + time_of(worst)}};
+      {"Longest pause", format_duration(total.max()), brief_time_of(worst)}};
   if (reach.count() > 0)
     figures.push_back(
-        {"Longest to reach", format_duration(reach.max()), "at " + time_of(summary.slowest_to_reach)});
+        {"Longest to reach", format_duration(reach.max()), brief_time_of(summary.slowest_to_reach)});
   return figures;
 }
 

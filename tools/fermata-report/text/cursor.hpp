@@ -13,14 +13,14 @@ constexpr bool is_digit(char character) { return character >= '0' && character <
 
 class Cursor {
  public:
-  explicit Cursor(std::string_view text) : rest_(text) {}
+  explicit Cursor(std::string_view text) : at_(text.data()), end_(at_ + text.size()) {}
 
-  std::string_view rest() const { return rest_; }
-  void advance(size_t count) { rest_.remove_prefix(count); }
+  std::string_view rest() const { return {at_, left()}; }
+  void advance(size_t count) { at_ += count; }
 
   // Inlined so that comparing with a literal takes a few loads rather than a call.
   [[gnu::always_inline]] bool take(std::string_view word) {
-    if (rest_.size() < word.size() || std::memcmp(rest_.data(), word.data(), word.size()) != 0) return false;
+    if (left() < word.size() || std::memcmp(at_, word.data(), word.size()) != 0) return false;
     advance(word.size());
     return true;
   }
@@ -31,58 +31,67 @@ class Cursor {
 
   // Unknown if there are no digits, or too many for 63 bits.
   [[gnu::always_inline]] int64_t integer() {
-    const size_t before = rest_.size();
-    uint64_t value = take_short_run();
-    for (; !rest_.empty() && is_digit(rest_[0]); advance(1)) value = value * 10 + (rest_[0] - '0');
-    const size_t digits = before - rest_.size();
-    return digits == 0 || digits > 19 || value > INT64_MAX ? unknown : static_cast<int64_t>(value);
+    const Digits digits = take_digits();
+    return digits.count == 0 || digits.count > 19 || digits.value > INT64_MAX
+               ? unknown
+               : static_cast<int64_t>(digits.value);
   }
 
   // A number of `unit`s, with a decimal point or comma, in nanoseconds. Unknown if absent or too large.
   [[gnu::always_inline]] Nanos decimal(Nanos unit) {
     const int64_t whole = integer();
     if (whole == unknown || whole >= INT64_MAX / unit) return unknown;
-    if (rest_.size() < 2 || (rest_[0] != '.' && rest_[0] != ',') || !is_digit(rest_[1])) return whole * unit;
+    if (left() < 2 || (at_[0] != '.' && at_[0] != ',') || !is_digit(at_[1])) return whole * unit;
     advance(1);
     const Nanos billionths = fraction();
     return whole * unit + (unit >= second ? billionths * (unit / second) : billionths / (second / unit));
   }
 
  private:
+  size_t left() const { return end_ - at_; }
+
   // The digits after a decimal point, in billionths.
-  Nanos fraction() {
+  [[gnu::always_inline]] Nanos fraction() {
     static constexpr Nanos place[] = {second, 100'000'000, 10'000'000, 1'000'000, 100'000,
                                       10'000, 1'000,       100,        10,        1};
-    const size_t before = rest_.size();
-    uint64_t value = take_short_run();
-    size_t digits = before - rest_.size();
-    for (; !rest_.empty() && is_digit(rest_[0]); advance(1)) {
-      if (digits == 9) continue;
-      value = value * 10 + (rest_[0] - '0');
-      ++digits;
+    const char* const first = at_;
+    Digits digits = take_digits();
+    if (digits.count > 9) digits = Cursor({first, 9}).take_digits();
+    return static_cast<Nanos>(digits.value) * place[digits.count];
+  }
+
+  struct Digits {
+    uint64_t value = 0;  // Wraps around if there are more than 19.
+    size_t count = 0;
+  };
+
+  // Takes the first eight digits at once: a loop would mispredict the end of nearly every number.
+  [[gnu::always_inline]] Digits take_digits() {
+    Digits digits;
+    if (std::endian::native == std::endian::little && left() > 8) [[likely]] {
+      constexpr uint64_t each_byte = 0x0101010101010101;
+      uint64_t bytes = 0;
+      std::memcpy(&bytes, at_, 8);
+      bytes ^= '0' * each_byte;
+      const uint64_t above_nine = ((bytes + 0x76 * each_byte) | bytes) & (0x80 * each_byte);
+      digits.count = static_cast<size_t>(std::countr_zero(above_nine)) / 8;
+      if (digits.count == 0) return digits;
+      // Shifting in leading zeros leaves eight digits, which add up in pairs, then fours, then all.
+      bytes <<= 8 * (8 - digits.count);
+      bytes = ((bytes * (1 + (10 << 8))) >> 8) & 0x00ff00ff00ff00ff;
+      bytes = ((bytes * (1 + (100 << 16))) >> 16) & 0x0000ffff0000ffff;
+      digits.value = (bytes * (1 + (uint64_t{10'000} << 32))) >> 32;
+      advance(digits.count);
+      if (!is_digit(*at_)) [[likely]]
+        return digits;
     }
-    return static_cast<Nanos>(value) * place[digits];
+    for (; at_ != end_ && is_digit(*at_); ++at_, ++digits.count)
+      digits.value = digits.value * 10 + (*at_ - '0');
+    return digits;
   }
 
-  // Takes up to eight digits at once. A loop would mispredict the end of nearly every number.
-  [[gnu::always_inline]] uint64_t take_short_run() {
-    if (std::endian::native != std::endian::little || rest_.size() < 8) return 0;
-    constexpr uint64_t each_byte = 0x0101010101010101;
-    uint64_t bytes = 0;
-    std::memcpy(&bytes, rest_.data(), 8);
-    bytes ^= '0' * each_byte;
-    const uint64_t above_nine = ((bytes + 0x76 * each_byte) | bytes) & (0x80 * each_byte);
-    const int digits = std::countr_zero(above_nine) / 8;
-    if (digits == 0) return 0;
-    advance(digits);
-    // Shifting in leading zeros leaves eight digits, which add up in pairs, then fours, then all.
-    bytes <<= 8 * (8 - digits);
-    bytes = (bytes * 10 + (bytes >> 8)) & 0x00ff00ff00ff00ff;
-    bytes = (bytes * 100 + (bytes >> 16)) & 0x0000ffff0000ffff;
-    return (bytes * 10'000 + (bytes >> 32)) & 0xffffffff;
-  }
-
-  std::string_view rest_;
+  const char* at_;
+  const char* end_;
 };
 
 }  // namespace fermata::report

@@ -85,6 +85,20 @@ std::string unescape(std::string_view text) {
   return result += text;
 }
 
+std::string unescape_xml(std::string_view text) {
+  constexpr std::pair<std::string_view, char> entities[] = {
+      {"&amp;", '&'}, {"&lt;", '<'}, {"&gt;", '>'}, {"&quot;", '"'}, {"&apos;", '\''}};
+  std::string result;
+  while (!text.empty()) {
+    const auto* entity = std::find_if(std::begin(entities), std::end(entities),
+                                      [&](const auto& known) { return text.starts_with(known.first); });
+    const bool found = entity != std::end(entities);
+    result += found ? entity->second : text[0];
+    text.remove_prefix(found ? entity->first.size() : 1);
+  }
+  return result;
+}
+
 std::string printable(std::string_view bytes) {
   const std::string text = valid_utf8(bytes);
   std::string result;

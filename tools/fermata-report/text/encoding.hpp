@@ -16,6 +16,9 @@ std::string valid_utf8(std::string_view bytes);
 // Undoes \\, \" and \uXXXX, as Fermata and JSON log drivers write them.
 std::string unescape(std::string_view text);
 
+// Undoes XML's five named entities.
+std::string unescape_xml(std::string_view text);
+
 // Spells out, as \uXXXX, the characters that could steer a terminal or reorder the text around them.
 std::string printable(std::string_view bytes);
 

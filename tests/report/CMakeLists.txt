@@ -1,0 +1,4 @@
+fermata_add_test(report_test SOURCES reading_test.cpp reporting_test.cpp LIBRARIES fermata_report LABEL report)
+
+add_test(NAME report.command COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/command-test $<TARGET_FILE:fermata-report>)
+set_tests_properties(report.command PROPERTIES LABELS report TIMEOUT 300)
