@@ -1,3 +1,45 @@
 find_package(fmt REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(ffi REQUIRED IMPORTED_TARGET libffi)
+find_path(FERMATA_JDK include/jni.h REQUIRED NO_DEFAULT_PATH DOC "The JDK 17 to build and test with"
+          PATHS /usr/lib/jvm/java-17-openjdk-amd64 /usr/lib/jvm/java-17-openjdk-arm64 ENV JAVA_HOME)
 
-add_subdirectory(classfile)
+# A folder may include only those before it; tests/vm/check-layers holds it to that.
+set(layers support classfile objects heap runtime interpreter natives boot)
+
+add_library(fermata_vm_settings INTERFACE)
+target_include_directories(fermata_vm_settings INTERFACE .)
+target_include_directories(fermata_vm_settings SYSTEM INTERFACE ${FERMATA_JDK}/include ${FERMATA_JDK}/include/linux)
+target_link_libraries(fermata_vm_settings INTERFACE fermata::static fmt::fmt PkgConfig::ffi)
+
+foreach(layer IN LISTS layers)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${layer}/*.cpp)
+  set(target fermata_vm_${layer})
+  add_library(${target} OBJECT ${sources})
+  target_link_libraries(${target} PUBLIC fermata_vm_settings)
+  target_compile_definitions(${target} PRIVATE FERMATA_VERSION="${PROJECT_VERSION}")
+  # Java memory is read as whatever type the bytecode says, and Java rounds after every operation.
+  target_compile_options(${target} PRIVATE -fno-strict-aliasing -ffp-contract=off -fno-math-errno -fno-plt)
+  # GCC takes a Root, which its destructor unlinks, for a dangling pointer.
+  target_compile_options(${target} PRIVATE -Wno-missing-field-initializers -Wno-dangling-pointer)
+  set_target_properties(${target} PROPERTIES CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+  if(layer STREQUAL support)
+    target_precompile_headers(${target} PRIVATE <algorithm> <array> <atomic> <cstring> <deque> <functional> <map>
+                              <memory> <mutex> <optional> <ranges> <span> <string> <unordered_map>
+                              <unordered_set> <vector> <fmt/core.h>)
+  else()
+    target_precompile_headers(${target} REUSE_FROM fermata_vm_support)
+  endif()
+  list(APPEND layer_targets ${target})
+endforeach()
+
+# Merging the operations' dispatches would leave the processor one jump to predict for all of them.
+set_source_files_properties(interpreter/interpreter.cpp PROPERTIES COMPILE_OPTIONS
+  "$<$<CXX_COMPILER_ID:GNU>:-fno-gcse;-fno-crossjumping;-fno-tree-tail-merge;-fno-tree-slp-vectorize;--param=max-goto-duplication-insns=32>")
+
+# The JDK's libraries bind to whichever loaded library has the SONAME libjvm.so.
+add_library(jvm SHARED)
+target_link_libraries(jvm PRIVATE ${layer_targets} ${CMAKE_DL_LIBS})
+target_link_options(jvm PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/boot/exports.map LINKER:-z,defs)
+set_target_properties(jvm PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/fermata)
+install(TARGETS jvm LIBRARY DESTINATION lib/fermata)

@@ -128,7 +128,7 @@ StackEffect stack_effect_at(const ConstantPool& constants, Bytes bytecode, uint3
   const OpcodeTraits& traits = traits_of(opcode);
   uint32_t popped = 0;
   char result = traits.result;
-  for (const char operand : traits.operands) popped += slots_of(operand);
+  for (const char operand : traits.operands) popped += slots_for(operand);
   if (is_between(opcode, ldc, ldc2_w)) {
     result = loadable_descriptor(constants, constant_index_at(bytecode, bci))[0];
   } else if (is_between(opcode, getstatic, invokedynamic)) {
@@ -137,14 +137,14 @@ StackEffect stack_effect_at(const ConstantPool& constants, Bytes bytecode, uint3
     if (opcode == getstatic || opcode == getfield) {
       result = descriptor[0];
     } else if (opcode == putstatic || opcode == putfield) {
-      popped += slots_of(descriptor[0]);
+      popped += slots_for(descriptor[0]);
     } else {
-      result = for_each_parameter(descriptor, [&](std::string_view type) { popped += slots_of(type[0]); })[0];
+      result = for_each_parameter(descriptor, [&](std::string_view type) { popped += slots_for(type[0]); })[0];
     }
   } else if (opcode == multianewarray) {
     popped = bytecode[bci + 3];
   }
-  return {popped, slots_of(result), result == 'A' || is_reference_type(result)};
+  return {popped, slots_for(result), result == 'A' || is_reference_type(result)};
 }
 
 }  // namespace fermata::vm

@@ -31,7 +31,7 @@ MethodDescriptor split_method_descriptor(std::string_view method_descriptor) {
 
 uint32_t parameter_slots(std::string_view method_descriptor) {
   uint32_t slots = 0;
-  for_each_parameter(method_descriptor, [&](std::string_view type) { slots += slots_of(type[0]); });
+  for_each_parameter(method_descriptor, [&](std::string_view type) { slots += slots_for(type[0]); });
   return slots;
 }
 

@@ -9,7 +9,7 @@
 namespace fermata::vm {
 
 // Both take a descriptor's first letter.
-constexpr uint32_t slots_of(char type) { return type == 'V' ? 0 : type == 'J' || type == 'D' ? 2 : 1; }
+constexpr uint32_t slots_for(char type) { return type == 'V' ? 0 : type == 'J' || type == 'D' ? 2 : 1; }
 constexpr bool is_reference_type(char type) { return type == 'L' || type == '['; }
 
 // Visits each parameter's field descriptor and returns the result's. Stays inside a malformed descriptor,

@@ -224,7 +224,7 @@ void Parser::parse_local_variables(const Code& code, Bytes table, bool is_generi
     if (variable.start >= code.bytecode.size() ||
         size_t{variable.start} + variable.length > code.bytecode.size())
       refuse_format("The scope of local variable {} leaves the code", name);
-    if (variable.slot + slots_of(descriptor[0]) > code.max_locals)
+    if (variable.slot + slots_for(descriptor[0]) > code.max_locals)
       refuse_format("Local variable {} lies beyond max_locals", name);
   }
 }

@@ -185,7 +185,7 @@ class Describer {
       if (slot < end) return "this";
       for (const std::string_view type : split_method_descriptor(method_.descriptor).parameters) {
         ++number;
-        end += slots_of(type[0]);
+        end += slots_for(type[0]);
         if (slot < end) return fmt::format("<parameter{}>", number);
       }
     }

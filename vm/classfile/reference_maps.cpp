@@ -54,7 +54,7 @@ class Analysis {
     if ((method.flags & access::is_static) == 0) visit(slot++);
     for_each_parameter(method.descriptor, [&](std::string_view type) {
       if (is_reference_type(type[0])) visit(slot);
-      slot += slots_of(type[0]);
+      slot += slots_for(type[0]);
     });
   }
 

@@ -70,7 +70,7 @@ class Unfolder {
 
   bool overwrites(uint32_t bci, uint32_t slot) const {
     const auto local = local_access_at(bytecode_, bci);
-    return local && local->kind == LocalAccess::store && slot - local->slot < slots_of(local->type);
+    return local && local->kind == LocalAccess::store && slot - local->slot < slots_for(local->type);
   }
 
   // Whether a ret can use the local from `bci` on, before the current subroutine returns.

@@ -186,7 +186,7 @@ class MethodVerifier {
   void check_constant_load() {
     const uint16_t index = constant_index_at(bytecode_, bci_);
     const std::string_view descriptor = loadable_descriptor(constants_, index);
-    if (descriptor.empty() || slots_of(descriptor[0]) != (opcode_ == ldc2_w ? 2 : 1))
+    if (descriptor.empty() || slots_for(descriptor[0]) != (opcode_ == ldc2_w ? 2 : 1))
       refuse_code("The instruction cannot load constant {}", index);
     state_.push(SlotType::of_descriptor(descriptor));
   }

@@ -118,7 +118,8 @@ void BlockSpace::evacuate_sparse_blocks() {
 void BlockSpace::release_free_blocks() {
   for (size_t first = 0, last = 0; first < free_blocks_.size(); first = ++last) {
     while (last + 1 < free_blocks_.size() && free_blocks_[last + 1] + 1 == free_blocks_[last]) ++last;
-    release_pages(memory_.start + (free_blocks_[last] - blocks_) * block_size, (last - first + 1) * block_size);
+    release_pages(memory_.start + (free_blocks_[last] - blocks_) * block_size,
+                  (last - first + 1) * block_size);
   }
   released_count_ = free_blocks_.size();
 }

@@ -56,7 +56,8 @@ class BlockSpace {
     const uint32_t offset = offset_in_block(range.start);
     const uint32_t last = std::min(block.cell_at(offset + range.size - 1), block.cell_count - 1);
     for (uint32_t cell = block.cell_at(offset); cell <= last; ++cell) {
-      if (block.used.test(cell)) visit(reinterpret_cast<Object*>(range.start - offset + cell * block.cell_size));
+      if (block.used.test(cell))
+        visit(reinterpret_cast<Object*>(range.start - offset + cell * block.cell_size));
     }
   }
 

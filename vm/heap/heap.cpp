@@ -26,9 +26,9 @@ Spaces& spaces = immortal<Spaces>();
 std::mutex old_generation_lock;  // Taken only in the running state, so a stop finds it free.
 
 // Written only during stops.
-size_t retained_bytes = 0;        // In use after the last collection.
-size_t live_bytes = 0;            // In use after the last full collection.
-size_t full_collection_due = 0;   // At this many tenured bytes.
+size_t retained_bytes = 0;       // In use after the last collection.
+size_t live_bytes = 0;           // In use after the last full collection.
+size_t full_collection_due = 0;  // At this many tenured bytes.
 HeapStatistics history;
 
 size_t large_bytes_since_collection = 0;
@@ -38,11 +38,14 @@ size_t tenured_bytes() { return spaces.blocks.used_bytes() + spaces.large.old_by
 
 // What eden may use of the heap's limit.
 size_t headroom() {
-  return options.max_heap_size - std::min(options.max_heap_size, old_bytes() + spaces.young.used_survivors().size);
+  return options.max_heap_size -
+         std::min(options.max_heap_size, old_bytes() + spaces.young.used_survivors().size);
 }
 
 // With less eden than this, the program would do little but collect; it is out of memory instead.
-size_t least_eden() { return std::min(spaces.young.eden_capacity(), std::max(options.max_heap_size / 64, 64 * kib)); }
+size_t least_eden() {
+  return std::min(spaces.young.eden_capacity(), std::max(options.max_heap_size / 64, 64 * kib));
+}
 
 void fit_eden() { spaces.young.limit_eden(headroom() >= least_eden() ? headroom() : 0); }
 
@@ -61,7 +64,8 @@ Allocation allocate_old(size_t size) {
   } else {
     // Large objects count against eden's size, but the first after a collection may be of any size.
     const size_t allocated = large_bytes_since_collection;
-    if ((allocated != 0 && allocated + size > spaces.young.eden_capacity()) || !spaces.large.has_run_for(size)) {
+    if ((allocated != 0 && allocated + size > spaces.young.eden_capacity()) ||
+        !spaces.large.has_run_for(size)) {
       return {};
     }
     const auto [object, is_zeroed] = spaces.large.allocate(size);
@@ -76,7 +80,8 @@ void collect_old_generation(CollectionKind kind, Roots& roots) {
   const size_t limit = options.max_heap_size;
   const bool is_thorough = kind >= CollectionKind::thorough;
   mark_and_sweep(spaces, roots, kind == CollectionKind::last_resort || live_bytes > limit / 4 * 3);
-  if (is_thorough || spaces.blocks.occupied_bytes() - spaces.blocks.used_bytes() > limit / 4) compact(spaces, roots);
+  if (is_thorough || spaces.blocks.occupied_bytes() - spaces.blocks.used_bytes() > limit / 4)
+    compact(spaces, roots);
   if (is_thorough || spaces.blocks.touched_bytes() + spaces.large.touched_bytes() > limit) {
     spaces.blocks.release_free_blocks();
     spaces.large.release_free_runs();
@@ -122,13 +127,15 @@ void create_heap() {
   spaces.young.initialize({start, young_size});
   spaces.blocks.initialize({start + young_size, block_size});
   spaces.large.initialize({start + young_size + block_size, large_size});
-  cards::biased_table = reinterpret_cast<uintptr_t>(start + total) - reinterpret_cast<uintptr_t>(start) / cards::span;
+  cards::biased_table =
+      reinterpret_cast<uintptr_t>(start + total) - reinterpret_cast<uintptr_t>(start) / cards::span;
   schedule_full_collection();
 }
 
 Allocation allocate_in_heap(AllocationBuffer& buffer, size_t size, bool pinned) {
   if (!pinned && size <= large_object_threshold) {
-    return {spaces.young.allocate(buffer, size, options.collect_every != 0 ? 0 : allocation_buffer_size), true};
+    return {spaces.young.allocate(buffer, size, options.collect_every != 0 ? 0 : allocation_buffer_size),
+            true};
   }
   const Allocation allocation = allocate_old(size);
   if (allocation.object != nullptr) buffer.bytes_taken += size;

@@ -24,12 +24,14 @@ class HeapVerifier {
     spaces_.for_each_old_object([this](Object* object) {
       for_each_slot(object, [&](Object** slot) {
         check(slot, object);
-        if (is_young(*slot) && *cards::of(slot) != cards::dirty) fail(slot, object, "is young, on a clean card");
+        if (is_young(*slot) && *cards::of(slot) != cards::dirty)
+          fail(slot, object, "is young, on a clean card");
       });
     });
     for (LargeSpace::Header* header : spaces_.large.young()) check_slots(header->object());
     const AddressRange survivors = spaces_.young.used_survivors();
-    for (char* at = survivors.start; at != survivors.end(); at += object_size(reinterpret_cast<Object*>(at))) {
+    for (char* at = survivors.start; at != survivors.end();
+         at += object_size(reinterpret_cast<Object*>(at))) {
       check_slots(reinterpret_cast<Object*>(at));
     }
   }

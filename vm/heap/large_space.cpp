@@ -91,7 +91,7 @@ void LargeSpace::sweep_old() {
 }
 
 void LargeSpace::release_free_runs() {
-  for (const auto [start, size] : free_by_address_) {
+  for (const auto& [start, size] : free_by_address_) {
     release_pages(start, size);
     if (start + size == memory_.end()) {
       char* const released = start + -reinterpret_cast<uintptr_t>(start) % page_size();

@@ -53,7 +53,8 @@ class Marker final : ReferenceProcessor::Tracer {
     } else if (klass->shape == Shape::mirror) {
       if (const Class* mirrored = class_of_mirror(object)) mark(mirrored->group);
     } else if (klass->shape == Shape::class_loader) {
-      if (const Loader* loader = *object->address<Loader*>(loader_record_offset.in(object))) mark(loader->group);
+      if (const Loader* loader = *object->address<Loader*>(loader_record_offset.in(object)))
+        mark(loader->group);
     }
   }
 
@@ -70,7 +71,8 @@ class Marker final : ReferenceProcessor::Tracer {
   }
 
   bool is_reached(Object** slot) override {
-    return spaces_.large.contains(*slot) ? LargeSpace::header_of(*slot).is_marked : spaces_.blocks.is_marked(*slot);
+    return spaces_.large.contains(*slot) ? LargeSpace::header_of(*slot).is_marked
+                                         : spaces_.blocks.is_marked(*slot);
   }
 
   void trace_from(Object** slot) override {

@@ -44,8 +44,8 @@ class Scavenger final : ReferenceProcessor::Tracer {
     spaces_.visit_own_roots(visit_root);
     drain();
     references_.process(*this, spaces_.pending_references);
-    roots.update_weak([this](Object** slot) { is_unreached(*slot) ? void(*slot = nullptr) : void(relocate(slot)); },
-                      false);
+    roots.update_weak(
+        [this](Object** slot) { is_unreached(*slot) ? void(*slot = nullptr) : void(relocate(slot)); }, false);
     spaces_.large.sweep_young(tenuring_age_);
     spaces_.young.finish_collection(survivor_bytes_, debug_build || options.verify_heap);
   }

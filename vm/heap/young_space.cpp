@@ -41,7 +41,9 @@ void YoungSpace::limit_eden(size_t bytes) {
   eden_limit_.store(std::min(bytes, eden_.size), std::memory_order_relaxed);
 }
 
-AddressRange YoungSpace::used_eden() const { return {eden_.start, eden_used_.load(std::memory_order_relaxed)}; }
+AddressRange YoungSpace::used_eden() const {
+  return {eden_.start, eden_used_.load(std::memory_order_relaxed)};
+}
 
 AddressRange YoungSpace::from_space() const {
   return {std::min(survivors_.start, eden_.start), eden_.size + survivors_.size};
@@ -53,7 +55,8 @@ AddressRange YoungSpace::to_space() const {
 
 void YoungSpace::finish_collection(size_t survivor_bytes, bool poison) {
   if (poison) {
-    for (const AddressRange range : {used_eden(), used_survivors()}) std::memset(range.start, 0xdc, range.size);
+    for (const AddressRange range : {used_eden(), used_survivors()})
+      std::memset(range.start, 0xdc, range.size);
   }
   survivors_ = to_space();
   survivor_bytes_ = survivor_bytes;

@@ -25,6 +25,7 @@
   X(latest_loader) \
   X(math) \
   X(method_accessor) \
+  X(method_handle) \
   X(method_handle_natives) \
   X(module) \
   X(null_pointer) \

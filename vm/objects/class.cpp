@@ -29,7 +29,8 @@ template <typename T>
 T* find_member(std::vector<T>& members, std::string_view name, std::string_view descriptor) {
   const uint32_t hash = hash_signature(name, descriptor);
   for (T& member : members) {
-    if (member.signature_hash == hash && member.name == name && member.descriptor == descriptor) return &member;
+    if (member.signature_hash == hash && member.name == name && member.descriptor == descriptor)
+      return &member;
   }
   return nullptr;
 }

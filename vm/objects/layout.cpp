@@ -182,7 +182,8 @@ void lay_out_tables(Class& klass) {
   klass.dispatch_entries = std::vector<DispatchEntry>(count);
   klass.virtual_table = klass.dispatch_entries.data();
   DispatchEntry* next = klass.virtual_table + klass.virtual_table_size;
-  for (InterfaceTable& table : tables) table.methods = std::exchange(next, next + table.interface->methods.size());
+  for (InterfaceTable& table : tables)
+    table.methods = std::exchange(next, next + table.interface->methods.size());
 }
 
 void lay_out_display(Class& klass) {

@@ -28,16 +28,19 @@ int32_t Method::line_number(uint32_t bci) const {
   return best != nullptr ? best->line : -1;
 }
 
-std::string Method::external_name() const { return external_method_name(holder->external_name(), name, descriptor); }
+std::string Method::external_name() const {
+  return external_method_name(holder->external_name(), name, descriptor);
+}
 
-std::string external_method_name(std::string_view class_name, std::string_view name, std::string_view descriptor) {
+std::string external_method_name(std::string_view class_name, std::string_view name,
+                                 std::string_view descriptor) {
   const MethodDescriptor parts = split_method_descriptor(descriptor);
   std::string parameters;
   for (const std::string_view parameter : parts.parameters) {
     parameters += (parameters.empty() ? "" : ", ") + external_type_name(parameter);
   }
-  return fmt::format("{} {}{}{}({})", external_type_name(parts.result), class_name, class_name.empty() ? "" : ".",
-                     name, parameters);
+  return fmt::format("{} {}{}{}({})", external_type_name(parts.result), class_name,
+                     class_name.empty() ? "" : ".", name, parameters);
 }
 
 }  // namespace fermata::vm

@@ -46,10 +46,10 @@ Class* find_nest_host(JavaThread& thread, Class* klass) {
   if (klass->file == nullptr || klass->file->nest_host == 0) return klass;
   try {
     Class* host = resolve_class(thread, klass, klass->file->nest_host);
-    const bool is_listed =
-        host->file != nullptr && host->is_in_package_of(klass) &&
-        std::ranges::any_of(host->file->nest_members,
-                            [&](uint16_t index) { return host->constants().text_of(index) == klass->name; });
+    const bool is_listed = host->file != nullptr && host->is_in_package_of(klass) &&
+                           std::ranges::any_of(host->file->nest_members, [&](uint16_t index) {
+                             return host->constants().text_of(index) == klass->name;
+                           });
     return is_listed ? host : klass;
   } catch (const JavaException&) {
     if (is_instance_of(thread.pending_exception, "java/lang/VirtualMachineError")) throw;
@@ -68,11 +68,14 @@ bool can_access_member(JavaThread& thread, Class* accessor, Class* referenced, c
          (member.is_static() || referenced->is_subtype_of(accessor) || accessor->is_subtype_of(referenced));
 }
 
-[[noreturn]] void throw_inaccessible(JavaThread& thread, Class* accessor, const Member& member, std::string_view what) {
+[[noreturn]] void throw_inaccessible(JavaThread& thread, Class* accessor, const Member& member,
+                                     std::string_view what) {
   throw_new(thread, errors::illegal_access,
             fmt::format("class {} tried to access {}{} ({})", accessor->external_name(),
-                        member.is_private() ? "private " : member.is_protected() ? "protected " : "", what,
-                        describe_origins(accessor, member.holder)));
+                        member.is_private()     ? "private "
+                        : member.is_protected() ? "protected "
+                                                : "",
+                        what, describe_origins(accessor, member.holder)));
 }
 
 std::string describe_module(const Module* module) {
@@ -88,22 +91,27 @@ std::string describe_place(const Class* klass) {
 Class* nest_host_of(JavaThread& thread, Class* klass) {
   // The release store pairs with the acquire load. Racing threads find the same host.
   Class* host = klass->nest_host.load(std::memory_order_acquire);
-  if (host == nullptr) klass->nest_host.store(host = find_nest_host(thread, klass), std::memory_order_release);
+  if (host == nullptr)
+    klass->nest_host.store(host = find_nest_host(thread, klass), std::memory_order_release);
   return host;
 }
 
 bool is_reflection_accessor(const Class* klass) {
   // MagicAccessorImpl extends Object.
   const Class* ancestor = klass->display[1];
-  return ancestor != nullptr && ancestor->loader->is_boot() && ancestor->name == "jdk/internal/reflect/MagicAccessorImpl";
+  return ancestor != nullptr && ancestor->loader->is_boot() &&
+         ancestor->name == "jdk/internal/reflect/MagicAccessorImpl";
 }
 
 bool is_accessor_loader(const Loader* loader) {
   const Class* klass = loader->is_boot() ? nullptr : loader->object->klass();
-  return klass != nullptr && klass->loader->is_boot() && klass->name == "jdk/internal/reflect/DelegatingClassLoader";
+  return klass != nullptr && klass->loader->is_boot() &&
+         klass->name == "jdk/internal/reflect/DelegatingClassLoader";
 }
 
-bool can_access_class(Class* accessor, Class* target) { return class_access(accessor, target) == ClassAccess::granted; }
+bool can_access_class(Class* accessor, Class* target) {
+  return class_access(accessor, target) == ClassAccess::granted;
+}
 
 void check_class_access(JavaThread& thread, Class* accessor, Class* target) {
   const ClassAccess verdict = class_access(accessor, target);
@@ -114,8 +122,8 @@ void check_class_access(JavaThread& thread, Class* accessor, Class* target) {
             verdict == ClassAccess::not_public
                 ? fmt::format("failed to access class {} from class {} ({})", target->external_name(),
                               accessor->external_name(), describe_origins(target, accessor))
-                : fmt::format("class {} (in {}) cannot access class {} (in {}) because {}", accessor->external_name(),
-                              from, target->external_name(), to,
+                : fmt::format("class {} (in {}) cannot access class {} (in {}) because {}",
+                              accessor->external_name(), from, target->external_name(), to,
                               verdict == ClassAccess::not_read
                                   ? fmt::format("{} does not read {}", from, to)
                                   : fmt::format("{} does not export {} to {}", to,
@@ -129,7 +137,8 @@ void check_member_access(JavaThread& thread, Class* accessor, Class* referenced,
 
 void check_member_access(JavaThread& thread, Class* accessor, Class* referenced, const Field& field) {
   if (can_access_member(thread, accessor, referenced, field)) return;
-  throw_inaccessible(thread, accessor, field, fmt::format("field {}.{}", field.holder->external_name(), field.name));
+  throw_inaccessible(thread, accessor, field,
+                     fmt::format("field {}.{}", field.holder->external_name(), field.name));
 }
 
 std::string describe_loader(const Loader* loader) {
@@ -138,11 +147,14 @@ std::string describe_loader(const Loader* loader) {
   return name != nullptr ? to_modified_utf8(name) : loader->object->klass()->external_name();
 }
 
-std::string describe_origin(Class* klass) { return fmt::format("{} is in {}", klass->external_name(), describe_place(klass)); }
+std::string describe_origin(Class* klass) {
+  return fmt::format("{} is in {}", klass->external_name(), describe_place(klass));
+}
 
 std::string describe_origins(Class* first, Class* second) {
   if (first->module != second->module) return describe_origin(first) + "; " + describe_origin(second);
-  return fmt::format("{} and {} are in {}", first->external_name(), second->external_name(), describe_place(first));
+  return fmt::format("{} and {} are in {}", first->external_name(), second->external_name(),
+                     describe_place(first));
 }
 
 }  // namespace fermata::vm

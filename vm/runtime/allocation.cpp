@@ -22,7 +22,8 @@ void collect_for_stress(JavaThread& thread) {
   const size_t count = allocations.fetch_add(1, std::memory_order_relaxed) + 1;  // Pairs only with itself.
   if (count % options.collect_every != 0) return;
   const bool is_thorough = count / options.collect_every % young_per_thorough == 0;
-  collect_garbage(thread, is_thorough ? CollectionKind::thorough : CollectionKind::young, "Stress", heap_statistics());
+  collect_garbage(thread, is_thorough ? CollectionKind::thorough : CollectionKind::young, "Stress",
+                  heap_statistics());
 }
 
 Allocation allocate_or_collect(JavaThread& thread, size_t size, bool pinned) {
@@ -62,7 +63,8 @@ Ref allocate(JavaThread& thread, const Class* klass, size_t size, bool pinned = 
     if (Object* object = try_allocate(thread, klass, size)) return object;
   }
   const Allocation allocation = allocate_or_collect(thread, size, pinned);
-  Object* object = allocation.is_zeroed ? allocation.object : zero_while_blocked(thread, allocation.object, size);
+  Object* object =
+      allocation.is_zeroed ? allocation.object : zero_while_blocked(thread, allocation.object, size);
   object->class_id = klass->id;
   return object;
 }
@@ -97,7 +99,8 @@ Ref new_multi_array(JavaThread& thread, Class* array_class, std::span<const int3
 }
 
 Ref new_byte_array(JavaThread& thread, Bytes content) {
-  const Ref array = new_array(thread, primitive_array_class(Type::byte), static_cast<int32_t>(content.size()));
+  const Ref array =
+      new_array(thread, primitive_array_class(Type::byte), static_cast<int32_t>(content.size()));
   std::ranges::copy(content, array->elements<uint8_t>());
   return array;
 }

@@ -94,11 +94,13 @@ std::optional<FoundClassFile> find_boot_class_file(const std::string& module, st
   const std::string name = encode_utf8(decode_modified_utf8(class_name)) + ".class";
   for (const PathEntry& entry : path_entries) {
     if (entry.module != module) continue;
-    auto bytes = entry.archive != nullptr ? read_from_archive(entry.archive, name) : read_file(entry.path + "/" + name);
+    auto bytes = entry.archive != nullptr ? read_from_archive(entry.archive, name)
+                                          : read_file(entry.path + "/" + name);
     if (bytes) return FoundClassFile{std::move(*bytes), entry.path};
   }
   int64_t size = 0;
-  const int64_t location = module.empty() ? 0 : jimage.find(jimage.modules, module.c_str(), "17.0", name.c_str(), &size);
+  const int64_t location =
+      module.empty() ? 0 : jimage.find(jimage.modules, module.c_str(), "17.0", name.c_str(), &size);
   if (location == 0) return {};
   FoundClassFile found{std::vector<uint8_t>(size), "jrt:/" + module};
   jimage.read(jimage.modules, location, found.bytes.data(), size);

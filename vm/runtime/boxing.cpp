@@ -8,7 +8,8 @@ namespace fermata::vm {
 namespace {
 
 struct BoxClass {
-  constexpr BoxClass(Type type, const char* name) : type(type), name(name), klass(name), value(name, "value") {}
+  constexpr BoxClass(Type type, const char* name)
+      : type(type), name(name), klass(name), value(name, "value") {}
   Type type;
   std::string_view name;
   KnownClass klass;

@@ -39,7 +39,8 @@ Method* KnownMethod::get(JavaThread& thread) const {
   Class* holder = holder_.get(thread);
   Method* method = holder->find_method(name_, descriptor_);
   if (method == nullptr) {
-    throw_new(thread, errors::no_such_method, external_method_name(holder->external_name(), name_, descriptor_));
+    throw_new(thread, errors::no_such_method,
+              external_method_name(holder->external_name(), name_, descriptor_));
   }
   if (holder->is_initialized()) method_.store(method, std::memory_order_release);
   return method;
@@ -51,6 +52,8 @@ Method* KnownMethod::select_for(JavaThread& thread, Handle receiver) const {
   return select_method(thread, receiver->klass(), resolved);
 }
 
-Ref KnownMethod::allocate_holder(JavaThread& thread) const { return new_instance(thread, holder_.get(thread)); }
+Ref KnownMethod::allocate_holder(JavaThread& thread) const {
+  return new_instance(thread, holder_.get(thread));
+}
 
 }  // namespace fermata::vm

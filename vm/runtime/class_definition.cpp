@@ -20,7 +20,8 @@ namespace {
 
 constinit KnownMethod add_class{"java/lang/ClassLoader", "addClass", "(Ljava/lang/Class;)V"};
 
-std::unique_ptr<ClassFile> parse(JavaThread& thread, const Definition& definition, std::vector<uint8_t> bytes) {
+std::unique_ptr<ClassFile> parse(JavaThread& thread, const Definition& definition,
+                                 std::vector<uint8_t> bytes) {
   const ParseOptions parse_options{definition.name, !is_verified(definition.loader),
                                    definition.honours_vm_annotations || is_privileged(definition.loader),
                                    options.enable_preview};
@@ -33,7 +34,8 @@ void check_name(JavaThread& thread, const Definition& definition, std::string_vi
     throw_new(thread, errors::no_class_definition, fmt::format("{} (wrong name: {})", definition.name, name));
   }
   if (name.starts_with("java/") && !is_privileged(definition.loader)) {
-    throw_new(thread, "java/lang/SecurityException", "Prohibited package name: " + external_class_name(package_of(name)));
+    throw_new(thread, "java/lang/SecurityException",
+              "Prohibited package name: " + external_class_name(package_of(name)));
   }
 }
 
@@ -47,19 +49,24 @@ bool permits(const Class& sealed, const Class& klass) {
 Class* load_supertype(JavaThread& thread, Class& klass, uint16_t index, bool as_interface) {
   Class* super = load_class(thread, klass.loader, klass.constants().text_of(index));
   const auto refuse = [&](const char* java_class, std::string_view relation, std::string_view remark = {}) {
-    throw_new(thread, java_class,
-              fmt::format("class {} {} {}{}", klass.external_name(), relation, super->external_name(), remark));
+    throw_new(
+        thread, java_class,
+        fmt::format("class {} {} {}{}", klass.external_name(), relation, super->external_name(), remark));
   };
   const char* const incompatible = errors::incompatible_class_change;
-  if (as_interface && !super->is_interface()) refuse(incompatible, "can not implement", ", because it is not an interface");
+  if (as_interface && !super->is_interface())
+    refuse(incompatible, "can not implement", ", because it is not an interface");
   if (!as_interface && super->is_interface()) refuse(incompatible, "has interface", " as super class");
   if (super->is_final()) refuse(incompatible, "cannot inherit from final class");
   if (!permits(*super, klass)) {
-    refuse(incompatible, as_interface ? "cannot implement sealed interface" : "cannot inherit from sealed class");
+    refuse(incompatible,
+           as_interface ? "cannot implement sealed interface" : "cannot inherit from sealed class");
   }
   const bool extends_accessor = is_reflection_accessor(super);
-  if (extends_accessor ? !klass.loader->is_boot() && !is_accessor_loader(klass.loader) : !can_access_class(&klass, super)) {
-    refuse(errors::illegal_access, as_interface ? "cannot access its superinterface" : "cannot access its superclass",
+  if (extends_accessor ? !klass.loader->is_boot() && !is_accessor_loader(klass.loader)
+                       : !can_access_class(&klass, super)) {
+    refuse(errors::illegal_access,
+           as_interface ? "cannot access its superinterface" : "cannot access its superclass",
            fmt::format(" ({})", describe_origins(&klass, super)));
   }
   return super;
@@ -73,15 +80,17 @@ void load_supertypes(JavaThread& thread, Class& klass) {
   }
   thread.pending_definitions.push_back(self);
   const ScopeExit done([&] { thread.pending_definitions.pop_back(); });
-  for (const uint16_t index : file.interfaces) klass.interfaces.push_back(load_supertype(thread, klass, index, true));
+  for (const uint16_t index : file.interfaces)
+    klass.interfaces.push_back(load_supertype(thread, klass, index, true));
   if (file.super_class != 0) klass.super = load_supertype(thread, klass, file.super_class, false);
 }
 
-std::unique_ptr<Class> derive_class(JavaThread& thread, const Definition& definition, std::vector<uint8_t> bytes) {
+std::unique_ptr<Class> derive_class(JavaThread& thread, const Definition& definition,
+                                    std::vector<uint8_t> bytes) {
   std::unique_ptr<ClassFile> file = parse(thread, definition, std::move(bytes));
   check_name(thread, definition, file->name());
-  std::unique_ptr<Class> klass =
-      new_class(thread, std::string(file->name()), definition.loader, module_of_class(definition.loader, file->name()));
+  std::unique_ptr<Class> klass = new_class(thread, std::string(file->name()), definition.loader,
+                                           module_of_class(definition.loader, file->name()));
   klass->flags = file->flags;
   klass->file = std::move(file);
   if (definition.is_hidden) {
@@ -109,7 +118,8 @@ void add_to_group(std::unique_ptr<Class> klass, const Definition& definition) {
 // Returns the class that the loader now has under the name; null if a constraint forbids this one.
 Class* publish(std::unique_ptr<Class> klass, const Definition& definition) {
   const std::lock_guard lock(metadata_lock);
-  Class* winner = definition.is_hidden ? klass.get() : record_initiating_loader(definition.loader, klass.get());
+  Class* winner =
+      definition.is_hidden ? klass.get() : record_initiating_loader(definition.loader, klass.get());
   if (winner == klass.get()) {
     add_to_group(std::move(klass), definition);
   } else if (klass->mirror_object != nullptr) {
@@ -120,7 +130,8 @@ Class* publish(std::unique_ptr<Class> klass, const Definition& definition) {
 
 void log_definition(JavaThread& thread, const Class* klass, std::string_view source) {
   if (!is_logged(LogTopic::class_load)) return;
-  const std::string line = fmt::format("{} source: {}", klass->external_name(), source.empty() ? "__JVM_DefineClass__" : source);
+  const std::string line =
+      fmt::format("{} source: {}", klass->external_name(), source.empty() ? "__JVM_DefineClass__" : source);
   const BlockedScope blocked(thread);
   write_log(LogTopic::class_load, line);
 }
@@ -152,7 +163,9 @@ Ref define_class(JavaThread& thread, const Definition& definition, std::vector<u
   if (winner != defined) {
     if (winner == nullptr) throw_constraint_violation(thread, loader, name);
     if (definition.may_race) return winner->mirror();
-    throw_new(thread, errors::linkage, fmt::format("loader {} attempted duplicate class definition for {}. ({})", describe_loader(loader), name, describe_origin(winner)));
+    throw_new(thread, errors::linkage,
+              fmt::format("loader {} attempted duplicate class definition for {}. ({})",
+                          describe_loader(loader), name, describe_origin(winner)));
   }
   if (!loader->is_boot() && !definition.is_hidden) add_class.call_virtual(thread, loader_object, mirror);
   log_definition(thread, defined, definition.source);

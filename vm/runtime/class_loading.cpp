@@ -21,9 +21,11 @@ namespace {
 constinit KnownField<Loader*> loader_record{"java/lang/ClassLoader", "vm_loader"};
 constinit KnownField<Ref> parent_field{"java/lang/ClassLoader", "parent"};
 constinit KnownField<Ref> parallel_locks{"java/lang/ClassLoader", "parallelLockMap"};
-constinit KnownMethod load_class_method{"java/lang/ClassLoader", "loadClass", "(Ljava/lang/String;)Ljava/lang/Class;"};
+constinit KnownMethod load_class_method{"java/lang/ClassLoader", "loadClass",
+                                        "(Ljava/lang/String;)Ljava/lang/Class;"};
 
-auto& boot_package_locations = immortal<std::map<std::string, std::string, std::less<>>>();  // Under metadata_lock.
+auto& boot_package_locations =
+    immortal<std::map<std::string, std::string, std::less<>>>();  // Under metadata_lock.
 
 Class* load_from_boot_path(JavaThread& thread, std::string_view name) {
   if (name.find('.') != std::string_view::npos || name.starts_with('/')) return nullptr;
@@ -38,7 +40,8 @@ Class* load_from_boot_path(JavaThread& thread, std::string_view name) {
                std::move(found->bytes));
   const std::lock_guard lock(metadata_lock);
   if (!package_of(name).empty() && !boot_package_locations.contains(package_of(name))) {
-    boot_package_locations.emplace(package_of(name), module->is_named() ? "jrt:/" + module->name : found->source);
+    boot_package_locations.emplace(package_of(name),
+                                   module->is_named() ? "jrt:/" + module->name : found->source);
   }
   return core.boot_loader->classes.at(name);
 }
@@ -49,7 +52,8 @@ Class* load_through_java(JavaThread& thread, Loader* loader, std::string_view na
   if (Class* known = find_loaded_class(loader, name)) return known;
   const Root java_name(thread, new_string(thread, external_class_name(name)));
   const Ref mirror = load_class_method.call_virtual<Ref>(thread, object, java_name);
-  if (mirror == nullptr || class_of_mirror(mirror)->name != name || class_of_mirror(mirror)->is_primitive()) return nullptr;
+  if (mirror == nullptr || class_of_mirror(mirror)->name != name || class_of_mirror(mirror)->is_primitive())
+    return nullptr;
   {
     const std::lock_guard metadata(metadata_lock);
     if (Class* first = record_initiating_loader(loader, class_of_mirror(mirror))) return first;
@@ -101,7 +105,8 @@ Loader* loader_of(Ref class_loader) {
 }
 
 bool is_privileged(const Loader* loader) {
-  return loader->is_boot() || loader->object->klass()->name == "jdk/internal/loader/ClassLoaders$PlatformClassLoader";
+  return loader->is_boot() ||
+         loader->object->klass()->name == "jdk/internal/loader/ClassLoaders$PlatformClassLoader";
 }
 
 Ref loading_lock_of(const Loader* loader) {
@@ -123,7 +128,8 @@ Class* find_loaded_class(Loader* loader, std::string_view name) {
 }
 
 Class* record_initiating_loader(Loader* loader, Class* klass) {
-  if (const auto first = loader->classes.find(klass->name); first != loader->classes.end()) return first->second;
+  if (const auto first = loader->classes.find(klass->name); first != loader->classes.end())
+    return first->second;
   if (!satisfy_loader_constraints(loader, klass)) return nullptr;
   loader->classes.emplace(klass->name, klass);
   if (klass->group != loader->group) loader->group->dependencies.insert(klass->group);

@@ -27,7 +27,9 @@ std::mutex pending_list_lock;                // Taken only in the running state,
 std::atomic<uint32_t> pending_list_version;  // The futex of the Reference Handler; stops order its accesses.
 
 void forget_dead_modules(const ModuleSet& dead) {
-  const auto prune = [&](ModuleSet& set) { std::erase_if(set, [&](uint64_t id) { return dead.contains(id); }); };
+  const auto prune = [&](ModuleSet& set) {
+    std::erase_if(set, [&](uint64_t id) { return dead.contains(id); });
+  };
   for (const auto& group : class_groups) {
     if (!group->is_marked || group->loader == nullptr) continue;
     for (const auto& module : group->loader->modules) prune(module->reads);
@@ -63,7 +65,8 @@ class RuntimeRoots final : public Roots {
 
   void visit_active_classes(FunctionRef<void(Class*)> visit) override {
     for_each_thread([&](JavaThread& thread) {
-      for (Frame* frame = thread.top_frame; frame != nullptr; frame = frame->caller) visit(frame->method->holder);
+      for (Frame* frame = thread.top_frame; frame != nullptr; frame = frame->caller)
+        visit(frame->method->holder);
     });
   }
 
@@ -95,11 +98,14 @@ class RuntimeRoots final : public Roots {
 
 bool is_done_already(CollectionKind kind, const HeapStatistics& seen, const HeapStatistics& now) {
   if (kind == CollectionKind::last_resort) return now.last_resorts != seen.last_resorts;
-  return now.full.count != seen.full.count || (kind == CollectionKind::young && now.young.count != seen.young.count);
+  return now.full.count != seen.full.count ||
+         (kind == CollectionKind::young && now.young.count != seen.young.count);
 }
 
-std::string describe_collection(const char* cause, const HeapStatistics& before, const HeapStatistics& after) {
-  const int64_t nanoseconds = after.young.nanoseconds + after.full.nanoseconds - before.young.nanoseconds - before.full.nanoseconds;
+std::string describe_collection(const char* cause, const HeapStatistics& before,
+                                const HeapStatistics& after) {
+  const int64_t nanoseconds =
+      after.young.nanoseconds + after.full.nanoseconds - before.young.nanoseconds - before.full.nanoseconds;
   return fmt::format("GC({}) Pause {} ({}) {}M->{}M({}M) {:.3f}ms", before.young.count + before.full.count,
                      after.full.count != before.full.count ? "Full" : "Young", cause, before.used() / mib,
                      after.used() / mib, after.committed() / mib, static_cast<double>(nanoseconds) / 1e6);
@@ -124,7 +130,8 @@ void collect_garbage(JavaThread& thread, CollectionKind kind, const char* cause,
   if (has_pending) futex_wake(pending_list_version);
   if (log_line.empty() && roots.unloaded_names.empty()) return;
   const BlockedScope blocked(thread);
-  for (const std::string& name : roots.unloaded_names) write_log(LogTopic::class_unload, "unloading class " + name);
+  for (const std::string& name : roots.unloaded_names)
+    write_log(LogTopic::class_unload, "unloading class " + name);
   if (!log_line.empty()) write_log(LogTopic::gc, log_line);
 }
 

@@ -13,9 +13,9 @@ constinit KnownField<Ref> component_type{"java/lang/Class", "componentType"};
 constinit KnownField<Ref> unnamed_module{"java/lang/ClassLoader", "unnamedModule"};
 
 constexpr std::pair<Type, const char*> primitive_names[] = {
-    {Type::boolean, "boolean"},    {Type::byte, "byte"},           {Type::character, "char"},
+    {Type::boolean, "boolean"},     {Type::byte, "byte"},           {Type::character, "char"},
     {Type::short_integer, "short"}, {Type::integer, "int"},         {Type::long_integer, "long"},
-    {Type::single_float, "float"}, {Type::double_float, "double"}, {Type::nothing, "void"},
+    {Type::single_float, "float"},  {Type::double_float, "double"}, {Type::nothing, "void"},
 };
 
 constexpr size_t max_array_dimensions = 255;
@@ -25,7 +25,8 @@ std::array<Class*, 26> primitives_by_letter, primitive_arrays_by_letter;
 size_t letter_of(Type type) { return static_cast<char>(type) - 'A'; }
 
 Ref module_object_of(const Class* klass) {
-  if (!klass->module->is_named() && !klass->loader->is_boot()) return unnamed_module.get(klass->loader->object);
+  if (!klass->module->is_named() && !klass->loader->is_boot())
+    return unnamed_module.get(klass->loader->object);
   return klass->module->object != nullptr ? *klass->module->object : nullptr;
 }
 
@@ -91,7 +92,8 @@ Class* array_class_of(JavaThread& thread, Class* component) {
   if (component->type == Type::nothing || component->name.find_first_not_of('[') >= max_array_dimensions) {
     throw_new(thread, errors::illegal_argument);
   }
-  std::unique_ptr<Class> array = new_class(thread, "[" + component->descriptor(), component->loader, component->module);
+  std::unique_ptr<Class> array =
+      new_class(thread, "[" + component->descriptor(), component->loader, component->module);
   array->group = component->group;
   array->component = component;
   array->shape = component->is_primitive() ? Shape::primitive_array : Shape::reference_array;
@@ -132,7 +134,8 @@ void load_core_classes(JavaThread& thread) {
 void fill_in_early_modules() {
   const std::lock_guard lock(metadata_lock);
   for (const auto& group : class_groups) {
-    for (const auto& klass : group->classes) mirror_fields::module.set(klass->mirror(), module_object_of(klass.get()));
+    for (const auto& klass : group->classes)
+      mirror_fields::module.set(klass->mirror(), module_object_of(klass.get()));
   }
 }
 

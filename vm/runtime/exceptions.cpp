@@ -109,7 +109,8 @@ std::string describe_throwable(Ref throwable) {
 
 void prepare_emergency_errors(JavaThread& thread) {
   stack_overflow_error.get(thread);
-  const Root spare(thread, new_error_without_constructor(thread, out_of_memory_error.get(thread), "Java heap space"));
+  const Root spare(thread,
+                   new_error_without_constructor(thread, out_of_memory_error.get(thread), "Java heap space"));
   spare_out_of_memory_error = strong_global_references.add(spare.get());
 }
 

@@ -27,10 +27,12 @@ ReferenceMap map_of_arguments(const Method& method) {
 const ReferenceMap& map_of(const Frame& frame) {
   Method& method = *frame.method;
   if (method.reference_maps == nullptr) method.reference_maps = std::make_unique<ReferenceMaps>();
-  const auto [entry, is_new] = static_cast<ReferenceMaps&>(*method.reference_maps).by_bci.try_emplace(frame.bci());
+  const auto [entry, is_new] = static_cast<ReferenceMaps&>(*method.reference_maps)
+                                   .by_bci.try_emplace(frame.is_native() ? UINT32_MAX : frame.bci());
   if (is_new) {
     entry->second = frame.is_native() ? map_of_arguments(method)
-                                      : compute_reference_map(method.holder->constants(), *method.info, *method.code, frame.bci());
+                                      : compute_reference_map(method.holder->constants(), *method.info,
+                                                              *method.code, frame.bci());
   }
   return entry->second;
 }

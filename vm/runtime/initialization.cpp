@@ -19,8 +19,10 @@
 namespace fermata::vm {
 namespace {
 
-constinit KnownMethod error_with_cause{"java/lang/ExceptionInInitializerError", "<init>", "(Ljava/lang/Throwable;)V"};
-constinit KnownMethod error_with_message{"java/lang/ExceptionInInitializerError", "<init>", "(Ljava/lang/String;)V"};
+constinit KnownMethod error_with_cause{"java/lang/ExceptionInInitializerError", "<init>",
+                                       "(Ljava/lang/Throwable;)V"};
+constinit KnownMethod error_with_message{"java/lang/ExceptionInInitializerError", "<init>",
+                                         "(Ljava/lang/String;)V"};
 
 // No constant has this index, so it is free for the failure of the class itself.
 constexpr uint64_t initialization_failure_key = 0;
@@ -37,9 +39,11 @@ void finish(Class* klass, ClassState state) {
   {
     const std::lock_guard lock(metadata_lock);
     const auto& failures = link_records_of(klass).failures;
-    if (const auto entry = failures.find(initialization_failure_key); entry != failures.end()) cause.set(*entry->second);
+    if (const auto entry = failures.find(initialization_failure_key); entry != failures.end())
+      cause.set(*entry->second);
   }
-  throw_new(thread, errors::no_class_definition, "Could not initialize class " + klass->external_name(), cause);
+  throw_new(thread, errors::no_class_definition, "Could not initialize class " + klass->external_name(),
+            cause);
 }
 
 // False if there is nothing for this thread to do.
@@ -68,7 +72,8 @@ void set_constant_fields(JavaThread& thread, Class* klass) {
       store_reference(klass->mirror()->address<Object*>(field.offset), string);
     } else {
       const uint64_t bits = klass->constants()[index].bits;
-      store_primitive(field.type, klass->mirror()->address<char>(field.offset), {field.type == Type::boolean ? bits & 1 : bits});
+      store_primitive(field.type, klass->mirror()->address<char>(field.offset),
+                      {field.type == Type::boolean ? bits & 1 : bits});
     }
   }
 }
@@ -94,8 +99,9 @@ void run_initializers(JavaThread& thread, Class* klass) {
 
 // Later attempts name the first failure as their cause.
 void remember_failure(JavaThread& thread, Class* klass, Handle failure) {
-  const Root message(thread, new_string(thread, fmt::format("Exception {} [in thread \"{}\"]", describe_throwable(failure),
-                                                            to_modified_utf8(thread_fields::name.get(thread.object)))));
+  const Root message(
+      thread, new_string(thread, fmt::format("Exception {} [in thread \"{}\"]", describe_throwable(failure),
+                                             to_modified_utf8(thread_fields::name.get(thread.object)))));
   const Root record(thread, error_with_message.construct(thread, message));
   copy_stack_trace(failure, record);
   Object** cell = new_cell(thread, klass->group, record);
@@ -118,7 +124,8 @@ void remember_failure(JavaThread& thread, Class* klass, Handle failure) {
 }  // namespace
 
 bool is_verified(const Loader* loader) {
-  return options.verification == Verification::all || (options.verification == Verification::remote && !loader->is_boot());
+  return options.verification == Verification::all ||
+         (options.verification == Verification::remote && !loader->is_boot());
 }
 
 void link_class(JavaThread& thread, Class* klass) {

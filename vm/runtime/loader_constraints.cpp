@@ -27,13 +27,15 @@ Class* known_to(const Loader* loader, std::string_view name) {
 
 std::shared_ptr<Agreement> agreement_of(Agreements& agreements, Loader* loader, std::string_view name) {
   std::shared_ptr<Agreement>& agreement = agreements[loader];
-  if (agreement == nullptr) agreement = std::make_shared<Agreement>(Agreement{{loader}, known_to(loader, name)});
+  if (agreement == nullptr)
+    agreement = std::make_shared<Agreement>(Agreement{{loader}, known_to(loader, name)});
   return agreement;
 }
 
 bool try_constrain(Loader* first, Loader* second, std::string_view name) {
   const std::lock_guard lock(metadata_lock);
-  if (Class *one = known_to(first, name), *other = known_to(second, name); one != nullptr && other != nullptr) {
+  if (Class* one = known_to(first, name), *other = known_to(second, name);
+      one != nullptr && other != nullptr) {
     return one == other;
   }
   Agreements& agreements = agreements_by_name[std::string(name)];
@@ -62,11 +64,12 @@ void constrain_loaders(JavaThread& thread, Class* user, const Member& member) {
     at += name.size() + 1;
     // Only the JDK's loaders can define these, and they never define one twice.
     if (name.starts_with("java/") || try_constrain(user->loader, holder->loader, name)) continue;
-    throw_new(thread, errors::linkage,
-              fmt::format("loader constraint violation: {} of loader {} and {} of loader {} have different Class "
-                          "objects for the type {} used in the signature of {}",
-                          user->external_name(), describe_loader(user->loader), holder->external_name(),
-                          describe_loader(holder->loader), external_class_name(name), member.name));
+    throw_new(
+        thread, errors::linkage,
+        fmt::format("loader constraint violation: {} of loader {} and {} of loader {} have different Class "
+                    "objects for the type {} used in the signature of {}",
+                    user->external_name(), describe_loader(user->loader), holder->external_name(),
+                    describe_loader(holder->loader), external_class_name(name), member.name));
   }
 }
 
@@ -81,10 +84,11 @@ bool satisfy_loader_constraints(Loader* loader, Class* klass) {
 }
 
 void throw_constraint_violation(JavaThread& thread, const Loader* loader, std::string_view class_name) {
-  throw_new(thread, errors::linkage,
-            fmt::format("loader constraint violation: loader {} wants to load class {}. A different class with the "
-                        "same name was previously loaded by a loader that it must agree with.",
-                        describe_loader(loader), class_name));
+  throw_new(
+      thread, errors::linkage,
+      fmt::format("loader constraint violation: loader {} wants to load class {}. A different class with the "
+                  "same name was previously loaded by a loader that it must agree with.",
+                  describe_loader(loader), class_name));
 }
 
 void forget_constraints_of_dead_loaders() {

@@ -8,10 +8,12 @@ namespace fermata::vm {
 // For every class that the descriptor of `member` names. Throws LinkageError.
 void constrain_loaders(JavaThread& thread, Class* user, const Member& member);
 
-// Whether `loader` may answer with `klass`; if so, that binds the loaders constrained with it. Needs metadata_lock.
+// Whether `loader` may answer with `klass`; if so, that binds the loaders constrained with it. Needs
+// metadata_lock.
 bool satisfy_loader_constraints(Loader* loader, Class* klass);
 
-[[noreturn]] void throw_constraint_violation(JavaThread& thread, const Loader* loader, std::string_view class_name);
+[[noreturn]] void throw_constraint_violation(JavaThread& thread, const Loader* loader,
+                                             std::string_view class_name);
 
 // During a stop.
 void forget_constraints_of_dead_loaders();

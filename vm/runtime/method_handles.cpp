@@ -29,13 +29,14 @@ constinit KnownMethod link_method{natives, "linkMethod",
 constinit KnownMethod link_site{natives, "linkCallSite",
                                 "(Ljava/lang/Object;ILjava/lang/Object;Ljava/lang/Object;Ljava/lang/Object;"
                                 "Ljava/lang/Object;[Ljava/lang/Object;)Ljava/lang/invoke/MemberName;"};
-constinit KnownMethod link_constant{natives, "linkDynamicConstant",
-                                    "(Ljava/lang/Object;ILjava/lang/Object;Ljava/lang/Object;Ljava/lang/Object;"
-                                    "Ljava/lang/Object;)Ljava/lang/Object;"};
+constinit KnownMethod link_constant{
+    natives, "linkDynamicConstant",
+    "(Ljava/lang/Object;ILjava/lang/Object;Ljava/lang/Object;Ljava/lang/Object;"
+    "Ljava/lang/Object;)Ljava/lang/Object;"};
 
 constexpr std::pair<std::string_view, Linker> linker_names[] = {
-    {"invokeBasic", Linker::invoke_basic},   {"linkToStatic", Linker::to_static},
-    {"linkToSpecial", Linker::to_special},   {"linkToVirtual", Linker::to_virtual},
+    {"invokeBasic", Linker::invoke_basic},     {"linkToStatic", Linker::to_static},
+    {"linkToSpecial", Linker::to_special},     {"linkToVirtual", Linker::to_virtual},
     {"linkToInterface", Linker::to_interface},
 };
 
@@ -49,7 +50,8 @@ auto& linker_methods = immortal<std::map<std::pair<Linker, std::string>, LinkerM
 
 void bind_member(Ref member_name, Class* holder, Member* member, int32_t flags, ReferenceKind kind) {
   member_name_fields::holder.set(member_name, holder->mirror());
-  member_name_fields::flags.set(member_name, member->flags | flags | static_cast<int32_t>(kind) << member_name_flags::kind_shift);
+  member_name_fields::flags.set(
+      member_name, member->flags | flags | static_cast<int32_t>(kind) << member_name_flags::kind_shift);
   member_name_target.set(member_name, member);
 }
 
@@ -81,7 +83,8 @@ class Bootstrap {
 };
 
 // `upcall` returns the adapter's MemberName, and puts the appendix into the array that it is given.
-const LinkedCall* link_call(JavaThread& thread, Class* caller, uint64_t key, FunctionRef<Ref(Handle)> upcall) {
+const LinkedCall* link_call(JavaThread& thread, Class* caller, uint64_t key,
+                            FunctionRef<Ref(Handle)> upcall) {
   {
     const std::lock_guard lock(metadata_lock);
     const auto& calls = link_records_of(caller).calls;
@@ -115,20 +118,30 @@ void bind_member_name(Ref member_name, Class* referenced, Method* method, Refere
     // To the JDK a virtual method is always a class's, even if that class only inherits it from an interface.
     if (holder->is_interface()) holder = referenced;
   }
-  const int32_t flags = (method->is_constructor() ? member_name_flags::is_constructor : member_name_flags::is_method) |
-                        (method->has_annotation(vm_annotation::caller_sensitive) ? member_name_flags::caller_sensitive : 0);
+  const int32_t flags =
+      (method->is_constructor() ? member_name_flags::is_constructor : member_name_flags::is_method) |
+      (method->has_annotation(vm_annotation::caller_sensitive) ? member_name_flags::caller_sensitive : 0);
   bind_member(member_name, holder, method, flags, kind);
 }
 
 void bind_member_name(Ref member_name, Field* field, bool is_setter) {
-  const int kind = static_cast<int>(ReferenceKind::get_field) + (field->is_static() ? 1 : 0) + (is_setter ? 2 : 0);
-  bind_member(member_name, field->holder, field,
-              member_name_flags::is_field | (field->is_trusted_final() ? member_name_flags::trusted_final : 0),
-              static_cast<ReferenceKind>(kind));
+  const int kind =
+      static_cast<int>(ReferenceKind::get_field) + (field->is_static() ? 1 : 0) + (is_setter ? 2 : 0);
+  bind_member(
+      member_name, field->holder, field,
+      member_name_flags::is_field | (field->is_trusted_final() ? member_name_flags::trusted_final : 0),
+      static_cast<ReferenceKind>(kind));
+}
+
+Method* entry_of_method_handle(Ref handle) {
+  static constinit KnownField<Ref> form{"java/lang/invoke/MethodHandle", "form"};
+  static constinit KnownField<Ref> entry{"java/lang/invoke/LambdaForm", "vmentry"};
+  return static_cast<Method*>(member_name_target.get(entry.get(form.get(handle))));
 }
 
 Method* find_signature_polymorphic(Class* klass, std::string_view name) {
-  if (!klass->loader->is_boot() || (klass->name != "java/lang/invoke/MethodHandle" && klass->name != "java/lang/invoke/VarHandle")) {
+  if (!klass->loader->is_boot() ||
+      (klass->name != "java/lang/invoke/MethodHandle" && klass->name != "java/lang/invoke/VarHandle")) {
     return nullptr;
   }
   const auto method = std::ranges::find_if(klass->methods, [&](const Method& candidate) {
@@ -138,7 +151,8 @@ Method* find_signature_polymorphic(Class* klass, std::string_view name) {
 }
 
 Method* linker_method(Method* declaration, std::string_view descriptor) {
-  const auto* known = std::ranges::find(linker_names, declaration->name, &std::pair<std::string_view, Linker>::first);
+  const auto* known =
+      std::ranges::find(linker_names, declaration->name, &std::pair<std::string_view, Linker>::first);
   if (known == std::end(linker_names)) return nullptr;
   const std::lock_guard lock(metadata_lock);
   const auto [entry, is_new] = linker_methods.try_emplace({known->second, std::string(descriptor)});
@@ -161,8 +175,8 @@ const LinkedCall* link_polymorphic_call(JavaThread& thread, Class* caller, uint1
     const Root holder(thread, resolve_class(thread, caller, caller->constants()[index].first)->mirror());
     const Root mirror(thread, caller->mirror()), name(thread, intern(thread, member.name));
     const Root type(thread, make_method_type(thread, caller, member.descriptor));
-    return link_method.call<Ref>(thread, mirror, static_cast<int32_t>(ReferenceKind::invoke_virtual), holder, name, type,
-                                 appendix_box);
+    return link_method.call<Ref>(thread, mirror, static_cast<int32_t>(ReferenceKind::invoke_virtual), holder,
+                                 name, type, appendix_box);
   });
 }
 
@@ -171,14 +185,15 @@ const LinkedCall* link_call_site(JavaThread& thread, Method* caller, uint32_t bc
   const uint64_t key = static_cast<uint64_t>(caller - klass->methods.data() + 1) << 32 | bci;
   return link_call(thread, klass, key, [&](Handle appendix_box) {
     const Bootstrap site(thread, klass, index);
-    return link_site.call<Ref>(thread, site.caller, int32_t{index}, site.method, site.name, site.type, site.arguments,
-                               appendix_box);
+    return link_site.call<Ref>(thread, site.caller, int32_t{index}, site.method, site.name, site.type,
+                               site.arguments, appendix_box);
   });
 }
 
 Ref make_method_type(JavaThread& thread, Class* context, std::string_view descriptor) {
   const MethodDescriptor parts = split_method_descriptor(descriptor);
-  const Root parameters(thread, new_array(thread, core.class_array, static_cast<int32_t>(parts.parameters.size())));
+  const Root parameters(thread,
+                        new_array(thread, core.class_array, static_cast<int32_t>(parts.parameters.size())));
   for (int32_t index = 0; const std::string_view parameter : parts.parameters) {
     set_element(parameters, index++, load_accessible_type(thread, context, parameter)->mirror());
   }
@@ -192,7 +207,8 @@ Ref make_method_handle(JavaThread& thread, Class* klass, uint16_t index) {
   const NameAndType member = constants.name_and_type_of(handle.second);
   Class* referenced = resolve_class(thread, klass, constants[handle.second].first);
   const bool is_field = constants[handle.second].tag == Tag::field;
-  if (!is_field) check_kind_of_class(thread, referenced, constants[handle.second].tag == Tag::interface_method);
+  if (!is_field)
+    check_kind_of_class(thread, referenced, constants[handle.second].tag == Tag::interface_method);
   const Root caller(thread, klass->mirror()), holder(thread, referenced->mirror());
   const Root name(thread, intern(thread, member.name));
   const Root type(thread, is_field ? load_accessible_type(thread, klass, member.descriptor)->mirror()
@@ -202,7 +218,8 @@ Ref make_method_handle(JavaThread& thread, Class* klass, uint16_t index) {
 
 Ref make_dynamic_constant(JavaThread& thread, Class* klass, uint16_t index) {
   const Bootstrap site(thread, klass, index);
-  return link_constant.call<Ref>(thread, site.caller, int32_t{index}, site.method, site.name, site.type, site.arguments);
+  return link_constant.call<Ref>(thread, site.caller, int32_t{index}, site.method, site.name, site.type,
+                                 site.arguments);
 }
 
 }  // namespace fermata::vm

@@ -29,13 +29,16 @@ inline constinit KnownField<int32_t> flags{"java/lang/invoke/MemberName", "flags
 
 // Above the modifiers, as in MethodHandleNatives.Constants.
 namespace member_name_flags {
-constexpr int32_t is_method = 1 << 16, is_constructor = 1 << 17, is_field = 1 << 18, caller_sensitive = 1 << 20,
-                  trusted_final = 1 << 21, kind_shift = 24;
+constexpr int32_t is_method = 1 << 16, is_constructor = 1 << 17, is_field = 1 << 18,
+                  caller_sensitive = 1 << 20, trusted_final = 1 << 21, kind_shift = 24;
 }
 
 // Fills in clazz, flags and target, as for a call of the given kind through `referenced`.
 void bind_member_name(Ref member_name, Class* referenced, Method* method, ReferenceKind kind);
 void bind_member_name(Ref member_name, Field* field, bool is_setter);
+
+// The adapter that invokeBasic runs: that of the handle's lambda form.
+Method* entry_of_method_handle(Ref handle);
 
 // A call site's adapter takes the site's arguments, and then the appendix if there is one.
 struct LinkedCall {

@@ -75,7 +75,8 @@ struct alignas(64) Monitor {
       Waiter& first = *notified.next;
       woken = first.thread;
       first.unlink();
-      first.may_proceed.store(true, std::memory_order_relaxed);  // The permit orders it with the waiter's load.
+      first.may_proceed.store(true,
+                              std::memory_order_relaxed);  // The permit orders it with the waiter's load.
     }
     if ((state.exchange(0, std::memory_order_release) & has_sleepers) != 0) futex_wake(state, 1);
     if (woken != nullptr) woken->wait_permit.grant();
@@ -93,7 +94,9 @@ MonitorTable& table = immortal<MonitorTable>();
 std::atomic_ref<uint32_t> lock_word_of(Object* object) { return std::atomic_ref(object->lock_word); }
 bool is_inflated(uint32_t word) { return (word & inflated_tag) != 0; }
 Monitor& monitor_in(uint32_t word) { return table.records[word >> 2]; }
-uint32_t owner_in(uint32_t word) { return is_inflated(word) ? monitor_in(word).owner() : word >> lock_owner_shift; }
+uint32_t owner_in(uint32_t word) {
+  return is_inflated(word) ? monitor_in(word).owner() : word >> lock_owner_shift;
+}
 
 Monitor& inflate(Object* object) {
   // Each acquire load pairs with the exchange that publishes a record.
@@ -103,8 +106,10 @@ Monitor& inflate(Object* object) {
   word = lock_word_of(object).load(std::memory_order_acquire);
   if (is_inflated(word)) return monitor_in(word);
 
-  if (table.records == nullptr) table.records = reinterpret_cast<Monitor*>(reserve_memory(max_monitors * sizeof(Monitor)));
-  if (table.records == nullptr || table.in_use.size() == max_monitors) fatal("there is no memory for another monitor");
+  if (table.records == nullptr)
+    table.records = reinterpret_cast<Monitor*>(reserve_memory(max_monitors * sizeof(Monitor)));
+  if (table.records == nullptr || table.in_use.size() == max_monitors)
+    fatal("there is no memory for another monitor");
   if (table.vacant.empty()) table.vacant.push_back(table.in_use.size());
   const uint32_t index = table.in_use.emplace_back(table.vacant.back());
   table.vacant.pop_back();
@@ -113,7 +118,8 @@ Monitor& inflate(Object* object) {
   do {
     monitor.state.store(word >> lock_owner_shift << 1, std::memory_order_relaxed);
     monitor.recursions = (word & recursion_mask) / one_recursion;
-  } while (!lock_word_of(object).compare_exchange_weak(word, index << 2 | inflated_tag, std::memory_order_acq_rel));
+  } while (!lock_word_of(object).compare_exchange_weak(word, index << 2 | inflated_tag,
+                                                       std::memory_order_acq_rel));
   return monitor;
 }
 
@@ -159,7 +165,8 @@ void release_once(Object* object) {
 }
 
 void require_owner(JavaThread& thread, Ref object) {
-  if (!holds_monitor(thread, object)) throw_new(thread, errors::illegal_monitor_state, "current thread is not owner");
+  if (!holds_monitor(thread, object))
+    throw_new(thread, errors::illegal_monitor_state, "current thread is not owner");
 }
 
 }  // namespace
@@ -189,9 +196,13 @@ bool exit_monitor(JavaThread& thread, Ref object, Frame* frame) {
   return true;
 }
 
-bool holds_monitor(const JavaThread& thread, Ref object) { return monitor_owner_id(object) == thread.lock_id; }
+bool holds_monitor(const JavaThread& thread, Ref object) {
+  return monitor_owner_id(object) == thread.lock_id;
+}
 
-uint32_t monitor_owner_id(Object* object) { return owner_in(lock_word_of(object).load(std::memory_order_acquire)); }
+uint32_t monitor_owner_id(Object* object) {
+  return owner_in(lock_word_of(object).load(std::memory_order_acquire));
+}
 
 void wait_on_monitor(JavaThread& thread, Handle object, int64_t milliseconds) {
   if (milliseconds < 0) throw_new(thread, errors::illegal_argument, "timeout value is negative");
@@ -207,7 +218,8 @@ void wait_on_monitor(JavaThread& thread, Handle object, int64_t milliseconds) {
   {
     const StatusScope status(thread, milliseconds == 0 ? ThreadStatus::waiting : ThreadStatus::timed_waiting);
     monitor.release();
-    await_interruptibly(thread, milliseconds == 0 ? no_deadline : deadline_after(milliseconds, 1'000'000), self.may_proceed);
+    await_interruptibly(thread, milliseconds == 0 ? no_deadline : deadline_after(milliseconds, 1'000'000),
+                        self.may_proceed);
   }
   thread.awaited_monitor = nullptr;
   acquire_blocking(thread, monitor);

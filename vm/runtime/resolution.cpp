@@ -40,7 +40,8 @@ T* resolve_once(JavaThread& thread, Class* klass, uint16_t index, Resolve resolv
 void consult_security_manager(JavaThread& thread, Class* accessor, Class* target) {
   if (accessor->loader->is_boot() || target->is_primitive()) return;
   Class* system = system_class.get(thread);
-  static const uint32_t manager_offset = system->find_field("security", "Ljava/lang/SecurityManager;")->offset;
+  static const uint32_t manager_offset =
+      system->find_field("security", "Ljava/lang/SecurityManager;")->offset;
   if (load_reference(system->mirror()->address<Object*>(manager_offset)) == nullptr) return;
   const Root domain(thread, mirror_fields::protection_domain.get(accessor->mirror()));
   const Root loader(thread, accessor->loader->object), mirror(thread, target->mirror());
@@ -64,7 +65,8 @@ LinkRecords& link_records_of(Class* klass) {
   return static_cast<LinkRecords&>(*klass->link_records);
 }
 
-void resolve_remembering_failure(JavaThread& thread, Class* klass, uint64_t key, FunctionRef<void()> resolve) {
+void resolve_remembering_failure(JavaThread& thread, Class* klass, uint64_t key,
+                                 FunctionRef<void()> resolve) {
   Root failure(thread);
   if (const std::lock_guard lock(metadata_lock); klass->link_records != nullptr) {
     const auto& failures = link_records_of(klass).failures;
@@ -137,8 +139,9 @@ Ref resolve_constant(JavaThread& thread, Class* klass, uint16_t index) {
 void check_kind_of_class(JavaThread& thread, const Class* referenced, bool as_interface_method) {
   if (referenced->is_interface() != as_interface_method) {
     throw_new(thread, errors::incompatible_class_change,
-              as_interface_method ? fmt::format("Found class {}, but interface was expected", referenced->external_name())
-                                  : fmt::format("Found interface {}, but class was expected", referenced->external_name()));
+              as_interface_method
+                  ? fmt::format("Found class {}, but interface was expected", referenced->external_name())
+                  : fmt::format("Found interface {}, but class was expected", referenced->external_name()));
   }
 }
 
@@ -156,10 +159,12 @@ Method* resolve_method(JavaThread& thread, Class* accessor, Class* referenced, N
                        bool as_interface_method) {
   check_kind_of_class(thread, referenced, as_interface_method);
   Method* polymorphic = find_signature_polymorphic(referenced, member.name);
-  Method* method = polymorphic != nullptr ? polymorphic : lookup_method(referenced, member.name, member.descriptor);
+  Method* method =
+      polymorphic != nullptr ? polymorphic : lookup_method(referenced, member.name, member.descriptor);
   if (method == nullptr) {
     throw_new(thread, errors::no_such_method,
-              fmt::format("'{}'", external_method_name(referenced->external_name(), member.name, member.descriptor)));
+              fmt::format("'{}'",
+                          external_method_name(referenced->external_name(), member.name, member.descriptor)));
   }
   if (accessor != nullptr) {
     check_member_access(thread, accessor, referenced, *method);

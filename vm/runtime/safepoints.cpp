@@ -17,13 +17,13 @@ std::atomic<uint64_t> last_end{0};
 thread_local std::string unwritten_line;
 
 void describe_stop(const fermata_stop_record* stop, void*) {
-
   const uint64_t at_safepoint = stop->operation_ns + stop->leave_ns;
   const uint64_t total = stop->reach_ns + stop->cleanup_ns + at_safepoint;
   // Pairs with itself in the next requester, which may overtake this one; hence the clamp.
   const uint64_t previous_end = last_end.exchange(stop->requested_at_ns + total, std::memory_order_relaxed);
   unwritten_line = fmt::format(
-      "Safepoint \"{}\", Time since last: {} ns, Reaching safepoint: {} ns, Cleanup: {} ns, At safepoint: {} ns, "
+      "Safepoint \"{}\", Time since last: {} ns, Reaching safepoint: {} ns, Cleanup: {} ns, At safepoint: {} "
+      "ns, "
       "Total: {} ns",
       stop->reason, stop->requested_at_ns - std::min(previous_end, stop->requested_at_ns), stop->reach_ns,
       stop->cleanup_ns, at_safepoint, total);
@@ -34,14 +34,16 @@ void write_stop_line() { write_log(LogTopic::safepoint, std::exchange(unwritten_
 void run_stop(const char* name, FunctionRef<void()> operation) {
   const fermata_status status = fermata_stop_world(
       domain, name, [](void* argument) { (*static_cast<FunctionRef<void()>*>(argument))(); }, &operation);
-  if (status != FERMATA_OK) fatal(fmt::format("cannot stop the world: {}", fermata_status_message(status)));
+  if (status != FERMATA_OK && status != FERMATA_SHUT_DOWN)
+    fatal(fmt::format("cannot stop the world: {}", fermata_status_message(status)));
 }
 
 }  // namespace
 
 void create_safepoint_domain() {
   const fermata_status status = fermata_domain_create(nullptr, &domain);
-  if (status != FERMATA_OK) throw StartupError{fmt::format("Cannot create the safepoint domain: {}", fermata_status_message(status))};
+  if (status != FERMATA_OK)
+    throw StartupError{fmt::format("Cannot create the safepoint domain: {}", fermata_status_message(status))};
   last_end = monotonic_nanoseconds();
   if (is_logged(LogTopic::safepoint)) fermata_set_stop_listener(domain, describe_stop, nullptr);
 }

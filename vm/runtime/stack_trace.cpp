@@ -6,6 +6,7 @@
 #include "runtime/allocation.hpp"
 #include "runtime/calls.hpp"
 #include "runtime/core_classes.hpp"
+#include "runtime/stack_walk.hpp"
 #include "runtime/strings.hpp"
 #include "support/options.hpp"
 
@@ -30,12 +31,14 @@ constinit KnownField<int32_t> element_line{element_name, "lineNumber"};
 
 // User addresses have 48 bits, which leaves 16 for the bytecode index.
 uint64_t pack(TraceEntry entry) { return reinterpret_cast<uintptr_t>(entry.method) << 16 | entry.bci; }
-TraceEntry unpack(uint64_t word) { return {reinterpret_cast<Method*>(word >> 16), static_cast<uint16_t>(word)}; }
+TraceEntry unpack(uint64_t word) {
+  return {reinterpret_cast<Method*>(word >> 16), static_cast<uint16_t>(word)};
+}
 
-std::vector<TraceEntry> entries_from(const Frame* frame, size_t max_depth) {
+std::vector<TraceEntry> entries_from(StackWalk frame, size_t max_depth) {
   std::vector<TraceEntry> entries;
-  for (; frame != nullptr && (max_depth == 0 || entries.size() < max_depth); frame = frame->caller) {
-    if (!frame->method->is_hidden()) entries.push_back({frame->method, frame->bci()});
+  for (; frame && (max_depth == 0 || entries.size() < max_depth); frame.next()) {
+    if (!frame.method()->is_hidden()) entries.push_back({frame.method(), frame.bci()});
   }
   return entries;
 }
@@ -45,33 +48,36 @@ std::vector<const Class*> classes_to_keep(const std::vector<TraceEntry>& entries
   std::vector<const Class*> kept;
   for (const TraceEntry& entry : entries) {
     const Class* klass = entry.method->holder;
-    if (!klass->group->is_root && std::ranges::find(kept, klass->group, &Class::group) == kept.end()) kept.push_back(klass);
+    if (!klass->group->is_root && std::ranges::find(kept, klass->group, &Class::group) == kept.end())
+      kept.push_back(klass);
   }
   return kept;
 }
 
 // The frames that only make the Throwable are not part of its trace.
-const Frame* throwing_frame(const Frame* frame, const Class* throwable) {
+StackWalk throwing_frame(StackWalk frame, const Class* throwable) {
   for (const std::string_view name : {"fillInStackTrace", "<init>"}) {
-    while (frame != nullptr && frame->method->name == name && throwable->is_subtype_of(frame->method->holder)) {
-      frame = frame->caller;
+    while (frame && frame.method()->name == name && throwable->is_subtype_of(frame.method()->holder)) {
+      frame.next();
     }
   }
   return frame;
 }
 
-Ref intern_or_null(JavaThread& thread, std::string_view text) { return text.empty() ? Ref() : intern(thread, text); }
+Ref intern_or_null(JavaThread& thread, std::string_view text) {
+  return text.empty() ? Ref() : intern(thread, text);
+}
 
 }  // namespace
 
 std::vector<TraceEntry> capture_stack(JavaThread& keeper, const JavaThread& target, size_t max_depth) {
-  std::vector<TraceEntry> entries = entries_from(target.top_frame, max_depth);
+  std::vector<TraceEntry> entries = entries_from(StackWalk(target), max_depth);
   for (const Class* klass : classes_to_keep(entries)) keeper.local_references.add(klass->mirror_object);
   return entries;
 }
 
 void fill_in_stack_trace(JavaThread& thread, Handle throwable) {
-  const Frame* top = throwing_frame(thread.top_frame, throwable->klass());
+  const StackWalk top = throwing_frame(StackWalk(thread), throwable->klass());
   const std::vector<TraceEntry> entries = entries_from(top, options.max_stack_trace_depth);
   const std::vector<const Class*> kept = classes_to_keep(entries);
   const auto depth = static_cast<int32_t>(entries.size());
@@ -79,7 +85,7 @@ void fill_in_stack_trace(JavaThread& thread, Handle throwable) {
   depth_field.set(throwable, 0);
   try {
     const Root words(thread, new_array(thread, primitive_array_class(Type::long_integer), depth + 1));
-    words->elements<uint64_t>()[0] = top != nullptr && top->method->is_hidden() ? 1 : 0;
+    words->elements<uint64_t>()[0] = top && top.method()->is_hidden() ? 1 : 0;
     std::ranges::transform(entries, words->elements<uint64_t>() + 1, pack);
     const Ref backtrace = new_array(thread, core.object_array, static_cast<int32_t>(kept.size()) + 1);
     store_element(backtrace, 0, words.get());
@@ -96,7 +102,8 @@ std::vector<TraceEntry> recorded_stack_trace(Ref throwable) {
   if (backtrace == nullptr) return {};
   const Ref words = backtrace->reference_at(0);
   std::vector<TraceEntry> entries(words->length - 1);
-  std::transform(words->elements<uint64_t>() + 1, words->elements<uint64_t>() + words->length, entries.begin(), unpack);
+  std::transform(words->elements<uint64_t>() + 1, words->elements<uint64_t>() + words->length,
+                 entries.begin(), unpack);
   return entries;
 }
 
@@ -126,7 +133,8 @@ void fill_in_stack_trace_element(JavaThread& thread, Handle element, TraceEntry 
 
 Ref new_stack_trace_elements(JavaThread& thread, const std::vector<TraceEntry>& entries) {
   Class* klass = element_class.get(thread);
-  const Root elements(thread, new_array(thread, array_class_of(thread, klass), static_cast<int32_t>(entries.size())));
+  const Root elements(thread,
+                      new_array(thread, array_class_of(thread, klass), static_cast<int32_t>(entries.size())));
   for (int32_t index = 0; const TraceEntry& entry : entries) {
     // Recursion repeats one entry, and copying an element is much cheaper than naming it again.
     const bool repeats = index > 0 && pack(entry) == pack(entries[index - 1]);

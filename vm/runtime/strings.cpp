@@ -29,7 +29,8 @@ std::string_view bytes_of(Ref string) {
 
 template <typename Stored, typename Text>
 Ref make_string(JavaThread& thread, Text text) {
-  if (text.size() > INT32_MAX / sizeof(Stored)) throw_out_of_memory(thread, "Requested string size exceeds VM limit");
+  if (text.size() > INT32_MAX / sizeof(Stored))
+    throw_out_of_memory(thread, "Requested string size exceeds VM limit");
   const auto length = static_cast<int32_t>(text.size() * sizeof(Stored));
   const Root value(thread, new_array(thread, primitive_array_class(Type::byte), length));
   std::ranges::copy(text, value->elements<Stored>());
@@ -42,12 +43,14 @@ Ref make_string(JavaThread& thread, Text text) {
 }  // namespace
 
 Ref new_string(JavaThread& thread, std::string_view text) {
-  if (std::ranges::all_of(text, [](char byte) { return (byte & 0x80) == 0; })) return make_string<char>(thread, text);
+  if (std::ranges::all_of(text, [](char byte) { return (byte & 0x80) == 0; }))
+    return make_string<char>(thread, text);
   return new_string(thread, decode_modified_utf8(text));
 }
 
 Ref new_string(JavaThread& thread, std::u16string_view text) {
-  if (std::ranges::all_of(text, [](char16_t unit) { return unit <= 0xff; })) return make_string<uint8_t>(thread, text);
+  if (std::ranges::all_of(text, [](char16_t unit) { return unit <= 0xff; }))
+    return make_string<uint8_t>(thread, text);
   return make_string<char16_t>(thread, text);
 }
 

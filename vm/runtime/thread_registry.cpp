@@ -73,14 +73,16 @@ JavaThread* new_thread_record(size_t java_stack_size) {
 }
 
 void recycle_thread_record(JavaThread& thread) {
-  if (thread.stack_base != nullptr) unreserve_memory(reinterpret_cast<char*>(thread.stack_base), thread.stack_bytes);
+  if (thread.stack_base != nullptr)
+    unreserve_memory(reinterpret_cast<char*>(thread.stack_base), thread.stack_bytes);
   thread.allocation_buffer = {};
   thread.object = thread.pending_exception = thread.asynchronous_exception = nullptr;
   thread.local_references.clear();
   thread.is_daemon = thread.is_counted = thread.is_in_native = false;
   thread.os_id = 0;
   thread.mutator_id = 0;
-  for (WaitStatistics* statistics : {&thread.blocked, &thread.waited}) statistics->count = statistics->nanoseconds = 0;
+  for (WaitStatistics* statistics : {&thread.blocked, &thread.waited})
+    statistics->count = statistics->nanoseconds = 0;
   const std::lock_guard lock(registry.spare_lock);
   registry.spare.push_back(&thread);
 }
@@ -126,7 +128,8 @@ void unlist_thread(JavaThread& thread) {
     if (!thread.is_counted) return;
     --registry.counts.live;
     registry.counts.daemons -= thread.is_daemon ? 1 : 0;
-    registry.departures.fetch_add(1, std::memory_order_relaxed);  // The lock orders it with the waiter's load.
+    registry.departures.fetch_add(1,
+                                  std::memory_order_relaxed);  // The lock orders it with the waiter's load.
   }
   if (!thread.is_daemon) futex_wake(registry.departures);
 }
@@ -168,7 +171,8 @@ void await_other_non_daemon_threads(JavaThread& thread) {
     uint32_t departures = 0;
     {
       const std::lock_guard lock(registry.lock);
-      if (registry.counts.live - registry.counts.daemons <= (thread.is_counted && !thread.is_daemon ? 1 : 0)) return;
+      if (registry.counts.live - registry.counts.daemons <= (thread.is_counted && !thread.is_daemon ? 1 : 0))
+        return;
       departures = registry.departures.load(std::memory_order_relaxed);
     }
     const BlockedScope blocked(thread);

@@ -22,13 +22,16 @@ constexpr int32_t normal_priority = 5, high_priority = 9;
 constinit KnownClass thread_class{thread_name};
 constinit KnownField<int32_t> priority_field{thread_name, "priority"};
 constinit KnownField<int64_t> stack_size_field{thread_name, "stackSize"};
-constinit KnownMethod named_constructor{thread_name, "<init>", "(Ljava/lang/ThreadGroup;Ljava/lang/String;)V"};
-constinit KnownMethod unnamed_constructor{thread_name, "<init>", "(Ljava/lang/ThreadGroup;Ljava/lang/Runnable;)V"};
+constinit KnownMethod named_constructor{thread_name, "<init>",
+                                        "(Ljava/lang/ThreadGroup;Ljava/lang/String;)V"};
+constinit KnownMethod unnamed_constructor{thread_name, "<init>",
+                                          "(Ljava/lang/ThreadGroup;Ljava/lang/Runnable;)V"};
 constinit KnownMethod run_method{thread_name, "run", "()V"};
 constinit KnownMethod exit_method{thread_name, "exit", "()V"};
 constinit KnownMethod dispatch_uncaught{thread_name, "dispatchUncaughtException", "(Ljava/lang/Throwable;)V"};
 constinit KnownMethod system_group_constructor{group_name, "<init>", "()V"};
-constinit KnownMethod group_constructor{group_name, "<init>", "(Ljava/lang/Void;Ljava/lang/ThreadGroup;Ljava/lang/String;)V"};
+constinit KnownMethod group_constructor{group_name, "<init>",
+                                        "(Ljava/lang/Void;Ljava/lang/ThreadGroup;Ljava/lang/String;)V"};
 constinit KnownMethod add_to_group{group_name, "add", "(Ljava/lang/Thread;)V"};
 
 Handle system_group, main_group;
@@ -38,7 +41,9 @@ struct Launch {
   void (*body)(JavaThread&);
 };
 
-std::string name_of(const JavaThread& thread) { return encode_utf8(to_utf16(thread_fields::name.get(thread.object))); }
+std::string name_of(const JavaThread& thread) {
+  return encode_utf8(to_utf16(thread_fields::name.get(thread.object)));
+}
 
 void become_alive(JavaThread& thread, Ref object) {
   thread.object = object;
@@ -113,7 +118,8 @@ bool create_os_thread(JavaThread& parent, Launch launch, size_t stack_size) {
   pthread_t handle{};
   const bool created = pthread_create(&handle, &attributes, run_thread, argument.get()) == 0;
   pthread_attr_destroy(&attributes);
-  if (created) static_cast<void>(argument.release());  // NOLINT(bugprone-unused-return-value): run_thread owns it.
+  if (created)
+    static_cast<void>(argument.release());  // NOLINT(bugprone-unused-return-value): run_thread owns it.
   return created;
 }
 
@@ -172,7 +178,8 @@ void detach_current_thread(JavaThread& thread) {
 }
 
 void start_thread(JavaThread& thread, Handle object) {
-  launch_thread(thread, object, [](JavaThread& child) { run_method.call_virtual(child, Handle(&child.object)); });
+  launch_thread(thread, object,
+                [](JavaThread& child) { run_method.call_virtual(child, Handle(&child.object)); });
 }
 
 void start_service_thread(JavaThread& thread, std::string_view name, void (*body)(JavaThread&)) {
@@ -187,7 +194,8 @@ void start_service_thread(JavaThread& thread, std::string_view name, void (*body
 void create_initial_thread(JavaThread& thread) {
   system_group = Handle(strong_global_references.add(system_group_constructor.construct(thread)));
   const Root name(thread, new_string(thread, "main"));
-  main_group = Handle(strong_global_references.add(group_constructor.construct(thread, nullptr, system_group, name)));
+  main_group =
+      Handle(strong_global_references.add(group_constructor.construct(thread, nullptr, system_group, name)));
   // System.initPhase1 adds this thread to its group.
   construct_current_thread(thread, main_group, "main");
   count_thread(thread);

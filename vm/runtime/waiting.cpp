@@ -21,7 +21,8 @@ JavaThread* record_of(Ref object) {
 
 void show_status(const JavaThread& thread, ThreadStatus status) {
   // Pairs with the volatile read in Thread.getState.
-  if (thread.object != nullptr) thread_fields::status.atomic(thread.object).store(status, std::memory_order_release);
+  if (thread.object != nullptr)
+    thread_fields::status.atomic(thread.object).store(status, std::memory_order_release);
 }
 
 // Only the thread itself writes a statistic, and readers need no order.
@@ -55,7 +56,8 @@ bool take_interrupt(JavaThread& thread) {
 
 void await_interruptibly(JavaThread& thread, int64_t deadline, const std::atomic<bool>& condition) {
   // Whoever makes one of these true grants the permit afterwards, and that orders the load.
-  while (!condition.load(std::memory_order_relaxed) && !is_interrupted(thread) && monotonic_nanoseconds() < deadline) {
+  while (!condition.load(std::memory_order_relaxed) && !is_interrupted(thread) &&
+         monotonic_nanoseconds() < deadline) {
     const BlockedScope blocked(thread);
     thread.wait_permit.await(deadline);
   }

@@ -7,7 +7,8 @@
 namespace fermata::vm {
 
 void fatal(std::string_view message) {
-  std::fprintf(stderr, "Fermata VM: internal error: %.*s\n", static_cast<int>(message.size()), message.data());
+  std::fprintf(stderr, "Fermata VM: internal error: %.*s\n", static_cast<int>(message.size()),
+               message.data());
   std::abort();
 }
 

@@ -39,6 +39,8 @@ struct Options {
   bool reduce_signal_usage = false;
   size_t max_stack_trace_depth = 1024;  // 0 means no limit.
 
+  bool compile = false;
+
   // Stress modes.
   bool safepoint_a_lot = false;
   bool verify_heap = false;

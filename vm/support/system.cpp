@@ -12,7 +12,8 @@ namespace fermata::vm {
 size_t page_size() { return sysconf(_SC_PAGESIZE); }
 
 char* reserve_memory(size_t size) {
-  void* start = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  void* start =
+      mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   return start == MAP_FAILED ? nullptr : static_cast<char*>(start);
 }
 
@@ -36,7 +37,9 @@ void futex_wait(std::atomic<uint32_t>& word, uint32_t expected, int64_t deadline
           nullptr, FUTEX_BITSET_MATCH_ANY);
 }
 
-void futex_wake(std::atomic<uint32_t>& word, int count) { syscall(SYS_futex, &word, FUTEX_WAKE_PRIVATE, count); }
+void futex_wake(std::atomic<uint32_t>& word, int count) {
+  syscall(SYS_futex, &word, FUTEX_WAKE_PRIVATE, count);
+}
 
 // These exchanges pair with each other. They are sequentially consistent because the JDK's locks rely on park
 // and unpark being ordered with the volatile accesses around them.

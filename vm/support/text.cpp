@@ -25,8 +25,8 @@ std::u16string decode_modified_utf8(std::string_view text) {
     const auto lead = static_cast<uint8_t>(text[at]);
     const size_t length = std::countl_one(lead);
     const std::string_view tail = length >= 2 ? text.substr(at + 1, length - 1) : std::string_view();
-    if (length > 4 || tail.size() + 1 != length ||
-        length < 2 || !std::ranges::all_of(tail, [](char byte) { return (byte & 0xc0) == 0x80; })) {
+    if (length > 4 || tail.size() + 1 != length || length < 2 ||
+        !std::ranges::all_of(tail, [](char byte) { return (byte & 0xc0) == 0x80; })) {
       out.push_back(lead);
       ++at;
       continue;

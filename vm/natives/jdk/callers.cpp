@@ -7,6 +7,7 @@
 #include "runtime/calls.hpp"
 #include "runtime/class_loading.hpp"
 #include "runtime/core_classes.hpp"
+#include "runtime/stack_walk.hpp"
 
 namespace fermata::vm {
 namespace {
@@ -30,13 +31,14 @@ bool only_forwards(const Method& method) {
 }
 
 Class* get_caller_class(JavaThread& thread) {
-  const Frame* asker = thread.top_frame->caller;
-  if (asker == nullptr) return nullptr;
-  if (!asker->method->has_annotation(vm_annotation::caller_sensitive)) {
+  StackWalk frame(thread);
+  frame.next();
+  if (!frame) return nullptr;
+  if (!frame.method()->has_annotation(vm_annotation::caller_sensitive)) {
     throw_new(thread, errors::internal, "CallerSensitive annotation expected at frame 1");
   }
-  for (const Frame* frame = asker->caller; frame != nullptr; frame = frame->caller) {
-    if (!only_forwards(*frame->method)) return frame->method->holder;
+  for (frame.next(); frame; frame.next()) {
+    if (!only_forwards(*frame.method())) return frame.method()->holder;
   }
   return nullptr;
 }
@@ -57,8 +59,8 @@ constexpr Builtin reflection_methods[] = {
 
 Ref get_class_context(JavaThread& thread, Unused) {
   std::vector<Class*> classes;
-  for (const Frame* frame = thread.top_frame; frame != nullptr; frame = frame->caller) {
-    const Method& method = *frame->method;
+  for (StackWalk frame(thread); frame; frame.next()) {
+    const Method& method = *frame.method();
     if (!method.is_native() && !only_forwards(method)) classes.push_back(method.holder);
     thread.poll();
   }
@@ -68,8 +70,8 @@ Ref get_class_context(JavaThread& thread, Unused) {
 constexpr Builtin security_manager_methods[] = {builtin<get_class_context>("getClassContext")};
 
 Ref latest_user_defined_loader(JavaThread& thread) {
-  for (const Frame* frame = thread.top_frame; frame != nullptr; frame = frame->caller) {
-    const Class* klass = frame->method->holder;
+  for (StackWalk frame(thread); frame; frame.next()) {
+    const Class* klass = frame.method()->holder;
     if (!is_privileged(klass->loader) && !extends(klass, method_accessor) &&
         !extends(klass, constructor_accessor)) {
       return klass->loader->object;
@@ -93,14 +95,15 @@ Ref get_stack_context(JavaThread& thread) {
   std::vector<const Class*> classes;  // One for each run of frames in the same domain.
   Root limit(thread);
   bool is_privileged_call = false;
-  for (Frame* frame = thread.top_frame; frame != nullptr && !is_privileged_call; frame = frame->caller) {
+  for (StackWalk frame(thread); frame && !is_privileged_call; frame.next()) {
     thread.poll();
-    const Class* klass = frame->method->holder;
-    is_privileged_call = frame->method->name == "executePrivileged" && klass->name == access_controller;
+    const Class* klass = frame.method()->holder;
+    is_privileged_call = frame.method()->name == "executePrivileged" && klass->name == access_controller;
     if (is_privileged_call) {
       // Its parameters are (action, context, caller), and it keeps the last two alive for this walk.
-      limit.set(frame->locals[1].as<Ref>());
-      auto* caller = frame->locals[2].as<Object*>();
+      // It is never compiled.
+      limit.set(frame.interpreted_frame()->locals[1].as<Ref>());
+      auto* caller = frame.interpreted_frame()->locals[2].as<Object*>();
       if (caller != nullptr) klass = class_of_mirror(caller);
     }
     const Ref domain = protection_domain_of(klass);

@@ -7,6 +7,7 @@
 #include "runtime/calls.hpp"
 #include "runtime/method_handles.hpp"
 #include "runtime/stack_trace.hpp"
+#include "runtime/stack_walk.hpp"
 #include "support/options.hpp"
 
 namespace fermata::vm {
@@ -71,24 +72,24 @@ bool belongs_to_walker(const Class* klass) {
          (klass->super != nullptr && klass->super->name == walker_class);
 }
 
-void describe_frame(Ref info, const Frame& frame) {
-  Method* method = frame.method;
+void describe_frame(Ref info, const StackWalk& frame) {
+  Method* method = frame.method();
   bind_member_name(frame_member.get(info), method->holder, method,
                    method->is_static() ? ReferenceKind::invoke_static : ReferenceKind::invoke_special);
   frame_bci.set(info, static_cast<int32_t>(frame.bci()));
 }
 
-// The anchor is the address of the walk's next frame pointer, in call_stack_walk. The JDK uses it only on
+// The anchor is the address of the walk, in call_stack_walk. The JDK uses it only on
 // that thread, and only until that call returns. Gives the index after the last that it filled.
 int32_t fetch_frames(JavaThread& thread, Unused, int64_t mode, int64_t anchor, int32_t count, int32_t start,
                      Handle buffer) {
   if (buffer->length - start < count)
     throw_new(thread, errors::illegal_argument, "not enough space in buffers");
-  Frame*& frame = *reinterpret_cast<Frame**>(anchor);
+  StackWalk& frame = *reinterpret_cast<StackWalk*>(anchor);
   int32_t end = start;
-  for (; frame != nullptr && end < start + count; frame = frame->caller) {
+  for (; frame && end < start + count; frame.next()) {
     thread.poll();
-    const Method* method = frame->method;
+    const Method* method = frame.method();
     if ((mode & shows_hidden_frames) == 0 && method->is_hidden()) continue;
     if ((mode & finds_caller) != 0 && end == start &&
         method->has_annotation(vm_annotation::caller_sensitive)) {
@@ -99,7 +100,7 @@ int32_t fetch_frames(JavaThread& thread, Unused, int64_t mode, int64_t anchor, i
     if ((mode & classes_only) != 0) {
       set_element(buffer, end++, method->holder->mirror());
     } else {
-      describe_frame(buffer->reference_at(end++), *frame);
+      describe_frame(buffer->reference_at(end++), frame);
     }
   }
   return end;
@@ -111,10 +112,10 @@ Ref call_stack_walk(JavaThread& thread, Handle self, int64_t mode, int32_t skipp
   if ((mode & live_frames) != 0) {
     throw_new(thread, errors::unsupported_operation, "Fermata does not support java.lang.LiveStackFrame");
   }
-  Frame* next = thread.top_frame;
-  while (next != nullptr && belongs_to_walker(next->method->holder)) next = next->caller;
-  for (int32_t i = 0; i < skipped && next != nullptr; ++i) next = next->caller;
-  const auto anchor = reinterpret_cast<int64_t>(&next);
+  StackWalk frame(thread);
+  while (frame && belongs_to_walker(frame.method()->holder)) frame.next();
+  for (int32_t i = 0; i < skipped && frame; ++i) frame.next();
+  const auto anchor = reinterpret_cast<int64_t>(&frame);
   const int32_t end = fetch_frames(thread, {}, mode, anchor, count, start, buffer);
   return consume.call<Ref>(thread, self, anchor, skipped, count, start, end);
 }

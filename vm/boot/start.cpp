@@ -1,0 +1,108 @@
+#include "boot/start.hpp"
+
+#include <fmt/core.h>
+
+#include <bit>
+
+#include "heap/heap.hpp"
+#include "interpreter/interpreter.hpp"
+#include "natives/builtin.hpp"
+#include "natives/jni/hooks.hpp"
+#include "natives/signals.hpp"
+#include "runtime/boot_class_path.hpp"
+#include "runtime/calls.hpp"
+#include "runtime/core_classes.hpp"
+#include "runtime/safepoints.hpp"
+#include "runtime/threads.hpp"
+#include "support/options.hpp"
+
+namespace fermata::vm {
+namespace {
+
+constexpr const char* system_class = "java/lang/System";
+constinit KnownMethod phase_1{system_class, "initPhase1", "()V"};
+constinit KnownMethod phase_2{system_class, "initPhase2", "(ZZ)I"};
+constinit KnownMethod phase_3{system_class, "initPhase3", "()V"};
+constinit KnownMethod print_stack_trace{"java/lang/Throwable", "printStackTrace", "()V"};
+constinit KnownMethod shutdown{"java/lang/Shutdown", "shutdown", "()V"};
+
+void initialize(JavaThread& thread, std::initializer_list<const char*> names) {
+  for (const char* name : names) KnownClass(name).get(thread);
+}
+
+// Its initializer sets placeholders, which the VM overwrites.
+void fill_in_unsafe_constants(JavaThread& thread) {
+  Class* klass = KnownClass("jdk/internal/misc/UnsafeConstants").get(thread);
+  const auto set = [&]<typename T>(std::string_view name, T value) {
+    *klass->mirror()->address<T>(klass->find_field(name, sizeof(T) == 1 ? "Z" : "I")->offset) = value;
+  };
+  set("ADDRESS_SIZE0", int32_t{sizeof(void*)});
+  set("PAGE_SIZE", static_cast<int32_t>(page_size()));
+  set("BIG_ENDIAN", std::endian::native == std::endian::big);
+  set("UNALIGNED_ACCESS", true);
+}
+
+void boot_class_library(JavaThread& thread) {
+  load_core_classes(thread);
+  initialize(thread, {"java/lang/String", system_class, "java/lang/Class", "java/lang/ThreadGroup"});
+  create_initial_thread(thread);
+  initialize(thread, {"java/lang/Module"});
+  fill_in_unsafe_constants(thread);
+  prepare_emergency_errors(thread);
+  initialize(thread, {"java/lang/reflect/Method", "java/lang/ref/Finalizer"});
+  phase_1.call(thread);
+  start_signal_dispatcher(thread);
+  // In this order, or their initializers could deadlock when two threads first use them.
+  initialize(thread, {"java/lang/invoke/MethodHandle", "java/lang/invoke/MemberName",
+                      "java/lang/invoke/MethodHandleNatives"});
+  // The JDK has printed the reason.
+  if (phase_2.call<int32_t>(thread, false, false) != 0)
+    throw StartupError{"Could not start the module system"};
+  phase_3.call(thread);
+}
+
+[[noreturn]] void report_boot_failure(JavaThread& thread) {
+  const Root failure(thread, take_pending_exception(thread));
+  try {
+    print_stack_trace.call_virtual(thread, failure);
+  } catch (const JavaException&) {
+    take_pending_exception(thread);  // There is no System.err yet.
+  }
+  throw StartupError{
+      fmt::format("Error occurred during initialization of VM\n{}", describe_throwable(failure))};
+}
+
+}  // namespace
+
+JavaThread& start_vm() {
+  execution_hooks = {interpret, bind_and_call_native, bind_builtins, verify_by_inference,
+                     jni_function_table()};
+  reserve_class_space();
+  create_heap();
+  create_safepoint_domain();
+  install_signal_handlers();
+  load_java_library();
+  open_boot_class_path();
+  JavaThread* thread = attach_current_thread(options.thread_stack_size);
+  if (thread == nullptr) throw StartupError{"Could not reserve the main thread's stack; try a smaller -Xss"};
+  if (options.safepoint_a_lot) start_safepoint_storm();
+  try {
+    boot_class_library(*thread);
+  } catch (const JavaException&) {
+    report_boot_failure(*thread);
+  }
+  return *thread;
+}
+
+void end_vm(JavaThread& thread) {
+  await_other_non_daemon_threads(thread);
+  try {
+    shutdown.call(thread);
+  } catch (const JavaException&) {
+    take_pending_exception(thread);  // The hooks report their own failures.
+  }
+  detach_current_thread(thread);
+  fermata_domain_shutdown(safepoint_domain());
+}
+
+}  // namespace fermata::vm

@@ -1,0 +1,163 @@
+// The dispatch loop. Its operations are in the three .inc files beside it.
+//
+// `top` points past the topmost operand. Only the pc is ever saved: the reference map of its bytecode says
+// how deep the operands are, so an operation leaves them in place until it is past its last safepoint.
+// Back edges, calls, returns and handlers test the poll word, and switch to the safepoint table if it is
+// armed.
+#include "interpreter/interpreter.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "interpreter/operations.hpp"
+#include "interpreter/quickening.hpp"
+#include "interpreter/slow_paths.hpp"
+#include "interpreter/translator.hpp"
+#include "runtime/allocation.hpp"
+#include "runtime/arithmetic.hpp"
+#include "runtime/calls.hpp"
+#include "runtime/exceptions.hpp"
+#include "runtime/method_handles.hpp"
+#include "runtime/method_lookup.hpp"
+#include "runtime/monitors.hpp"
+
+namespace fermata::vm {
+namespace {
+
+template <typename T>
+void push(Slot*& top, T value) {
+  *top = Slot::of(value);
+  top += slots_of<T>;
+}
+
+template <typename T>
+T pop(Slot*& top) {
+  top -= slots_of<T>;
+  return top->as<T>();
+}
+
+template <typename T>
+T load_from(Object* object, size_t offset) {
+  if constexpr (std::is_pointer_v<T>) {
+    return load_reference(object->address<Object*>(offset));
+  } else {
+    return *object->address<T>(offset);
+  }
+}
+
+template <typename T>
+T element_of(Object* array, Slot index) {
+  return load_from<T>(array, Object::elements_offset +
+                                 sizeof(T) * index.as<uint32_t>());  // NOLINT(bugprone-sizeof-expression)
+}
+
+bool is_in_bounds(const Object* array, Slot index) {
+  return array != nullptr && index.as<uint32_t>() < static_cast<uint32_t>(array->length);
+}
+
+Class* class_operand(const Instruction* pc) { return class_from_id(static_cast<uint32_t>(pc->operand)); }
+
+Slot constant_operand(const Instruction* pc) { return Slot::of(pc->operand); }
+
+void note_receiver(Instruction* call, uint32_t id) {
+  ReceiverProfile& profile = data_cell<ReceiverProfile>(call, 2);
+  if (profile.first == id || profile.second == ReceiverProfile::many || profile.second == id) [[likely]]
+    return;
+  if (profile.first == 0) {
+    profile.first = id;
+  } else {
+    profile.second = profile.second == 0 ? id : ReceiverProfile::many;
+  }
+}
+
+Frame* push_frame(JavaThread& thread, Frame* caller, Method* method, Instruction* first, Slot* arguments,
+                  uint64_t flags) {
+  auto* frame = reinterpret_cast<Frame*>(arguments + method->max_locals);
+  *frame = {caller, method, first, arguments, flags};
+  return thread.top_frame = frame;
+}
+
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are labels, types and operators.
+#define DISPATCH() goto* table[static_cast<size_t>(operation_of(pc))]
+#define NEXT(cells) \
+  do {              \
+    pc += (cells);  \
+    DISPATCH();     \
+  } while (false)
+#define POLL_AND_NEXT(cells)                                           \
+  do {                                                                 \
+    if (fermata_poll_pending(thread.mutator)) table = safepoint_table; \
+    NEXT(cells);                                                       \
+  } while (false)
+#define SAVE_PC() (frame->pc = pc)
+#define UNLIKELY(condition) __builtin_expect(condition, false)
+
+Slot run(JavaThread& thread, Slot* top) {
+#define ADDRESS_OF(name) &&do_##name,
+#define ADDRESS_OF_SAFEPOINT(name) &&at_safepoint,
+  static const void* const normal_table[] = {FERMATA_OPERATIONS(ADDRESS_OF)};
+  static const void* const safepoint_table[] = {FERMATA_OPERATIONS(ADDRESS_OF_SAFEPOINT)};
+
+  const void* const* table = normal_table;
+  Frame* frame;
+  Instruction* pc;
+  Slot* locals;
+  Method* callee;
+  Slot result;
+
+resume_top_frame:
+  frame = thread.top_frame;
+  pc = frame->pc;
+  locals = frame->locals;
+  POLL_AND_NEXT(0);
+
+at_safepoint:
+  SAVE_PC();
+  table = normal_table;
+  thread.poll();
+  if (UNLIKELY(thread.asynchronous_exception != nullptr)) goto find_handler;
+  DISPATCH();
+
+do_unresolved:
+  SAVE_PC();
+  goto* normal_table[static_cast<size_t>(quicken(thread, top))];
+
+null_pointer:
+  SAVE_PC();
+  throw_new(thread, errors::null_pointer);
+
+find_handler:
+  top = unwind(thread);
+  if (top == nullptr) return {};
+  goto resume_top_frame;
+
+#include "interpreter/control.inc"
+#include "interpreter/objects.inc"
+#include "interpreter/values.inc"
+}
+// NOLINTEND(bugprone-macro-parentheses)
+
+}  // namespace
+
+Slot resume_interpreting(JavaThread& thread, Slot* top) {
+  for (;; top = nullptr) {
+    if (top == nullptr) top = unwind(thread);
+    if (top == nullptr) return {};
+    try {
+      return run(thread, top);
+    } catch (const JavaException&) {  // NOLINT(bugprone-empty-catch): the next round unwinds.
+    }
+  }
+}
+
+Slot interpret(JavaThread& thread, Method* method, Slot* arguments) {
+  // Pairs with the store in translate.
+  Instruction* first = method->instructions.load(std::memory_order_acquire);
+  if (first == nullptr) first = translate(thread, method, arguments);
+  Frame* frame = push_frame(thread, thread.top_frame, method, first, arguments, Frame::starts_segment);
+  const Slot result = resume_interpreting(thread, frame->operands());
+  if (thread.pending_exception != nullptr) throw JavaException();
+  return result;
+}
+
+}  // namespace fermata::vm

@@ -1,0 +1,16 @@
+// Runs Java methods from their translated instructions.
+#pragma once
+
+#include "objects/members.hpp"
+
+namespace fermata::vm {
+
+// The MethodEntry of every method with bytecode, until it is compiled.
+Slot interpret(JavaThread& thread, Method* method, Slot* arguments);
+
+// Goes on with the top frame, at its pc and with its operands ending at `top`, until the frame that starts
+// the segment has ended. A null `top` has the pending exception thrown at the pc instead. An exception that
+// the segment does not handle is left pending.
+Slot resume_interpreting(JavaThread& thread, Slot* top);
+
+}  // namespace fermata::vm

@@ -1,0 +1,155 @@
+#include "interpreter/slow_paths.hpp"
+
+#include <fmt/core.h>
+
+#include "classfile/bytecode.hpp"
+#include "interpreter/operations.hpp"
+#include "interpreter/translator.hpp"
+#include "runtime/access.hpp"
+#include "runtime/allocation.hpp"
+#include "runtime/exceptions.hpp"
+#include "runtime/method_handles.hpp"
+#include "runtime/method_lookup.hpp"
+#include "runtime/monitors.hpp"
+#include "runtime/resolution.hpp"
+
+namespace fermata::vm {
+namespace {
+
+// True if the frame held exactly what its method's declaration takes.
+bool release_monitors(JavaThread& thread, Frame* frame) {
+  if ((frame->flags & Frame::holds_monitors) == 0) return true;
+  frame->flags &= ~Frame::holds_monitors;
+  int count = 0;
+  for (size_t index = thread.held_monitors.size(); index-- > 0;) {
+    const HeldMonitor held = thread.held_monitors[index];
+    if (held.frame != frame && held.frame != nullptr) break;
+    if (held.frame == frame && exit_monitor(thread, held.object, frame)) ++count;
+  }
+  return count == (frame->method->is_synchronized() ? 1 : 0);
+}
+
+// A failure to resolve the class replaces the exception, and the search goes on with that.
+bool catches(JavaThread& thread, Class* klass, uint16_t catch_type) {
+  if (catch_type == 0) return true;
+  const Root exception(thread, take_pending_exception(thread));
+  try {
+    const Class* caught = resolve_class(thread, klass, catch_type);
+    thread.pending_exception = exception.get();
+    return exception->klass()->is_subtype_of(caught);
+  } catch (const JavaException&) {
+    return false;
+  }
+}
+
+Instruction* find_handler(JavaThread& thread, const Frame& frame) {
+  // The method's own handlers run with its monitor held.
+  const Operation operation = operation_of(frame.pc);
+  if (operation == Operation::enter_synchronized || operation == Operation::count_call) return nullptr;
+  const Method& method = *frame.method;
+  for (const ExceptionHandler& handler : method.code->handlers) {
+    if (covers(handler, frame.bci()) && catches(thread, method.holder, handler.catch_type)) {
+      return translation_of(method).at(handler.target);
+    }
+  }
+  return nullptr;
+}
+
+void complain_of_unbalanced_locking(JavaThread& thread) {
+  take_pending_exception(thread);
+  try {
+    throw_new(thread, errors::illegal_monitor_state);
+  } catch (const JavaException&) {  // NOLINT(bugprone-empty-catch): it is pending now.
+  }
+}
+
+}  // namespace
+
+void throw_bad_access(JavaThread& thread, Object* array, int32_t index) {
+  if (array == nullptr) throw_new(thread, errors::null_pointer);
+  throw_new(thread, errors::array_index,
+            fmt::format("Index {} out of bounds for length {}", index, array->length));
+}
+
+void throw_array_store(JavaThread& thread, const Class* stored) {
+  throw_new(thread, errors::array_store, stored->external_name());
+}
+
+void throw_class_cast(JavaThread& thread, Class* from, Class* to) {
+  throw_new(thread, errors::class_cast,
+            fmt::format("class {} cannot be cast to class {} ({})", from->external_name(),
+                        to->external_name(), describe_origins(from, to)));
+}
+
+void throw_bad_special_receiver(JavaThread& thread, const Class* receiver, const Class* caller) {
+  throw_new(thread, errors::illegal_access,
+            fmt::format("Receiver class {} must be the current class or a subtype of interface {}",
+                        receiver->external_name(), caller->external_name()));
+}
+
+// These accesses pair with every other volatile access to the field.
+Slot load_value(Type type, const void* address) {
+  const auto load = [&]<typename T>(T value) {
+    __atomic_load(static_cast<const T*>(address), &value, __ATOMIC_SEQ_CST);
+    return Slot::of(value);
+  };
+  return type == Type::reference ? load(static_cast<Object*>(nullptr)) : with_primitive_type(type, load);
+}
+
+void store_value(Type type, void* address, Slot value, bool is_volatile) {
+  if (type == Type::reference) {
+    (is_volatile ? store_reference_volatile : store_reference)(static_cast<Object**>(address),
+                                                               value.as<Object*>());
+    return;
+  }
+  if (type == Type::boolean) value.bits &= 1;
+  with_primitive_type(type, [&]<typename T>(T) {
+    T narrowed = value.as<T>();
+    if (is_volatile) {
+      __atomic_store(static_cast<T*>(address), &narrowed, __ATOMIC_SEQ_CST);
+    } else {
+      *static_cast<T*>(address) = narrowed;
+    }
+  });
+}
+
+Object* new_multi_array_from(JavaThread& thread, Class* array_class, const Slot* top, int dimensions) {
+  std::array<int32_t, UINT8_MAX> lengths;
+  for (int index = 0; index < dimensions; ++index) lengths[index] = top[index - dimensions].as<int32_t>();
+  return new_multi_array(thread, array_class, std::span(lengths).first(dimensions));
+}
+
+Method* follow_linker(JavaThread& thread, const Method& linker, Slot*& top) {
+  auto* const receiver = top[-linker.argument_slots].as<Object*>();
+  if (linker.linker == Linker::invoke_basic) return entry_of_method_handle(receiver);
+  auto* target = static_cast<Method*>(member_name_target.get((--top)->as<Ref>()));
+  if (linker.linker == Linker::to_static) return target;
+  if (receiver == nullptr) throw_new(thread, errors::null_pointer);
+  return linker.linker == Linker::to_special ? target : select_method(thread, receiver->klass(), target);
+}
+
+void release_monitors_to_return(JavaThread& thread) {
+  if (!release_monitors(thread, thread.top_frame)) throw_new(thread, errors::illegal_monitor_state);
+}
+
+Slot* unwind(JavaThread& thread) {
+  for (Frame* frame = thread.top_frame;;) {
+    frame->flags |= Frame::operands_are_dead;
+    thread.poll();
+    if (thread.asynchronous_exception != nullptr) {
+      thread.pending_exception = std::exchange(thread.asynchronous_exception, nullptr);
+    }
+    if (Instruction* handler = find_handler(thread, *frame)) {
+      frame->pc = handler;
+      frame->flags &= ~Frame::operands_are_dead;
+      *frame->operands() = Slot::of(take_pending_exception(thread));
+      return frame->operands() + 1;
+    }
+    if (!release_monitors(thread, frame)) complain_of_unbalanced_locking(thread);
+    const bool is_last = (frame->flags & Frame::starts_segment) != 0;
+    frame = pop_frame(thread, frame);
+    if (is_last) return nullptr;
+  }
+}
+
+}  // namespace fermata::vm

@@ -1,0 +1,35 @@
+// What the interpreter does outside its loop. The top frame's pc is saved before each of these is called.
+#pragma once
+
+#include "runtime/frame.hpp"
+#include "runtime/java_thread.hpp"
+
+namespace fermata::vm {
+
+// For an array access that has failed its null or bounds check.
+[[noreturn]] void throw_bad_access(JavaThread& thread, Object* array, int32_t index);
+[[noreturn]] void throw_array_store(JavaThread& thread, const Class* stored);
+[[noreturn]] void throw_class_cast(JavaThread& thread, Class* from, Class* to);
+[[noreturn]] void throw_bad_special_receiver(JavaThread& thread, const Class* receiver, const Class* caller);
+
+// The load is always sequentially consistent.
+Slot load_value(Type type, const void* address);
+void store_value(Type type, void* address, Slot value, bool is_volatile);
+
+// The lengths end at `top`.
+Object* new_multi_array_from(JavaThread& thread, Class* array_class, const Slot* top, int dimensions);
+
+// The method that a linker calls. Takes a trailing MemberName off the operands.
+Method* follow_linker(JavaThread& thread, const Method& linker, Slot*& top);
+
+// Before the top frame returns. Throws IllegalMonitorStateException if its locking was unbalanced.
+void release_monitors_to_return(JavaThread& thread);
+
+// Pops frames until one handles the pending exception, and returns the end of that frame's operands. Null if
+// the segment has no handler; then it is gone and the exception is still pending. Throws nothing.
+Slot* unwind(JavaThread& thread);
+
+// The one place where interpreted frames end.
+inline Frame* pop_frame(JavaThread& thread, const Frame* frame) { return thread.top_frame = frame->caller; }
+
+}  // namespace fermata::vm

@@ -1,0 +1,187 @@
+// java.lang.invoke.MethodHandleNatives: resolving MemberNames and changing call sites.
+#include <fmt/core.h>
+
+#include "natives/builtin.hpp"
+#include "natives/reflection.hpp"
+#include "runtime/access.hpp"
+#include "runtime/allocation.hpp"
+#include "runtime/boxing.hpp"
+#include "runtime/class_loading.hpp"
+#include "runtime/core_classes.hpp"
+#include "runtime/initialization.hpp"
+#include "runtime/method_handles.hpp"
+#include "runtime/method_lookup.hpp"
+#include "runtime/resolution.hpp"
+#include "runtime/strings.hpp"
+
+namespace fermata::vm {
+namespace {
+
+constinit KnownField<Ref> name_field{"java/lang/invoke/MemberName", "name"};
+constinit KnownField<Ref> type_field{"java/lang/invoke/MemberName", "type"};
+constinit KnownField<Ref> result_type{"java/lang/invoke/MethodType", "rtype"};
+constinit KnownField<Ref> parameter_types{"java/lang/invoke/MethodType", "ptypes"};
+constinit KnownField<Ref> call_site_target{"java/lang/invoke/CallSite", "target"};
+
+bool is_field(Ref member_name) {
+  return (member_name_fields::flags.get(member_name) & member_name_flags::is_field) != 0;
+}
+
+ReferenceKind kind_of(Ref member_name) {
+  return static_cast<ReferenceKind>(
+      member_name_fields::flags.get(member_name) >> member_name_flags::kind_shift & 0xf);
+}
+
+bool is_polymorphic(Method* method) {
+  return method == find_signature_polymorphic(method->holder, method->name);
+}
+
+// A signature-polymorphic method is left unfilled, and the JDK makes an invoker for it.
+void init(JavaThread& thread, Handle self, Handle reflected) {
+  require_non_null(thread, reflected);
+  if (is_instance_of(reflected, "java/lang/reflect/Field")) {
+    bind_member_name(self, field_of_reflected(reflected), false);
+  } else if (Method* method = method_of_reflected(reflected); !is_polymorphic(method)) {
+    bind_member_name(self, method->holder, method, ReferenceKind::invoke_virtual);
+  }
+}
+
+void expand(JavaThread& thread, Handle self) {
+  const Member* member = member_name_target.get(self);
+  if (member == nullptr) throw_new(thread, errors::internal, "nothing to expand");
+  if (name_field.get(self) == nullptr) name_field.set(self, intern(thread, member->name));
+  if (type_field.get(self) == nullptr) type_field.set(self, new_string(thread, member->descriptor));
+}
+
+// MemberName.type is a Class, a MethodType or a descriptor.
+std::string descriptor_of(Ref type) {
+  if (type->klass() == core.klass) return class_of_mirror(type)->descriptor();
+  if (type->klass() == core.string) return to_modified_utf8(type);
+  std::string descriptor = "(";
+  const Ref parameters = parameter_types.get(type);
+  for (int32_t index = 0; index < parameters->length; ++index)
+    descriptor += descriptor_of(parameters->reference_at(index));
+  return descriptor + ")" + descriptor_of(result_type.get(type));
+}
+
+void resolve_method_name(JavaThread& thread, Handle self, Class* caller, Class* referenced,
+                         NameAndType member) {
+  const ReferenceKind kind = kind_of(self);
+  const bool as_interface = kind == ReferenceKind::invoke_interface ||
+                            (kind != ReferenceKind::invoke_virtual && referenced->is_interface());
+  Method* method = resolve_method(thread, caller, referenced, member, as_interface);
+  // The JDK links these through linkMethod; an unresolved name is what makes it do so.
+  if (is_polymorphic(method) || (method->is_constructor() && method->holder != referenced)) {
+    throw_new(thread, errors::no_such_method,
+              fmt::format("'{}'",
+                          external_method_name(referenced->external_name(), member.name, member.descriptor)));
+  }
+  if (method->is_static() != (kind == ReferenceKind::invoke_static)) {
+    throw_new(thread, errors::incompatible_class_change,
+              fmt::format("Expected {} method '{}'", method->is_static() ? "non-static" : "static",
+                          method->external_name()));
+  }
+  if (kind == ReferenceKind::invoke_special && caller != nullptr) {
+    method = select_special_method(thread, caller, referenced, method);
+  }
+  bind_member_name(self, referenced, method, kind);
+}
+
+void resolve_or_throw(JavaThread& thread, Handle self, Class* caller) {
+  if (member_name_fields::holder.get(self) == nullptr || name_field.get(self) == nullptr ||
+      type_field.get(self) == nullptr) {
+    throw_new(thread, errors::illegal_argument, "nothing to resolve");
+  }
+  Class* referenced = class_of_mirror(member_name_fields::holder.get(self));
+  if (caller != nullptr && !can_access_class(caller, referenced)) {
+    throw_new(thread, errors::illegal_access, referenced->external_name());
+  }
+  if (referenced->is_array()) referenced = core.object;
+  link_class(thread, referenced);
+  const std::string name = to_modified_utf8(name_field.get(self)),
+                    descriptor = descriptor_of(type_field.get(self));
+  if (!is_field(self)) {
+    if (name == "<clinit>") throw_new(thread, errors::no_such_method, name);
+    return resolve_method_name(thread, self, caller, referenced, {name, descriptor});
+  }
+  // The JDK checks access to fields itself.
+  Field* field = resolve_field(thread, nullptr, referenced, {name, descriptor});
+  bind_member_name(self, field, kind_of(self) >= ReferenceKind::put_field);
+}
+
+Ref resolve(JavaThread& thread, Handle self, Class* caller, int32_t, bool is_speculative) {
+  if (member_name_target.get(self) != nullptr) return self;
+  try {
+    resolve_or_throw(thread, self, caller);
+    return self;
+  } catch (const JavaException&) {
+    if (!is_speculative || !is_instance_of(thread.pending_exception, errors::linkage)) throw;
+    take_pending_exception(thread);
+    return nullptr;
+  }
+}
+
+Field& field_of(JavaThread& thread, Handle member_name) {
+  Member* member = member_name_target.get(member_name);
+  if (member == nullptr || !is_field(member_name))
+    throw_new(thread, errors::internal, "not a resolved field");
+  return static_cast<Field&>(*member);
+}
+
+int64_t field_offset(JavaThread& thread, Handle self) { return field_of(thread, self).offset; }
+Class* static_field_base(JavaThread& thread, Handle self) { return field_of(thread, self).holder; }
+
+// For the JDK's assertions: an index that is negative unless the call dispatches, and a target.
+Ref describe_for_assertions(JavaThread& thread, Handle self) {
+  const ReferenceKind kind = kind_of(self);
+  const bool dispatches = kind == ReferenceKind::invoke_virtual || kind == ReferenceKind::invoke_interface;
+  const int64_t index = is_field(self) ? field_offset(thread, self)
+                        : dispatches   ? static_cast<Method*>(member_name_target.get(self))->table_index
+                                       : -1;
+  const Root pair(thread, new_array(thread, core.object_array, 2));
+  set_element(pair, 0, box(thread, {Type::long_integer, Slot::of(index)}));
+  set_element(pair, 1, is_field(self) ? member_name_fields::holder.get(self) : self.get());
+  return pair;
+}
+
+void set_target(JavaThread&, Handle site, Handle target) {
+  store_reference_volatile(site->address<Object*>(call_site_target.in(site.get())), target.get());
+}
+
+// The VM keeps nothing in a call site's context.
+void clear_context(JavaThread&, Unused) {}
+
+// The JDK compares the constants that the VM lists here with its own. An empty answer ends the list.
+int32_t named_constant(JavaThread&, int32_t, Unused) { return 0; }
+
+constexpr Builtin methods[] = {
+    builtin<do_nothing>("registerNatives"),
+    builtin<init>("init"),
+    builtin<expand>("expand"),
+    builtin<resolve>("resolve"),
+    builtin<field_offset>("objectFieldOffset"),
+    builtin<field_offset>("staticFieldOffset"),
+    builtin<static_field_base>("staticFieldBase"),
+    builtin<describe_for_assertions>("getMemberVMInfo"),
+    builtin<set_target>("setCallSiteTargetNormal"),
+    builtin<set_target>("setCallSiteTargetVolatile"),
+    builtin<clear_context>("clearCallSiteContext"),
+    builtin<named_constant>("getNamedCon"),
+};
+
+void refuse_reflective_call(JavaThread& thread, Unused, Unused) {
+  throw_new(thread, errors::unsupported_operation,
+            fmt::format("MethodHandle.{} cannot be invoked reflectively", thread.top_frame->method->name));
+}
+
+constexpr Builtin handle_methods[] = {
+    builtin<refuse_reflective_call>("invoke"),
+    builtin<refuse_reflective_call>("invokeExact"),
+};
+
+}  // namespace
+
+extern const BuiltinClass method_handle_natives_builtins{"java/lang/invoke/MethodHandleNatives", methods};
+extern const BuiltinClass method_handle_builtins{"java/lang/invoke/MethodHandle", handle_methods};
+
+}  // namespace fermata::vm

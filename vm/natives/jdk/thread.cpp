@@ -1,0 +1,90 @@
+// java.lang.Thread.
+#include "natives/builtin.hpp"
+#include "natives/java_values.hpp"
+#include "runtime/allocation.hpp"
+#include "runtime/calls.hpp"
+#include "runtime/monitors.hpp"
+#include "runtime/safepoints.hpp"
+#include "runtime/stack_trace.hpp"
+#include "runtime/strings.hpp"
+#include "runtime/threads.hpp"
+#include "runtime/waiting.hpp"
+#include "support/options.hpp"
+#include "support/text.hpp"
+
+namespace fermata::vm {
+namespace {
+
+Ref current_thread(JavaThread& thread) { return thread.object; }
+
+bool holds_lock(JavaThread& thread, Handle object) {
+  require_non_null(thread, object);
+  return holds_monitor(thread, object);
+}
+
+// One thread needs only a handshake. Several are seen at the same instant, in one stop.
+Ref dump_threads(JavaThread& thread, Handle threads) {
+  static constinit KnownClass trace_class{"[Ljava/lang/StackTraceElement;"};
+  const LocalScope keeps_classes(thread);
+  std::vector<std::optional<std::vector<TraceEntry>>> traces(threads->length);
+  if (traces.size() == 1) {
+    const Root target(thread, threads->reference_at(0));
+    handshake(thread, target, [&](JavaThread& held) {
+      traces[0] = capture_stack(thread, held, options.max_stack_trace_depth);
+    });
+  } else {
+    stop_the_world(thread, "ThreadDump", [&] {
+      for (int32_t index = 0; index < threads->length; ++index) {
+        const JavaThread* target = thread_fields::record.get(threads->reference_at(index));
+        if (target != nullptr) traces[index] = capture_stack(thread, *target, options.max_stack_trace_depth);
+      }
+    });
+  }
+  return new_array_of(thread, trace_class.get(thread), traces.size(), [&](size_t index) {
+    return traces[index] ? new_stack_trace_elements(thread, *traces[index]) : Ref();
+  });
+}
+
+// Like HotSpot on Linux, leaves the kernel's priority alone.
+void set_priority(JavaThread&, Unused, int32_t) {}
+
+void stop(JavaThread& thread, Handle self, Handle throwable) {
+  require_non_null(thread, throwable);
+  if (self.get() == thread.object) throw_object(thread, throwable);
+  handshake(thread, self, [&](JavaThread& target) {
+    target.asynchronous_exception = throwable.get();
+    thread_fields::interrupted.atomic(target.object).store(true);  // Pairs with the load of a waiting thread.
+    wake_interrupted_thread(target.object);
+  });
+}
+
+void interrupt(JavaThread&, Handle self) { wake_interrupted_thread(self); }
+
+void set_native_name(JavaThread& thread, Handle self, Handle name) {
+  if (self.get() == thread.object) name_current_thread(encode_utf8(to_utf16(name)));
+}
+
+void on_spin_wait(JavaThread&) { spin_pause(); }
+
+constexpr Builtin thread_methods[] = {
+    builtin<do_nothing>("registerNatives"),
+    builtin<current_thread>("currentThread"),
+    builtin<yield_thread>("yield"),
+    builtin<sleep_thread>("sleep"),
+    builtin<start_thread>("start0"),
+    builtin<holds_lock>("holdsLock"),
+    builtin<dump_threads>("dumpThreads"),
+    builtin<live_thread_objects>("getThreads"),
+    builtin<set_priority>("setPriority0"),
+    builtin<stop>("stop0"),
+    builtin<interrupt>("interrupt0"),
+    builtin<do_nothing>("clearInterruptEvent"),
+    builtin<set_native_name>("setNativeName"),
+    builtin<on_spin_wait>("onSpinWait()V"),
+};
+
+}  // namespace
+
+extern const BuiltinClass thread_builtins{"java/lang/Thread", thread_methods};
+
+}  // namespace fermata::vm

@@ -1,0 +1,57 @@
+#include "runtime/verification.hpp"
+
+#include "classfile/verifier.hpp"
+#include "runtime/access.hpp"
+#include "runtime/calls.hpp"
+#include "runtime/class_loading.hpp"
+#include "runtime/exceptions.hpp"
+
+namespace fermata::vm {
+namespace {
+
+constexpr uint16_t first_version_with_stack_maps = 50;
+
+// The verifier works in the blocked state, and comes back only to load a class. What it reads of a loaded
+// class never changes, and the loader keeps that class.
+class LoadedHierarchy final : public ClassHierarchy {
+ public:
+  LoadedHierarchy(JavaThread& thread, Class* klass) : thread_(thread), klass_(klass) {}
+
+  Handle current() override { return klass_; }
+
+  Handle load(std::string_view name) override {
+    fermata_leave_blocked(thread_.mutator);
+    const ScopeExit block_again([&] { fermata_enter_blocked(thread_.mutator); });
+    return load_class(thread_, klass_->loader, name);
+  }
+
+  Handle superclass(Handle loaded) override { return class_of(loaded)->super; }
+  const ClassFile& file_of(Handle loaded) override { return *class_of(loaded)->file; }
+  bool is_in_current_package(Handle loaded) override { return klass_->is_in_package_of(class_of(loaded)); }
+
+ private:
+  static const Class* class_of(Handle loaded) { return static_cast<const Class*>(loaded); }
+
+  JavaThread& thread_;
+  Class* klass_;
+};
+
+}  // namespace
+
+void verify(JavaThread& thread, Class* klass) {
+  if (is_reflection_accessor(klass)) return;
+  const uint16_t version = klass->file->major_version;
+  if (version >= first_version_with_stack_maps) {
+    try {
+      LoadedHierarchy hierarchy(thread, klass);
+      const BlockedScope blocked(thread);
+      verify_class(*klass->file, hierarchy);
+      return;
+    } catch (const ClassFileError& error) {
+      if (version != first_version_with_stack_maps) throw_class_file_error(thread, error);
+    }
+  }
+  execution_hooks.verify_by_inference(thread, klass);
+}
+
+}  // namespace fermata::vm
