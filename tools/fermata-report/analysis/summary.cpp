@@ -2,6 +2,7 @@
 #include "analysis/summary.hpp"
 
 #include <algorithm>
+#include <tuple>
 
 namespace fermata::report {
 namespace {
@@ -82,10 +83,10 @@ Summary summarize(const std::vector<std::string>& paths, size_t worst_count,
   collector.trim_worst();
   finish_operations(summary);
   summary.culprits = summary.log.culprits;
-  std::stable_sort(summary.culprits.begin(), summary.culprits.end(),
-                   [](const Culprit& one, const Culprit& other) {
-                     return std::pair(one.count, one.max_wait) > std::pair(other.count, other.max_wait);
-                   });
+  std::sort(summary.culprits.begin(), summary.culprits.end(), [](const Culprit& one, const Culprit& other) {
+    return std::tie(other.count, other.max_wait, one.thread, one.location) <
+           std::tie(one.count, one.max_wait, other.thread, other.location);
+  });
   return summary;
 }
 
