@@ -6,6 +6,12 @@
 
 namespace fermata::vm {
 
+// Where the young generation holds no object, the first word tells the size of the gap. It has the tag of a
+// forwarded object, which no object has between collections.
+inline void mark_gap(char* start, const char* end) {
+  if (start != end) *reinterpret_cast<uintptr_t*>(start) = (end - start) | Object::forwarded_tag;
+}
+
 // A zeroed piece of eden that one thread allocates from.
 struct AllocationBuffer {
   char* top = nullptr;
@@ -21,6 +27,7 @@ struct AllocationBuffer {
 
   void retire() {
     bytes_taken = bytes_allocated();
+    mark_gap(top, end);
     top = end = nullptr;
   }
 };

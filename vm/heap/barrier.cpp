@@ -5,6 +5,9 @@
 namespace fermata::vm {
 
 uintptr_t cards::biased_table = 0;
+bool is_marking = false;
+
+void remember_for_marking(Object*) noexcept {}
 
 void copy_references(Object** to, Object* const* from, size_t count) {
   if (count == 0) return;

@@ -1,7 +1,10 @@
 // The one interface through which the program stores references into the heap and reads referents.
 //
 // A store dirties the card of the slot, so that a young collection finds old-to-young references without
-// scanning the old generation. No safepoint may fall between a store and its card.
+// scanning the old generation. While the old generation is being marked, a store first hands the value that
+// it overwrites to the marker, which therefore finds all that was reachable when marking began. No safepoint
+// may fall between the parts of a store. A store into an object that has been taken from an allocation
+// buffer since the last possible safepoint needs neither barrier.
 #pragma once
 
 #include <atomic>
@@ -21,19 +24,40 @@ inline uint8_t* of(const void* address) {
 }
 }  // namespace cards
 
-// A release store, which pairs with load_reference: even through a data race, no thread may see an object
-// before its header and zeroed fields.
-inline void store_reference(Object** slot, Object* value) {
-  __atomic_store_n(slot, value, __ATOMIC_RELEASE);
-  *cards::of(slot) = cards::dirty;
+// Changes only during stops. Compiled code tests the copy in JavaThread.
+extern bool is_marking;
+
+// Keeps the object alive through the marking in progress, if there is one. Takes null. Reaches no safepoint,
+// takes no lock and throws nothing.
+void remember_for_marking(Object* object) noexcept;
+
+// For a reference that is about to be overwritten, or has been read from a weak slot.
+inline Object* keep_alive(Object* object) {
+  if (is_marking) [[unlikely]]
+    remember_for_marking(object);
+  return object;
 }
 
 // Pairs with store_reference. What follows depends on the address, which orders it on every supported
 // processor.
 inline Object* load_reference(Object* const* slot) { return __atomic_load_n(slot, __ATOMIC_RELAXED); }
 
+inline void before_overwriting(Object* const* slot) {
+  if (is_marking) [[unlikely]]
+    remember_for_marking(load_reference(slot));
+}
+
+// A release store, which pairs with load_reference: even through a data race, no thread may see an object
+// before its header and zeroed fields.
+inline void store_reference(Object** slot, Object* value) {
+  before_overwriting(slot);
+  __atomic_store_n(slot, value, __ATOMIC_RELEASE);
+  *cards::of(slot) = cards::dirty;
+}
+
 // The volatile forms are sequentially consistent, and pair with each other.
 inline void store_reference_volatile(Object** slot, Object* value) {
+  before_overwriting(slot);
   __atomic_store_n(slot, value, __ATOMIC_SEQ_CST);
   *cards::of(slot) = cards::dirty;
 }
@@ -41,6 +65,7 @@ inline void store_reference_volatile(Object** slot, Object* value) {
 // Returns the value that it found.
 inline Object* compare_and_exchange_reference(Object** slot, Object* expected, Object* value) {
   if (__atomic_compare_exchange_n(slot, &expected, value, false, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST)) {
+    keep_alive(expected);
     *cards::of(slot) = cards::dirty;
   }
   return expected;
@@ -59,6 +84,8 @@ inline Object** referent_slot(Object* reference) {
 }
 
 // Reference.get, which makes the referent strongly reachable again.
-inline Object* load_referent(Object* reference) { return load_reference(referent_slot(reference)); }
+inline Object* load_referent(Object* reference) {
+  return keep_alive(load_reference(referent_slot(reference)));
+}
 
 }  // namespace fermata::vm

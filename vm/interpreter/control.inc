@@ -60,6 +60,7 @@ goto find_handler;
 #define RETURN(slots)                                                              \
   if (UNLIKELY(frame->flags != 0)) {                                               \
     SAVE_PC();                                                                     \
+    if ((frame->flags & Frame::guards_caller) != 0) goto at_watermark;             \
     if (frame->flags != Frame::starts_segment) release_monitors_to_return(thread); \
     if (frame->flags != 0) goto end_segment;                                       \
   }                                                                                \
@@ -81,6 +82,10 @@ RETURN(1);
 
 do_return_wide : result = top[-2];
 RETURN(2);
+
+// The result may move meanwhile, so the return starts over.
+at_watermark : pass_watermark(thread);
+goto* normal_table[static_cast<size_t>(operation_of(pc))];
 
 end_segment : pop_frame(thread, frame);
 return result;

@@ -3,7 +3,7 @@
 // `top` points past the topmost operand. Only the pc is ever saved: the reference map of its bytecode says
 // how deep the operands are, so an operation leaves them in place until it is past its last safepoint.
 // Back edges, calls, returns and handlers test the poll word, and switch to the safepoint table if it is
-// armed.
+// armed. Under the global polling page, a stop also overwrites the one table that all threads share.
 #include "interpreter/interpreter.hpp"
 
 #include <algorithm>
@@ -16,6 +16,7 @@
 #include "runtime/allocation.hpp"
 #include "runtime/arithmetic.hpp"
 #include "runtime/calls.hpp"
+#include "runtime/dispatch_table.hpp"
 #include "runtime/exceptions.hpp"
 #include "runtime/method_handles.hpp"
 #include "runtime/method_lookup.hpp"
@@ -78,7 +79,8 @@ Frame* push_frame(JavaThread& thread, Frame* caller, Method* method, Instruction
 }
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are labels, types and operators.
-#define DISPATCH() goto* table[static_cast<size_t>(operation_of(pc))]
+// Pairs with the stores in dispatch_table.cpp. Either entry is right, so no order is needed.
+#define DISPATCH() goto* __atomic_load_n(&table[static_cast<size_t>(operation_of(pc))], __ATOMIC_RELAXED)
 #define NEXT(cells) \
   do {              \
     pc += (cells);  \
@@ -98,7 +100,9 @@ Slot run(JavaThread& thread, Slot* top) {
   static const void* const normal_table[] = {FERMATA_OPERATIONS(ADDRESS_OF)};
   static const void* const safepoint_table[] = {FERMATA_OPERATIONS(ADDRESS_OF_SAFEPOINT)};
 
-  const void* const* table = normal_table;
+  static const void* const* const shared_table = share_dispatch_table(normal_table, safepoint_table);
+
+  const void* const* table = shared_table;
   Frame* frame;
   Instruction* pc;
   Slot* locals;
@@ -113,10 +117,10 @@ resume_top_frame:
 
 at_safepoint:
   SAVE_PC();
-  table = normal_table;
+  table = shared_table;
   thread.poll();
   if (UNLIKELY(thread.asynchronous_exception != nullptr)) goto find_handler;
-  DISPATCH();
+  goto* normal_table[static_cast<size_t>(operation_of(pc))];
 
 do_unresolved:
   SAVE_PC();

@@ -146,6 +146,7 @@ Slot* unwind(JavaThread& thread) {
       return frame->operands() + 1;
     }
     if (!release_monitors(thread, frame)) complain_of_unbalanced_locking(thread);
+    if ((frame->flags & Frame::guards_caller) != 0) pass_watermark(thread);
     const bool is_last = (frame->flags & Frame::starts_segment) != 0;
     frame = pop_frame(thread, frame);
     if (is_last) return nullptr;

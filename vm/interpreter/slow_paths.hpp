@@ -3,6 +3,7 @@
 
 #include "runtime/frame.hpp"
 #include "runtime/java_thread.hpp"
+#include "runtime/watermarks.hpp"
 
 namespace fermata::vm {
 
@@ -29,7 +30,11 @@ void release_monitors_to_return(JavaThread& thread);
 // the segment has no handler; then it is gone and the exception is still pending. Throws nothing.
 Slot* unwind(JavaThread& thread);
 
-// The one place where interpreted frames end.
-inline Frame* pop_frame(JavaThread& thread, const Frame* frame) { return thread.top_frame = frame->caller; }
+// The one place where interpreted frames end. Reaches no safepoint.
+inline Frame* pop_frame(JavaThread& thread, const Frame* frame) {
+  if ((frame->flags & Frame::guards_caller) != 0) [[unlikely]]
+    pass_watermark_without_polling(thread);
+  return thread.top_frame = frame->caller;
+}
 
 }  // namespace fermata::vm

@@ -52,6 +52,9 @@ struct Loader {
   bool is_boot() const { return object == nullptr; }
 };
 
+// Counts the markings of the old generation. Changes only during stops.
+inline constinit uint32_t marking_number = 0;
+
 // Classes that live and die together: those of one loader, or one weak hidden class.
 struct ClassGroup {
   std::unique_ptr<Loader> loader;  // Null in a hidden class's group.
@@ -60,7 +63,8 @@ struct ClassGroup {
   std::vector<Object*> cell_arrays;              // Pinned arrays; see new_cell in runtime/allocation.hpp.
   int32_t cells_used = 0;                        // In the last array.
   bool is_root = false;                          // Kept whether reachable or not.
-  bool is_marked = false;
+  bool is_marked = false;                        // Survives; valid only in Roots::forget_dead_classes.
+  uint32_t last_marking = marking_number;        // The latest that reached it, or was under way at its birth.
 };
 
 // Every group that has not been unloaded.

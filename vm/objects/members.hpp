@@ -56,6 +56,12 @@ struct MethodAttachment {
   virtual ~MethodAttachment() = default;
 };
 
+// An attachment that threads may race to make.
+struct SharedAttachment {
+  std::atomic<MethodAttachment*> pointer{nullptr};
+  ~SharedAttachment() { delete pointer.load(std::memory_order_relaxed); }  // No other thread is left.
+};
+
 // The signature-polymorphic methods that lambda forms are built from.
 enum class Linker : uint8_t { none, invoke_basic, to_static, to_special, to_virtual, to_interface };
 
@@ -78,7 +84,7 @@ struct Method : Member {
   std::atomic<void*> native_function{nullptr};  // The JNI function, once found or registered.
   // The interpreter's translation, or what calling the JNI function needs.
   std::unique_ptr<MethodAttachment> attachment;
-  std::unique_ptr<MethodAttachment> reference_maps;
+  SharedAttachment reference_maps;
 
   bool is_abstract() const { return (flags & access::is_abstract) != 0; }
   bool is_native() const { return (flags & access::is_native) != 0; }

@@ -6,8 +6,8 @@
 #include "objects/loader.hpp"
 #include "runtime/class_loading.hpp"
 #include "runtime/frame_roots.hpp"
-#include "runtime/loader_constraints.hpp"
 #include "runtime/monitors.hpp"
+#include "runtime/root_sets.hpp"
 #include "runtime/safepoints.hpp"
 #include "runtime/strings.hpp"
 #include "support/log.hpp"
@@ -26,52 +26,34 @@ std::atomic<size_t> metadata_since_full{0}, metadata_allowance{least_metadata_al
 std::mutex pending_list_lock;                // Taken only in the running state, so a stop finds it free.
 std::atomic<uint32_t> pending_list_version;  // The futex of the Reference Handler; stops order its accesses.
 
-void forget_dead_modules(const ModuleSet& dead) {
-  const auto prune = [&](ModuleSet& set) {
-    std::erase_if(set, [&](uint64_t id) { return dead.contains(id); });
-  };
-  for (const auto& group : class_groups) {
-    if (!group->is_marked || group->loader == nullptr) continue;
-    for (const auto& module : group->loader->modules) prune(module->reads);
-    for (auto& [name, package] : group->loader->packages) prune(package.exported_to);
-  }
-}
-
 class RuntimeRoots final : public Roots {
  public:
   std::vector<std::string> unloaded_names;  // Only if they are logged.
 
   void visit_strong(SlotVisitor visit) override {
     for_each_thread([&](JavaThread& thread) {
-      for (Object** slot : {&thread.object, &thread.pending_exception, &thread.asynchronous_exception,
-                            &thread.contended_monitor, &thread.awaited_monitor}) {
-        visit(slot);
-      }
-      for (Root* root = thread.roots; root != nullptr; root = root->next()) visit(root->slot());
-      for (HeldMonitor& held : thread.held_monitors) visit(&held.object);
-      thread.local_references.visit(visit);
-      visit_frame_roots(thread, visit);
+      visit_thread_roots(thread, visit);
+      visit_stack_roots(thread, visit);
     });
-    strong_global_references.visit(visit);
-    visit_inflated_monitors(visit);
+    visit_global_roots(visit);
   }
 
   void visit_kept_while_young(SlotVisitor visit) override { visit_young_interned_strings(visit); }
 
   void update_weak(SlotVisitor update, bool include_old) override {
-    weak_global_references.visit(update);
+    update_weak_roots(update, include_old);
     if (include_old) sweep_interned_strings(update);
   }
 
   void visit_active_classes(FunctionRef<void(Class*)> visit) override {
     for_each_thread([&](JavaThread& thread) {
       for (Frame* frame = thread.top_frame; frame != nullptr; frame = frame->caller)
-        visit(frame->method->holder);
+        visit_frame_classes(thread, *frame, visit);
     });
   }
 
   void forget_dead_classes() override {
-    ModuleSet dead_modules;
+    forget_dead_classes_everywhere();
     size_t live_metadata = 0;
     for (const auto& group : class_groups) {
       for (const auto& klass : group->classes) {
@@ -83,13 +65,6 @@ class RuntimeRoots final : public Roots {
         class_counts.unloaded.fetch_add(1, std::memory_order_relaxed);  // A statistic, with no partner.
         if (is_logged(LogTopic::class_unload)) unloaded_names.push_back(klass->external_name());
       }
-      if (group->is_marked || group->loader == nullptr) continue;
-      dead_modules.insert(group->loader->unnamed_module.id);
-      for (const auto& module : group->loader->modules) dead_modules.insert(module->id);
-    }
-    if (!dead_modules.empty()) {
-      forget_dead_modules(dead_modules);
-      forget_constraints_of_dead_loaders();
     }
     metadata_since_full.store(0, std::memory_order_relaxed);
     metadata_allowance.store(std::max(least_metadata_allowance, live_metadata), std::memory_order_relaxed);

@@ -18,6 +18,7 @@ struct Frame {
     starts_segment = 1,  // Returns to C++.
     holds_monitors = 2,
     operands_are_dead = 4,  // An exception is looking for its handler.
+    guards_caller = 8,      // The marker has not seen the caller. See runtime/watermarks.hpp.
   };
 
   Frame* caller;
@@ -27,6 +28,8 @@ struct Frame {
   uint64_t flags;
 
   bool is_native() const { return pc == nullptr; }
+  // Only such a frame is given guards_caller, and it ends only through pop_frame.
+  bool is_interpreted() const { return pc != nullptr; }
   uint32_t bci() const { return is_native() ? 0 : pc->bci; }
   Slot* operands() { return reinterpret_cast<Slot*>(this + 1); }
 };

@@ -1,16 +1,26 @@
 #include "runtime/frame_roots.hpp"
 
-#include <unordered_map>
-
 #include "classfile/descriptor.hpp"
 #include "classfile/reference_maps.hpp"
 
 namespace fermata::vm {
 namespace {
 
-// Kept for each place at which a frame has been seen. Only the thread that runs a stop uses them.
+// Kept for each place at which a frame has been seen. The lists only grow: each acquire load here pairs with
+// the compare-and-exchange that published the entry, or the table.
 struct ReferenceMaps : MethodAttachment {
-  std::unordered_map<uint32_t, ReferenceMap> by_bci;
+  struct Entry {
+    Entry* next;
+    uint32_t place;
+    ReferenceMap map;
+  };
+  std::array<std::atomic<Entry*>, 7> lists{};
+
+  ~ReferenceMaps() override {
+    for (Entry* entry : lists) {
+      while (entry != nullptr) delete std::exchange(entry, entry->next);
+    }
+  }
 };
 
 ReferenceMap map_of_arguments(const Method& method) {
@@ -24,35 +34,55 @@ ReferenceMap map_of_arguments(const Method& method) {
   return map;
 }
 
+ReferenceMaps& maps_of(Method& method) {
+  MethodAttachment* maps = method.reference_maps.pointer.load(std::memory_order_acquire);
+  if (maps == nullptr) [[unlikely]] {
+    auto fresh = std::make_unique<ReferenceMaps>();
+    if (method.reference_maps.pointer.compare_exchange_strong(maps, fresh.get())) maps = fresh.release();
+  }
+  return static_cast<ReferenceMaps&>(*maps);
+}
+
 const ReferenceMap& map_of(const Frame& frame) {
   Method& method = *frame.method;
-  if (method.reference_maps == nullptr) method.reference_maps = std::make_unique<ReferenceMaps>();
-  const auto [entry, is_new] = static_cast<ReferenceMaps&>(*method.reference_maps)
-                                   .by_bci.try_emplace(frame.is_native() ? UINT32_MAX : frame.bci());
-  if (is_new) {
-    entry->second = frame.is_native() ? map_of_arguments(method)
-                                      : compute_reference_map(method.holder->constants(), *method.info,
-                                                              *method.code, frame.bci());
+  const uint32_t place = frame.is_native() ? UINT32_MAX : frame.bci();
+  auto& lists = maps_of(method).lists;
+  auto& list = lists[place % lists.size()];
+  ReferenceMaps::Entry* first = list.load(std::memory_order_acquire);
+  for (const auto* entry = first; entry != nullptr; entry = entry->next) {
+    if (entry->place == place) return entry->map;
   }
-  return entry->second;
+  auto* entry = new ReferenceMaps::Entry{
+      first, place,
+      frame.is_native()
+          ? map_of_arguments(method)
+          : compute_reference_map(method.holder->constants(), *method.info, *method.code, place)};
+  while (!list.compare_exchange_weak(entry->next, entry)) {
+  }
+  return entry->map;
 }
 
 }  // namespace
 
-void visit_frame_roots(JavaThread& thread, SlotVisitor visit) {
-  const Frame* callee = nullptr;
-  const ReferenceMap* map = nullptr;
-  for (Frame* frame = thread.top_frame; frame != nullptr; callee = std::exchange(frame, frame->caller)) {
-    const bool recurses = callee != nullptr && !frame->is_native() && frame->pc == callee->pc;
-    if (!recurses) map = &map_of(*frame);
-    for (const uint16_t index : map->locals) visit(frame->locals[index].reference());
-    if ((frame->flags & Frame::operands_are_dead) != 0) continue;
-    for (const uint16_t index : map->stack) {
-      // The arguments of a call in progress are the callee's locals now, and it may have reused them.
-      Slot* operand = frame->operands() + index;
-      if (callee == nullptr || operand < callee->locals) visit(operand->reference());
-    }
+void visit_frame_roots(JavaThread& /*thread*/, Frame& frame, const Frame* callee, SlotVisitor visit) {
+  const ReferenceMap& map = map_of(frame);
+  for (const uint16_t index : map.locals) visit(frame.locals[index].reference());
+  if ((frame.flags & Frame::operands_are_dead) != 0) return;
+  for (const uint16_t index : map.stack) {
+    // The arguments of a call in progress are the callee's locals now, and it may have reused them.
+    Slot* operand = frame.operands() + index;
+    if (callee == nullptr || operand < callee->locals) visit(operand->reference());
   }
+}
+
+void visit_frame_classes(JavaThread& /*thread*/, Frame& frame, FunctionRef<void(Class*)> visit) {
+  visit(frame.method->holder);
+}
+
+void visit_stack_roots(JavaThread& thread, SlotVisitor visit) {
+  const Frame* callee = nullptr;
+  for (Frame* frame = thread.top_frame; frame != nullptr; callee = std::exchange(frame, frame->caller))
+    visit_frame_roots(thread, *frame, callee, visit);
 }
 
 }  // namespace fermata::vm

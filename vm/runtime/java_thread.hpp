@@ -37,6 +37,12 @@ struct WaitStatistics {
   std::atomic<int64_t> count{0}, nanoseconds{0};
 };
 
+// What the marker has yet to see of a thread. See runtime/watermarks.hpp.
+struct UnmarkedStack {
+  bool is_whole = false;   // The thread has not run since marking began.
+  Frame* guard = nullptr;  // Otherwise: the frames older than this one, if any.
+};
+
 class JavaThread {
  public:
   // A JNIEnv* points here, so this comes first.
@@ -45,14 +51,16 @@ class JavaThread {
   Frame* top_frame = nullptr;
   Slot* stack_limit = nullptr;  // Frames that end beyond it overflow. A reserve follows.
   AllocationBuffer allocation_buffer;
-  uint32_t lock_id = 0;  // Names the owner in lock words; never 0.
+  uint32_t lock_id = 0;     // Names the owner in lock words; never 0.
+  bool is_marking = false;  // A copy of the global in heap/barrier.hpp, for compiled code.
 
   // Roots.
   Object* object = nullptr;  // The java.lang.Thread.
   Object* pending_exception = nullptr;
-  Object* asynchronous_exception = nullptr;  // From Thread.stop, until the interpreter throws it.
-  Object* contended_monitor = nullptr;       // While entering.
-  Object* awaited_monitor = nullptr;         // While in Object.wait.
+  // From Thread.stop. The poll stays armed until the interpreter has taken it.
+  Object* asynchronous_exception = nullptr;
+  Object* contended_monitor = nullptr;  // While entering.
+  Object* awaited_monitor = nullptr;    // While in Object.wait.
   Root* roots = nullptr;
   std::vector<HeldMonitor> held_monitors;  // Oldest first; one entry for each time entered.
   LocalReferences local_references;
@@ -68,6 +76,8 @@ class JavaThread {
   bool is_counted = false;  // Among the live threads that Java sees.
   bool is_in_native = false;
   bool is_throwing_out_of_memory = false;
+  std::atomic<bool> is_suspended{false};  // By Thread.suspend.
+  UnmarkedStack unmarked_stack;
   uint32_t hash_seed = 0;
   WaitStatistics blocked, waited;
   std::vector<PendingDefinition> pending_definitions;

@@ -6,6 +6,7 @@
 
 #include "runtime/waiting.hpp"
 #include "support/log.hpp"
+#include "support/options.hpp"
 
 namespace fermata::vm {
 namespace {
@@ -41,7 +42,12 @@ void run_stop(const char* name, FunctionRef<void()> operation) {
 }  // namespace
 
 void create_safepoint_domain() {
-  const fermata_status status = fermata_domain_create(nullptr, &domain);
+  fermata_options chosen{};
+  chosen.size = sizeof chosen;
+  chosen.polling = options.safepoint_poll == SafepointPoll::thread_page   ? FERMATA_POLLING_THREAD_PAGE
+                   : options.safepoint_poll == SafepointPoll::global_page ? FERMATA_POLLING_GLOBAL_PAGE
+                                                                          : FERMATA_POLLING_WORD;
+  const fermata_status status = fermata_domain_create(&chosen, &domain);
   if (status != FERMATA_OK)
     throw StartupError{fmt::format("Cannot create the safepoint domain: {}", fermata_status_message(status))};
   last_end = monotonic_nanoseconds();

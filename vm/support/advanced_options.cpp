@@ -17,11 +17,14 @@ bool* switch_named(OptionDraft& draft, std::string_view name) {
       {"BytecodeVerificationRemote", &draft.verifies_remote},
       {"DisableExplicitGC", &draft.options.disable_explicit_gc},
       {"ExitOnOutOfMemoryError", &draft.options.exit_on_out_of_memory},
+      {"ExplicitGCInvokesConcurrent", &draft.options.is_explicit_gc_concurrent},
+      {"MarkALot", &draft.options.mark_a_lot},
       {"PrintGC", &draft.prints_gc},
       {"PrintGCDetails", &draft.prints_gc},
       {"PrintWarnings", &draft.prints_warnings},
       {"ReduceSignalUsage", &draft.options.reduce_signal_usage},
       {"SafepointALot", &draft.options.safepoint_a_lot},
+      {"SafepointTimeout", &draft.options.safepoint_timeout},
       {"ShowCodeDetailsInExceptionMessages", &draft.options.helpful_null_pointer_messages},
       {"UseContainerSupport", &draft.options.use_container_support},
       {"VerifyHeap", &draft.options.verify_heap},
@@ -44,6 +47,12 @@ bool is_satisfied(std::string_view name, bool is_on) {
 bool apply_switch(OptionDraft& draft, std::string_view name, bool is_on) {
   if (bool* value = switch_named(draft, name)) {
     *value = is_on;
+  } else if (name == "UseMembar") {
+    draft.options.state_visibility = is_on ? StateVisibility::fence : StateVisibility::serialize_page;
+  } else if (name == "UseSystemMemoryBarrier") {
+    draft.options.state_visibility = is_on ? StateVisibility::membarrier : StateVisibility::fence;
+  } else if (name == "ThreadLocalHandshakes") {
+    draft.options.safepoint_poll = is_on ? SafepointPoll::thread_page : SafepointPoll::global_page;
   } else if (name == "PageAlignDirectMemory") {
     draft.set_property("sun.nio.PageAlignDirectMemory", is_on ? "true" : "false");
   } else {
@@ -65,6 +74,13 @@ class Setting {
     if (number >= least && number <= most) return number;
     throw StartupError{
         fmt::format("Improperly specified VM option '{}': it must be from {} to {}", flag_, least, most)};
+  }
+  SafepointPoll poll() const {
+    if (value_ == "word") return SafepointPoll::word;
+    if (value_ == "thread-page") return SafepointPoll::thread_page;
+    if (value_ == "global-page") return SafepointPoll::global_page;
+    throw StartupError{fmt::format(
+        "Improperly specified VM option '{}': it must be word, thread-page or global-page", flag_)};
   }
   double percentage() const { return number(0.0, 100.0); }
   double fraction_as_percentage() const { return 100.0 / number(1, INT32_MAX); }
@@ -91,6 +107,20 @@ bool apply_setting(OptionDraft& draft, const Setting& setting) {
   const std::string_view name = setting.name();
   if (size_t* size = size_named(draft, name)) {
     *size = setting.size();
+  } else if (name == "SafepointPoll") {
+    draft.options.safepoint_poll = setting.poll();
+  } else if (name == "SafepointTimeoutDelay") {
+    draft.options.safepoint_timeout_milliseconds = setting.number(0, INT32_MAX);
+  } else if (name == "SlowSafepointMicros") {
+    draft.options.slow_safepoint_microseconds = setting.number(0, INT32_MAX);
+  } else if (name == "SafepointBudgetMicros") {
+    draft.options.safepoint_budget_microseconds = setting.number(0, INT32_MAX);
+  } else if (name == "MaxGCPauseMillis") {
+    draft.options.pause_goal_milliseconds = setting.number(1, INT32_MAX);
+  } else if (name == "ParallelGCThreads") {
+    draft.options.collector_threads = setting.number(0, 1024);
+  } else if (name == "InitiatingHeapOccupancyPercent") {
+    draft.options.marking_start_percent = std::max(1, setting.number(0, 100));
   } else if (name == "ThreadStackSize") {
     draft.options.thread_stack_size = std::min(setting.size(), gib) * kib;
   } else if (name == "MaxDirectMemorySize") {
@@ -140,6 +170,7 @@ void size_heap(OptionDraft& draft, size_t memory) {
     initial = std::clamp(
         draft.initial_heap_percentage ? share(memory, *draft.initial_heap_percentage) : usual_initial,
         least_heap, max);
+  chosen.is_young_size_fixed = young != 0;
   young = std::clamp(young != 0 ? young : std::min(max / 3, usual_young), least_young, max / 2);
 }
 

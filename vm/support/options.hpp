@@ -11,6 +11,11 @@ namespace fermata::vm {
 
 enum class Verification : uint8_t { none, remote, all };
 
+// How compiled code polls. The interpreter swaps its dispatch table under global_page.
+enum class SafepointPoll : uint8_t { word, thread_page, global_page };
+// How a stop learns that a thread has entered or left native code.
+enum class StateVisibility : uint8_t { membarrier, fence, serialize_page };
+
 struct AssertionRule {
   std::string name;  // A class or a package with dots; empty for the unnamed package.
   bool is_package, enabled;
@@ -24,6 +29,10 @@ struct Options {
   std::vector<std::pair<std::string, std::string>> module_patches;  // One (module, directory or jar) each.
 
   size_t max_heap_size = 0, initial_heap_size = 0, young_size = 0;
+  bool is_young_size_fixed = false;  // Otherwise young_size is the most that it may grow to.
+  size_t pause_goal_milliseconds = 20;
+  size_t collector_threads = 0;      // That share a young collection; 0 is one for each processor.
+  size_t marking_start_percent = 0;  // Of the heap; 0 lets the collector choose.
   size_t thread_stack_size = mib;
   int processor_count = 1;
   bool use_container_support = true;
@@ -34,6 +43,7 @@ struct Options {
   std::vector<AssertionRule> assertion_rules;  // In the order given.
 
   bool disable_explicit_gc = false;
+  bool is_explicit_gc_concurrent = false;
   bool exit_on_out_of_memory = false;
   bool helpful_null_pointer_messages = true;
   bool reduce_signal_usage = false;
@@ -41,7 +51,15 @@ struct Options {
 
   bool compile = false;
 
+  SafepointPoll safepoint_poll = SafepointPoll::word;
+  StateVisibility state_visibility = StateVisibility::membarrier;
+  bool safepoint_timeout = false;
+  size_t safepoint_timeout_milliseconds = 10'000;
+  size_t slow_safepoint_microseconds = 100;  // From here on, the log names the last thread to arrive.
+  size_t safepoint_budget_microseconds = 0;  // Reports longer stretches without a poll; 0 is off.
+
   // Stress modes.
+  bool mark_a_lot = false;  // Runs one concurrent cycle after another.
   bool safepoint_a_lot = false;
   bool verify_heap = false;
   size_t collect_every = 0;  // Collects at every n-th allocation; 0 is off.

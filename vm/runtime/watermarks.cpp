@@ -1,0 +1,101 @@
+#include "runtime/watermarks.hpp"
+
+#include "runtime/frame_roots.hpp"
+#include "runtime/root_sets.hpp"
+#include "runtime/safepoints.hpp"
+
+namespace fermata::vm {
+namespace {
+
+// Enough that a run of returns seldom meets the watermark.
+constexpr size_t frames_per_pass = 16;
+constexpr size_t slots_per_poll = 16;
+
+// The library wants larger numbers for older frames.
+uintptr_t watermark_of(const Frame* guard) {
+  return guard != nullptr ? ~reinterpret_cast<uintptr_t>(guard) : FERMATA_WATERMARK_NONE;
+}
+
+void move_guard(JavaThread& thread, Frame* guard) {
+  if (Frame* old = std::exchange(thread.unmarked_stack.guard, guard)) old->flags &= ~Frame::guards_caller;
+  if (guard != nullptr) guard->flags |= Frame::guards_caller;
+}
+
+class StackMarker {
+ public:
+  // `poller` is the calling thread, or null if it may not poll.
+  StackMarker(JavaThread& thread, fermata_thread* poller) : thread_(thread), poller_(poller) {}
+
+  // A stop at one of the polls may give up this marking and begin another, which then needs the top again.
+  void mark(size_t frames) {
+    do {
+      mark_once(frames);
+    } while (thread_.unmarked_stack.is_whole);
+  }
+
+ private:
+  void keep(Object* object) {
+    remember_for_marking(object);
+    if (++slots_ % slots_per_poll == 0 && poller_ != nullptr) fermata_poll(poller_);
+  }
+
+  void mark_once(size_t frames) {
+    const auto keep_slot = [this](Object** slot) { keep(*slot); };
+    const auto keep_class = [this](const Class* klass) { keep(klass->mirror_object); };
+    Frame* callee = thread_.unmarked_stack.guard;
+    if (std::exchange(thread_.unmarked_stack.is_whole, false)) {
+      visit_thread_roots(thread_, keep_slot);
+    } else if (callee == nullptr) {
+      return;
+    }
+    Frame* frame = callee != nullptr ? callee->caller : thread_.top_frame;
+    for (size_t count = 0; frame != nullptr && (count < frames || !callee->is_interpreted()); ++count) {
+      visit_frame_roots(thread_, *frame, callee, keep_slot);
+      visit_frame_classes(thread_, *frame, keep_class);
+      callee = std::exchange(frame, frame->caller);
+    }
+    move_guard(thread_,
+               frame != nullptr && is_marking && !thread_.unmarked_stack.is_whole ? callee : nullptr);
+  }
+
+  JavaThread& thread_;
+  fermata_thread* poller_;
+  size_t slots_ = 0;
+};
+
+}  // namespace
+
+void arm_watermark(JavaThread& thread) {
+  thread.unmarked_stack.is_whole = true;
+  fermata_set_watermark(thread.mutator, FERMATA_WATERMARK_TOP);
+}
+
+void disarm_watermark(JavaThread& thread) {
+  thread.unmarked_stack.is_whole = false;
+  move_guard(thread, nullptr);
+}
+
+void pass_watermark(JavaThread& thread) {
+  note_possible_safepoint();
+  // A stop in here may begin another marking, but its guard is never the top frame.
+  while (thread.unmarked_stack.guard == thread.top_frame)
+    fermata_poll_return(thread.mutator, watermark_of(thread.top_frame));
+}
+
+void pass_watermark_without_polling(JavaThread& thread) {
+  StackMarker(thread, nullptr).mark(frames_per_pass);
+  fermata_set_watermark(thread.mutator, watermark_of(thread.unmarked_stack.guard));
+}
+
+uintptr_t on_watermark(fermata_thread* mutator, uintptr_t /*frame*/, void* /*unused*/) {
+  JavaThread& thread = *static_cast<JavaThread*>(fermata_user_data(mutator));
+  StackMarker(thread, mutator).mark(frames_per_pass);
+  return watermark_of(thread.unmarked_stack.guard);
+}
+
+void finish_marking_stack(fermata_thread* mutator, void* /*unused*/) {
+  StackMarker(*static_cast<JavaThread*>(fermata_user_data(mutator)), fermata_current(safepoint_domain()))
+      .mark(SIZE_MAX);
+}
+
+}  // namespace fermata::vm
