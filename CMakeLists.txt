@@ -30,6 +30,7 @@ if(FERMATA_BUILD_VM)
   add_subdirectory(tools/fermata-java)
   if(FERMATA_BUILD_TESTS)
     add_subdirectory(tests/classfile)
+    add_subdirectory(tests/vm)
   endif()
 endif()
 

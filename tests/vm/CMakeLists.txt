@@ -1,0 +1,71 @@
+# Every cases/TOPIC/Name.java that has a main method is the test vm.TOPIC.Name; see run-case.
+set(here ${CMAKE_CURRENT_SOURCE_DIR})
+set(classes ${CMAKE_CURRENT_BINARY_DIR}/classes)
+
+# Tests may use the JDK's copy of ASM to write what javac cannot, and its internal Unsafe.
+set(javac ${FERMATA_JDK}/bin/javac -J-XX:+UseSerialGC -J-XX:TieredStopAtLevel=1 -encoding UTF-8 -g -parameters
+          -XDignore.symbol.file --add-exports=java.base/jdk.internal.org.objectweb.asm=ALL-UNNAMED
+          --add-exports=java.base/jdk.internal.misc=ALL-UNNAMED)
+
+# compile_java(NAME FOLDER): compiles FOLDER into classes/NAME, as the target vm_classes_NAME.
+function(compile_java name folder)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.java)
+  add_custom_command(OUTPUT ${classes}/${name}.stamp DEPENDS ${sources} VERBATIM
+                     COMMAND ${CMAKE_COMMAND} -E rm -rf ${classes}/${name}
+                     COMMAND ${CMAKE_COMMAND} -E env LC_ALL=C.UTF-8 ${javac} -d ${classes}/${name} ${sources}
+                     COMMAND ${CMAKE_COMMAND} -E touch ${classes}/${name}.stamp)
+  add_custom_target(vm_classes_${name} DEPENDS ${classes}/${name}.stamp)
+  add_dependencies(vm_tests vm_classes_${name})
+endfunction()
+
+# add_vm_test(NAME LABELS COMMAND...). Tests labelled "debug" run on the debug build too.
+function(add_vm_test name labels)
+  add_test(NAME vm.${name} COMMAND ${ARGN})
+  set_tests_properties(vm.${name} PROPERTIES TIMEOUT 300 LABELS "vm;${labels}")
+endfunction()
+
+add_library(jni_tests MODULE cases/jni/functions.c cases/jni/stops.c)
+add_executable(embedder embedding/embedder.c)
+add_executable(print_container_limits launcher/print_container_limits.cpp
+               ${PROJECT_SOURCE_DIR}/vm/support/machine.cpp)
+foreach(target jni_tests embedder print_container_limits)
+  target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/vm)
+  target_include_directories(${target} SYSTEM PRIVATE ${FERMATA_JDK}/include ${FERMATA_JDK}/include/linux)
+  set_target_properties(${target} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin
+                                             LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/lib)
+endforeach()
+add_custom_target(vm_tests ALL DEPENDS jvm fermata-java jni_tests embedder print_container_limits)
+
+file(GLOB topics CONFIGURE_DEPENDS RELATIVE ${here}/cases cases/*)
+foreach(topic IN LISTS topics)
+  compile_java(${topic} cases/${topic})
+  file(GLOB sources cases/${topic}/*.java)
+  foreach(source IN LISTS sources)
+    file(READ ${source} text)
+    if(NOT text MATCHES "public static void main")
+      continue()
+    endif()
+    set(labels debug)
+    if(text MATCHES "// labels: slow")
+      set(labels "")
+    endif()
+    get_filename_component(name ${source} NAME_WE)
+    add_vm_test(${topic}.${name} "${labels}"
+                ${here}/run-case ${PROJECT_BINARY_DIR} ${FERMATA_JDK} ${classes}/${topic} ${source})
+  endforeach()
+endforeach()
+
+compile_java(launcher launcher)
+foreach(topic options refusals logs launcher containers)
+  add_vm_test(launcher.${topic} ""
+              ${here}/launcher/check ${topic} ${PROJECT_BINARY_DIR} ${classes}/launcher ${FERMATA_JDK})
+endforeach()
+
+compile_java(embedding embedding)
+add_vm_test(embedding debug ${here}/embedding/check ${PROJECT_BINARY_DIR} ${FERMATA_JDK} ${classes}/embedding)
+
+get_directory_property(layers DIRECTORY ${PROJECT_SOURCE_DIR}/vm DEFINITION layers)
+add_vm_test(layers "" ${here}/check-layers ${PROJECT_SOURCE_DIR}/vm ${layers})
+list(REVERSE layers)
+add_vm_test(layers.reversed "" ${here}/check-layers ${PROJECT_SOURCE_DIR}/vm ${layers})
+set_tests_properties(vm.layers.reversed PROPERTIES WILL_FAIL ON)

@@ -1,0 +1,10 @@
+// print_container_limits FOLDER: the limits that follow from a stand-in for /proc/self.
+#include <cstdio>
+
+#include "support/machine.hpp"
+
+int main(int count, char** arguments) {
+  if (count != 2) return 2;
+  const auto [memory, processors] = fermata::vm::container_limits(arguments[1]);
+  std::printf("memory %zd, processors %zd\n", memory, processors);
+}
