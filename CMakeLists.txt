@@ -24,6 +24,10 @@ if(FERMATA_BUILD_TESTS)
 endif()
 
 add_subdirectory(lib)
+if(FERMATA_BUILD_TESTS)
+  add_subdirectory(examples)
+  add_subdirectory(tests/lib)
+endif()
 
 if(FERMATA_BUILD_VM)
   add_subdirectory(vm)

@@ -40,11 +40,16 @@ add_library(fermata::fermata ALIAS fermata)
 add_library(fermata::static ALIAS fermata_static)
 set_target_properties(fermata PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0
                                          LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+# It is never unloaded: a thread's exit, or a handler that chains to the library's, may still run its code.
 target_link_options(fermata PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map
-                                    LINKER:-z,now)
+                                    LINKER:-z,now LINKER:-z,nodelete)
 set_target_properties(fermata_static PROPERTIES OUTPUT_NAME fermata EXPORT_NAME static)
 foreach(library fermata fermata_static)
   target_include_directories(${library} INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
                                                   $<INSTALL_INTERFACE:include>)
   target_link_libraries(${library} PUBLIC Threads::Threads)
 endforeach()
+# For a project in C alone, whose linker would not add it.
+target_link_libraries(fermata_static INTERFACE stdc++)
+
+include(../cmake/InstallLibrary.cmake)

@@ -56,13 +56,13 @@ inline void storeload() { fence(); }
 #undef FERMATA_ORDER_RELEASE
 #undef FERMATA_ORDER_FENCE
 
-// The accesses below take an aligned integer or pointer, and never tear it.
+// The accesses below take an aligned integer or pointer, and never tear it. On RISC-V they spell out the
+// mapping of the atomics ABI, because g++ 12 orders device I/O as well, and stores with a swap.
 
 template <typename T>
 T load_acquire(const volatile T* address) {
 #if defined(__riscv)
-  // g++ 12 orders device I/O here as well, which ordinary memory does not need.
-  const T value = __atomic_load_n(address, __ATOMIC_RELAXED);
+  const T value = *address;
   acquire();
   return value;
 #else
@@ -74,7 +74,7 @@ template <typename T>
 void release_store(volatile T* address, std::common_type_t<T> value) {
 #if defined(__riscv)
   release();
-  __atomic_store_n(address, value, __ATOMIC_RELAXED);
+  *address = value;
 #else
   __atomic_store_n(address, value, __ATOMIC_RELEASE);
 #endif
@@ -85,12 +85,22 @@ void release_store(volatile T* address, std::common_type_t<T> value) {
 // this load begins with a full barrier there.
 template <typename T>
 T load_seq_cst(const volatile T* address) {
+#if defined(__riscv)
+  fence();
+  return load_acquire(address);
+#else
   return __atomic_load_n(address, __ATOMIC_SEQ_CST);
+#endif
 }
 
 template <typename T>
 void store_seq_cst(volatile T* address, std::common_type_t<T> value) {
+#if defined(__riscv)
+  release_store(address, value);
+  fence();
+#else
   __atomic_store_n(address, value, __ATOMIC_SEQ_CST);
+#endif
 }
 
 }  // namespace fermata::order

@@ -90,6 +90,10 @@ typedef struct fermata_stop_record {
   uint64_t operations;           /* More than 1 if queued requests shared the stop. */
 } fermata_stop_record;
 
+/* During a stop: its record so far, while the last thread can still be inspected. Otherwise null.
+ * The times are zero unless the domain has a listener or FERMATA_STATISTICS. */
+FERMATA_API const fermata_stop_record* fermata_current_stop(const fermata_domain* domain);
+
 /* Has `listener` called once for each stop, on the thread that ends it, after the threads are released.
  * The next stop may have begun by then, so calls can overlap. Null removes it. Waits like a stop. */
 FERMATA_API fermata_status fermata_set_stop_listener(fermata_domain* domain,

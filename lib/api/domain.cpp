@@ -42,7 +42,7 @@ fermata_status fermata_domain_create(const fermata_options* or_null, fermata_dom
 }
 
 fermata_status fermata_domain_destroy(fermata_domain* handle) {
-  if (handle == nullptr) return FERMATA_INVALID_ARGUMENT;
+  if (!is_enrolled(handle)) return FERMATA_INVALID_ARGUMENT;
   const ErrnoGuard guard;
   Domain& domain = domain_of(handle);
   // Pairs with the end of a DomainUse.

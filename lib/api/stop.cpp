@@ -99,6 +99,12 @@ fermata_status fermata_remove_cleanup(fermata_domain* handle, void (*task)(void*
               [&](Domain& domain) { return domain.stops.remove_cleanup(task, arg); });
 }
 
+const fermata_stop_record* fermata_current_stop(const fermata_domain* handle) {
+  if (handle == nullptr) return nullptr;
+  const Stops& stops = domain_of(handle).stops;
+  return stops.is_stopped() ? &stops.record() : nullptr;
+}
+
 fermata_status fermata_set_stop_listener(fermata_domain* handle,
                                          void (*listener)(const fermata_stop_record*, void*), void* arg) {
   return call(handle, true, [&](Domain& domain) { return domain.stops.set_listener(listener, arg); });

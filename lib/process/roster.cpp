@@ -2,6 +2,7 @@
 #include "process/roster.hpp"
 
 #include <climits>
+#include <utility>
 
 #include "platform/machine.hpp"
 #include "platform/signals.hpp"
@@ -55,6 +56,16 @@ bool filter_fault(int, const siginfo_t& info, ucontext_t& context) {
   return true;
 }
 
+// A signal sent while the thread was leaving the last handler arrives before it has run one instruction.
+// Ignoring that one, which the requester will repeat, keeps back-to-back stops from starving the thread.
+bool is_where_it_was_held(Thread& thread, const void* program_counter) {
+  // More than it takes to leave one handler and enter the next.
+  constexpr uint64_t progress_ns = 25'000;
+  if (std::exchange(thread.preempted_at, program_counter) != program_counter) return false;
+  const uint64_t now = thread.os.cpu_time_ns();
+  return now - std::exchange(thread.cpu_time_at_preemption_ns, now) < progress_ns;
+}
+
 bool filter_preemption(int, const siginfo_t& info, ucontext_t& context) {
   if (!is_preemption(info)) return false;
   const Domain* domain = find_domain([](const Domain& candidate) {
@@ -64,8 +75,10 @@ bool filter_preemption(int, const siginfo_t& info, ucontext_t& context) {
   if (domain == nullptr) return true;  // It has left the region, and that was a poll.
   Thread& thread = *domain->caller();
   const SignalRegisters registers(context);
+  if (is_where_it_was_held(thread, registers.interrupted()->program_counter)) return true;
   thread.switch_state(state::running);
   safepoint(thread, registers.interrupted());
+  thread.cpu_time_at_preemption_ns = thread.os.cpu_time_ns();
   thread.switch_state(state::preemptible);
   return true;
 }
@@ -106,6 +119,10 @@ fermata_status enroll(Domain& domain) {
   slot(index).store(&domain, release);
   if (index == slots_used().load(relaxed)) slots_used().store(index + 1, relaxed);
   return FERMATA_OK;
+}
+
+bool is_enrolled(const fermata_domain* domain) {
+  return find_domain([&](const Domain& candidate) { return &candidate == domain; }) != nullptr;
 }
 
 void withdraw(Domain& domain) {

@@ -1,5 +1,4 @@
-// The process's list of domains. fork and signal handlers are given no argument, so they look here;
-// nothing else does.
+// The process's list of domains. fork and signal handlers are given no argument, so they look here.
 #pragma once
 
 #include "protocol/domain.hpp"
@@ -8,6 +7,8 @@ namespace fermata::internal {
 
 // Also installs the signal handlers that the domain's options need.
 fermata_status enroll(Domain& domain);
+// Does not touch the domain, so that one that has been destroyed gives false.
+bool is_enrolled(const fermata_domain* domain);
 void withdraw(Domain& domain);
 
 }  // namespace fermata::internal

@@ -8,7 +8,6 @@ namespace fermata::internal {
 fermata_status Domain::create(const fermata_options& chosen) {
   options = chosen;
   if (options.max_threads == 0) options.max_threads = Registry::default_max_threads;
-  processors = processor_count();
   if (!visibility.create(options.visibility)) return FERMATA_OUT_OF_RESOURCES;
   const bool is_inline = visibility.strategy() == FERMATA_VISIBILITY_MEMBARRIER &&
                          !has(FERMATA_NATIVE_ROOTS) && options.on_misuse == nullptr;

@@ -11,7 +11,7 @@ struct fermata_domain {};
 namespace fermata::internal {
 
 struct Domain : fermata_domain {
-  Domain() : stops(*this) {}
+  Domain() : gate(processors), stops(*this) {}
   // The options have been validated.
   fermata_status create(const fermata_options& chosen);
   // In the child, where the calling thread is the only one left and may have interrupted any other.
@@ -28,7 +28,7 @@ struct Domain : fermata_domain {
   }
 
   fermata_options options{};
-  uint32_t processors = 1;
+  const uint32_t processors = processor_count();
   uint64_t forks = 0;  // How many lie between the domain's creation and this process.
   ThreadLocal current;
   PollPages poll_pages;

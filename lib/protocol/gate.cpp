@@ -15,7 +15,9 @@ constexpr uint64_t gate_spin_ns = 30'000;
 
 void Gate::open() {
   epoch_.store(next_epoch(), FERMATA_KEY(gate_opens, seq_cst));
-  changes_.notify_all();
+  // Waking more threads than there are idle processors would cost the requester its own, for as many
+  // time slices as there are threads.
+  changes_.notify_through(crowded_.load(relaxed) ? std::max<int>(processors_ - 1, 1) : everyone);
 }
 
 void Gate::await_open(uint64_t closed_epoch, bool may_help) {

@@ -10,6 +10,8 @@ namespace fermata::internal {
 
 class Gate {
  public:
+  explicit Gate(uint32_t processors) : processors_(processors) {}
+
   static bool is_closed(uint64_t epoch) { return epoch % 2 == 1; }
   static uint64_t stop_number(uint64_t epoch) { return epoch / 2 + 1; }
 
@@ -21,7 +23,8 @@ class Gate {
   void close(uint64_t epoch) { epoch_.store(epoch, FERMATA_KEY(gate_closes, seq_cst)); }
   void open();
   // Waiting threads spin only while each of them can have a processor.
-  void set_crowded(bool crowded) {
+  void expect(uint32_t threads) {
+    const bool crowded = threads >= processors_;
     if (crowded_.load(relaxed) != crowded) crowded_.store(crowded, relaxed);
   }
 
@@ -61,6 +64,7 @@ class Gate {
   Atomic<uint64_t> job_;
   Atomic<bool> crowded_;
   EventCount changes_;
+  const uint32_t processors_;
 
   alignas(2 * cache_line) Atomic<uint32_t> countdown_;
   Atomic<Thread*> last_counted_;

@@ -100,6 +100,7 @@ InsideScope::InsideScope(Domain& domain) : thread_(domain.caller()) {
     state_ = thread_->own_state();
     state_before_blocking_ = thread_->state_before_blocking;
     replaced_context_ = thread_->replaced_context;
+    context_ = thread_->context;
     blocked_depth_ = std::exchange(thread_->blocked_depth, 0);
     come_inside(*thread_, state::running);
   }
@@ -112,6 +113,7 @@ InsideScope::~InsideScope() {
     thread_->state_before_blocking = state_before_blocking_;
     thread_->replaced_context = replaced_context_;
     thread_->blocked_depth = blocked_depth_;
+    if (!thread_->context.valid()) thread_->context = context_;
     go_outside(*thread_, state_);
   }
 }

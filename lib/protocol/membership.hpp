@@ -32,6 +32,7 @@ class InsideScope {
   uint32_t state_before_blocking_ = 0;
   uint32_t blocked_depth_ = 0;
   bool replaced_context_ = false;
+  Context context_{};
 };
 
 }  // namespace fermata::internal

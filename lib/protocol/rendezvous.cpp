@@ -23,7 +23,7 @@ OsThread os_thread_of(Thread& thread) {
 }  // namespace
 
 Deadline preemption_deadline(const Domain& domain, Deadline deadline) {
-  constexpr uint64_t interval_ns = 200'000;
+  constexpr uint64_t interval_ns = 100'000;
   return domain.options.preemption_signal == 0 ? deadline : std::min(deadline, deadline_after(interval_ns));
 }
 
@@ -54,7 +54,7 @@ bool Rendezvous::reach(uint64_t epoch, const Thread* requester, Deadline deadlin
     awaited_[armed_++] = {&thread, 0};
   });
   remaining_ = armed_;
-  domain_.gate.set_crowded(armed_ >= domain_.processors);
+  domain_.gate.expect(armed_);
   if (spin(domain_.processors > 1 ? prompt_spin_ns : 0)) return true;
 
   domain_.poll_pages.set_global_armed(true);

@@ -110,7 +110,7 @@ bool Stops::reach(Thread* caller, const char* reason, Deadline deadline) {
   if (!rendezvous_.reach(epoch, caller, deadline)) return false;
   record_.reach_ns = lap();
   FERMATA_PROBE(stop_reached, record_.number, reason);
-  if (is_timed_) rendezvous_.describe(record_);
+  rendezvous_.describe(record_);
   holds_.store(1, release);
   return true;
 }
@@ -181,19 +181,29 @@ fermata_status Stops::hold(const fermata_stop_request& request, Operation shared
 }
 
 fermata_status Stops::run(const fermata_stop_request& request, Operation operation, void* arg) {
-  const bool is_nested = try_nest(domain_.caller());
+  Thread* caller = domain_.caller();
+  const bool is_nested = try_nest(caller);
   if (!is_nested) {
     bool is_held = false;
     const bool is_shared = (request.flags & FERMATA_STOP_SHARED) != 0;
     const fermata_status status = hold(request, is_shared ? operation : nullptr, arg, is_held);
     if (!is_held) return status;
   }
-  const ScopeExit finish([this] { release_hold(); });
-  const ContextScope context(domain_.caller());
-  if (!is_nested) run_cleanups();
-  operation(arg);
-  if (!is_nested && !is_shut_down()) record_.operations += turnstile_.serve_shared();
+  {
+    const ScopeExit finish([this] { release_hold(); });
+    const ContextScope context(caller);
+    if (!is_nested) run_cleanups();
+    operation(arg);
+    if (!is_nested && !is_shut_down()) record_.operations += turnstile_.serve_shared();
+  }
+  if (!is_nested) resume_caller();
   return FERMATA_OK;
+}
+
+void Stops::resume_caller() {
+  // Looked up afresh, because the operation or the listener may have attached or detached it.
+  Thread* caller = domain_.caller();
+  if (caller != nullptr && !includes(caller)) resume_after_own_stop(*caller);
 }
 
 fermata_status Stops::begin(const fermata_stop_request& request) {
@@ -201,7 +211,13 @@ fermata_status Stops::begin(const fermata_stop_request& request) {
     bool is_held = false;
     const fermata_status status = hold(request, nullptr, nullptr, is_held);
     if (!is_held) return status;
+    // A task that unwinds must not leave the world stopped with no begin to end.
+    bool is_clean = false;
+    const ScopeExit give_up([&] {
+      if (!is_clean) release_hold();
+    });
     run_cleanups();
+    is_clean = true;
   }
   // Pairs with end(), on whichever thread.
   open_begins_.fetch_add(1, release);
@@ -211,6 +227,7 @@ fermata_status Stops::begin(const fermata_stop_request& request) {
 fermata_status Stops::end() {
   if (!add_if_nonzero(open_begins_, -1)) return FERMATA_NOT_STOPPED;
   release_hold();
+  resume_caller();
   return FERMATA_OK;
 }
 

@@ -44,6 +44,7 @@ class Stops {
   void note_shared_operation() { ++record_.operations; }
   void reset_after_fork(Thread* survivor);
 
+  const fermata_stop_record& record() const { return record_; }
   Statistics& statistics() { return statistics_; }
 
  private:
@@ -60,6 +61,7 @@ class Stops {
   void abandon(const fermata_stop_request& request);
   void run_cleanups();
   void release_hold();
+  void resume_caller();
   uint64_t lap();
   template <typename Change>
   fermata_status with_turn(Change change);

@@ -110,6 +110,8 @@ struct alignas(2 * cache_line) Thread : fermata_thread {
   Atomic<uint32_t> requests;
   uint64_t code_version = 0;
   Trap trap{};
+  const void* preempted_at = nullptr;
+  uint64_t cpu_time_at_preemption_ns = 0;
 
   uint64_t suspend_count = 0;  // These three are under `lock`.
   const void* stack_limit = nullptr;

@@ -84,14 +84,25 @@ void await_release(Thread& thread) {
   thread.bits().fetch_clear(bit::resuming, seq_cst);
 }
 
-void process_watermark(Thread& thread, uintptr_t frame) {
-  if (frame < thread.mark().load(relaxed) || thread.in_callback.load(relaxed)) return;
+void call_watermark_handler(Thread& thread, uintptr_t frame) {
+  const uintptr_t mark = thread.mark().load(relaxed);
   const fermata_options& options = thread.domain.options;
-  if (options.on_watermark == nullptr) return;
+  if (frame < mark || options.on_watermark == nullptr) return;
   const CallbackScope callback(thread);
   const uintptr_t next = options.on_watermark(&thread, frame, options.handler_arg);
   // If the handler let a stop in, and that stop began a new round, its mark stands.
-  if ((thread.bits().load(relaxed) & bit::watermark) == 0) thread.mark().store(next, relaxed);
+  if ((thread.bits().load(relaxed) & bit::watermark) == 0)
+    thread.mark().compare_exchange(mark, next, relaxed);
+}
+
+// Returns with the newest frame processed, and every frame up to `frame`.
+void process_watermark(Thread& thread, uintptr_t frame) {
+  if (thread.in_callback.load(relaxed)) return;
+  const auto is_top_marked = [&] { return (thread.bits().load(relaxed) & bit::watermark) != 0; };
+  do {
+    if (is_top_marked()) thread.bits().fetch_clear(bit::watermark, relaxed);
+    call_watermark_handler(thread, frame);
+  } while (is_top_marked());
 }
 
 // What stops and handshakes have left for the thread to do before it runs.
@@ -100,23 +111,20 @@ void catch_up(Thread& thread, uint32_t bits) {
     thread.code_version = version;
     instruction_fence();
   }
-  if ((bits & bit::watermark) != 0 && !thread.in_callback.load(relaxed)) {
-    thread.bits().fetch_clear(bit::watermark, relaxed);
-    process_watermark(thread, FERMATA_WATERMARK_TOP);
-  }
+  if ((bits & bit::watermark) != 0) process_watermark(thread, FERMATA_WATERMARK_TOP);
 }
 
 // The thread is declared inside. Returns when it may run.
 void admit(Thread& thread, Arrival arrival) {
+  constexpr uint32_t needs_callback = bit::handshake | bit::watermark;
   while (answer_stop(thread, arrival)) {
-    uint32_t bits = pending_bits(thread);
+    const uint32_t bits = pending_bits(thread);
     if (!is_held(thread, bits)) {
       catch_up(thread, bits);
-      if ((bits & bit::handshake) == 0 || thread.in_callback.load(relaxed)) break;
+      if ((bits & needs_callback) == 0 || thread.in_callback.load(relaxed)) break;
       run_own_handshakes(thread);
-      bits = pending_bits(thread);
-      catch_up(thread, bits);
-      if (!is_suspended(thread, bits)) break;
+      catch_up(thread, pending_bits(thread));
+      if (!is_suspended(thread, pending_bits(thread))) break;
     }
     await_release(thread);
   }
@@ -173,6 +181,11 @@ void come_inside(Thread& thread, uint32_t state) {
     admit(thread, Arrival::from_outside);
   else
     catch_up(thread, 0);
+}
+
+void resume_after_own_stop(Thread& thread) {
+  // It passes through no gate. One that is outside will, when it comes back.
+  if (fermata_poll_pending(&thread) && !thread.is_outside()) catch_up(thread, pending_bits(thread));
 }
 
 void safepoint(Thread& thread, const Interrupted* interrupted) {

@@ -12,6 +12,9 @@ void safepoint(Thread& thread, const Interrupted* interrupted = nullptr);
 inline constexpr uintptr_t no_frame = 0;
 void poll(Thread& thread, uintptr_t frame, const Interrupted* interrupted = nullptr);
 
+// Does what the stop left for its requester, such as processing its newest frame. Not a safepoint.
+void resume_after_own_stop(Thread& thread);
+
 // The inline halves have already stored the new state.
 void finish_entering_native(Thread& thread, const CalleeSaved& registers);
 void finish_leaving_native(Thread& thread);

@@ -59,10 +59,17 @@ struct World {
   std::atomic<fermata_thread_id> last_id{0};
 };
 
-// Signals take tens of microseconds, so those strategies get fewer calls.
-Sampling sampling_for(const World& world) {
-  return world.options.polling != FERMATA_POLLING_WORD || world.options.preemption_signal != 0 ? one_by_one
-                                                                                               : microseconds;
+// Requests that need a signal are spaced, so that each finds the thread back in its own code.
+template <typename Request>
+void measure_request(State& state, const World& world, Request request) {
+  if (world.options.polling == FERMATA_POLLING_WORD && world.options.preemption_signal == 0)
+    return measure(state, microseconds, request);
+  report_median(state, one_by_one.samples, [&] {
+    const auto until = std::chrono::steady_clock::now() + std::chrono::microseconds(100);
+    while (std::chrono::steady_clock::now() < until) {
+    }
+    return seconds_per_call(1, request);
+  });
 }
 
 void poll(State& state, World& world) {
@@ -79,7 +86,7 @@ void there_and_back(State& state, World& world) {
 void stop_one(State& state, World& world) {
   const Crowd running = world.running(1);
   const Pin pin(0);
-  measure(state, sampling_for(world), [&] { world.stop(); });
+  measure_request(state, world, [&] { world.stop(); });
 }
 
 template <typename Scope, int Count>
@@ -147,7 +154,7 @@ void stop_during_churn(State& state, World& world) {
 void handshake_running(State& state, World& world) {
   const Crowd running = world.running(1);
   const Pin pin(0);
-  measure(state, sampling_for(world), [&] { world.handshake(); });
+  measure_request(state, world, [&] { world.handshake(); });
 }
 
 template <typename Scope>

@@ -3,30 +3,27 @@
 #define GC_NO_THREAD_REDIRECTS
 #include <gc/gc.h>
 #include <gc/gc_mark.h>
-// Inlines the read side, as liburcu's manual advises for speed.
-#define _LGPL_SOURCE
 #include <urcu/urcu-memb.h>
 
 #include "harness.hpp"
 
+extern "C" void run_read_sections(int count);
+
 namespace fermata::bench {
 namespace {
 
-void read_section() {
-  urcu_memb_read_lock();
-  urcu_memb_read_unlock();
-}
-
 void urcu_read_section(benchmark::State& state) {
   urcu_memb_register_thread();
-  measure(state, nanoseconds, [] { read_section(); });
+  report_median(state, nanoseconds.samples, [] {
+    return seconds_per_call(1, [] { run_read_sections(nanoseconds.batch); }) / nanoseconds.batch;
+  });
   urcu_memb_unregister_thread();
 }
 
 void urcu_grace_period(benchmark::State& state) {
   const Crowd reader(1, [](Crowd& crowd) {
     urcu_memb_register_thread();
-    crowd.repeat_until_dismissed([] { read_section(); });
+    crowd.repeat_until_dismissed([] { run_read_sections(1); });
     urcu_memb_unregister_thread();
   });
   const Pin pin(0);
