@@ -31,95 +31,131 @@ BRANCH(if_null, 1, 1, top[0].bits == 0)
 BRANCH(if_not_null, 1, 1, top[0].bits != 0)
 BRANCH(load_if_null, 2, 0, locals[pc->operand].bits == 0)
 BRANCH(load_if_not_null, 2, 0, locals[pc->operand].bits != 0)
-// clang-format on
 
-do_jump : NEXT(pc->operand);
+do_jump:
+  NEXT(pc->operand);
 
-do_count_loop : do_jump_back : POLL_AND_NEXT(pc->operand);
+do_count_loop:
+  if (UNLIKELY(count(std::atomic_ref(data_cell<uint64_t>(pc)), 1) % rounds_per_report == 0)) goto hot_loop;
+do_jump_back:
+  POLL_AND_NEXT(pc->operand);
 
-do_count_call : NEXT(1);
+hot_loop: {
+  const auto rounds = static_cast<uint32_t>(count(std::atomic_ref(data_cell<uint64_t>(pc)), 0));
+  pc += pc->operand;
+  SAVE_PC();
+  if ((frame->flags & Frame::guards_caller) != 0) pass_watermark(thread);
+  CompiledMethod* code = top == frame->operands() ? compiler->note_hot_loop(thread, rounds) : nullptr;
+  if (code == nullptr) POLL_AND_NEXT(0);
+  const bool ends_segment = (frame->flags & Frame::starts_segment) != 0;
+  const int result_slots = frame->method->result_slots;
+  Slot compiled_result{};  // Of its own, so that `result` can stay in a register.
+  top = compiler->replace_frame(thread, *code, compiled_result);
+  if (top == nullptr && ends_segment) return compiled_result;
+  if (thread.pending_exception != nullptr) goto find_handler;
+  if (top == nullptr) {
+    *locals = compiled_result;
+    top = locals + result_slots;
+    thread.top_frame->pc += call_cells;
+  }
+  goto resume_top_frame;
+}
 
-do_table_switch : {
+do_count_call:
+  if (UNLIKELY(count(frame->method->countdown, -1) <= 0)) compiler->note_hot_method(thread, frame->method);
+  NEXT(1);
+
+do_table_switch: {
   const SwitchCase* cases = &data_cell<SwitchCase>(pc);
   const uint32_t index = pop<uint32_t>(top) - static_cast<uint32_t>(cases->key);
   POLL_AND_NEXT(cases[index < static_cast<uint32_t>(pc->operand) ? index + 1 : 0].distance);
 }
 
-do_lookup_switch : {
+do_lookup_switch: {
   const auto key = pop<int32_t>(top);
   const SwitchCase *first = &data_cell<SwitchCase>(pc, 2), *end = first + pc->operand;
   const SwitchCase* found = std::ranges::lower_bound(first, end, key, {}, &SwitchCase::key);
   POLL_AND_NEXT((found != end && found->key == key ? found : first - 1)->distance);
 }
 
-do_raise : if (UNLIKELY(top[-1].bits == 0)) goto null_pointer;
-SAVE_PC();
-thread.pending_exception = top[-1].as<Object*>();
-goto find_handler;
+do_raise:
+  if (UNLIKELY(top[-1].bits == 0)) goto null_pointer;
+  SAVE_PC();
+  thread.pending_exception = top[-1].as<Object*>();
+  goto find_handler;
 
-#define RETURN(slots)                                                              \
-  if (UNLIKELY(frame->flags != 0)) {                                               \
-    SAVE_PC();                                                                     \
-    if ((frame->flags & Frame::guards_caller) != 0) goto at_watermark;             \
+#define RETURN(slots) \
+  if (UNLIKELY(frame->flags != 0)) { \
+    SAVE_PC(); \
+    if ((frame->flags & Frame::guards_caller) != 0) goto at_watermark; \
     if (frame->flags != Frame::starts_segment) release_monitors_to_return(thread); \
-    if (frame->flags != 0) goto end_segment;                                       \
-  }                                                                                \
-  frame = pop_frame(thread, frame);                                                \
-  if ((slots) != 0) *locals = result;                                              \
-  top = locals + (slots);                                                          \
-  locals = frame->locals;                                                          \
-  pc = frame->pc;                                                                  \
+    if (frame->flags != 0) goto end_segment; \
+  } \
+  frame = pop_frame(thread, frame); \
+  if ((slots) != 0) *locals = result; \
+  top = locals + (slots); \
+  locals = frame->locals; \
+  pc = frame->pc; \
   POLL_AND_NEXT(call_cells)
 
-do_return_nothing : result = {};
-RETURN(0);
+do_return_nothing:
+  result = {};
+  RETURN(0);
 
-do_return_boolean : result = {top[-1].bits & 1};
-RETURN(1);
+do_return_boolean:
+  result = {top[-1].bits & 1};
+  RETURN(1);
 
-do_return_value : result = top[-1];
-RETURN(1);
+do_return_value:
+  result = top[-1];
+  RETURN(1);
 
-do_return_wide : result = top[-2];
-RETURN(2);
+do_return_wide:
+  result = top[-2];
+  RETURN(2);
 
 // The result may move meanwhile, so the return starts over.
-at_watermark : pass_watermark(thread);
-goto* normal_table[static_cast<size_t>(operation_of(pc))];
+at_watermark:
+  pass_watermark(thread);
+  goto* normal_table[static_cast<size_t>(operation_of(pc))];
 
-end_segment : pop_frame(thread, frame);
-return result;
+end_segment:
+  pop_frame(thread, frame);
+  return result;
 
 // The callee's frame overlaps the arguments, and the C++ stack does not grow.
-#define CALL()                                                                      \
-  do {                                                                              \
-    SAVE_PC();                                                                      \
+#define CALL() \
+  do { \
+    SAVE_PC(); \
     pc = callee->instructions.load(std::memory_order_acquire); /* See translate. */ \
-    locals = top - callee->argument_slots;                                          \
+    locals = top - callee->argument_slots; \
     if (UNLIKELY(locals + callee->frame_slots > thread.stack_limit)) goto overflow; \
-    if (pc == nullptr) goto call_through_entry;                                     \
-    frame = push_frame(thread, frame, callee, pc, locals, 0);                       \
-    top = frame->operands();                                                        \
-    POLL_AND_NEXT(0);                                                               \
+    if (pc == nullptr) goto call_through_entry; \
+    frame = push_frame(thread, frame, callee, pc, locals, 0); \
+    top = frame->operands(); \
+    POLL_AND_NEXT(0); \
   } while (false)
 #define RECEIVER() top[-pc->small].as<Object*>()
 
-do_call_static : callee = data_cell<Method*>(pc);
-CALL();
+do_call_static:
+  callee = data_cell<Method*>(pc);
+  CALL();
 
-do_call_direct_checked
-    : if (UNLIKELY(RECEIVER() != nullptr && !RECEIVER()->klass()->is_subtype_of(class_operand(pc)))) {
-  SAVE_PC();
-  throw_bad_special_receiver(thread, RECEIVER()->klass(), class_operand(pc));
-}
-do_call_direct : if (UNLIKELY(RECEIVER() == nullptr)) goto null_pointer;
-callee = data_cell<Method*>(pc);
-CALL();
+do_call_direct_checked:
+  if (UNLIKELY(RECEIVER() != nullptr && !RECEIVER()->klass()->is_subtype_of(class_operand(pc)))) {
+    SAVE_PC();
+    throw_bad_special_receiver(thread, RECEIVER()->klass(), class_operand(pc));
+  }
+do_call_direct:
+  if (UNLIKELY(RECEIVER() == nullptr)) goto null_pointer;
+  callee = data_cell<Method*>(pc);
+  CALL();
 
-do_call_empty_constructor : top -= 1;
-NEXT(call_cells);
+do_call_empty_constructor:
+  top -= 1;
+  NEXT(call_cells);
 
-do_call_virtual : {
+do_call_virtual: {
   const Object* receiver = RECEIVER();
   if (UNLIKELY(receiver == nullptr)) goto null_pointer;
   note_receiver(pc, receiver->class_id);
@@ -128,17 +164,18 @@ do_call_virtual : {
   CALL();
 }
 
-do_call_checked : if (UNLIKELY(RECEIVER() == nullptr)) goto null_pointer;
-note_receiver(pc, RECEIVER()->class_id);
-if (UNLIKELY(!RECEIVER()->klass()->is_subtype_of(class_operand(pc)))) {
-  SAVE_PC();
-  throw_not_implemented(thread, RECEIVER()->klass(), class_operand(pc));
-}
-callee = selected_method(RECEIVER()->klass(), data_cell<Method*>(pc));
-if (UNLIKELY(callee == nullptr)) goto select_and_call;
-CALL();
+do_call_checked:
+  if (UNLIKELY(RECEIVER() == nullptr)) goto null_pointer;
+  note_receiver(pc, RECEIVER()->class_id);
+  if (UNLIKELY(!RECEIVER()->klass()->is_subtype_of(class_operand(pc)))) {
+    SAVE_PC();
+    throw_not_implemented(thread, RECEIVER()->klass(), class_operand(pc));
+  }
+  callee = selected_method(RECEIVER()->klass(), data_cell<Method*>(pc));
+  if (UNLIKELY(callee == nullptr)) goto select_and_call;
+  CALL();
 
-do_call_interface : {
+do_call_interface: {
   const Object* receiver = RECEIVER();
   if (UNLIKELY(receiver == nullptr)) goto null_pointer;
   note_receiver(pc, receiver->class_id);
@@ -147,20 +184,23 @@ do_call_interface : {
   CALL();
 }
 
-select_and_call : SAVE_PC();
-callee = select_method(thread, RECEIVER()->klass(), data_cell<Method*>(pc));
-call_again : CALL();
+select_and_call:
+  SAVE_PC();
+  callee = select_method(thread, RECEIVER()->klass(), data_cell<Method*>(pc));
+call_again:
+  CALL();
 
-do_call_linked : {
+do_call_linked: {
   const LinkedCall& call = *data_cell<const LinkedCall*>(pc);
   if (call.appendix != nullptr) push(top, load_reference(call.appendix));
   callee = call.adapter;
   CALL();
 }
 
-overflow : throw_stack_overflow(thread);
+overflow:
+  throw_stack_overflow(thread);
 
-call_through_entry : {
+call_through_entry: {
   pc = frame->pc;
   if (UNLIKELY(callee->linker != Linker::none)) {
     Slot* remaining = top;
@@ -175,8 +215,11 @@ call_through_entry : {
     goto call_again;
   }
   top = locals + callee->result_slots;
-  *locals = entry(thread, callee, locals);
+  // An exception from compiled code need not become a C++ one.
+  const bool is_compiled = compiler != nullptr && entry == compiler->compiled_entry;
+  *locals = is_compiled ? compiler->call(thread, callee, locals) : entry(thread, callee, locals);
   locals = frame->locals;
-  if (UNLIKELY(thread.asynchronous_exception != nullptr)) goto find_handler;
+  if (UNLIKELY(thread.pending_exception != nullptr || thread.asynchronous_exception != nullptr)) goto find_handler;
   POLL_AND_NEXT(call_cells);
 }
+// clang-format on

@@ -16,6 +16,7 @@
 #include "runtime/allocation.hpp"
 #include "runtime/arithmetic.hpp"
 #include "runtime/calls.hpp"
+#include "runtime/compiled_code.hpp"
 #include "runtime/dispatch_table.hpp"
 #include "runtime/exceptions.hpp"
 #include "runtime/method_handles.hpp"
@@ -69,6 +70,14 @@ void note_receiver(Instruction* call, uint32_t id) {
   } else {
     profile.second = profile.second == 0 ? id : ReceiverProfile::many;
   }
+}
+
+// Relaxed, and not even a read-modify-write: a count that is lost in a race only delays a compilation.
+template <typename Counter>
+auto count(Counter&& counter, int step) {
+  const auto value = counter.load(std::memory_order_relaxed) + step;
+  counter.store(value, std::memory_order_relaxed);
+  return value;
 }
 
 Frame* push_frame(JavaThread& thread, Frame* caller, Method* method, Instruction* first, Slot* arguments,
@@ -154,12 +163,16 @@ Slot resume_interpreting(JavaThread& thread, Slot* top) {
   }
 }
 
-Slot interpret(JavaThread& thread, Method* method, Slot* arguments) {
+Slot interpret_leaving_exception(JavaThread& thread, Method* method, Slot* arguments) {
   // Pairs with the store in translate.
-  Instruction* first = method->instructions.load(std::memory_order_acquire);
+  Instruction* first = method->first_instruction.load(std::memory_order_acquire);
   if (first == nullptr) first = translate(thread, method, arguments);
   Frame* frame = push_frame(thread, thread.top_frame, method, first, arguments, Frame::starts_segment);
-  const Slot result = resume_interpreting(thread, frame->operands());
+  return resume_interpreting(thread, frame->operands());
+}
+
+Slot interpret(JavaThread& thread, Method* method, Slot* arguments) {
+  const Slot result = interpret_leaving_exception(thread, method, arguments);
   if (thread.pending_exception != nullptr) throw JavaException();
   return result;
 }

@@ -7,6 +7,11 @@ namespace fermata::vm {
 
 // The MethodEntry of every method with bytecode, until it is compiled.
 Slot interpret(JavaThread& thread, Method* method, Slot* arguments);
+// Throws only if the method cannot be translated, and leaves any other exception pending.
+Slot interpret_leaving_exception(JavaThread& thread, Method* method, Slot* arguments);
+
+// How often the compiler hears of a loop.
+constexpr uint32_t rounds_per_report = 256;
 
 // Goes on with the top frame, at its pc and with its operands ending at `top`, until the frame that starts
 // the segment has ended. A null `top` has the pending exception thrown at the pc instead. An exception that

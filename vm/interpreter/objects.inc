@@ -82,20 +82,22 @@ SET_ELEMENT(byte, int8_t, *place = object->klass()->component->type == Type::boo
 SET_ELEMENT(reference, Object*,
   if (UNLIKELY(value != nullptr && !value->klass()->is_subtype_of(object->klass()->component))) goto bad_element;
   store_reference(place, value))
-// clang-format on
 
-bad_element : SAVE_PC();
-throw_array_store(thread, top[-1].as<Object*>()->klass());
+bad_element:
+  SAVE_PC();
+  throw_array_store(thread, top[-1].as<Object*>()->klass());
 
-do_array_length : if (UNLIKELY(top[-1].bits == 0)) goto null_pointer;
-top[-1] = Slot::of(top[-1].as<Object*>()->length);
-NEXT(1);
+do_array_length:
+  if (UNLIKELY(top[-1].bits == 0)) goto null_pointer;
+  top[-1] = Slot::of(top[-1].as<Object*>()->length);
+  NEXT(1);
 
-do_load_array_length : if (UNLIKELY(locals[pc->operand].bits == 0)) goto do_load;
-push(top, locals[pc->operand].as<Object*>()->length);
-NEXT(2);
+do_load_array_length:
+  if (UNLIKELY(locals[pc->operand].bits == 0)) goto do_load;
+  push(top, locals[pc->operand].as<Object*>()->length);
+  NEXT(2);
 
-do_volatile_field : {
+do_volatile_field: {
   const auto type = static_cast<Type>(pc->small);
   if (UNLIKELY(top[-1].bits == 0)) goto null_pointer;
   top[-1] = load_value(type, top[-1].as<Object*>()->address<char>(pc->operand));
@@ -103,7 +105,7 @@ do_volatile_field : {
   NEXT(1);
 }
 
-do_set_volatile_field : {
+do_set_volatile_field: {
   const auto type = static_cast<Type>(pc->small);
   Slot* const first = top - 1 - slot_count(type);
   if (UNLIKELY(first->bits == 0)) goto null_pointer;
@@ -112,24 +114,29 @@ do_set_volatile_field : {
   NEXT(1);
 }
 
-do_static_int : push(top, *data_cell<int32_t*>(pc));
-NEXT(2);
+do_static_int:
+  push(top, *data_cell<int32_t*>(pc));
+  NEXT(2);
 
-do_static_wide : push(top, *data_cell<int64_t*>(pc));
-NEXT(2);
+do_static_wide:
+  push(top, *data_cell<int64_t*>(pc));
+  NEXT(2);
 
-do_static_reference : push(top, load_reference(data_cell<Object**>(pc)));
-NEXT(2);
+do_static_reference:
+  push(top, load_reference(data_cell<Object**>(pc)));
+  NEXT(2);
 
-do_any_static : * top = load_value(static_cast<Type>(pc->small), data_cell<void*>(pc));
-top += slot_count(static_cast<Type>(pc->small));
-NEXT(2);
+do_any_static:
+  *top = load_value(static_cast<Type>(pc->small), data_cell<void*>(pc));
+  top += slot_count(static_cast<Type>(pc->small));
+  NEXT(2);
 
-do_set_any_static : top -= slot_count(static_cast<Type>(pc->small));
-store_value(static_cast<Type>(pc->small), data_cell<void*>(pc), *top, pc->operand != 0);
-NEXT(2);
+do_set_any_static:
+  top -= slot_count(static_cast<Type>(pc->small));
+  store_value(static_cast<Type>(pc->small), data_cell<void*>(pc), *top, pc->operand != 0);
+  NEXT(2);
 
-do_new_object : {
+do_new_object: {
   Class* klass = class_operand(pc);
   Object* object = klass->has_finalizer ? nullptr : try_allocate(thread, klass, klass->instance_size);
   if (UNLIKELY(object == nullptr)) {
@@ -140,11 +147,12 @@ do_new_object : {
   NEXT(1);
 }
 
-do_new_array : SAVE_PC();
-top[-1] = Slot::of(new_array(thread, class_operand(pc), top[-1].as<int32_t>()));
-NEXT(1);
+do_new_array:
+  SAVE_PC();
+  top[-1] = Slot::of(new_array(thread, class_operand(pc), top[-1].as<int32_t>()));
+  NEXT(1);
 
-do_new_multi_array : {
+do_new_multi_array: {
   SAVE_PC();
   Object* array = new_multi_array_from(thread, class_operand(pc), top, pc->small);
   top -= pc->small;
@@ -152,7 +160,7 @@ do_new_multi_array : {
   NEXT(1);
 }
 
-do_check_cast : {
+do_check_cast: {
   const auto* object = top[-1].as<Object*>();
   if (UNLIKELY(object != nullptr && !object->klass()->is_subtype_of(class_operand(pc)))) {
     SAVE_PC();
@@ -161,29 +169,33 @@ do_check_cast : {
   NEXT(1);
 }
 
-do_instance_of : {
+do_instance_of: {
   const auto* object = top[-1].as<Object*>();
   top[-1] = Slot::of(object != nullptr && object->klass()->is_subtype_of(class_operand(pc)));
   NEXT(1);
 }
 
-do_monitor_enter : if (UNLIKELY(top[-1].bits == 0)) goto null_pointer;
-SAVE_PC();
-enter_monitor(thread, top[-1].as<Ref>(), frame);
-frame->flags |= Frame::holds_monitors;
-top -= 1;
-NEXT(1);
+do_monitor_enter:
+  if (UNLIKELY(top[-1].bits == 0)) goto null_pointer;
+  SAVE_PC();
+  enter_monitor(thread, top[-1].as<Ref>(), frame);
+  frame->flags |= Frame::holds_monitors;
+  top -= 1;
+  NEXT(1);
 
-do_monitor_exit : if (UNLIKELY(top[-1].bits == 0)) goto null_pointer;
-SAVE_PC();
-if (!exit_monitor(thread, top[-1].as<Ref>(), frame)) {
-  throw_new(thread, errors::illegal_monitor_state, "current thread is not owner");
-}
-top -= 1;
-NEXT(1);
+do_monitor_exit:
+  if (UNLIKELY(top[-1].bits == 0)) goto null_pointer;
+  SAVE_PC();
+  if (!exit_monitor(thread, top[-1].as<Ref>(), frame)) {
+    throw_new(thread, errors::illegal_monitor_state, "current thread is not owner");
+  }
+  top -= 1;
+  NEXT(1);
 
-do_enter_synchronized : SAVE_PC();
-enter_monitor(thread, frame->method->is_static() ? frame->method->holder->mirror() : locals->as<Ref>(),
-              frame);
-frame->flags |= Frame::holds_monitors;
-NEXT(1);
+do_enter_synchronized:
+  SAVE_PC();
+  enter_monitor(thread, frame->method->is_static() ? frame->method->holder->mirror() : locals->as<Ref>(),
+                frame);
+  frame->flags |= Frame::holds_monitors;
+  NEXT(1);
+// clang-format on

@@ -36,6 +36,7 @@
   /* operand: the result if unordered. */ \
   X(long_compare) X(float_compare) X(double_compare) \
   /* operand: the distance in cells, which only jump_back and count_loop may have negative. */ \
+  /* count_loop has its counter in a data cell. */ \
   FERMATA_CONDITIONS(X, if_zero_) FERMATA_CONDITIONS(X, if_) X(if_same) X(if_not_same) X(if_null) X(if_not_null) \
   X(jump) X(jump_back) X(count_loop) \
   /* operand: the number of cases. Then a SwitchCase for the default, and one for each case. */ \

@@ -114,9 +114,12 @@ class Translator {
   void translate_branch(std::optional<Operation> condition) {
     for_each_branch_target(bytecode_, bci_, [&](uint32_t target) {
       if (target > bci_) return emit_jump(condition.value_or(jump), target);
-      if (condition)
-        emit(if_zero_equal + ((static_cast<int>(*condition) - static_cast<int>(if_zero_equal)) ^ 1), 2);
+      if (condition) {
+        emit(if_zero_equal + ((static_cast<int>(*condition) - static_cast<int>(if_zero_equal)) ^ 1),
+             options.compile ? 3 : 2);
+      }
       emit_jump(options.compile ? count_loop : jump_back, target);
+      if (options.compile) emit_data(0);
     });
   }
 
@@ -302,7 +305,10 @@ Instruction* translate(JavaThread& thread, Method* method, Slot* arguments) {
   if (method->attachment == nullptr) {
     if (translation->without_subroutines != nullptr) method->code = &translation->without_subroutines->code;
     method->attachment = std::move(translation);
-    // Pairs with the load of every caller.
+    method->countdown.store(options.compile_threshold,
+                            std::memory_order_relaxed);  // Ordered by the next two.
+    // These pair with the loads of every caller, and of the compiler.
+    method->first_instruction.store(translation_of(*method).cells.data(), std::memory_order_release);
     method->instructions.store(translation_of(*method).cells.data(), std::memory_order_release);
   }
   return translation_of(*method).cells.data();

@@ -39,6 +39,7 @@ struct Class {
 
   DispatchEntry* virtual_table = nullptr;
   std::vector<InterfaceTable> interface_tables;  // One for every superinterface, direct or not.
+  const InterfaceTable *first_table = nullptr, *tables_end = nullptr;  // The same, for compiled code.
   uint32_t id;
   uint32_t instance_size = 0;
   Shape shape = Shape::plain;

@@ -119,8 +119,8 @@ bool is_visible_everywhere(const Method& method) { return method.is_public() || 
 // holds when both are visible everywhere; package-private methods keep a place each.
 int32_t inherited_table_index(const Method& method) {
   const Class& klass = *method.holder;
-  for (const Class* ancestor = klass.super; ancestor != nullptr; ancestor = ancestor->super) {
-    for (const Method& inherited : ancestor->methods) {
+  for (Class* ancestor = klass.super; ancestor != nullptr; ancestor = ancestor->super) {
+    for (Method& inherited : ancestor->methods) {
       if (inherited.signature_hash != method.signature_hash || inherited.name != method.name ||
           inherited.descriptor != method.descriptor || inherited.is_private() || inherited.is_static()) {
         continue;
@@ -130,6 +130,8 @@ int32_t inherited_table_index(const Method& method) {
                              fmt::format("class {} overrides final method {}.{}{}", klass.external_name(),
                                          ancestor->external_name(), method.name, method.descriptor)};
       }
+      // Pairs with the compiler's loads, through the lock that Compiler::note_subclass takes.
+      if (!klass.is_interface()) inherited.is_overridden.store(true, std::memory_order_relaxed);
       if (is_visible_everywhere(method) && is_visible_everywhere(inherited)) return inherited.table_index;
     }
   }
@@ -174,6 +176,8 @@ void lay_out_tables(Class& klass) {
   if (klass.super != nullptr) {
     for (const InterfaceTable& table : klass.super->interface_tables) add(table.interface);
   }
+  klass.first_table = tables.data();
+  klass.tables_end = tables.data() + tables.size();
   // Nothing is dispatched on a type that has no instances.
   if (klass.is_abstract() && !klass.is_array()) return;
 

@@ -68,9 +68,14 @@ enum class Linker : uint8_t { none, invoke_basic, to_static, to_special, to_virt
 struct Method : Member {
   static constexpr int32_t not_dispatched = -1;
 
-  // Set once the interpreter has translated the method; it then calls it without going through `entry`.
+  // What compiled code calls while a method has no code of its own.
+  static inline const uint8_t* uncompiled_entry = nullptr;
+
+  // Set while the method is translated but not compiled. The interpreter then does not go through `entry`.
   std::atomic<Instruction*> instructions{nullptr};
   std::atomic<MethodEntry> entry{nullptr};
+  std::atomic<const uint8_t*> compiled_entry{uncompiled_entry};
+  std::atomic<int32_t> countdown{0};  // Of interpreted calls, until the compiler hears of the method.
   uint16_t argument_slots = 0, max_locals = 0;
   uint32_t frame_slots = 0;  // Locals, frame header and operands.
   uint8_t result_slots = 0;
@@ -78,6 +83,10 @@ struct Method : Member {
   Linker linker = Linker::none;
   // The place in the virtual table, or in the holder's interface table.
   int32_t table_index = not_dispatched;
+  std::atomic<bool> is_overridden{false};                // By any class that has been laid out.
+  std::atomic<bool> is_never_compiled{false};            // Change it within Compiler::without_compiled_code.
+  std::atomic<uint16_t> compiled_size{0};                // In bytes, of its latest code.
+  std::atomic<Instruction*> first_instruction{nullptr};  // Set once the method is translated.
 
   const MethodInfo* info = nullptr;
   const Code* code = nullptr;  // info->code, or once translated, its form without subroutines.

@@ -8,6 +8,7 @@
 #include "runtime/calls.hpp"
 #include "runtime/class_loading.hpp"
 #include "runtime/collection.hpp"
+#include "runtime/compiled_code.hpp"
 #include "runtime/core_classes.hpp"
 #include "runtime/initialization.hpp"
 #include "runtime/loader_constraints.hpp"
@@ -100,6 +101,7 @@ std::unique_ptr<Class> derive_class(JavaThread& thread, const Definition& defini
   }
   load_supertypes(thread, *klass);
   lay_out_class(*klass, execution_hooks.interpret, execution_hooks.bind_native);
+  if (compiler != nullptr) compiler->note_subclass(thread, klass.get());
   klass->resolved[klass->file->this_class] = klass.get();
   if (klass->loader->is_boot()) execution_hooks.bind_builtins(klass.get());
   return klass;

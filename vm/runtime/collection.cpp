@@ -5,6 +5,7 @@
 #include "heap/heap.hpp"
 #include "objects/loader.hpp"
 #include "runtime/class_loading.hpp"
+#include "runtime/compiled_code.hpp"
 #include "runtime/frame_roots.hpp"
 #include "runtime/monitors.hpp"
 #include "runtime/root_sets.hpp"
@@ -38,7 +39,10 @@ class RuntimeRoots final : public Roots {
     visit_global_roots(visit);
   }
 
-  void visit_kept_while_young(SlotVisitor visit) override { visit_young_interned_strings(visit); }
+  void visit_kept_while_young(SlotVisitor visit) override {
+    visit_young_interned_strings(visit);
+    if (compiler != nullptr) compiler->visit_young_objects(visit);
+  }
 
   void update_weak(SlotVisitor update, bool include_old) override {
     update_weak_roots(update, include_old);

@@ -19,6 +19,7 @@ struct Frame {
     holds_monitors = 2,
     operands_are_dead = 4,  // An exception is looking for its handler.
     guards_caller = 8,      // The marker has not seen the caller. See runtime/watermarks.hpp.
+    is_compiled = 16,       // Stands for a run of compiled frames. See runtime/compiled_code.hpp.
   };
 
   Frame* caller;

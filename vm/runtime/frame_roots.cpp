@@ -2,6 +2,8 @@
 
 #include "classfile/descriptor.hpp"
 #include "classfile/reference_maps.hpp"
+#include "heap/barrier.hpp"
+#include "runtime/compiled_code.hpp"
 
 namespace fermata::vm {
 namespace {
@@ -62,9 +64,23 @@ const ReferenceMap& map_of(const Frame& frame) {
   return entry->map;
 }
 
+// Running code keeps its objects. Their slots are shared by all threads, and are updated with the weak ones.
+void visit_segment_roots(const Segment& segment, SlotVisitor visit) {
+  const CompiledMethod* previous = nullptr;
+  for (CompiledFrame frame(segment); frame; frame = frame.caller()) {
+    frame.visit_references(visit);
+    if (std::exchange(previous, &frame.code()) == &frame.code()) continue;
+    for (Object* const& slot : frame.code().objects) {
+      Object* copy = load_reference(&slot);
+      visit(&copy);
+    }
+  }
+}
+
 }  // namespace
 
 void visit_frame_roots(JavaThread& /*thread*/, Frame& frame, const Frame* callee, SlotVisitor visit) {
+  if ((frame.flags & Frame::is_compiled) != 0) return visit_segment_roots(segment_of(&frame), visit);
   const ReferenceMap& map = map_of(frame);
   for (const uint16_t index : map.locals) visit(frame.locals[index].reference());
   if ((frame.flags & Frame::operands_are_dead) != 0) return;
@@ -76,7 +92,8 @@ void visit_frame_roots(JavaThread& /*thread*/, Frame& frame, const Frame* callee
 }
 
 void visit_frame_classes(JavaThread& /*thread*/, Frame& frame, FunctionRef<void(Class*)> visit) {
-  visit(frame.method->holder);
+  // Compiled code has its classes' mirrors among its objects.
+  if ((frame.flags & Frame::is_compiled) == 0) visit(frame.method->holder);
 }
 
 void visit_stack_roots(JavaThread& thread, SlotVisitor visit) {

@@ -53,6 +53,8 @@ class JavaThread {
   AllocationBuffer allocation_buffer;
   uint32_t lock_id = 0;     // Names the owner in lock words; never 0.
   bool is_marking = false;  // A copy of the global in heap/barrier.hpp, for compiled code.
+  // Set while the thread stands still, together with dooming its compiled frames.
+  bool must_interpret = false;
 
   // Roots.
   Object* object = nullptr;  // The java.lang.Thread.

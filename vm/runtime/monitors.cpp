@@ -171,7 +171,7 @@ void require_owner(JavaThread& thread, Ref object) {
 
 }  // namespace
 
-void enter_monitor(JavaThread& thread, Ref object, Frame* frame) {
+Object* acquire_monitor(JavaThread& thread, Ref object) {
   Object* locked = object;
   note_possible_safepoint();
   bool has_entered = try_enter(thread.lock_id, locked);
@@ -184,6 +184,13 @@ void enter_monitor(JavaThread& thread, Ref object, Frame* frame) {
     if (!try_enter(thread.lock_id, locked)) acquire_blocking(thread, monitor);
     locked = monitor.object;
   }
+  return locked;
+}
+
+void release_monitor(Object* object) { release_once(object); }
+
+void enter_monitor(JavaThread& thread, Ref object, Frame* frame) {
+  Object* locked = acquire_monitor(thread, object);
   thread.held_monitors.push_back({locked, frame});
 }
 

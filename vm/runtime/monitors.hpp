@@ -14,6 +14,10 @@ constexpr unsigned lock_owner_shift = 10;
 void enter_monitor(JavaThread& thread, Ref object, Frame* frame);
 // False if `frame` has not entered it. Reaches no safepoint.
 [[nodiscard]] bool exit_monitor(JavaThread& thread, Ref object, Frame* frame);
+// For compiled frames, whose sites list what they hold. The first returns the object, which may have moved.
+Object* acquire_monitor(JavaThread& thread, Ref object);
+void release_monitor(Object* object);
+
 bool holds_monitor(const JavaThread& thread, Ref object);
 
 // These throw IllegalMonitorStateException, and the first InterruptedException. 0 waits for good.

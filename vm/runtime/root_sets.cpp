@@ -1,6 +1,7 @@
 #include "runtime/root_sets.hpp"
 
 #include "objects/loader.hpp"
+#include "runtime/compiled_code.hpp"
 #include "runtime/loader_constraints.hpp"
 #include "runtime/monitors.hpp"
 
@@ -35,9 +36,13 @@ void visit_global_roots(SlotVisitor visit) {
   visit_inflated_monitors(visit);
 }
 
-void update_weak_roots(SlotVisitor update, bool /*include_old*/) { weak_global_references.visit(update); }
+void update_weak_roots(SlotVisitor update, bool include_old) {
+  weak_global_references.visit(update);
+  if (include_old && compiler != nullptr) compiler->update_objects(update);
+}
 
 void forget_dead_classes_everywhere() {
+  if (compiler != nullptr) compiler->forget_dead_classes();
   ModuleSet dead_modules;
   for (const auto& group : class_groups) {
     if (group->is_marked || group->loader == nullptr) continue;

@@ -1,30 +1,41 @@
 // The Java frames of a thread, youngest first, whatever runs them.
 #pragma once
 
-#include "runtime/java_thread.hpp"
+#include "runtime/compiled_code.hpp"
 
 namespace fermata::vm {
 
 // The thread is the caller, or stands still. The caller's own walk stays valid across its safepoints.
 class StackWalk {
  public:
-  explicit StackWalk(const JavaThread& thread) : thread_(&thread), frame_(thread.top_frame) {}
+  explicit StackWalk(const JavaThread& thread) : thread_(&thread) { enter(thread.top_frame); }
 
   explicit operator bool() const { return frame_ != nullptr; }
-  void next() { frame_ = frame_->caller; }
+  void next();
 
-  Method* method() const { return frame_->method; }
-  uint32_t bci() const { return frame_->bci(); }
+  Method* method() const { return compiled_ ? scope_->method : frame_->method; }
+  uint32_t bci() const { return compiled_ ? scope_->bci : frame_->bci(); }
 
   // Null for a frame of compiled code.
-  Frame* interpreted_frame() const { return frame_; }
+  Frame* interpreted_frame() const { return compiled_ ? nullptr : frame_; }
+
+  // Zero in a compiled frame if the local is not read again.
+  Slot local(size_t index) const {
+    return compiled_ ? compiled_.value_at(values_[index]) : frame_->locals[index];
+  }
 
   // The objects that this frame has locked, the latest first, once for each time.
   void for_each_monitor(FunctionRef<void(Object*)> visit) const;
 
  private:
+  void enter(Frame* frame);
+  bool enter(CompiledFrame frame);
+
   const JavaThread* thread_;
-  Frame* frame_;
+  Frame* frame_ = nullptr;
+  CompiledFrame compiled_;
+  const Scope* scope_ = nullptr;
+  const Location* values_ = nullptr;
 };
 
 }  // namespace fermata::vm

@@ -11,8 +11,8 @@
 namespace fermata::vm {
 namespace {
 
-// Room beyond the limit for the frame of a native method, which is pushed unchecked.
-constexpr size_t java_stack_reserve = 8 * kib;
+// Room beyond the limit for what is pushed unchecked: a native frame, or the frames of a deoptimized one.
+constexpr size_t java_stack_reserve = 96 * kib;
 // Room on the C++ stack for a collection, and for native methods with their buffers.
 constexpr size_t native_stack_reserve = 128 * kib;
 

@@ -50,6 +50,17 @@ struct Options {
   size_t max_stack_trace_depth = 1024;  // 0 means no limit.
 
   bool compile = false;
+  bool waits_for_compiler = false;
+  int32_t compile_threshold = 600;  // In calls. A loop needs some times as many rounds.
+  size_t code_cache_size = 240 * mib;
+  std::vector<std::string> compile_only, compile_exclusions;  // Patterns such as java.lang.String::index*.
+  bool inline_calls = true;
+  bool emits_polls = true;  // Off only to measure what they cost.
+  bool counted_loop_polls = true;
+  int32_t strip_rounds = 0;  // Of a counted loop between two polls; 0 goes by the cost of its body.
+  bool print_compilation = false, print_ir = false, print_assembly = false, write_perf_map = false;
+  bool verify_ir = debug_build;
+  bool deoptimize_a_lot = false;
 
   SafepointPoll safepoint_poll = SafepointPoll::word;
   StateVisibility state_visibility = StateVisibility::membarrier;

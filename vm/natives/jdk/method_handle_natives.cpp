@@ -7,6 +7,7 @@
 #include "runtime/allocation.hpp"
 #include "runtime/boxing.hpp"
 #include "runtime/class_loading.hpp"
+#include "runtime/compiled_code.hpp"
 #include "runtime/core_classes.hpp"
 #include "runtime/initialization.hpp"
 #include "runtime/method_handles.hpp"
@@ -144,8 +145,9 @@ Ref describe_for_assertions(JavaThread& thread, Handle self) {
   return pair;
 }
 
-void set_target(JavaThread&, Handle site, Handle target) {
+void set_target(JavaThread& thread, Handle site, Handle target) {
   store_reference_volatile(site->address<Object*>(call_site_target.in(site.get())), target.get());
+  if (compiler != nullptr) compiler->note_new_target(thread, site);
 }
 
 // The VM keeps nothing in a call site's context.
