@@ -48,3 +48,7 @@ endif()
 if(FERMATA_BUILD_BENCH)
   add_subdirectory(tools/fermata-bench)
 endif()
+
+if(PROJECT_IS_TOP_LEVEL)
+  include(cmake/Package.cmake)
+endif()

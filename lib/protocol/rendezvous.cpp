@@ -43,7 +43,7 @@ bool Rendezvous::create() {
 
 bool Rendezvous::reach(uint64_t epoch, const Thread* requester, Deadline deadline) {
   epoch_ = epoch;
-  armed_ = 0;
+  armed_ = dropped_ = 0;
   last_ = {};
   watch_began_ns_ = 0;
   is_synchronized_ = domain_.visibility.is_always_synchronized();
@@ -60,8 +60,8 @@ bool Rendezvous::reach(uint64_t epoch, const Thread* requester, Deadline deadlin
   domain_.poll_pages.set_global_armed(true);
   if (any_native()) synchronize();
   for (const Awaited& awaited : late()) preempt(*awaited.thread);
-  // Spinning would only keep a late thread off this processor.
-  const bool is_crowded = remaining_ >= domain_.processors;
+  // With a running thread for each processor, spinning would only keep one of them off this one.
+  const bool is_crowded = armed_ - dropped_ >= domain_.processors;
   const bool reached = spin(is_crowded ? 0 : patient_spin_ns) || sleep(deadline);
   domain_.poll_pages.set_global_armed(false);
   return reached;
@@ -72,6 +72,7 @@ bool Rendezvous::has_arrived(Thread& thread) {
   if (thread.stopped_by.load(FERMATA_KEY(requester_sees_answer, acquire)) == epoch_) return true;
   if (!thread.is_safe(is_synchronized_ && !domain_.has(FERMATA_NATIVE_ROOTS))) return false;
   drop(thread);
+  ++dropped_;
   return true;
 }
 

@@ -41,6 +41,7 @@ class Rendezvous {
   Awaited* awaited_ = nullptr;  // The first `remaining_` have not been seen safe.
   size_t mapped_bytes_ = 0;
   uint32_t armed_ = 0;
+  uint32_t dropped_ = 0;
   uint32_t remaining_ = 0;
   uint64_t epoch_ = 0;
   bool is_synchronized_ = false;

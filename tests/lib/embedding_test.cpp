@@ -360,9 +360,6 @@ TEST_P(Library, ForkedChildCanStopTheWorld) {
     return in_child([&] {
       EXPECT_EQ(count_threads(*this), survivors);
       EXPECT_EQ(fermata_handshake(domain(), running.id, nothing_for_thread, nullptr), FERMATA_THREAD_GONE);
-      Worker newcomer(*this);
-      newcomer.stay_in(FERMATA_STATE_NATIVE);
-      EXPECT_EQ(count_threads(*this), survivors + 1);
     });
   };
   EXPECT_EQ(use_in_child(0), 0);
@@ -374,6 +371,18 @@ TEST_P(Library, ForkedChildCanStopTheWorld) {
   EXPECT_EQ(use_in_child(1), 0);
   late.come_back();
   self.poll();
+}
+
+TEST_P(Library, ForkedChildCanStopNewThreads) {
+  Worker native(*this);
+  native.stay_in(FERMATA_STATE_NATIVE);
+  EXPECT_EQ(0, in_child([&] {
+              Worker newcomer(*this);
+              EXPECT_EQ(count_threads(*this), 1);
+              newcomer.stay_in(FERMATA_STATE_NATIVE);
+              EXPECT_EQ(count_threads(*this), 1);
+              EXPECT_EQ(fermata_domain_visibility(domain()), options.visibility);
+            }));
 }
 
 TEST_P(Library, ForkedChildCanEndTheStopThatForked) {

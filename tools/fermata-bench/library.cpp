@@ -121,9 +121,10 @@ void stop_native(State& state, World& world) {
 }
 
 // The time to reach a stop when the requester has just woken, with whatever that does to its caches.
+template <int Running>
 void reach_after_sleep(State& state, World& world) {
   const Crowd asleep = world.asleep<BlockedScope>(5);
-  const Crowd running = world.running(1);
+  const Crowd running = world.running(Running);
   const Pin pin(0);
   uint64_t reach_ns = 0;
   const auto note = [](const fermata_stop_record* record, void* out) {
@@ -202,7 +203,9 @@ void add_library() {
     stop_many(state, world, static_cast<int>(std::thread::hardware_concurrency()));
   });
   add_case("default/stop/1000_coming_and_going", {}, stop_during_churn);
-  add_case("default/reach/after_sleep", {}, reach_after_sleep);
+  add_case("default/reach_after_sleep/1_running", {}, reach_after_sleep<1>);
+  add_case("default/reach_after_sleep/2_running", {}, reach_after_sleep<2>);
+  add_case("default/reach_after_sleep/8_running", {}, reach_after_sleep<8>);
   add_case("default/blocked_and_back", {}, there_and_back<BlockedScope>);
   add_case("default/handshake/blocked", {}, handshake_asleep<BlockedScope>);
   add_case("default/handshake/native", {}, handshake_asleep<NativeScope>);

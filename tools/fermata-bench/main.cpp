@@ -22,6 +22,9 @@ constexpr Goal goals[] = {
     {"default/stop/1_running_10000_blocked", "default/stop/1_running", 3},
     {"default/stop/1_running_1000_native", "default/stop/1_running", 4},
     {"default/handshake/running", "urcu/grace_period", 1.0 / 3},
+    // A cliff would be a time slice, which is hundreds of round trips.
+    {"default/stop/1_per_processor", "floor/futex_round_trip", 4},
+    {"default/stop/1000_coming_and_going", "floor/futex_round_trip", 1},
 };
 
 // Shows the runs as the flags ask, and keeps their times.
