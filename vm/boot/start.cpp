@@ -12,6 +12,7 @@
 #include "runtime/boot_class_path.hpp"
 #include "runtime/calls.hpp"
 #include "runtime/core_classes.hpp"
+#include "runtime/events.hpp"
 #include "runtime/safepoints.hpp"
 #include "runtime/threads.hpp"
 #include "support/options.hpp"
@@ -101,6 +102,7 @@ void end_vm(JavaThread& thread) {
   } catch (const JavaException&) {
     take_pending_exception(thread);  // The hooks report their own failures.
   }
+  events.exiting(thread);
   detach_current_thread(thread);
   fermata_domain_shutdown(safepoint_domain());
 }

@@ -10,6 +10,7 @@
 #include "runtime/calls.hpp"
 #include "runtime/class_loading.hpp"
 #include "runtime/core_classes.hpp"
+#include "runtime/events.hpp"
 #include "runtime/initialization.hpp"
 #include "runtime/stack_trace.hpp"
 #include "runtime/strings.hpp"
@@ -86,6 +87,7 @@ void throw_stack_overflow(JavaThread& thread) {
 
 void throw_out_of_memory(JavaThread& thread, std::string_view message) {
   require_started(errors::out_of_memory, "try a larger -Xmx");
+  events.out_of_memory(thread, message);
   if (options.exit_on_out_of_memory) {
     fmt::print("Terminating due to java.lang.OutOfMemoryError: {}\n", message);
     std::fflush(stdout);

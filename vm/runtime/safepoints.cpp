@@ -4,6 +4,7 @@
 
 #include <thread>
 
+#include "runtime/events.hpp"
 #include "runtime/waiting.hpp"
 #include "support/log.hpp"
 #include "support/options.hpp"
@@ -14,23 +15,31 @@ namespace {
 fermata_domain* domain = nullptr;
 std::atomic<uint64_t> last_end{0};
 
-// The log line of the stop that this thread has just ended. It is written once the thread is blocked.
-thread_local std::string unwritten_line;
+// The stop that this thread has just ended. It is logged once the thread is blocked.
+thread_local fermata_stop_record last_stop;
+thread_local uint64_t time_before_last_stop;
 
-void describe_stop(const fermata_stop_record* stop, void*) {
+void note_stop(const fermata_stop_record* stop, void*) {
   const uint64_t at_safepoint = stop->operation_ns + stop->leave_ns;
   const uint64_t total = stop->reach_ns + stop->cleanup_ns + at_safepoint;
   // Pairs with itself in the next requester, which may overtake this one; hence the clamp.
   const uint64_t previous_end = last_end.exchange(stop->requested_at_ns + total, std::memory_order_relaxed);
-  unwritten_line = fmt::format(
-      "Safepoint \"{}\", Time since last: {} ns, Reaching safepoint: {} ns, Cleanup: {} ns, At safepoint: {} "
-      "ns, "
-      "Total: {} ns",
-      stop->reason, stop->requested_at_ns - std::min(previous_end, stop->requested_at_ns), stop->reach_ns,
-      stop->cleanup_ns, at_safepoint, total);
+  last_stop = *stop;
+  time_before_last_stop = stop->requested_at_ns - std::min(previous_end, stop->requested_at_ns);
 }
 
-void write_stop_line() { write_log(LogTopic::safepoint, std::exchange(unwritten_line, {})); }
+void log_last_stop() {
+  const fermata_stop_record stop = std::exchange(last_stop, {});
+  if (stop.number == 0) return;  // It was part of another.
+  const uint64_t at_safepoint = stop.operation_ns + stop.leave_ns;
+  events.stop_ended(stop);
+  write_log(
+      LogTopic::safepoint,
+      fmt::format("Safepoint \"{}\", Time since last: {} ns, Reaching safepoint: {} ns, Cleanup: {} ns, "
+                  "At safepoint: {} ns, Total: {} ns",
+                  stop.reason, time_before_last_stop, stop.reach_ns, stop.cleanup_ns, at_safepoint,
+                  stop.reach_ns + stop.cleanup_ns + at_safepoint));
+}
 
 void run_stop(const char* name, FunctionRef<void()> operation) {
   const fermata_status status = fermata_stop_world(
@@ -44,6 +53,7 @@ void run_stop(const char* name, FunctionRef<void()> operation) {
 void create_safepoint_domain() {
   fermata_options chosen{};
   chosen.size = sizeof chosen;
+  chosen.flags = FERMATA_STATISTICS;
   chosen.polling = options.safepoint_poll == SafepointPoll::thread_page   ? FERMATA_POLLING_THREAD_PAGE
                    : options.safepoint_poll == SafepointPoll::global_page ? FERMATA_POLLING_GLOBAL_PAGE
                                                                           : FERMATA_POLLING_WORD;
@@ -51,7 +61,8 @@ void create_safepoint_domain() {
   if (status != FERMATA_OK)
     throw StartupError{fmt::format("Cannot create the safepoint domain: {}", fermata_status_message(status))};
   last_end = monotonic_nanoseconds();
-  if (is_logged(LogTopic::safepoint)) fermata_set_stop_listener(domain, describe_stop, nullptr);
+  // Always, because jcmd can turn a log on later.
+  fermata_set_stop_listener(domain, note_stop, nullptr);
 }
 
 fermata_domain* safepoint_domain() { return domain; }
@@ -60,9 +71,9 @@ void stop_the_world(JavaThread& thread, const char* name, FunctionRef<void()> op
   note_possible_safepoint();
   run_stop(name, operation);
   note_possible_safepoint();
-  if (!is_logged(LogTopic::safepoint)) return;
+  if (!are_stops_logged()) return;
   const BlockedScope blocked(thread);
-  write_stop_line();
+  log_last_stop();
 }
 
 bool handshake(JavaThread& thread, Handle target, FunctionRef<void(JavaThread&)> operation) {
@@ -92,7 +103,7 @@ void start_safepoint_storm() {
     for (;;) {
       std::this_thread::sleep_for(std::chrono::microseconds(100));
       run_stop("SafepointALot", [] {});
-      if (is_logged(LogTopic::safepoint)) write_stop_line();
+      if (are_stops_logged()) log_last_stop();
     }
   }).detach();
 }

@@ -15,6 +15,16 @@ bool* switch_named(OptionDraft& draft, std::string_view name) {
   const std::pair<std::string_view, bool*> switches[] = {
       {"BytecodeVerificationLocal", &draft.verifies_local},
       {"BytecodeVerificationRemote", &draft.verifies_remote},
+      {"DisableAttachMechanism", &draft.options.disable_attach},
+      {"EnableDynamicAgentLoading", &draft.options.enable_dynamic_agents},
+      {"HeapDumpOnOutOfMemoryError", &draft.options.heap_dump_on_out_of_memory},
+      {"PerfDisableSharedMem", &draft.options.disable_shared_perf_data},
+      {"PrintGCApplicationConcurrentTime", &draft.prints_application_time},
+      {"PrintGCApplicationStoppedTime", &draft.prints_stopped_time},
+      {"PrintSafepointStatistics", &draft.prints_safepoint_table},
+      {"StartAttachListener", &draft.options.start_attach_listener},
+      {"UseBiasedLocking", &draft.options.use_biased_locking},
+      {"UsePerfData", &draft.options.use_perf_data},
       {"DisableExplicitGC", &draft.options.disable_explicit_gc},
       {"ExitOnOutOfMemoryError", &draft.options.exit_on_out_of_memory},
       {"ExplicitGCInvokesConcurrent", &draft.options.is_explicit_gc_concurrent},
@@ -39,8 +49,7 @@ bool* switch_named(OptionDraft& draft, std::string_view name) {
 bool is_satisfied(std::string_view name, bool is_on) {
   constexpr std::string_view either_way =
       " IgnoreUnrecognizedVMOptions UnlockDiagnosticVMOptions UnlockExperimentalVMOptions UseSharedSpaces ";
-  constexpr std::string_view always_off =
-      " OmitStackTraceInFastThrow UseBiasedLocking UseCompiler UseCompressedOops UsePerfData ";
+  constexpr std::string_view always_off = " OmitStackTraceInFastThrow UseCompiler UseCompressedOops ";
   return hotspot::lists(either_way, name) || (!is_on && hotspot::lists(always_off, name));
 }
 
@@ -66,6 +75,7 @@ class Setting {
   explicit Setting(std::string_view flag) : flag_(flag), value_(flag), name_(take_until(value_, '=')) {}
 
   std::string_view name() const { return name_; }
+  std::string_view text() const { return value_; }
   size_t size() const { return checked(parse_size(value_)); }
 
   template <typename Number>
@@ -121,6 +131,16 @@ bool apply_setting(OptionDraft& draft, const Setting& setting) {
     draft.options.collector_threads = setting.number(0, 1024);
   } else if (name == "InitiatingHeapOccupancyPercent") {
     draft.options.marking_start_percent = std::max(1, setting.number(0, 100));
+  } else if (name == "GuaranteedSafepointInterval") {
+    draft.options.guaranteed_safepoint_milliseconds = setting.number(0, INT32_MAX);
+  } else if (name == "BiasedLockingBulkRebiasThreshold") {
+    draft.options.bulk_rebias_threshold = setting.number(1, UINT16_MAX);
+  } else if (name == "BiasedLockingBulkRevokeThreshold") {
+    draft.options.bulk_revoke_threshold = setting.number(1, UINT16_MAX);
+  } else if (name == "BiasedLockingStartupDelay" || name == "PrintSafepointStatisticsCount") {
+    setting.number(0, INT32_MAX);  // Biasing starts at once, and each row is printed at once.
+  } else if (name == "HeapDumpPath") {
+    draft.options.heap_dump_path = setting.text();
   } else if (name == "ThreadStackSize") {
     draft.options.thread_stack_size = std::min(setting.size(), gib) * kib;
   } else if (name == "MaxDirectMemorySize") {

@@ -5,6 +5,8 @@
 #include <fmt/core.h>
 #include <sys/stat.h>
 
+#include <algorithm>
+#include <atomic>
 #include <cerrno>
 #include <climits>
 #include <cstring>
@@ -33,8 +35,12 @@ struct Log {
 };
 
 Log& the_log = immortal<Log>();
-decltype(LogOutput::topics) logged_topics;
+// One bit for each LogTopic. Relaxed: it only saves work, and write_log looks again under the lock.
+std::atomic<uint32_t> logged_topics{0};
 const int64_t started_at = monotonic_nanoseconds();
+
+constexpr uint32_t bit_of(LogTopic topic) { return 1U << static_cast<unsigned>(topic); }
+const TopicName& name_of(LogTopic topic) { return log_topics[static_cast<size_t>(topic)]; }
 
 std::string format_time(const char* format, time_t seconds, bool is_utc = false) {
   tm parts{};
@@ -62,8 +68,8 @@ std::string decoration(Decorator decorator, LogTopic topic, const timespec& now,
     }
     case Decorator::pid: return std::to_string(getpid());
     case Decorator::tid: return std::to_string(gettid());
-    case Decorator::level: return "info";
-    default: return std::string(log_topic_tags[static_cast<size_t>(topic)]);
+    case Decorator::level: return std::string(log_level_names[static_cast<size_t>(name_of(topic).level)]);
+    default: return std::string(name_of(topic).tags);
   }
 }
 
@@ -116,6 +122,26 @@ void open_file(Sink& sink, std::string path) {
     throw StartupError{fmt::format("Error opening log file '{}': {}", path, std::strerror(errno))};
 }
 
+void rotate(Sink& sink) {
+  if (sink.rotated_path.empty()) return;
+  archive(sink);
+  if (const int fresh = open_for_appending(sink.rotated_path); fresh >= 0)
+    close(std::exchange(sink.file, fresh));
+}
+
+Sink* sink_named(std::vector<Sink>& sinks, std::string_view name) {
+  const auto found = std::ranges::find_if(sinks, [&](const Sink& sink) { return sink.output.name == name; });
+  return found != sinks.end() ? &*found : nullptr;
+}
+
+// Closes the files that `sinks` has and `kept` has not.
+void close_files(std::vector<Sink>& sinks, std::vector<Sink>& kept) {
+  for (const Sink& sink : sinks) {
+    if (sink.output.name.starts_with("file=") && sink_named(kept, sink.output.name) == nullptr)
+      close(sink.file);
+  }
+}
+
 void append(Sink& sink, std::string_view text) {
   sink.written += text.size();
   while (!text.empty()) {
@@ -123,25 +149,55 @@ void append(Sink& sink, std::string_view text) {
     if (count < 0 && errno != EINTR) break;  // The program goes on without its log.
     if (count > 0) text.remove_prefix(count);
   }
-  if (sink.rotated_path.empty() || sink.output.file_size == 0 || sink.written < sink.output.file_size) return;
-  archive(sink);
-  if (const int fresh = open_for_appending(sink.rotated_path); fresh >= 0)
-    close(std::exchange(sink.file, fresh));
+  if (sink.output.file_size != 0 && sink.written >= sink.output.file_size) rotate(sink);
 }
 
 }  // namespace
 
 void open_logs(const std::vector<LogOutput>& outputs) {
+  const std::lock_guard lock(the_log.lock);
   std::vector<Sink> sinks;
+  const ScopeExit close_unused([&] { close_files(sinks, the_log.sinks); });
+  uint32_t topics = 0;
   for (const LogOutput& output : outputs) {
-    Sink& sink = sinks.emplace_back(Sink{output, output.name == "stderr" ? STDERR_FILENO : STDOUT_FILENO});
-    if (std::string_view path = output.name; take_prefix(path, "file=")) open_file(sink, std::string(path));
+    Sink sink{output, output.name == "stderr" ? STDERR_FILENO : STDOUT_FILENO};
+    if (const Sink* open = sink_named(the_log.sinks, output.name)) {
+      // As on HotSpot, an open file keeps its rotation.
+      sink = *open;
+      sink.output.topics = output.topics;
+      sink.output.decorators = output.decorators;
+    } else if (std::string_view path = output.name; take_prefix(path, "file=")) {
+      open_file(sink, std::string(path));
+    }
+    sinks.push_back(std::move(sink));
+    topics |= output.topics.to_ulong();
   }
-  for (const LogOutput& output : outputs) logged_topics |= output.topics;
-  the_log.sinks = std::move(sinks);
+  logged_topics.store(topics, std::memory_order_relaxed);
+  the_log.sinks.swap(sinks);
 }
 
-bool is_logged(LogTopic topic) { return logged_topics[static_cast<size_t>(topic)]; }
+std::vector<LogOutput> open_log_outputs() {
+  const std::lock_guard lock(the_log.lock);
+  std::vector<LogOutput> outputs(the_log.sinks.size());
+  std::ranges::transform(the_log.sinks, outputs.begin(), &Sink::output);
+  return outputs;
+}
+
+void rotate_logs() {
+  const std::lock_guard lock(the_log.lock);
+  for (Sink& sink : the_log.sinks) rotate(sink);
+}
+
+bool is_logged(LogTopic topic) {
+  return (logged_topics.load(std::memory_order_relaxed) & bit_of(topic)) != 0;
+}
+
+bool are_stops_logged() {
+  using enum LogTopic;
+  constexpr uint32_t topics = bit_of(safepoint) | bit_of(safepoint_stats) | bit_of(safepoint_cleanup) |
+                              bit_of(stopped_time) | bit_of(application_time) | bit_of(safepoint_table);
+  return (logged_topics.load(std::memory_order_relaxed) & topics) != 0;
+}
 
 void write_log(LogTopic topic, std::string_view line) {
   const std::lock_guard lock(the_log.lock);
@@ -152,7 +208,7 @@ void write_log(LogTopic topic, std::string_view line) {
     if (!sink.output.topics[static_cast<size_t>(topic)]) continue;
     std::string text;
     for (size_t index = 0; index < sink.widths.size(); ++index) {
-      if (!sink.output.decorators[index]) continue;
+      if (!sink.output.decorators[index] || name_of(topic).tags.empty()) continue;
       const std::string value = decoration(static_cast<Decorator>(index), topic, now, monotonic);
       sink.widths[index] = std::max(sink.widths[index], value.size());
       text += fmt::format("[{:<{}}]", value, sink.widths[index]);

@@ -8,11 +8,35 @@
 #include <vector>
 
 #include "support/basics.hpp"
+#include "support/log.hpp"
 
 namespace fermata::vm {
 
-// HotSpot's tags for each LogTopic. Every topic is at the level "info".
-constexpr std::array<std::string_view, 4> log_topic_tags{"safepoint", "gc", "class,load", "class,unload"};
+enum class LogLevel : uint8_t { trace, debug, info, warning, error, off };
+constexpr std::array<std::string_view, 6> log_level_names{"trace",   "debug", "info",
+                                                          "warning", "error", "off"};
+
+struct TopicName {
+  std::string_view tags{};  // As HotSpot has them.
+  LogLevel level = LogLevel::info;
+};
+
+// By LogTopic.
+constexpr std::array<TopicName, static_cast<size_t>(LogTopic::count)> log_topics{{
+    {"safepoint"},
+    {"safepoint", LogLevel::warning},
+    {"safepoint", LogLevel::debug},
+    {"safepoint", LogLevel::trace},
+    {"safepoint,stats"},
+    {"safepoint,cleanup"},
+    {"handshake"},
+    {"handshake,task", LogLevel::debug},
+    {"gc"},
+    {"class,load"},
+    {"class,unload"},
+    {"redefine,class,load"},
+    {"biasedlocking"},
+}};
 
 // In the order in which they are printed.
 enum class Decorator : uint8_t {
@@ -34,15 +58,26 @@ using Decorators = std::bitset<static_cast<size_t>(Decorator::count)>;
 
 struct LogOutput {
   std::string name;  // "stdout", "stderr", or "file=" and a path that may hold %p and %t.
-  std::bitset<log_topic_tags.size()> topics{};
+  std::bitset<log_topics.size()> topics{};
   Decorators decorators{};
   size_t file_count = 5, file_size = 20 * mib;  // No rotation if either is 0.
 };
 
+// Standard output, with the warnings, and standard error.
+std::vector<LogOutput> default_log_outputs();
 // Applies what follows "-Xlog:". False if it asks for something that this VM never logs. Throws StartupError.
 bool configure_log(std::vector<LogOutput>& outputs, std::string_view specification);
 
-// Throws StartupError.
+// Sends one of JDK 8's topics to standard output, or to the file that has the collector's log.
+void add_untagged_topic(std::vector<LogOutput>& outputs, LogTopic topic, bool follows_gc);
+// The arguments of -Xlog that would set the output up, with spaces between them.
+std::string describe_log_output(const LogOutput& output);
+
+// These three are for start-up and for the blocked state.
+
+// Replaces the outputs. One that is open already stays so. Throws StartupError, and then changes nothing.
 void open_logs(const std::vector<LogOutput>& outputs);
+std::vector<LogOutput> open_log_outputs();
+void rotate_logs();
 
 }  // namespace fermata::vm

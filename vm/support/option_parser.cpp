@@ -181,7 +181,9 @@ bool apply_log_option(OptionDraft& draft, const std::string& option) {
   if (*specification == "help") {
     std::puts(
         "-Xlog[:[selections][:[output][:[decorators][:filecount=N,filesize=SIZE]]]], or -Xlog:disable\n"
-        "  selections  tag[+tag][*][=level],... of safepoint, gc, class+load, class+unload; or all\n"
+        "  selections  tag[+tag][*][=level],... of safepoint, safepoint+stats, safepoint+cleanup,\n"
+        "              handshake, handshake+task, gc, class+load, class+unload, redefine+class+load,\n"
+        "              biasedlocking; or all. The levels are trace, debug, info, warning, error and off\n"
         "  output      stdout, stderr or file=PATH, in which %p is the process id and %t the time\n"
         "  decorators  time, utctime, uptime, timemillis, uptimemillis, timenanos, uptimenanos,\n"
         "              hostname, pid, tid, level, tags; or none");
@@ -272,6 +274,9 @@ void finish(OptionDraft& draft) {
   // As on HotSpot, -Xloggc takes the lines of -XX:+PrintGC.
   const auto has_gc = [](const LogOutput& log) { return log.topics[static_cast<size_t>(LogTopic::gc)]; };
   if (draft.prints_gc && std::ranges::none_of(draft.logs, has_gc)) configure_log(draft.logs, "gc");
+  if (draft.prints_stopped_time) add_untagged_topic(draft.logs, LogTopic::stopped_time, true);
+  if (draft.prints_application_time) add_untagged_topic(draft.logs, LogTopic::application_time, true);
+  if (draft.prints_safepoint_table) add_untagged_topic(draft.logs, LogTopic::safepoint_table, false);
   open_logs(draft.logs);
   if (draft.prints_warnings && !draft.ignored.empty()) {
     std::fprintf(stderr, "Fermata VM warning: ignoring %s\n", join(draft.ignored, ' ').c_str());

@@ -17,7 +17,7 @@ void parse_options(const std::string& java_home, const std::vector<std::string>&
 // What has been read so far. Sizes are 0 until given.
 struct OptionDraft {
   Options options;
-  std::vector<LogOutput> logs;
+  std::vector<LogOutput> logs = default_log_outputs();
   std::vector<std::string> ignored;
   std::map<std::string_view, int> numbered_properties;  // How many of each kind.
 
@@ -25,6 +25,7 @@ struct OptionDraft {
   std::optional<double> max_heap_percentage, small_heap_percentage, initial_heap_percentage;
   int processor_count = 0;
   bool verifies_local = false, verifies_remote = true;
+  bool prints_stopped_time = false, prints_application_time = false, prints_safepoint_table = false;
   bool prints_gc = false, prints_warnings = true;
 
   void set_property(std::string_view key, std::string_view value) {

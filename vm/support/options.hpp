@@ -21,12 +21,28 @@ struct AssertionRule {
   bool is_package, enabled;
 };
 
+// A native agent, from -agentlib or -agentpath. -javaagent is the JDK's library "instrument".
+struct AgentOption {
+  std::string library, options;
+  bool is_path;
+};
+
 struct Options {
   std::string java_home;
   std::vector<std::string> arguments;  // As RuntimeMXBean.getInputArguments reports them.
   std::vector<std::pair<std::string, std::string>> properties;      // A later entry overrides an earlier.
   std::vector<std::string> boot_class_path;                         // From -Xbootclasspath/a.
   std::vector<std::pair<std::string, std::string>> module_patches;  // One (module, directory or jar) each.
+
+  // Tools and agents.
+  std::vector<AgentOption> agents;
+  bool use_perf_data = true, disable_shared_perf_data = false;
+  bool disable_attach = false, start_attach_listener = false, enable_dynamic_agents = true;
+  bool heap_dump_on_out_of_memory = false;
+  std::string heap_dump_path;
+  size_t guaranteed_safepoint_milliseconds = 1000;  // 0 is never.
+  bool use_biased_locking = false;
+  size_t bulk_rebias_threshold = 20, bulk_revoke_threshold = 40;  // In revocations for one class.
 
   size_t max_heap_size = 0, initial_heap_size = 0, young_size = 0;
   bool is_young_size_fixed = false;  // Otherwise young_size is the most that it may grow to.

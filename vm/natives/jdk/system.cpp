@@ -8,6 +8,7 @@
 #include "runtime/array_copy.hpp"
 #include "runtime/calls.hpp"
 #include "runtime/collection.hpp"
+#include "runtime/events.hpp"
 #include "runtime/safepoints.hpp"
 #include "runtime/strings.hpp"
 #include "support/options.hpp"
@@ -64,6 +65,7 @@ constexpr Builtin runtime_methods[] = {
 
 // Inside a stop, so that no Java code runs while the libraries' destructors do.
 void halt(JavaThread& thread, int32_t status) {
+  events.exiting(thread);
   stop_the_world(thread, "Exit", [&] {
     JavaThread::current = nullptr;  // A destructor that asks for its JNIEnv gets none.
     std::exit(status);
