@@ -200,16 +200,21 @@ fermata_status check_may_handshake(Domain& domain) {
   return status;
 }
 
-fermata_status handshake_set(Domain& domain, const ThreadSet& set, Handshake::Operation operation,
-                             void* arg) {
-  if (const fermata_status status = check_may_handshake(domain); status != FERMATA_OK) return status;
-  if (!domain.poll_pages.is_global()) return handshake_each(domain, set, operation, arg);
-  // One stop for them all.
+// The stop begins before anything is posted, or a target could answer at a word poll while others run.
+template <typename Body>
+fermata_status in_stop_under_global_page(Domain& domain, Body body) {
+  if (!domain.poll_pages.is_global()) return body();
   fermata_stop_request request{};
   request.reason = "handshake";
   if (const fermata_status status = domain.stops.begin(request); status != FERMATA_OK) return status;
   const ScopeExit end([&] { domain.stops.end(); });
-  return handshake_each(domain, set, operation, arg);
+  return body();
+}
+
+fermata_status handshake_set(Domain& domain, const ThreadSet& set, Handshake::Operation operation,
+                             void* arg) {
+  if (const fermata_status status = check_may_handshake(domain); status != FERMATA_OK) return status;
+  return in_stop_under_global_page(domain, [&] { return handshake_each(domain, set, operation, arg); });
 }
 
 }  // namespace
@@ -255,16 +260,19 @@ fermata_status await(Handshake& handshake, bool& is_synchronized) {
 fermata_status handshake_one(Domain& domain, fermata_thread_id id, Handshake::Operation operation,
                              void* arg) {
   if (const fermata_status status = check_may_handshake(domain); status != FERMATA_OK) return status;
-  alignas(cache_line) Handshake handshake;
-  handshake.operation = operation;
-  handshake.arg = arg;
-  if (!post(domain, id, handshake)) return FERMATA_THREAD_GONE;
-  {
+  const auto post_and_await = [&] {
+    alignas(cache_line) Handshake handshake;
+    handshake.operation = operation;
+    handshake.arg = arg;
+    if (!post(domain, id, handshake)) return FERMATA_THREAD_GONE;
     const ScopeExit leave_nothing_queued([&] { withdraw(handshake); });
     bool is_synchronized = false;
     const fermata_status status = await(handshake, is_synchronized);
     return status == FERMATA_CANCELLED ? FERMATA_THREAD_GONE : status;
-  }
+  };
+  const Thread* caller = domain.caller();
+  const bool targets_self = caller != nullptr && caller->id.load(relaxed) == id;
+  return targets_self ? post_and_await() : in_stop_under_global_page(domain, post_and_await);
 }
 
 fermata_status handshake_all(Domain& domain, Handshake::Operation operation, void* arg) {
