@@ -138,12 +138,17 @@ fermata_status fermata_enter_preemptible(fermata_thread* handle) {
   Thread& thread = record_of(handle);
   if (thread.domain.options.preemption_signal == 0) return FERMATA_UNSUPPORTED;
   if (thread.forbid_depth != 0) return FERMATA_SAFEPOINT_FORBIDDEN;
+  // Before the switch, after which the signal handler owns the timer.
+  if (thread.own_state() == state::running) preempt_self_if_awaited(thread);
   return switch_state(thread, state::running, state::preemptible, __func__) ? FERMATA_OK
                                                                             : FERMATA_WRONG_STATE;
 }
 
 void fermata_leave_preemptible(fermata_thread* handle) {
-  if (switch_state(record_of(handle), state::preemptible, state::running, __func__)) fermata_poll(handle);
+  Thread& thread = record_of(handle);
+  if (!switch_state(thread, state::preemptible, state::running, __func__)) return;
+  thread.preemption_timer.cancel();
+  fermata_poll(handle);
 }
 
 void fermata_forbid_safepoints(fermata_thread* handle) {

@@ -63,7 +63,7 @@ bool is_usable_for_preemption(int signal) {
 }
 
 bool is_preemption(const siginfo_t& info) {
-  return info.si_code == SI_QUEUE && info.si_value.sival_ptr == handlers;
+  return (info.si_code == SI_QUEUE || info.si_code == SI_TIMER) && info.si_value.sival_ptr == handlers;
 }
 
 void OsThread::send_signal(int signal) const {
@@ -74,6 +74,29 @@ void OsThread::send_signal(int signal) const {
   info.si_pid = getpid();
   info.si_value.sival_ptr = handlers;
   syscall(SYS_rt_tgsigqueueinfo, info.si_pid, id, signal, &info);
+}
+
+// These call the kernel directly, because libc's timer_create may allocate.
+void SignalTimer::start(int signal, uint64_t delay_ns) {
+  const ErrnoGuard guard;
+  if (id_ == none) {
+    sigevent event{};
+    event.sigev_notify = SIGEV_THREAD_ID;
+    event.sigev_signo = signal;
+    event.sigev_value.sival_ptr = handlers;
+    event._sigev_un._tid = gettid();
+    int id = none;
+    if (syscall(SYS_timer_create, CLOCK_MONOTONIC, &event, &id) != 0) return;
+    id_ = id;
+  }
+  const itimerspec once{{}, to_timespec(delay_ns)};
+  syscall(SYS_timer_settime, id_, 0, &once, nullptr);
+}
+
+void SignalTimer::destroy() {
+  const ErrnoGuard guard;
+  syscall(SYS_timer_delete, id_);
+  id_ = none;
 }
 
 bool retain_handler(int signal, SignalFilter filter) {

@@ -11,7 +11,7 @@ using SignalFilter = bool (*)(int signal, const siginfo_t& info, ucontext_t& con
 
 // Can the signal be caught, and is it never the report of a fault?
 bool is_usable_for_preemption(int signal);
-// Did OsThread::send_signal send this?
+// Did OsThread::send_signal or a SignalTimer send this?
 bool is_preemption(const siginfo_t& info);
 
 // The first use of a signal installs its handler, and the last release restores the previous one.

@@ -15,12 +15,6 @@
 namespace fermata::internal {
 namespace {
 
-constexpr uint64_t ns_per_second = 1'000'000'000;
-
-timespec to_timespec(uint64_t ns) {
-  return {static_cast<time_t>(ns / ns_per_second), static_cast<long>(ns % ns_per_second)};
-}
-
 uint64_t read_clock(clockid_t clock) {
   timespec time{};
   clock_gettime(clock, &time);

@@ -7,6 +7,7 @@
 #include <cerrno>
 #include <cstddef>
 #include <cstdint>
+#include <ctime>
 
 namespace fermata::internal {
 
@@ -23,6 +24,12 @@ class ErrnoGuard {
 // A time on CLOCK_MONOTONIC, in nanoseconds.
 using Deadline = uint64_t;
 inline constexpr Deadline never = UINT64_MAX;
+
+inline constexpr uint64_t ns_per_second = 1'000'000'000;
+
+inline timespec to_timespec(uint64_t ns) {
+  return {static_cast<time_t>(ns / ns_per_second), static_cast<long>(ns % ns_per_second)};
+}
 
 uint64_t now_ns();
 void sleep_ns(uint64_t duration);
@@ -109,6 +116,23 @@ struct OsThread {
   pthread_t handle;
   pid_t id;
   clockid_t cpu_clock;
+};
+
+// Has the kernel send a signal to the calling thread a little later. Safe in that signal's handler.
+class SignalTimer {
+ public:
+  // Does nothing if the kernel refuses.
+  void start(int signal, uint64_t delay_ns);
+  void cancel() {
+    if (id_ != none) destroy();
+  }
+
+ private:
+  static constexpr int none = -1;
+
+  void destroy();
+
+  int id_ = none;
 };
 
 }  // namespace fermata::internal

@@ -57,13 +57,11 @@ bool filter_fault(int, const siginfo_t& info, ucontext_t& context) {
 }
 
 // A signal sent while the thread was leaving the last handler arrives before it has run one instruction.
-// Ignoring that one, which the requester will repeat, keeps back-to-back stops from starving the thread.
+// Putting that one off keeps back-to-back stops from starving the thread.
 bool is_where_it_was_held(Thread& thread, const void* program_counter) {
-  // More than it takes to leave one handler and enter the next.
-  constexpr uint64_t progress_ns = 25'000;
   if (std::exchange(thread.preempted_at, program_counter) != program_counter) return false;
   const uint64_t now = thread.os.cpu_time_ns();
-  return now - std::exchange(thread.cpu_time_at_preemption_ns, now) < progress_ns;
+  return now - std::exchange(thread.cpu_time_at_preemption_ns, now) < preemption_progress_ns;
 }
 
 bool filter_preemption(int, const siginfo_t& info, ucontext_t& context) {
@@ -75,11 +73,13 @@ bool filter_preemption(int, const siginfo_t& info, ucontext_t& context) {
   if (domain == nullptr) return true;  // It has left the region, and that was a poll.
   Thread& thread = *domain->caller();
   const SignalRegisters registers(context);
-  if (is_where_it_was_held(thread, registers.interrupted()->program_counter)) return true;
-  thread.switch_state(state::running);
-  safepoint(thread, registers.interrupted());
-  thread.cpu_time_at_preemption_ns = thread.os.cpu_time_ns();
-  thread.switch_state(state::preemptible);
+  if (!is_where_it_was_held(thread, registers.interrupted()->program_counter)) {
+    thread.switch_state(state::running);
+    safepoint(thread, registers.interrupted());
+    thread.cpu_time_at_preemption_ns = thread.os.cpu_time_ns();
+    thread.switch_state(state::preemptible);
+  }
+  preempt_self_if_awaited(thread);
   return true;
 }
 

@@ -112,6 +112,7 @@ struct alignas(2 * cache_line) Thread : fermata_thread {
   Trap trap{};
   const void* preempted_at = nullptr;
   uint64_t cpu_time_at_preemption_ns = 0;
+  SignalTimer preemption_timer;  // Exists only within a preemptible region.
 
   uint64_t suspend_count = 0;  // These three are under `lock`.
   const void* stack_limit = nullptr;

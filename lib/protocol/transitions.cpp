@@ -215,6 +215,11 @@ void poll(Thread& thread, uintptr_t frame, const Interrupted* interrupted) {
   if (is_allowed) deliver_requests(thread);
 }
 
+void preempt_self_if_awaited(Thread& thread) {
+  if (thread.is_awaited())
+    thread.preemption_timer.start(thread.domain.options.preemption_signal, preemption_progress_ns);
+}
+
 void finish_entering_native(Thread& thread, const CalleeSaved& registers) {
   if (thread.domain.has(FERMATA_NATIVE_ROOTS)) {
     save_context(thread, registers);

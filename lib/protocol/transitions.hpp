@@ -15,6 +15,12 @@ void poll(Thread& thread, uintptr_t frame, const Interrupted* interrupted = null
 // Does what the stop left for its requester, such as processing its newest frame. Not a safepoint.
 void resume_after_own_stop(Thread& thread);
 
+// More than it takes to leave one signal handler and enter the next.
+inline constexpr uint64_t preemption_progress_ns = 25'000;
+// For a thread about to run without polls. Its requester repeats the signal too, but may have to wait a
+// time slice for a processor to do so from.
+void preempt_self_if_awaited(Thread& thread);
+
 // The inline halves have already stored the new state.
 void finish_entering_native(Thread& thread, const CalleeSaved& registers);
 void finish_leaving_native(Thread& thread);

@@ -5,6 +5,7 @@
 #include <array>
 #include <csignal>
 #include <cstring>
+#include <fstream>
 #include <numeric>
 #include <span>
 
@@ -126,6 +127,9 @@ TEST_P(Library, PreemptionStopsALoopWithoutPollsAndLetsItsRegistersBeChanged) {
     EXPECT_NE(roots.program_counter, nullptr);
     std::ranges::replace(std::span(roots.registers, roots.register_count), before, after);
   });
+  worker.finish();
+  worker.stay_in(FERMATA_STATE_BLOCKED);
+  EXPECT_EQ(std::ifstream("/proc/self/timers").get(), EOF) << "a timer outlived its region";
 }
 
 TEST_P(Library, ThreadsRunTheCodeThatAStopPatchedIn) {

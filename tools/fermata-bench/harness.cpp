@@ -57,11 +57,6 @@ Crowd::~Crowd() {
   for (const pthread_t thread : threads_) pthread_join(thread, nullptr);
 }
 
-void Crowd::sleep_until_dismissed() {
-  arrive();
-  is_dismissed_.wait(0);
-}
-
 void report_median(benchmark::State& state, int samples, const std::function<double()>& sample) {
   while (state.KeepRunning()) {
     std::vector<double> seconds(samples);

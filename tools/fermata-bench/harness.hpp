@@ -35,11 +35,16 @@ class Crowd {
     arrive();
     while (is_dismissed_.load(std::memory_order_relaxed) == 0) step();
   }
-  void sleep_until_dismissed();
+  void sleep_until_dismissed() {
+    arrive();
+    await_dismissal();
+  }
+
+  // The halves of that, for a body with work in between.
+  void arrive() { arrived_.fetch_add(1); }
+  void await_dismissal() { is_dismissed_.wait(0); }
 
  private:
-  void arrive() { arrived_.fetch_add(1); }
-
   Body body_;
   bool is_lone_;
   std::vector<pthread_t> threads_;

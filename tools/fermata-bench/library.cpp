@@ -1,5 +1,6 @@
 // libfermata's operations, under its default options and under each other strategy.
 #include <csignal>
+#include <latch>
 #include <thread>
 
 #include "fermata/fermata.hpp"
@@ -152,6 +153,46 @@ void stop_during_churn(State& state, World& world) {
   });
 }
 
+// Ten thousand threads wake together, and all attach before any detaches, while another requests stops.
+// The time is for the whole rush. Without attaching, it is what the kernel takes to run them.
+template <bool Attaches>
+void rush(State& state, World& world) {
+  constexpr int size = 10'000;
+  int stops = 0;
+  double slowest_stop = 0;
+  report_median(state, 3, [&] {
+    std::latch start(1);
+    std::latch all_in(size);
+    std::latch all_out(size);
+    const Crowd crowd(size, [&](Crowd& self) {
+      self.arrive();
+      start.wait();
+      if constexpr (Attaches) {
+        const Attachment attachment(world.domain, "rushing");
+        const BlockedScope blocked(attachment);
+        all_in.arrive_and_wait();
+      } else {
+        all_in.arrive_and_wait();
+      }
+      all_out.count_down();
+      self.await_dismissal();
+    });
+    const Crowd requester(1, [&](Crowd& self) {
+      self.repeat_until_dismissed([&] {
+        std::this_thread::sleep_for(std::chrono::milliseconds(1));
+        slowest_stop = std::max(slowest_stop, seconds_per_call(1, [&] { world.stop(); }));
+        ++stops;
+      });
+    });
+    return seconds_per_call(1, [&] {
+      start.count_down();
+      all_out.wait();
+    });
+  });
+  state.counters["stops"] = stops;
+  state.counters["slowest_stop_ns"] = slowest_stop * 1e9;
+}
+
 void handshake_running(State& state, World& world) {
   const Crowd running = world.running(1);
   const Pin pin(0);
@@ -203,6 +244,8 @@ void add_library() {
     stop_many(state, world, static_cast<int>(std::thread::hardware_concurrency()));
   });
   add_case("default/stop/1000_coming_and_going", {}, stop_during_churn);
+  add_case("default/rush/10000_attaching", {}, rush<true>);
+  add_case("default/rush/10000_only_waking", {}, rush<false>);
   add_case("default/reach_after_sleep/1_running", {}, reach_after_sleep<1>);
   add_case("default/reach_after_sleep/2_running", {}, reach_after_sleep<2>);
   add_case("default/reach_after_sleep/8_running", {}, reach_after_sleep<8>);

@@ -25,6 +25,8 @@ constexpr Goal goals[] = {
     // A cliff would be a time slice, which is hundreds of round trips.
     {"default/stop/1_per_processor", "floor/futex_round_trip", 4},
     {"default/stop/1000_coming_and_going", "floor/futex_round_trip", 1},
+    {"default/rush/10000_attaching", "default/rush/10000_only_waking", 3},
+    {"preemption/stop/8_running", "boehm/stop/8_running", 1.0 / 20},
 };
 
 // Shows the runs as the flags ask, and keeps their times.

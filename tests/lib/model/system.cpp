@@ -74,6 +74,8 @@ OsThread OsThread::current() { return {}; }
 uint64_t OsThread::cpu_time_ns() const { return 0; }
 void OsThread::send_signal(int) const {}
 bool OsThread::stack_bounds(const void*&, const void*&) const { return false; }
+void SignalTimer::start(int, uint64_t) {}
+void SignalTimer::destroy() {}
 bool is_usable_for_preemption(int) { return false; }
 
 fermata_status enroll(Domain&) { return FERMATA_OK; }
