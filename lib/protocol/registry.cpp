@@ -2,7 +2,9 @@
 #include "protocol/registry.hpp"
 
 #include <cstdlib>
+#include <memory>
 #include <new>
+#include <utility>
 
 #include "protocol/domain.hpp"
 
@@ -29,26 +31,35 @@ bool Registry::create(uint32_t max_threads, uint32_t initial_bits) {
 }
 
 fermata_status Registry::allocate(Domain& domain, Role role, Thread*& out) {
-  const Locked locked(lock_);
-  if (role == Role::member ? members_ == capacity_ - guest_slots : members_ + guests_ == capacity_)
-    return FERMATA_TOO_MANY_THREADS;
-  if (free_ != nullptr) {
-    out = free_;
-    free_ = out->next_free;
-  } else {
-    const uint32_t slot = size_.load(relaxed);
-    if (slot == capacity_) return FERMATA_TOO_MANY_THREADS;
-    out = new (std::nothrow) Thread(domain, slot);
-    if (out == nullptr) return FERMATA_OUT_OF_RESOURCES;
-    domain.poll_pages.introduce(*out);
-    out->bits().store(initial_bits_, relaxed);
-    out->published_state().store(state::blocked, relaxed);
-    records_[slot] = out;
-    // Pairs with size(): a stop that misses this slot began before its thread looks at the gate.
-    size_.store(slot + 1, seq_cst);
+  std::unique_ptr<Thread> spare;
+  for (;;) {
+    {
+      const Locked locked(lock_);
+      if (members_ + guests_ == capacity_ || (role == Role::member && members_ == capacity_ - guest_slots))
+        return FERMATA_TOO_MANY_THREADS;
+      if (free_ == nullptr && spare != nullptr) adopt(*spare.release());
+      if (free_ != nullptr) {
+        out = std::exchange(free_, free_->next_free);
+        ++(role == Role::member ? members_ : guests_);
+        return FERMATA_OK;
+      }
+    }
+    // Not under the lock, where one sleep in malloc would queue up every thread that is attaching.
+    spare.reset(new (std::nothrow) Thread(domain));
+    if (spare == nullptr) return FERMATA_OUT_OF_RESOURCES;
+    domain.poll_pages.introduce(*spare);
+    spare->published_state().store(state::blocked, relaxed);
   }
-  ++(role == Role::member ? members_ : guests_);
-  return FERMATA_OK;
+}
+
+// Every record is in use, so there are fewer than `capacity_`.
+void Registry::adopt(Thread& thread) {
+  thread.slot = size_.load(relaxed);
+  thread.bits().store(initial_bits_, relaxed);
+  records_[thread.slot] = &thread;
+  // Pairs with size(): a stop that misses this slot began before its thread looks at the gate.
+  size_.store(thread.slot + 1, seq_cst);
+  push_free(thread);
 }
 
 void Registry::push_free(Thread& thread) {

@@ -4,6 +4,7 @@
 // threads that come and go never delay one.
 #pragma once
 
+#include <algorithm>
 #include <bit>
 
 #include "protocol/thread.hpp"
@@ -13,12 +14,23 @@ namespace fermata::internal {
 class ThreadSet {
  public:
   static constexpr uint32_t word_bits = 64;
+  static constexpr uint32_t line_words = cache_line / sizeof(uint64_t);
 
-  // A change pairs with the load in word(). Being exchanges, all changes to a word form one release
+  // A change pairs with the loads below. Being exchanges, all changes to a word form one release
   // sequence, so a reader that finds a bit clear also sees what its thread did before clearing it.
   void insert(const Thread& thread) { word_of(thread).fetch_or(bit_of(thread), seq_cst); }
   void erase(const Thread& thread) { word_of(thread).fetch_clear(bit_of(thread), seq_cst); }
   uint64_t word(uint32_t index) const { return words_[index].load(FERMATA_KEY(requester_sees_set, seq_cst)); }
+
+  // Are the `line_words` from `index` on all zero? Testing them together is what keeps thousands of
+  // blocked threads from slowing a stop.
+  bool is_line_empty(uint32_t index) const {
+    const Atomic<uint64_t>* line = words_ + index;
+    uint64_t members = 0;
+#pragma GCC unroll 8
+    for (uint32_t offset = 0; offset < line_words; ++offset) members |= line[offset].load(seq_cst);
+    return members == 0;
+  }
 
  private:
   friend class Registry;
@@ -61,10 +73,14 @@ class Registry {
 
   template <typename Visit>
   void for_each(const ThreadSet& set, Visit visit) const {
-    const uint32_t slots = size();
-    for (uint32_t index = 0; index * ThreadSet::word_bits < slots; ++index)
-      for (uint64_t word = set.word(index); word != 0; word &= word - 1)
-        visit(*records_[index * ThreadSet::word_bits + std::countr_zero(word)]);
+    const uint32_t end = (size() + ThreadSet::word_bits - 1) / ThreadSet::word_bits;
+    for (uint32_t line = 0; line < end; line += ThreadSet::line_words) {
+      const uint32_t line_end = line + ThreadSet::line_words;
+      if (line_end <= end && set.is_line_empty(line)) continue;
+      for (uint32_t index = line; index < std::min(line_end, end); ++index)
+        for (uint64_t word = set.word(index); word != 0; word &= word - 1)
+          visit(*records_[index * ThreadSet::word_bits + std::countr_zero(word)]);
+    }
   }
 
   // Every thread that might run without first looking at the gate.
@@ -76,6 +92,7 @@ class Registry {
   static constexpr int slot_bits = 22;
   static constexpr uint32_t guest_slots = 1024;
 
+  void adopt(Thread& thread);
   void push_free(Thread& thread);
   size_t set_words() const { return capacity_ / ThreadSet::word_bits + 1; }
   size_t mapped_bytes() const { return (2 * set_words() + capacity_) * sizeof(uint64_t); }

@@ -46,7 +46,7 @@ constexpr bool is_outside(uint32_t state) {
 }  // namespace state
 
 struct alignas(2 * cache_line) Thread : fermata_thread {
-  Thread(Domain& owner, uint32_t index) : fermata_thread{}, domain(owner), slot(index) {}
+  explicit Thread(Domain& owner) : fermata_thread{}, domain(owner) {}
 
   Atomic<uint32_t&> bits() { return Atomic<uint32_t&>(poll_word); }
   Atomic<uint32_t&> published_state() { return Atomic<uint32_t&>(state); }
@@ -92,7 +92,7 @@ struct alignas(2 * cache_line) Thread : fermata_thread {
 
   // Seldom written.
   alignas(cache_line) Domain& domain;
-  const uint32_t slot;
+  uint32_t slot = 0;                 // Fixed before the registry shows the record to anyone.
   const void* armed_page = nullptr;  // Set under per-thread page polling.
   Atomic<void*> user_data;
   char* name = nullptr;  // This and `os` are written under `lock`.

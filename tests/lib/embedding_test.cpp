@@ -99,6 +99,19 @@ TEST(Crowd, AThousandThreadsAttachAndDetachAtOnceAmidStops) {
   };
   await([&] { return census() == size && attached == size; });
   domain.stop_world("idle", [&] { EXPECT_EQ(fermata_current_stop(domain)->threads_armed, 0); });
+  {
+    // The only active thread has the last record, past the empty words of all the others.
+    const Attachment self(domain, "last");
+    std::atomic<bool> is_over{false};
+    const Task requester([&] {
+      domain.stop_world("one", [&] { EXPECT_EQ(fermata_current_stop(domain)->threads_armed, 1); });
+      is_over = true;
+    });
+    await([&] {
+      self.poll();
+      return is_over.load();
+    });
+  }
   must_leave = true;
   must_leave.notify_all();
   await([&] { return census() == 0; });
