@@ -1,6 +1,5 @@
 // libfermata's operations, under its default options and under each other strategy.
 #include <csignal>
-#include <latch>
 #include <thread>
 
 #include "fermata/fermata.hpp"
@@ -153,6 +152,18 @@ void stop_during_churn(State& state, World& world) {
   });
 }
 
+// Unlike std::barrier it never yields, which among thousands of threads would take most of the time.
+class Barrier {
+ public:
+  explicit Barrier(unsigned threads) { pthread_barrier_init(&barrier_, nullptr, threads); }
+  Barrier(const Barrier&) = delete;
+  ~Barrier() { pthread_barrier_destroy(&barrier_); }
+  void wait() { pthread_barrier_wait(&barrier_); }
+
+ private:
+  pthread_barrier_t barrier_{};
+};
+
 // Ten thousand threads wake together, and all attach before any detaches, while another requests stops.
 // The time is for the whole rush. Without attaching, it is what the kernel takes to run them.
 template <bool Attaches>
@@ -160,21 +171,21 @@ void rush(State& state, World& world) {
   constexpr int size = 10'000;
   int stops = 0;
   double slowest_stop = 0;
-  report_median(state, 3, [&] {
-    std::latch start(1);
-    std::latch all_in(size);
-    std::latch all_out(size);
+  report_median(state, 1, [&] {
+    Barrier start(size + 1);
+    Barrier all_in(size);
+    Barrier all_out(size + 1);
     const Crowd crowd(size, [&](Crowd& self) {
       self.arrive();
       start.wait();
       if constexpr (Attaches) {
         const Attachment attachment(world.domain, "rushing");
         const BlockedScope blocked(attachment);
-        all_in.arrive_and_wait();
+        all_in.wait();
       } else {
-        all_in.arrive_and_wait();
+        all_in.wait();
       }
-      all_out.count_down();
+      all_out.wait();
       self.await_dismissal();
     });
     const Crowd requester(1, [&](Crowd& self) {
@@ -185,7 +196,7 @@ void rush(State& state, World& world) {
       });
     });
     return seconds_per_call(1, [&] {
-      start.count_down();
+      start.wait();
       all_out.wait();
     });
   });

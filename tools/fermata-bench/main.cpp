@@ -29,39 +29,63 @@ constexpr Goal goals[] = {
     {"preemption/stop/8_running", "boehm/stop/8_running", 1.0 / 20},
 };
 
-// Shows the runs as the flags ask, and keeps their times.
+// Keeps each benchmark's latest time, and shows the runs if it is given a display.
 class Recorder : public benchmark::BenchmarkReporter {
  public:
-  bool ReportContext(const Context& context) override { return display_->ReportContext(context); }
-  void Finalize() override { display_->Finalize(); }
+  explicit Recorder(BenchmarkReporter* display = nullptr) : display_(display) {}
 
+  bool ReportContext(const Context& context) override {
+    return display_ == nullptr || display_->ReportContext(context);
+  }
+  void Finalize() override {
+    if (display_ != nullptr) display_->Finalize();
+  }
   void ReportRuns(const std::vector<Run>& runs) override {
-    display_->ReportRuns(runs);
+    if (display_ != nullptr) display_->ReportRuns(runs);
     for (const Run& run : runs)
       if (run.run_type == Run::RT_Iteration && run.real_accumulated_time > 0)
-        times_[run.run_name.function_name].push_back(run.real_accumulated_time);
+        seconds[run.run_name.function_name] = run.real_accumulated_time;
   }
 
-  // On the standard error, so that JSON or CSV on the standard output stays whole.
-  void print_ratios() {
-    for (const Goal& goal : goals) {
-      if (!times_.contains(goal.measured) || !times_.contains(goal.peer)) continue;
-      const double ratio = median(goal.measured) / median(goal.peer);
-      std::fprintf(stderr, "%-37s / %-28s %8.4f  goal %6.4f  %s\n", goal.measured, goal.peer, ratio,
-                   goal.max_ratio, ratio <= goal.max_ratio ? "met" : "MISSED");
-    }
-  }
+  std::map<std::string, double> seconds;
 
  private:
-  double median(const char* name) {
-    std::vector<double>& times = times_[name];
-    std::ranges::sort(times);
-    return times[times.size() / 2];
-  }
-
-  benchmark::BenchmarkReporter* display_ = benchmark::CreateDefaultDisplayReporter();
-  std::map<std::string, std::vector<double>> times_;
+  BenchmarkReporter* display_;
 };
+
+// The user's flags were for the table. A later run must not repeat itself or overwrite their file.
+void forget_flags() {
+  std::string flags[] = {"fermata-bench", "--benchmark_out=", "--benchmark_repetitions=1"};
+  char* arguments[] = {flags[0].data(), flags[1].data(), flags[2].data(), nullptr};
+  int count = std::size(flags);
+  benchmark::Initialize(&count, arguments);
+}
+
+double time_of(const std::string& name) {
+  Recorder recorder;
+  benchmark::RunSpecifiedBenchmarks(&recorder, "^" + name + "/iterations");
+  return recorder.seconds.at(name);
+}
+
+// A virtual machine's processors move between cores, which changes a round trip tenfold within seconds.
+// So each ratio is of two runs in a row, and the goal is for the median of those.
+void compare(const Goal& goal) {
+  constexpr size_t min_pairs = 5;
+  constexpr size_t max_pairs = 31;
+  const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(2);
+  std::vector<double> ratios;
+  while (ratios.size() < min_pairs ||
+         (ratios.size() < max_pairs && std::chrono::steady_clock::now() < deadline)) {
+    const double peer = time_of(goal.peer);
+    ratios.push_back(time_of(goal.measured) / peer);
+  }
+  std::ranges::sort(ratios);
+  const double median = ratios[ratios.size() / 2];
+  // On the standard error, so that JSON or CSV on the standard output stays whole.
+  std::fprintf(stderr, "%-36s / %-31s %7.4f (%7.4f to %7.4f in %2zu pairs)  goal %6.4f  %s\n", goal.measured,
+               goal.peer, median, ratios.front(), ratios.back(), ratios.size(), goal.max_ratio,
+               median <= goal.max_ratio ? "met" : "MISSED");
+}
 
 }  // namespace
 
@@ -71,9 +95,11 @@ int main(int argc, char** argv) try {
   fermata::bench::add_floors();
   fermata::bench::add_library();
   fermata::bench::add_peers();
-  Recorder recorder;
+  Recorder recorder(benchmark::CreateDefaultDisplayReporter());
   const size_t count = benchmark::RunSpecifiedBenchmarks(&recorder);
-  recorder.print_ratios();
+  forget_flags();
+  for (const Goal& goal : goals)
+    if (recorder.seconds.contains(goal.measured) && recorder.seconds.contains(goal.peer)) compare(goal);
   benchmark::Shutdown();
   return count == 0 ? 1 : 0;
 } catch (const std::exception& error) {
