@@ -10,7 +10,6 @@
   X(array) \
   X(atomic_long) \
   X(boot_loader) \
-  X(cgroup_metrics) \
   X(class) \
   X(class_assertions) \
   X(class_data_sharing) \

@@ -3,10 +3,12 @@
 #include "natives/signals.hpp"
 
 #include <csignal>
+#include <cstdio>
 #include <cstring>
 
 #include "natives/builtin.hpp"
 #include "natives/java_values.hpp"
+#include "natives/management/thread_dump.hpp"
 #include "natives/raw_memory.hpp"
 #include "runtime/calls.hpp"
 #include "runtime/threads.hpp"
@@ -16,7 +18,7 @@ namespace fermata::vm {
 namespace {
 
 // Signal.handle0 speaks in these and in the addresses of C functions. SIG_DFL and SIG_IGN are 0 and 1.
-constexpr int64_t refused = -1, ignored = 1, handled_in_java = 2;
+constexpr int64_t refused = -1, ignored = 1, dispatched = 2;
 
 constinit std::atomic<uint32_t> pending[NSIG];
 constinit std::atomic<uint32_t> arrivals;
@@ -46,10 +48,10 @@ void handle_bus_error(int number, siginfo_t* info, void* context) {
 
 int64_t exchange_handler(int number, int64_t handler) {
   struct sigaction action = {}, earlier = {};
-  action.sa_handler = handler == handled_in_java ? note_signal : reinterpret_cast<void (*)(int)>(handler);
+  action.sa_handler = handler == dispatched ? note_signal : reinterpret_cast<void (*)(int)>(handler);
   action.sa_flags = SA_RESTART;
   if (sigaction(number, &action, &earlier) != 0) return refused;
-  return earlier.sa_handler == note_signal ? handled_in_java : reinterpret_cast<int64_t>(earlier.sa_handler);
+  return earlier.sa_handler == note_signal ? dispatched : reinterpret_cast<int64_t>(earlier.sa_handler);
 }
 
 constexpr int shutdown_signals[] = {SIGHUP, SIGINT, SIGTERM};
@@ -66,9 +68,17 @@ bool is_ignored(int number) {
   return sigaction(number, nullptr, &action) == 0 && action.sa_handler == SIG_IGN;
 }
 
+void print_thread_dump(JavaThread& thread) {
+  const std::string text = management::dump_threads_as_text(thread);
+  const BlockedScope blocked(thread);
+  std::fputs(text.c_str(), stdout);
+  std::fflush(stdout);
+}
+
 void dispatch(JavaThread& thread, int32_t number) {
   static constinit KnownMethod dispatch_in_java{"jdk/internal/misc/Signal", "dispatch", "(I)V"};
   try {
+    if (number == SIGQUIT) return print_thread_dump(thread);
     dispatch_in_java.call(thread, number);
   } catch (const JavaException&) {
     const std::string cause = describe_throwable(take_pending_exception(thread));
@@ -136,6 +146,7 @@ void install_signal_handlers() {
   // The write that caused one of these then fails, and Java throws IOException.
   for (const int number : {SIGPIPE, SIGXFSZ})
     exchange_handler(number, reinterpret_cast<int64_t>(ignore_signal));
+  if (!options.reduce_signal_usage) exchange_handler(SIGQUIT, dispatched);
 
   struct sigaction action = {};
   action.sa_sigaction = handle_bus_error;

@@ -5,6 +5,7 @@
 #include "heap/heap.hpp"
 #include "objects/loader.hpp"
 #include "runtime/class_loading.hpp"
+#include "runtime/collection_history.hpp"
 #include "runtime/compiled_code.hpp"
 #include "runtime/frame_roots.hpp"
 #include "runtime/monitors.hpp"
@@ -101,7 +102,9 @@ void collect_garbage(JavaThread& thread, CollectionKind kind, const char* cause,
     if (is_done_already(kind, seen, before)) return;
     for_each_thread([](JavaThread& each) { each.allocation_buffer.retire(); });
     deflate_idle_monitors();
-    collect_heap(kind, roots);
+    const int64_t start = monotonic_nanoseconds();
+    const bool is_full = collect_heap(kind, roots) != CollectionKind::young;
+    record_collection({is_full, cause, start, monotonic_nanoseconds(), before, heap_statistics()});
     has_pending = pending_reference_list() != nullptr;
     if (has_pending) pending_list_version.fetch_add(1, std::memory_order_relaxed);
     if (is_logged(LogTopic::gc)) log_line = describe_collection(cause, before, heap_statistics());

@@ -20,6 +20,7 @@ struct Registry {
   std::mutex lock;  // Guards `live` and `counts`, and is taken only in the running state.
   std::vector<JavaThread*> live;
   ThreadCounts counts;
+  uint64_t bytes_of_ended_threads = 0;
   std::atomic<uint32_t> departures{0};  // The futex of await_other_non_daemon_threads.
 
   std::mutex spare_lock;
@@ -119,12 +120,15 @@ void count_thread(JavaThread& thread) {
   counts.daemons += thread.is_daemon ? 1 : 0;
 }
 
+uint64_t bytes_allocated_by_ended_threads() { return registry.bytes_of_ended_threads; }
+
 void unlist_thread(JavaThread& thread) {
   {
     const std::lock_guard lock(registry.lock);
     registry.live.back()->live_index = thread.live_index;
     registry.live[thread.live_index] = registry.live.back();
     registry.live.pop_back();
+    registry.bytes_of_ended_threads += thread.allocation_buffer.bytes_allocated();
     if (!thread.is_counted) return;
     --registry.counts.live;
     registry.counts.daemons -= thread.is_daemon ? 1 : 0;

@@ -23,5 +23,7 @@ void list_thread(JavaThread& thread);
 // Once a listed thread has its object, and is_daemon is final.
 void count_thread(JavaThread& thread);
 void unlist_thread(JavaThread& thread);
+// During a stop.
+uint64_t bytes_allocated_by_ended_threads();
 
 }  // namespace fermata::vm

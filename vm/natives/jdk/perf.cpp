@@ -4,7 +4,7 @@
 #include <mutex>
 
 #include "natives/builtin.hpp"
-#include "natives/uptime.hpp"
+#include "natives/clocks.hpp"
 #include "runtime/calls.hpp"
 
 namespace fermata::vm {

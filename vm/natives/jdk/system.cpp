@@ -1,8 +1,8 @@
 // java.lang.System, Runtime and Shutdown, and the JDK's other questions about the process as a whole.
 #include <cstdlib>
-#include <ctime>
 
 #include "natives/builtin.hpp"
+#include "natives/clocks.hpp"
 #include "natives/java_values.hpp"
 #include "runtime/allocation.hpp"
 #include "runtime/array_copy.hpp"
@@ -16,16 +16,7 @@
 namespace fermata::vm {
 namespace {
 
-timespec wall_clock() {
-  timespec now{};
-  clock_gettime(CLOCK_REALTIME, &now);
-  return now;
-}
-
-int64_t current_time_millis(JavaThread&) {
-  const timespec now = wall_clock();
-  return now.tv_sec * 1000 + now.tv_nsec / 1'000'000;
-}
+int64_t current_time_millis(JavaThread&) { return to_milliseconds(read_clock(CLOCK_REALTIME)); }
 
 int64_t nano_time(JavaThread&) { return monotonic_nanoseconds(); }
 
@@ -76,10 +67,10 @@ constexpr Builtin shutdown_methods[] = {builtin<do_nothing>("beforeHalt"), built
 
 // The wall clock in nanoseconds after `offset` seconds, or -1 if that is more than 2^32 seconds away.
 int64_t get_nano_time_adjustment(JavaThread&, int64_t offset) {
-  constexpr int64_t limit = int64_t{1} << 32;
-  const timespec now = wall_clock();
-  if (offset <= now.tv_sec - limit || offset >= now.tv_sec + limit) return -1;
-  return (now.tv_sec - offset) * 1'000'000'000 + now.tv_nsec;
+  constexpr int64_t limit = int64_t{1} << 32, second = 1'000'000'000;
+  const int64_t now = read_clock(CLOCK_REALTIME);
+  if (offset <= now / second - limit || offset >= now / second + limit) return -1;
+  return (now / second - offset) * second + now % second;
 }
 
 Ref get_runtime_arguments(JavaThread& thread) { return new_string_array(thread, options.arguments); }
@@ -125,12 +116,8 @@ constexpr Builtin vm_support_methods[] = {
     builtin<get_temporary_directory>("getVMTemporaryDirectory"),
 };
 
-bool uses_container_support(JavaThread&) { return options.use_container_support; }
-
-constexpr Builtin cgroup_metrics_methods[] = {builtin<uses_container_support>("isUseContainerSupport")};
-
 int64_t milliseconds_since_full_collection(JavaThread&) {
-  return (monotonic_nanoseconds() - heap_statistics().last_full_at) / 1'000'000;
+  return to_milliseconds(monotonic_nanoseconds() - heap_statistics().last_full_at);
 }
 
 constexpr Builtin rmi_collector_methods[] = {
@@ -145,8 +132,6 @@ extern const BuiltinClass vm_builtins{"jdk/internal/misc/VM", vm_methods};
 extern const BuiltinClass system_properties_builtins{"jdk/internal/util/SystemProps$Raw",
                                                      system_properties_methods};
 extern const BuiltinClass vm_support_builtins{"jdk/internal/vm/VMSupport", vm_support_methods};
-extern const BuiltinClass cgroup_metrics_builtins{"jdk/internal/platform/CgroupMetrics",
-                                                  cgroup_metrics_methods};
 extern const BuiltinClass rmi_collector_builtins{"sun/rmi/transport/GC", rmi_collector_methods};
 
 }  // namespace fermata::vm

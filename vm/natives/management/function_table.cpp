@@ -1,0 +1,138 @@
+// JVM_GetManagement, and the functions of its table that serve every topic: numbers and switches by code.
+#include "natives/management/function_table.hpp"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include "natives/clocks.hpp"
+#include "natives/management/pools.hpp"
+#include "runtime/class_loading.hpp"
+#include "runtime/threads.hpp"
+#include "support/log.hpp"
+
+namespace fermata::vm::management {
+namespace {
+
+constexpr jint interface_version = 0x20030000;
+
+[[noreturn]] void refuse(JavaThread& thread, std::string_view feature) {
+  throw_new(thread, errors::unsupported_operation, fmt::format("Fermata does not support {}", feature));
+}
+
+jint version(JavaThread&) { return interface_version; }
+
+jint optional_support(JavaThread&, uint32_t* features) {
+  // Bit 1 would be compilation time, and bit 8 diagnostic commands.
+  constexpr uint32_t thresholds = 1, contention = 4, own_cpu_time = 8, other_cpu_time = 16,
+                     locked_monitors = 32, locked_synchronizers = 64, allocated_bytes = 128;
+  *features = thresholds | contention | own_cpu_time | other_cpu_time | locked_monitors |
+              locked_synchronizers | allocated_bytes;
+  return 0;
+}
+
+enum class Number : jint {
+  loaded_classes = 1,
+  unloaded_classes = 2,
+  started_threads = 3,
+  live_threads = 4,
+  peak_threads = 5,
+  daemon_threads = 6,
+  start_time = 7,
+  collection_time = 9,
+  collections = 10,
+  uptime = 11,
+  flags = 104,
+  process_id = 201,
+  collector_attributes = 401,
+};
+
+// `bean` is a collector for the numbers that belong to one.
+jlong number(JavaThread& thread, jobject bean, Number code) {
+  switch (code) {
+    case Number::loaded_classes: return class_counts.loaded;
+    case Number::unloaded_classes: return class_counts.unloaded;
+    case Number::started_threads: return thread_counts().started;
+    case Number::live_threads: return thread_counts().live;
+    case Number::peak_threads: return thread_counts().peak;
+    case Number::daemon_threads: return thread_counts().daemons;
+    case Number::start_time: return start_time_milliseconds();
+    case Number::uptime: return to_milliseconds(uptime_nanoseconds());
+    case Number::collections: return totals_of(heap_statistics(), collector_of(thread, bean)).count;
+    case Number::collection_time:
+      return to_milliseconds(totals_of(heap_statistics(), collector_of(thread, bean)).nanoseconds);
+    case Number::collector_attributes: return 1;
+    case Number::flags: return flag_count();
+    case Number::process_id: return getpid();
+  }
+  refuse(thread, fmt::format("HotSpot's internal counter {}", static_cast<jint>(code)));
+}
+
+enum class Switch : jint { verbose_gc = 21, verbose_class, contention, cpu_time, allocated_bytes };
+
+// Both are always counted. The JDK stops asking when they are off.
+constinit std::atomic<bool> reports_cpu_time{true}, reports_allocated_bytes{true};
+
+// Null for the logs, which are fixed at start-up.
+std::atomic<bool>* variable_of(Switch code) {
+  switch (code) {
+    case Switch::contention: return &reports_contention;
+    case Switch::cpu_time: return &reports_cpu_time;
+    case Switch::allocated_bytes: return &reports_allocated_bytes;
+    default: return nullptr;
+  }
+}
+
+jboolean switch_state(JavaThread&, Switch code) {
+  if (const std::atomic<bool>* variable = variable_of(code)) return *variable;
+  return is_logged(code == Switch::verbose_gc ? LogTopic::gc : LogTopic::class_load);
+}
+
+// Returns the earlier state.
+jboolean set_switch(JavaThread& thread, Switch code, jboolean is_on) {
+  if (std::atomic<bool>* variable = variable_of(code)) return variable->exchange(is_on);
+  if (switch_state(thread, code) != is_on) refuse(thread, "turning a log on or off while running; use -Xlog");
+  return is_on;
+}
+
+enum class Statistic : jint { peak_threads = 801, contention_times = 803, peak_pool_usage = 805 };
+
+jboolean reset_statistic(JavaThread& thread, jvalue subject, Statistic code) {
+  switch (code) {
+    case Statistic::peak_threads: reset_peak_thread_count(); return true;
+    case Statistic::contention_times: reset_contention_times(thread, subject.j); return true;
+    case Statistic::peak_pool_usage: reset_peak_usage(pool_of(thread, subject.l)); return true;
+  }
+  refuse(thread, fmt::format("resetting statistic {}", static_cast<jint>(code)));
+}
+
+void dump_heap(JavaThread& thread) { refuse(thread, "heap dumps"); }
+void internal_thread_times(JavaThread& thread) { refuse(thread, "the times of internal threads"); }
+void diagnostic_commands(JavaThread& thread) { refuse(thread, "diagnostic commands"); }
+
+FunctionTable make_table() {
+  FunctionTable table;
+  table.set<version>(Function::version);
+  table.set<optional_support>(Function::optional_support);
+  table.set<number>(Function::number);
+  table.set<switch_state>(Function::switch_state);
+  table.set<set_switch>(Function::set_switch);
+  table.set<reset_statistic>(Function::reset_statistic);
+  table.set<dump_heap>(Function::dump_heap);
+  table.set<internal_thread_times>(Function::internal_thread_times);
+  table.set<diagnostic_commands>(Function::diagnostic_commands);
+  table.set<diagnostic_commands>(Function::execute_diagnostic_command);
+  add_flag_functions(table);
+  add_memory_functions(table);
+  add_notification_functions(table);
+  add_thread_functions(table);
+  return table;
+}
+
+}  // namespace
+
+extern "C" JNIEXPORT void* JVM_GetManagement(jint wanted_version) {
+  static FunctionTable table = make_table();
+  return wanted_version == interface_version ? &table : nullptr;
+}
+
+}  // namespace fermata::vm::management

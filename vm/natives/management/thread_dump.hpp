@@ -1,0 +1,13 @@
+// The thread dump that SIGQUIT prints, in the format that tools know from HotSpot.
+#pragma once
+
+#include <string>
+
+#include "runtime/java_thread.hpp"
+
+namespace fermata::vm::management {
+
+// UTF-8. Takes one stop.
+std::string dump_threads_as_text(JavaThread& thread);
+
+}  // namespace fermata::vm::management

@@ -1,0 +1,159 @@
+// Reads the stacks and locks of stopped threads, and finds deadlocks in what it read.
+#include "natives/management/thread_snapshot.hpp"
+
+#include <algorithm>
+#include <unordered_map>
+#include <unordered_set>
+
+#include "natives/management/reachable_objects.hpp"
+#include "runtime/calls.hpp"
+#include "runtime/monitors.hpp"
+#include "runtime/safepoints.hpp"
+#include "runtime/stack_walk.hpp"
+
+namespace fermata::vm::management {
+namespace {
+
+constexpr const char* synchronizer_name = "java/util/concurrent/locks/AbstractOwnableSynchronizer";
+constinit KnownClass synchronizer_class{synchronizer_name};
+constinit KnownField<Ref> synchronizer_owner{synchronizer_name, "exclusiveOwnerThread"};
+constinit KnownField<Ref> park_blocker{"java/lang/Thread", "parkBlocker"};
+
+bool is_parked(ThreadStatus status) {
+  return status == ThreadStatus::parked || status == ThreadStatus::timed_parked;
+}
+
+int64_t id_of(const ThreadSnapshot& snapshot) { return thread_id.get(snapshot.thread); }
+
+// Its methods run during the stop.
+class Observer {
+ public:
+  Observer(JavaThread& keeper, const SnapshotRequest& request)
+      : keeper_(keeper), request_(request), synchronizer_(synchronizer_class.get(keeper)) {}
+
+  std::vector<ThreadSnapshot> observe_all() {
+    std::vector<const JavaThread*> targets;
+    for_each_thread([&](const JavaThread& target) {
+      if (target.object == nullptr || thread_fields::record.get(target.object) != &target) return;
+      threads_by_lock_id_[target.lock_id] = target.object;
+      // A thread that is attaching has no id until its constructor ends.
+      const int64_t id = thread_id.get(target.object);
+      if (id != 0 && (request_.ids == nullptr || std::ranges::binary_search(*request_.ids, id))) {
+        targets.push_back(&target);
+      }
+    });
+    std::ranges::sort(targets, {}, [](const JavaThread* target) { return thread_id.get(target->object); });
+    if (request_.synchronizers) find_owned_synchronizers();
+    std::vector<ThreadSnapshot> snapshots;
+    snapshots.reserve(targets.size());
+    for (const JavaThread* target : targets) snapshots.push_back(observe(*target));
+    return snapshots;
+  }
+
+ private:
+  Handle keep(Object* object) { return Handle(keeper_.local_references.add(object)); }
+
+  void find_owned_synchronizers() {
+    for_each_reachable_object([&](Object* object) {
+      if (!object->klass()->is_subtype_of(synchronizer_)) return;
+      if (Object* owner = synchronizer_owner.get(object))
+        synchronizers_by_owner_[owner].push_back(keep(object));
+    });
+  }
+
+  ThreadSnapshot observe(const JavaThread& target) {
+    const ThreadStatus status = thread_fields::status.get(target.object);
+    Object* lock = awaited_lock(target, status);
+    return {
+        .thread = keep(target.object),
+        .status = status,
+        .is_in_native = target.is_in_native,
+        .os_id = target.os_id,
+        .blocked = {target.blocked.count, target.blocked.nanoseconds},
+        .waited = {target.waited.count, target.waited.nanoseconds},
+        .lock = keep(lock),
+        .lock_owner = lock != nullptr ? keep(owner_of(lock, status)) : Handle(),
+        .stack = request_.max_depth != 0 ? capture_stack(keeper_, target, request_.max_depth)
+                                         : std::vector<TraceEntry>(),
+        .monitors = request_.monitors ? locked_monitors(target) : std::vector<LockedMonitor>(),
+        .synchronizers = std::move(synchronizers_by_owner_[target.object]),
+    };
+  }
+
+  static Object* awaited_lock(const JavaThread& target, ThreadStatus status) {
+    if (is_parked(status)) return park_blocker.get(target.object);
+    if (status == ThreadStatus::runnable) return nullptr;
+    return target.contended_monitor != nullptr ? target.contended_monitor : target.awaited_monitor;
+  }
+
+  Object* owner_of(Object* lock, ThreadStatus status) {
+    if (!is_parked(status)) return threads_by_lock_id_[monitor_owner_id(lock)];
+    return lock->klass()->is_subtype_of(synchronizer_) ? synchronizer_owner.get(lock) : Ref();
+  }
+
+  std::vector<LockedMonitor> locked_monitors(const JavaThread& target) {
+    std::vector<LockedMonitor> monitors;
+    const auto add = [&](Object* object, int32_t depth) {
+      // One that the thread waits on is listed, but not its own for now.
+      if (monitor_owner_id(object) == target.lock_id) monitors.push_back({keep(object), depth});
+    };
+    size_t depth = 0;
+    for (StackWalk frame(target); frame && depth < request_.max_depth; frame.next()) {
+      const int32_t place = frame.method()->is_hidden() ? -1 : static_cast<int32_t>(depth++);
+      frame.for_each_monitor([&](Object* object) { add(object, place); });
+    }
+    for (const HeldMonitor& held : target.held_monitors) {
+      if (held.frame == nullptr) add(held.object, -1);
+    }
+    return monitors;
+  }
+
+  JavaThread& keeper_;
+  const SnapshotRequest& request_;
+  const Class* synchronizer_;
+  std::unordered_map<uint32_t, Object*> threads_by_lock_id_;
+  std::unordered_map<Object*, std::vector<Handle>> synchronizers_by_owner_;
+};
+
+}  // namespace
+
+std::vector<ThreadSnapshot> take_snapshots(JavaThread& thread, const char* operation,
+                                           const SnapshotRequest& request) {
+  Observer observer(thread, request);
+  std::vector<ThreadSnapshot> snapshots;
+  stop_the_world(thread, operation, [&] { snapshots = observer.observe_all(); });
+  return snapshots;
+}
+
+const ThreadSnapshot* find_snapshot(const std::vector<ThreadSnapshot>& snapshots, int64_t id) {
+  const auto found = std::ranges::lower_bound(snapshots, id, {}, id_of);
+  return found != snapshots.end() && id_of(*found) == id ? &*found : nullptr;
+}
+
+std::vector<Deadlock> find_deadlocks(JavaThread& thread, const std::vector<ThreadSnapshot>& snapshots,
+                                     bool monitors_only) {
+  const auto holder_of_lock = [&](const ThreadSnapshot& waiter) -> const ThreadSnapshot* {
+    const bool is_entering = waiter.status == ThreadStatus::blocked;
+    if (waiter.lock_owner.is_null() || !(is_entering || (is_parked(waiter.status) && !monitors_only)))
+      return nullptr;
+    const ThreadSnapshot* holder = find_snapshot(snapshots, thread_id.get(waiter.lock_owner));
+    // A thread may have got its monitor and not yet changed its status.
+    return is_entering && holder == &waiter ? nullptr : holder;
+  };
+  // A thread waits for at most one other, so a walk that meets its own trail has found a cycle.
+  std::unordered_set<const ThreadSnapshot*> visited;
+  std::vector<Deadlock> deadlocks;
+  for (const ThreadSnapshot& start : snapshots) {
+    const ThreadSnapshot* next = &start;
+    Deadlock trail;
+    for (; next != nullptr && visited.insert(next).second; next = holder_of_lock(*next)) {
+      trail.push_back(next);
+      thread.poll();
+    }
+    if (const auto cycle = std::ranges::find(trail, next); cycle != trail.end())
+      deadlocks.emplace_back(cycle, trail.end());
+  }
+  return deadlocks;
+}
+
+}  // namespace fermata::vm::management

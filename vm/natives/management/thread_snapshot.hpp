@@ -1,0 +1,54 @@
+// What threads were doing at one instant, for ThreadMXBean and for thread dumps.
+#pragma once
+
+#include <vector>
+
+#include "runtime/stack_trace.hpp"
+#include "runtime/threads.hpp"
+
+namespace fermata::vm::management {
+
+inline constinit KnownField<int64_t> thread_id{"java/lang/Thread", "tid"};
+
+struct LockedMonitor {
+  Handle object;
+  int32_t depth;  // The index in the stack of the frame that entered it; -1 for JNI.
+};
+
+struct WaitTotals {
+  int64_t count, nanoseconds;
+};
+
+// The handles are local references of the thread that took it.
+struct ThreadSnapshot {
+  Handle thread;
+  ThreadStatus status;
+  bool is_in_native;
+  pid_t os_id;
+  WaitTotals blocked, waited;
+  Handle lock, lock_owner;  // What it is blocked, waiting or parked on, and the Thread that has it.
+  std::vector<TraceEntry> stack;
+  std::vector<LockedMonitor> monitors;  // Youngest frame first.
+  std::vector<Handle> synchronizers;
+};
+
+struct SnapshotRequest {
+  size_t max_depth = SIZE_MAX;
+  bool monitors = false;
+  bool synchronizers = false;                 // These cost a search of all live objects.
+  const std::vector<int64_t>* ids = nullptr;  // Sorted. Null for every thread.
+};
+
+// One stop for any number of threads, logged as `operation`. The result is in the order of the ids.
+std::vector<ThreadSnapshot> take_snapshots(JavaThread& thread, const char* operation,
+                                           const SnapshotRequest& request);
+
+// Null if that thread is not among them.
+const ThreadSnapshot* find_snapshot(const std::vector<ThreadSnapshot>& snapshots, int64_t id);
+
+// Each cycle of threads that wait for a lock which the next one holds.
+using Deadlock = std::vector<const ThreadSnapshot*>;
+std::vector<Deadlock> find_deadlocks(JavaThread& thread, const std::vector<ThreadSnapshot>& snapshots,
+                                     bool monitors_only);
+
+}  // namespace fermata::vm::management

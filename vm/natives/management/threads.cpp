@@ -1,0 +1,189 @@
+// ThreadMXBean: ThreadInfo, deadlocks, processor time and allocated bytes.
+#include <algorithm>
+#include <unordered_map>
+
+#include "natives/clocks.hpp"
+#include "natives/java_values.hpp"
+#include "natives/management/function_table.hpp"
+#include "natives/management/thread_snapshot.hpp"
+#include "runtime/allocation.hpp"
+#include "runtime/array_copy.hpp"
+#include "runtime/calls.hpp"
+#include "runtime/core_classes.hpp"
+#include "runtime/safepoints.hpp"
+#include "runtime/thread_registry.hpp"
+
+namespace fermata::vm::management {
+namespace {
+
+constexpr const char* info_name = "java/lang/management/ThreadInfo";
+
+std::vector<int64_t> ids_in(jobject array) {
+  const Ref ids = jni::object_of(array);
+  return {ids->elements<int64_t>(), ids->elements<int64_t>() + ids->length};
+}
+
+Ref new_thread_info(JavaThread& thread, const ThreadSnapshot* found) {
+  static constinit KnownMethod create{
+      info_name, "<init>",
+      "(Ljava/lang/Thread;ILjava/lang/Object;Ljava/lang/Thread;JJJJ"
+      "[Ljava/lang/StackTraceElement;[Ljava/lang/Object;[I[Ljava/lang/Object;)V"};
+  constexpr int32_t in_native = 0x400000;
+  if (found == nullptr) return nullptr;
+  const ThreadSnapshot& snapshot = *found;
+  const std::vector<LockedMonitor>& locked = snapshot.monitors;
+  const Root stack(thread, new_stack_trace_elements(thread, snapshot.stack));
+  const Root monitors(thread, new_array_of(thread, core.object, locked.size(),
+                                           [&](size_t i) { return locked[i].object.get(); }));
+  const Root depths(thread, new_array(thread, primitive_array_class(Type::integer), monitors->length));
+  std::ranges::transform(locked, depths->elements<int32_t>(), &LockedMonitor::depth);
+  const Root synchronizers(thread, new_array_of(thread, core.object, snapshot.synchronizers.size(),
+                                                [&](size_t i) { return snapshot.synchronizers[i].get(); }));
+  const auto time_of = [](WaitTotals totals) {
+    return reports_contention ? to_milliseconds(totals.nanoseconds) : -1;
+  };
+  const int32_t state = static_cast<int32_t>(snapshot.status) | (snapshot.is_in_native ? in_native : 0);
+  return create.construct(thread, snapshot.thread, state, snapshot.lock, snapshot.lock_owner,
+                          snapshot.blocked.count, time_of(snapshot.blocked), snapshot.waited.count,
+                          time_of(snapshot.waited), stack, monitors, depths, synchronizers);
+}
+
+// With null for each id that is no live thread's. Without ids, every thread. A negative depth has no limit.
+jobject dump_threads(JavaThread& thread, jobject java_ids, jboolean monitors, jboolean synchronizers,
+                     jint max_depth) {
+  static constinit KnownClass info_class{info_name};
+  const std::vector<int64_t> ids = java_ids != nullptr ? ids_in(java_ids) : std::vector<int64_t>();
+  std::vector<int64_t> sorted_ids = ids;
+  std::ranges::sort(sorted_ids);
+  const SnapshotRequest request{max_depth < 0 ? SIZE_MAX : max_depth, monitors != 0, synchronizers != 0,
+                                java_ids != nullptr ? &sorted_ids : nullptr};
+  const std::vector<ThreadSnapshot> snapshots = take_snapshots(thread, "ThreadDump", request);
+  const size_t count = java_ids != nullptr ? ids.size() : snapshots.size();
+  return jni::new_local(thread, new_array_of(thread, info_class.get(thread), count, [&](size_t i) {
+                          return new_thread_info(
+                              thread, java_ids != nullptr ? find_snapshot(snapshots, ids[i]) : &snapshots[i]);
+                        }));
+}
+
+jint thread_infos(JavaThread& thread, jobject ids, jint max_depth, jobject result) {
+  const Handle infos = jni::handle_of(dump_threads(thread, ids, false, false, max_depth));
+  copy_array(thread, infos, 0, jni::handle_of(result), 0, infos->length);
+  return 0;
+}
+
+// A Thread[], or null if there are none.
+jobject deadlocks(JavaThread& thread, jboolean monitors_only) {
+  const std::vector<ThreadSnapshot> snapshots = take_snapshots(thread, "FindDeadlocks", {.max_depth = 0});
+  Deadlock all;
+  for (const Deadlock& cycle : find_deadlocks(thread, snapshots, monitors_only)) {
+    all.insert(all.end(), cycle.begin(), cycle.end());
+  }
+  if (all.empty()) return nullptr;
+  static constinit KnownClass thread_class{"java/lang/Thread"};
+  return jni::new_local(thread, new_array_of(thread, thread_class.get(thread), all.size(),
+                                             [&](size_t i) { return all[i]->thread.get(); }));
+}
+
+jobject monitor_deadlocks(JavaThread& thread) { return deadlocks(thread, true); }
+
+// Gives -1 for a Thread that has ended.
+using Measure = FunctionRef<int64_t(Handle)>;
+
+// Leaves alone the result for an id that is no live thread's.
+void measure_threads(JavaThread& thread, const std::vector<int64_t>& ids, Measure measure,
+                     FunctionRef<void(size_t, int64_t)> set_result) {
+  std::unordered_multimap<int64_t, size_t> places;
+  for (size_t i = 0; i < ids.size(); ++i) places.emplace(ids[i], i);
+  const Root live(thread, live_thread_objects(thread));
+  for (int32_t i = 0; i < live->length; ++i) {
+    const Root target(thread, live->reference_at(i));
+    const auto [first, last] = places.equal_range(thread_id.get(target));
+    for (auto place = first; place != last; ++place) set_result(place->second, measure(target));
+    thread.poll();
+  }
+}
+
+// 0 stands for the calling thread.
+jlong measure_one(JavaThread& thread, jlong id, Measure measure) {
+  if (id == 0) return measure(Handle(&thread.object));
+  jlong result = -1;
+  measure_threads(thread, {id}, measure, [&](size_t, int64_t value) { result = value; });
+  return result;
+}
+
+void measure_many(JavaThread& thread, jobject ids, jobject results, Measure measure) {
+  measure_threads(thread, ids_in(ids), measure,
+                  [&](size_t i, int64_t value) { jni::object_of(results)->elements<int64_t>()[i] = value; });
+}
+
+int64_t cpu_time_of(Handle target, bool with_system_time) {
+  // Both loads pair with the store that clears the field when the thread ends, before its record is reused.
+  const JavaThread* record = thread_fields::record.atomic(target).load();
+  if (record == nullptr) return -1;
+  const clockid_t clock = record->cpu_clock;
+  int64_t time = read_clock(clock);
+  // The low two bits of a Linux processor clock say what it counts, and 1 is user time. That is sampled at
+  // timer ticks, so it may run ahead of the exact total.
+  if (!with_system_time) time = std::min(time, read_clock((clock & ~3) | 1));
+  return thread_fields::record.atomic(target).load() == record ? time : -1;
+}
+
+jlong cpu_time(JavaThread& thread, jlong id, jboolean with_system_time) {
+  return measure_one(thread, id, [&](Handle target) { return cpu_time_of(target, with_system_time); });
+}
+
+void cpu_time_of_many(JavaThread& thread, jobject ids, jobject results, jboolean with_system_time) {
+  measure_many(thread, ids, results, [&](Handle target) { return cpu_time_of(target, with_system_time); });
+}
+
+int64_t allocated_by(JavaThread& thread, Handle target) {
+  if (target.get() == thread.object) return thread.allocation_buffer.bytes_allocated();
+  int64_t bytes = -1;
+  handshake(thread, target,
+            [&](const JavaThread& other) { bytes = other.allocation_buffer.bytes_allocated(); });
+  return bytes;
+}
+
+jlong allocated_bytes(JavaThread& thread, jlong id) {
+  return measure_one(thread, id, [&](Handle target) { return allocated_by(thread, target); });
+}
+
+void allocated_bytes_of_many(JavaThread& thread, jobject ids, jobject results) {
+  measure_many(thread, ids, results, [&](Handle target) { return allocated_by(thread, target); });
+}
+
+jlong total_allocated_bytes(JavaThread& thread) {
+  uint64_t total = 0;
+  stop_the_world(thread, "CountAllocatedBytes", [&] {
+    total = bytes_allocated_by_ended_threads();
+    for_each_thread([&](const JavaThread& each) { total += each.allocation_buffer.bytes_allocated(); });
+  });
+  return static_cast<jlong>(total);
+}
+
+}  // namespace
+
+void reset_contention_times(JavaThread& thread, int64_t id) {
+  // Only a stop may write another thread's statistics.
+  stop_the_world(thread, "ResetContentionTimes", [&] {
+    for_each_thread([&](JavaThread& target) {
+      if (id != 0 && (target.object == nullptr || thread_id.get(target.object) != id)) return;
+      target.blocked.nanoseconds = 0;
+      target.waited.nanoseconds = 0;
+    });
+  });
+}
+
+void add_thread_functions(FunctionTable& table) {
+  table.set<thread_infos>(Function::thread_infos);
+  table.set<dump_threads>(Function::dump_threads);
+  table.set<deadlocks>(Function::deadlocks);
+  table.set<monitor_deadlocks>(Function::monitor_deadlocks);
+  table.set<cpu_time>(Function::cpu_time);
+  table.set<cpu_time_of_many>(Function::cpu_time_of_many);
+  table.set<allocated_bytes>(Function::allocated_bytes);
+  table.set<allocated_bytes_of_many>(Function::allocated_bytes_of_many);
+  table.set<total_allocated_bytes>(Function::total_allocated_bytes);
+}
+
+}  // namespace fermata::vm::management
