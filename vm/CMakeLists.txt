@@ -1,11 +1,12 @@
 find_package(fmt REQUIRED)
+find_package(Zydis REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(ffi REQUIRED IMPORTED_TARGET libffi)
 find_path(FERMATA_JDK include/jni.h REQUIRED NO_DEFAULT_PATH DOC "The JDK 17 to build and test with"
           PATHS /usr/lib/jvm/java-17-openjdk-amd64 /usr/lib/jvm/java-17-openjdk-arm64 ENV JAVA_HOME)
 
 # A folder may include only those before it; tests/vm/check-layers holds it to that.
-set(layers support classfile objects heap runtime interpreter natives boot)
+set(layers support classfile objects heap runtime interpreter jit natives boot)
 
 add_library(fermata_vm_settings INTERFACE)
 target_include_directories(fermata_vm_settings INTERFACE .)
@@ -32,6 +33,10 @@ foreach(layer IN LISTS layers)
   endif()
   list(APPEND layer_targets ${target})
 endforeach()
+
+# Compiled code reads the VM's own structures. GCC and Clang support offsetof for all that have no virtual base.
+target_compile_options(fermata_vm_jit PRIVATE -Wno-invalid-offsetof)
+target_link_libraries(fermata_vm_jit PUBLIC Zydis::Zydis)
 
 # Merging the operations' dispatches would leave the processor one jump to predict for all of them.
 set_source_files_properties(interpreter/interpreter.cpp PROPERTIES COMPILE_OPTIONS

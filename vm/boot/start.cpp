@@ -6,6 +6,7 @@
 
 #include "heap/heap.hpp"
 #include "interpreter/interpreter.hpp"
+#include "jit/execute/jit.hpp"
 #include "natives/builtin.hpp"
 #include "natives/jni/hooks.hpp"
 #include "natives/signals.hpp"
@@ -82,6 +83,7 @@ JavaThread& start_vm() {
   create_heap();
   create_safepoint_domain();
   install_signal_handlers();
+  jit::start_compiler();
   load_java_library();
   open_boot_class_path();
   JavaThread* thread = attach_current_thread(options.thread_stack_size);

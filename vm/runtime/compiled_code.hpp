@@ -77,6 +77,8 @@ struct CompiledMethod {
   // All relaxed. The handshakes that follow a change order the first two, and the last only guides a choice.
   std::atomic<bool> is_invalid{false}, is_on_stack{false};
   std::atomic<uint32_t> traps{0};
+  std::atomic<uint32_t> shown_in_marking{
+      UINT32_MAX};  // The last that was shown the objects, on entry to the code.
 
   const Site& site_at(const uint8_t* return_address) const;
 };
@@ -164,6 +166,9 @@ class Compiler {
   // Runs the rest of the top frame in `code`. Null if the frame has ended, with a result or a pending
   // exception. Otherwise the end of the operands of the top frame, in which the interpreter goes on.
   virtual Slot* replace_frame(JavaThread& thread, CompiledMethod& code, Slot& result) = 0;
+
+  // The code is being left at a site that a new compilation could do without. Reaches no safepoint.
+  virtual void note_trap(CompiledMethod& code, const Site& site) = 0;
 
   // Each returns once no thread can run code that assumed otherwise. The class has no instance yet.
   virtual void note_subclass(JavaThread& thread, const Class* klass) = 0;

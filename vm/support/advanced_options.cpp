@@ -49,7 +49,7 @@ bool* switch_named(OptionDraft& draft, std::string_view name) {
 bool is_satisfied(std::string_view name, bool is_on) {
   constexpr std::string_view either_way =
       " IgnoreUnrecognizedVMOptions UnlockDiagnosticVMOptions UnlockExperimentalVMOptions UseSharedSpaces ";
-  constexpr std::string_view always_off = " OmitStackTraceInFastThrow UseCompiler UseCompressedOops ";
+  constexpr std::string_view always_off = " OmitStackTraceInFastThrow UseCompressedOops ";
   return hotspot::lists(either_way, name) || (!is_on && hotspot::lists(always_off, name));
 }
 

@@ -90,7 +90,6 @@ void set_default_properties(OptionDraft& draft) {
       {"java.vm.name", "Fermata VM"},
       {"java.vm.vendor", "Fermata"},
       {"java.vm.version", FERMATA_VERSION},
-      {"java.vm.info", "interpreted mode"},
       {"java.vm.specification.name", "Java Virtual Machine Specification"},
       {"java.vm.specification.vendor", "Oracle Corporation"},
       {"java.vm.specification.version", "17"},
@@ -212,9 +211,9 @@ bool pass_over(OptionDraft& draft, const std::string& option) {
     throw StartupError{
         fmt::format("{} is not supported by Java 17; use -Xbootclasspath/a or --patch-module", option)};
   }
-  if (hotspot::lists(" -Xint -Xmixed -Xshare:off -Xshare:auto -Xdebug -Xnoagent ", option)) return true;
+  if (hotspot::lists(" -Xshare:off -Xshare:auto -Xdebug -Xnoagent ", option)) return true;
   // The last three are the invocation API's hooks.
-  if (!hotspot::lists(" -Xbatch -Xcomp -Xcheck:jni -Xnoclassgc -Xshare:on -Xshare:dump -verbose:jni "
+  if (!hotspot::lists(" -Xcheck:jni -Xnoclassgc -Xshare:on -Xshare:dump -verbose:jni "
                       "-verbose:module vfprintf exit abort ",
                       option) &&
       !starts_with_any(option,
@@ -245,9 +244,10 @@ bool apply(OptionDraft& draft, const std::string& option) {
     draft.verifies_remote = option != "-Xverify:none" && option != "-noverify";
     draft.verifies_local = draft.verifies_remote && option != "-Xverify:remote";
   } else {
-    return apply_size_option(chosen, option) || apply_assertion_option(chosen, option) ||
-           apply_module_option(draft, option) || apply_log_option(draft, option) ||
-           pass_over(draft, option) || (take_prefix(rest, "-XX:") && apply_advanced_option(draft, rest));
+    return apply_size_option(chosen, option) || apply_compiler_option(chosen, option) ||
+           apply_assertion_option(chosen, option) || apply_module_option(draft, option) ||
+           apply_log_option(draft, option) || pass_over(draft, option) ||
+           (take_prefix(rest, "-XX:") && apply_advanced_option(draft, rest));
   }
   return true;
 }
@@ -270,6 +270,9 @@ void finish(OptionDraft& draft) {
                                                 : Verification::none;
   if (!chosen.boot_class_path.empty())
     draft.set_property("jdk.boot.class.path.append", join(chosen.boot_class_path, ':'));
+  draft.set_property("java.vm.info", !chosen.compile                 ? "interpreted mode"
+                                     : chosen.compile_threshold == 1 ? "compiled mode"
+                                                                     : "mixed mode");
   fit_to_machine(draft);
   // As on HotSpot, -Xloggc takes the lines of -XX:+PrintGC.
   const auto has_gc = [](const LogOutput& log) { return log.topics[static_cast<size_t>(LogTopic::gc)]; };

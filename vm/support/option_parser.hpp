@@ -36,6 +36,9 @@ struct OptionDraft {
 // Applies what follows "-XX:". False if no such flag exists. Throws StartupError.
 bool apply_advanced_option(OptionDraft& draft, std::string_view flag);
 
+// False if the option is not the compiler's. Throws StartupError.
+bool apply_compiler_option(Options& chosen, std::string_view option);
+
 // Works out the heap's sizes and the processor count. Throws StartupError.
 void fit_to_machine(OptionDraft& draft);
 

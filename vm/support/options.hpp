@@ -65,7 +65,7 @@ struct Options {
   bool reduce_signal_usage = false;
   size_t max_stack_trace_depth = 1024;  // 0 means no limit.
 
-  bool compile = false;
+  bool compile = true;
   bool waits_for_compiler = false;
   int32_t compile_threshold = 600;  // In calls. A loop needs some times as many rounds.
   size_t code_cache_size = 240 * mib;

@@ -1,0 +1,43 @@
+// Gives each value its registers and its word of the frame.
+#pragma once
+
+#include "jit/allocate/moves.hpp"
+
+namespace fermata::vm::jit {
+
+struct Step {
+  const Node* node;
+  std::span<const Move> moves;  // In sequence, before the node.
+  std::span<const Place> inputs;
+  // At a node with a state: all that is in registers, and at a safepoint the references in the frame too. A
+  // value may be in both.
+  std::span<const Place> live;
+  Register result;
+};
+
+struct Allocation {
+  struct Code {
+    std::vector<Step> steps;
+    std::vector<Move> exit_moves;  // In sequence, before a jump.
+  };
+  std::vector<Code> blocks;
+  std::vector<uint16_t> word_of;  // By id.
+  uint32_t frame_words = 1;
+};
+
+// Whether the constant fits an instruction.
+inline bool is_immediate(const Node* value) {
+  return value->is_constant() && !value->is_object() && value->value == static_cast<int32_t>(value->value);
+}
+
+// Whether a constant index can be part of the address's displacement.
+inline bool is_displacement(const Node* index) {
+  constexpr int64_t limit = 1 << 24;
+  return index->is_constant() && index->value > -limit && index->value < limit;
+}
+
+// The result lives as long as the graph. Only a pure node or a load may get the register of one of its
+// inputs.
+Allocation allocate_registers(Graph& graph);
+
+}  // namespace fermata::vm::jit

@@ -1,0 +1,83 @@
+#include "jit/callbacks/slow_paths.hpp"
+
+#include <cmath>
+
+#include "interpreter/slow_paths.hpp"
+#include "jit/callbacks/deoptimization.hpp"
+#include "objects/loader.hpp"
+#include "runtime/allocation.hpp"
+#include "runtime/monitors.hpp"
+
+namespace fermata::vm::jit {
+namespace {
+
+// Compiled code fills a small new object without barriers, although this one may not be young.
+Slot as_if_young(Object* object) {
+  constexpr size_t most = 16 * kib;
+  const size_t size = std::min(object_size(object), most);
+  std::fill(cards::of(object), cards::of(object->address<char>(size - 1)) + 1, cards::dirty);
+  return Slot::of(object);
+}
+
+}  // namespace
+
+Slot allocate_object(JavaThread& thread, const Slot* class_alone) {
+  return as_if_young(new_instance(thread, reinterpret_cast<Class*>(class_alone->bits)));
+}
+
+Slot allocate_array(JavaThread& thread, const Slot* class_and_length) {
+  auto* klass = reinterpret_cast<Class*>(class_and_length->bits);
+  Object* array = new_array(thread, klass, class_and_length[1].as<int32_t>());
+  return klass->shape == Shape::reference_array ? as_if_young(array) : Slot::of(array);
+}
+
+Slot allocate_multi_array(JavaThread& thread, const Slot* class_dimensions_and_lengths) {
+  const Slot* arguments = class_dimensions_and_lengths;
+  const auto dimensions = arguments[1].as<int32_t>();
+  return Slot::of(new_multi_array_from(thread, reinterpret_cast<Class*>(arguments->bits),
+                                       arguments + 2 + dimensions, dimensions));
+}
+
+Slot lock_object(JavaThread& thread, const Slot* object_alone) {
+  acquire_monitor(thread, object_alone->as<Ref>());
+  return {};
+}
+
+Slot stop_at_poll(JavaThread& thread, const Slot* /*nothing*/) {
+  thread.poll();
+  return {};
+}
+
+Slot float_remainder(JavaThread& /*thread*/, const Slot* operands) {
+  return Slot::of(std::fmod(operands[0].as<float>(), operands[1].as<float>()));
+}
+
+Slot double_remainder(JavaThread& /*thread*/, const Slot* operands) {
+  return Slot::of(std::fmod(operands[0].as<double>(), operands[1].as<double>()));
+}
+
+SlowPathOutcome run_slow_path(JavaThread& thread, RuntimeFunction function) noexcept {
+  Slot result{};
+  try {
+    result = function(thread, thread.top_frame->locals + segment_slots);
+  } catch (const JavaException&) {
+    return {{}, true};
+  }
+  deoptimize_now_and_then(thread);
+  // Only the interpreter delivers an asynchronous exception.
+  return {result, *segment_of(thread.top_frame).youngest == code_space.deoptimize ||
+                      thread.asynchronous_exception != nullptr};
+}
+
+void show_objects_to_marker(CompiledMethod* code) noexcept {
+  // Pairs with itself. Relaxed: a thread that is still showing them holds up the stop that ends the marking.
+  if (code->shown_in_marking.load(std::memory_order_relaxed) == marking_number) return;
+  code->shown_in_marking.store(marking_number, std::memory_order_relaxed);
+  for (Object* object : code->objects) remember_for_marking(object);
+}
+
+bool is_subtype(const Class* candidate, const Class* wanted) noexcept {
+  return candidate->is_subtype_of(wanted);
+}
+
+}  // namespace fermata::vm::jit

@@ -1,0 +1,32 @@
+// What compiled code calls with its registers preserved.
+#pragma once
+
+#include "runtime/compiled_code.hpp"
+
+namespace fermata::vm::jit {
+
+// May reach a safepoint and throw. The arguments are no roots, and Java calls overwrite them. A frame that is
+// doomed meanwhile drops the result, and the interpreter starts over from the site's state.
+using RuntimeFunction = Slot (*)(JavaThread&, const Slot* arguments);
+
+Slot allocate_object(JavaThread& thread, const Slot* class_alone);
+Slot allocate_array(JavaThread& thread, const Slot* class_and_length);
+Slot allocate_multi_array(JavaThread& thread, const Slot* class_dimensions_and_lengths);
+Slot lock_object(JavaThread& thread, const Slot* object_alone);
+Slot stop_at_poll(JavaThread& thread, const Slot* nothing);
+Slot float_remainder(JavaThread& thread, const Slot* operands);
+Slot double_remainder(JavaThread& thread, const Slot* operands);
+
+struct SlowPathOutcome {
+  Slot result;
+  bool must_leave;
+};
+SlowPathOutcome run_slow_path(JavaThread& thread, RuntimeFunction function) noexcept;
+
+// These reach no safepoint.
+
+// The code's weak slots may hold objects that the marker would otherwise miss.
+void show_objects_to_marker(CompiledMethod* code) noexcept;
+bool is_subtype(const Class* candidate, const Class* wanted) noexcept;
+
+}  // namespace fermata::vm::jit

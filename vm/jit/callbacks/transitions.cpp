@@ -1,0 +1,61 @@
+#include "jit/callbacks/transitions.hpp"
+
+#include "interpreter/interpreter.hpp"
+#include "interpreter/slow_paths.hpp"
+#include "jit/callbacks/deoptimization.hpp"
+#include "runtime/exceptions.hpp"
+#include "runtime/method_lookup.hpp"
+
+namespace fermata::vm::jit {
+namespace {
+
+// Tells JavaThread::stack_top where a segment ends.
+Method& segment_method = []() -> Method& {
+  auto& method = immortal<Method>();
+  method.frame_slots = segment_slots;
+  return method;
+}();
+
+}  // namespace
+
+void push_segment(JavaThread& thread, Frame* caller, Slot* locals, size_t slots, Replacement* replacement) {
+  for (size_t slot = slots; slot-- > 0;) {
+    locals[segment_slots + slot] = locals[slot];
+    asm("");  // Keeps this short loop from becoming a call of memmove.
+  }
+  auto* frame = reinterpret_cast<Frame*>(locals);
+  *frame = {caller, &segment_method, nullptr, locals, Frame::is_compiled};
+  segment_of(frame).replacement = replacement;
+  thread.top_frame = frame;
+}
+
+Slot call_from_compiled_code(JavaThread& thread, Method* method, bool selects) noexcept {
+  Slot* const arguments = thread.top_frame->locals + segment_slots;
+  note_possible_safepoint();
+  deoptimize_now_and_then(thread);
+  try {
+    check_native_stack(thread);
+    if (selects) method = select_method(thread, arguments->as<Object*>()->klass(), method);
+    const bool has_code = selects || method->linker != Linker::none;
+    for (Slot* top = arguments + method->argument_slots; method->linker != Linker::none;)
+      method = follow_linker(thread, *method, top);
+    if (arguments + method->frame_slots > thread.stack_limit) throw_stack_overflow(thread);
+    // Pairs with the stores that bind or compile the method.
+    const MethodEntry entry = method->entry.load(std::memory_order_acquire);
+    if (entry != interpret && entry != compiler->compiled_entry) return entry(thread, method, arguments);
+    // Otherwise the method's own code has sent the call here, to have the interpreter poll.
+    if (entry != interpret && has_code) return compiler->call(thread, method, arguments);
+    return interpret_leaving_exception(thread, method, arguments);
+  } catch (const JavaException&) {
+    return {};
+  }
+}
+
+Slot stop_at_return(JavaThread& thread, Slot result, bool is_reference) noexcept {
+  const Root object(thread, is_reference ? result.as<Ref>() : Ref());
+  thread.poll();
+  deoptimize_now_and_then(thread);
+  return is_reference ? Slot::of(object.get()) : result;
+}
+
+}  // namespace fermata::vm::jit

@@ -1,0 +1,55 @@
+#include "jit/execute/code_cache.hpp"
+
+#include <sys/mman.h>
+
+#include <algorithm>
+
+#include "runtime/safepoints.hpp"
+
+namespace fermata::vm::jit {
+
+bool CodeCache::reserve(size_t size) {
+  size = align_up(size, page_size());
+  start_ = reinterpret_cast<uint8_t*>(reserve_memory(size));
+  auto** methods =
+      reinterpret_cast<CompiledMethod**>(reserve_memory(size / CodeSpace::granule * sizeof(void*)));
+  if (start_ == nullptr || methods == nullptr ||
+      mprotect(start_, size, PROT_READ | PROT_WRITE | PROT_EXEC) != 0)
+    return false;
+  code_space = {start_, size, methods};
+  vacant_[0] = size;
+  return true;
+}
+
+uint8_t* CodeCache::allocate(size_t size, CompiledMethod* owner) {
+  size = align_up(size, CodeSpace::granule);
+  const auto gap = std::ranges::find_if(vacant_, [&](const auto& entry) { return entry.second >= size; });
+  if (gap == vacant_.end()) return nullptr;
+  const auto [offset, room] = *gap;
+  vacant_.erase(gap);
+  if (room > size) vacant_[offset + size] = room - size;
+  std::fill_n(code_space.methods + offset / CodeSpace::granule, size / CodeSpace::granule, owner);
+  return start_ + offset;
+}
+
+void CodeCache::free(const uint8_t* start, size_t size) {
+  const auto& [offset, bytes] = freed_.emplace_back(start - start_, align_up(size, CodeSpace::granule));
+  std::fill_n(code_space.methods + offset / CodeSpace::granule, bytes / CodeSpace::granule, nullptr);
+  freed_bytes_ += bytes;
+}
+
+void CodeCache::recycle() {
+  freed_bytes_ = 0;
+  fermata_code_patched(safepoint_domain());
+  for (auto [offset, size] : std::exchange(freed_, {})) {
+    if (const auto after = vacant_.extract(offset + size)) size += after.mapped();
+    const auto next = vacant_.lower_bound(offset);
+    if (next != vacant_.begin() && std::prev(next)->first + std::prev(next)->second == offset) {
+      std::prev(next)->second += size;
+    } else {
+      vacant_[offset] = size;
+    }
+  }
+}
+
+}  // namespace fermata::vm::jit

@@ -1,0 +1,33 @@
+// The executable memory. Its user provides the locking.
+#pragma once
+
+#include <map>
+#include <span>
+#include <vector>
+
+#include "runtime/compiled_code.hpp"
+
+namespace fermata::vm::jit {
+
+class CodeCache {
+ public:
+  // Fills in the extent of code_space. False if the kernel refuses executable memory.
+  bool reserve(size_t size);
+
+  // Null if there is no room. From then on, the memory's addresses lead to `owner`.
+  uint8_t* allocate(size_t size, CompiledMethod* owner);
+
+  // Processors may still hold instructions from freed memory, so it waits for recycle.
+  void free(const uint8_t* start, size_t size);
+  size_t freed_bytes() const { return freed_bytes_; }
+  // During a stop, which then ends with an instruction-stream fence on every thread.
+  void recycle();
+
+ private:
+  uint8_t* start_ = nullptr;
+  std::map<size_t, size_t> vacant_;  // Sizes by offset.
+  std::vector<std::pair<size_t, size_t>> freed_;
+  size_t freed_bytes_ = 0;
+};
+
+}  // namespace fermata::vm::jit

@@ -1,0 +1,47 @@
+#include "jit/execute/faults.hpp"
+
+#include <ucontext.h>
+
+#include <algorithm>
+#include <csignal>
+
+#include "runtime/compiled_code.hpp"
+#include "support/options.hpp"
+
+namespace fermata::vm::jit {
+namespace {
+
+struct sigaction earlier_segmentation_action, earlier_bus_action;
+
+// The thread goes on at the slow path, and so waits outside the handler.
+bool redirect(greg_t& program_counter) {
+  const auto* address = reinterpret_cast<const uint8_t*>(program_counter);
+  const CompiledMethod* code = code_space.method_at(address);
+  if (code == nullptr) return false;
+  const auto site = std::ranges::lower_bound(code->faults, address - code->start, {}, &FaultSite::offset);
+  if (site == code->faults.end() || code->start + site->offset != address) return false;
+  program_counter = reinterpret_cast<greg_t>(code->start + site->target);
+  return true;
+}
+
+void handle_fault(int number, siginfo_t* info, void* context) {
+  if (info->si_code > 0 && redirect(static_cast<ucontext_t*>(context)->uc_mcontext.gregs[REG_RIP])) return;
+  (number == SIGBUS ? earlier_bus_action : earlier_segmentation_action).sa_sigaction(number, info, context);
+}
+
+// The earlier handler is ours or the library's, and takes a siginfo_t.
+void handle_first(int number, struct sigaction& earlier) {
+  sigaction(number, nullptr, &earlier);
+  struct sigaction action = earlier;
+  action.sa_sigaction = handle_fault;
+  sigaction(number, &action, nullptr);
+}
+
+}  // namespace
+
+void install_fault_handlers() {
+  handle_first(SIGBUS, earlier_bus_action);
+  if (options.safepoint_poll != SafepointPoll::word) handle_first(SIGSEGV, earlier_segmentation_action);
+}
+
+}  // namespace fermata::vm::jit

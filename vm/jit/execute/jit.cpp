@@ -1,0 +1,204 @@
+// Decides what is compiled and when, and takes the interpreter into compiled code.
+#include "jit/execute/jit.hpp"
+
+#include <algorithm>
+#include <cstdio>
+
+#include "interpreter/interpreter.hpp"
+#include "jit/callbacks/transitions.hpp"
+#include "jit/execute/compile_queue.hpp"
+#include "jit/execute/faults.hpp"
+#include "jit/execute/listing.hpp"
+#include "runtime/exceptions.hpp"
+#include "support/options.hpp"
+
+namespace fermata::vm::jit {
+namespace {
+
+constexpr uint32_t rounds_per_call = 8;
+
+// Each compilation of a method makes the next wait twice as long, so none is compiled over and over.
+uint64_t with_backoff(uint64_t count, const History& history) {
+  constexpr uint32_t most = 20;
+  return count << std::min(history.compilations, most);
+}
+
+bool is_wanted(const Method& method, const History& history, int32_t entry_bci) {
+  return history.code_for(entry_bci) == nullptr &&
+         std::ranges::count(history.refused_entries, entry_bci) == 0 && can_compile(method) &&
+         (options.compile_only.empty() || is_named_by(options.compile_only, method));
+}
+
+Slot enter_compiled_method(JavaThread& thread, Method* method, Slot* arguments) {
+  const Slot result = compiler->call(thread, method, arguments);
+  if (thread.pending_exception != nullptr) throw JavaException();
+  return result;
+}
+
+class Jit final : public Compiler {
+ public:
+  bool start() {
+    constexpr size_t stub_bytes = 4 * kib;
+    if (!registry_.cache.reserve(options.code_cache_size)) return false;
+    uint8_t* memory = registry_.cache.allocate(stub_bytes, nullptr);
+    stubs_ = generate_stubs({memory, stub_bytes});
+    if (options.write_perf_map) add_to_perf_map(memory, stub_bytes, "stubs");
+    code_space.segment_end = stubs_.segment_end;
+    code_space.deoptimize = stubs_.deoptimize;
+    Method::uncompiled_entry = stubs_.uncompiled;
+    compiled_entry = enter_compiled_method;
+    install_fault_handlers();
+    return true;
+  }
+
+  void note_hot_method(JavaThread& thread, Method* method) override {
+    std::unique_lock held(registry_.lock);
+    const History& history = registry_.history_of(method);
+    const bool wanted = is_wanted(*method, history, CompiledMethod::whole_method);
+    const uint64_t calls = with_backoff(
+        wanted ? options.compile_threshold : 16 * uint64_t{1} * options.compile_threshold, history);
+    // Races with the interpreter's count, which only guides a choice.
+    method->countdown.store(static_cast<int32_t>(std::min<uint64_t>(calls, INT32_MAX)),
+                            std::memory_order_relaxed);
+    if (!wanted) return;
+    queue_.request(method, CompiledMethod::whole_method, 0, options.compile_threshold);
+    held.unlock();
+    if (options.waits_for_compiler) queue_.await_all(thread);
+  }
+
+  CompiledMethod* note_hot_loop(JavaThread& thread, uint32_t rounds) override {
+    const Frame& frame = *thread.top_frame;
+    Method* method = frame.method;
+    method->countdown.store(std::max(0, method->countdown.load(std::memory_order_relaxed) -
+                                            int32_t{rounds_per_report / rounds_per_call}),
+                            std::memory_order_relaxed);
+    if (rounds < uint64_t{rounds_per_call} * options.compile_threshold || !can_replace_top_frame(thread))
+      return nullptr;
+    const auto bci = static_cast<int32_t>(frame.bci());
+    const size_t lock_count = locks_of_top_frame(thread).size();
+    std::unique_lock held(registry_.lock);
+    if (is_wanted(*method, registry_.history_of(method), bci)) {
+      queue_.request(method, bci, lock_count, rounds_per_report / rounds_per_call);
+      if (!options.waits_for_compiler) return nullptr;
+      held.unlock();
+      queue_.await_all(thread);
+      held.lock();
+    }
+    InstalledCode* code = registry_.history_of(method).code_for(bci);
+    return code != nullptr && code->lock_count == lock_count && can_replace_top_frame(thread) ? code
+                                                                                              : nullptr;
+  }
+
+  void note_trap(CompiledMethod& compiled, const Site& site) override {
+    auto& code = static_cast<InstalledCode&>(compiled);
+    const uint32_t traps = code.traps.fetch_add(1, std::memory_order_relaxed) + 1;
+    const bool is_speculation = site.kind == SiteKind::failed_speculation;
+    const uint32_t batch = std::clamp(options.compile_threshold / 32, 1, 16);
+    if (traps % batch != 0 && !is_speculation) return;
+    const std::lock_guard held(registry_.lock);
+    if (!code.is_linked) return;
+    History& history = registry_.history_of(code.method);
+    const LoopHeader loop{code.scopes[site.scope].method, code.scopes[site.scope].bci};
+    if (is_speculation && std::ranges::count(history.failed_speculations, loop) == 0)
+      history.failed_speculations.push_back(loop);
+    if (2 * uint64_t{traps} < with_backoff(batch, history) ||
+        std::ranges::count(history.refused_entries, code.entry_bci) != 0)
+      return;
+    if (!options.waits_for_compiler)
+      return queue_.request(code.method, code.entry_bci, code.lock_count, batch * rounds_per_call);
+    // There is no waiting here, so the next call must do it.
+    print_event(code, "retired");
+    registry_.retire(code);
+    code.method->countdown.store(0, std::memory_order_relaxed);
+  }
+
+  Slot call(JavaThread& thread, Method* method, Slot* arguments) override {
+    if (thread.must_interpret) [[unlikely]]
+      return interpret_leaving_exception(thread, method, arguments);
+    Frame* const caller = thread.top_frame;
+    push_segment(thread, caller, arguments, method->argument_slots, nullptr);
+    // Pairs with the stores that link and retire code.
+    const Slot result = stubs_.enter(thread, method->compiled_entry.load(std::memory_order_acquire), method);
+    note_possible_safepoint();
+    thread.top_frame = caller;
+    return result;
+  }
+
+  Slot* replace_frame(JavaThread& thread, CompiledMethod& code, Slot& result) override {
+    const Frame frame = *thread.top_frame;
+    Replacement replacement{frame.flags & Frame::starts_segment};
+    const std::span locks = locks_of_top_frame(thread);
+    // The code's one argument is the address of the locals and locks, which follow it.
+    Slot* const values = frame.locals + segment_slots + 1;
+    std::memmove(values, frame.locals, frame.method->max_locals * sizeof(Slot));
+    std::ranges::transform(locks, values + frame.method->max_locals,
+                           [](const HeldMonitor& held) { return Slot::of(held.object); });
+    thread.held_monitors.resize(thread.held_monitors.size() - locks.size());
+    push_segment(thread, frame.caller, frame.locals, 0, &replacement);
+    values[-1] = {reinterpret_cast<uintptr_t>(values)};
+    result = stubs_.enter(thread, code.start, frame.method);
+    note_possible_safepoint();
+    if (replacement.top == nullptr) thread.top_frame = frame.caller;
+    return replacement.top;
+  }
+
+  void note_subclass(JavaThread& /*thread*/, const Class* klass) override { registry_.note_subclass(klass); }
+  void note_new_target(JavaThread& /*thread*/, Ref call_site) override {
+    registry_.note_new_target(call_site);
+  }
+
+  void without_compiled_code(JavaThread& thread, FunctionRef<void()> change) override {
+    queue_.pause(thread);
+    const ScopeExit resume([&] { queue_.resume(); });
+    registry_.invalidate_all();
+    change();
+  }
+
+  void visit_young_objects(SlotVisitor visit) override { registry_.visit_young_objects(visit); }
+  void update_objects(SlotVisitor update) override { registry_.update_objects(update); }
+  void forget_dead_classes() override { registry_.forget_dead_classes(); }
+
+ private:
+  static std::span<const HeldMonitor> locks_of_top_frame(const JavaThread& thread) {
+    const auto& held = thread.held_monitors;
+    return {std::find_if(held.rbegin(), held.rend(),
+                         [&](const HeldMonitor& each) { return each.frame != thread.top_frame; })
+                .base(),
+            held.end()};
+  }
+
+  // Frames beyond the limit have been rebuilt there, and must not use up the reserve by doing so again. A
+  // monitor that JNI has entered may hide some of the frame's own.
+  static bool can_replace_top_frame(const JavaThread& thread) {
+    const Frame* frame = thread.top_frame;
+    const bool has_room = thread.stack_top() <= thread.stack_limit &&
+                          static_cast<const char*>(__builtin_frame_address(0)) > thread.native_stack_limit;
+    return has_room && !thread.must_interpret && (frame->flags & Frame::guards_caller) == 0 &&
+           ((frame->flags & Frame::holds_monitors) == 0 ||
+            static_cast<size_t>(std::ranges::count(thread.held_monitors, frame, &HeldMonitor::frame)) ==
+                locks_of_top_frame(thread).size());
+  }
+
+  Registry registry_;
+  Stubs stubs_{};
+  CompileQueue queue_{registry_, stubs_};
+};
+
+}  // namespace
+
+void start_compiler() {
+  if (!options.compile) return;
+  Jit& jit = immortal<Jit>();
+  const char* obstacle = !processor_suffices() ? "the processor lacks AVX2 or BMI2"
+                         : !jit.start()        ? "the kernel refuses executable memory"
+                                               : nullptr;
+  if (obstacle == nullptr) {
+    compiler = &jit;
+    return;
+  }
+  std::fprintf(stderr, "Fermata VM warning: all code will be interpreted, because %s\n", obstacle);
+  options.compile = false;
+  options.properties.emplace_back("java.vm.info", "interpreted mode");
+}
+
+}  // namespace fermata::vm::jit

@@ -1,0 +1,231 @@
+#include "jit/execute/registry.hpp"
+
+#include <algorithm>
+
+#include "interpreter/interpreter.hpp"
+#include "jit/execute/listing.hpp"
+#include "objects/loader.hpp"
+#include "runtime/safepoints.hpp"
+
+namespace fermata::vm::jit {
+namespace {
+
+constinit FieldOffset target_offset{"java/lang/invoke/CallSite", "target"};
+
+void inspect_frames(fermata_thread* mutator, void* /*unused*/) {
+  const auto* thread = static_cast<JavaThread*>(fermata_user_data(mutator));
+  if (thread == nullptr) return;
+  constexpr size_t frames_per_poll = 64;
+  fermata_thread* const poller = fermata_current(safepoint_domain());
+  size_t count = 0;
+  for_each_compiled_frame(*thread, [&](const CompiledFrame& frame) {
+    frame.code().is_on_stack.store(true, std::memory_order_relaxed);
+    if (frame.code().is_invalid.load(std::memory_order_relaxed)) frame.doom();
+    if (++count % frames_per_poll == 0 && poller != nullptr) fermata_poll(poller);
+  });
+}
+
+}  // namespace
+
+InstalledCode* History::code_for(int32_t entry_bci) const {
+  const auto code = std::ranges::find(linked, entry_bci, &InstalledCode::entry_bci);
+  return code != linked.end() ? *code : nullptr;
+}
+
+History& Registry::history_of(Method* method) {
+  return (method->holder->group->is_root ? histories_ : mortal_histories_)[method];
+}
+
+bool Registry::install(std::unique_ptr<InstalledCode> owned) {
+  InstalledCode& code = *owned.release();
+  // Both kinds of load pair with stores that precede the lock in note_subclass and note_new_target.
+  const auto is_overridden = [](const auto& entry) {
+    return entry.second->is_overridden.load(std::memory_order_relaxed);
+  };
+  const auto has_changed = [&](TargetAssumption assumed) {
+    Object* site = code.objects[assumed.call_site];
+    return load_reference(site->address<Object*>(target_offset.in(site))) != code.objects[assumed.target];
+  };
+  History& history = history_of(code.method);
+  const bool target_has_changed = std::ranges::any_of(code.assumed_targets, has_changed);
+  if (target_has_changed) ++history.changed_targets;
+  if (target_has_changed || std::ranges::any_of(code.assumed_final, is_overridden)) {
+    free(&code);
+    return false;
+  }
+  all_.insert(&code);
+  for (const auto& [holder, method] : code.assumed_final) dependents_[holder][method].insert(&code);
+  if (!code.assumed_targets.empty()) with_targets_.insert(&code);
+  if (!code.objects.empty()) {
+    with_objects_.insert(&code);
+    with_young_objects_.insert(&code);
+  }
+  InstalledCode* earlier = history.code_for(code.entry_bci);
+  ++history.compilations;
+  history.linked.push_back(&code);
+  link(code);
+  if (earlier != nullptr) retire(*earlier);
+  return true;
+}
+
+// The release stores pair with the loads of callers, in the order in which those fall back on each other.
+void Registry::link(InstalledCode& code) {
+  code.is_linked = true;
+  if (code.entry_bci != CompiledMethod::whole_method) return;
+  Method& method = *code.method;
+  method.compiled_size.store(std::min<uint32_t>(code.size, UINT16_MAX), std::memory_order_relaxed);
+  method.compiled_entry.store(code.start, std::memory_order_release);
+  method.entry.store(compiler->compiled_entry, std::memory_order_release);
+  method.instructions.store(nullptr, std::memory_order_release);
+}
+
+void Registry::retire(InstalledCode& code) {
+  if (!std::exchange(code.is_linked, false)) return;
+  Method& method = *code.method;
+  std::erase(history_of(&method).linked, &code);
+  unlinked_.push_back(&code);
+  bytes_since_sweep_ += code.size;
+  // Only holders of the lock write these.
+  if (method.compiled_entry.load(std::memory_order_relaxed) != code.start) return;
+  method.instructions.store(method.first_instruction.load(std::memory_order_relaxed),
+                            std::memory_order_release);
+  method.entry.store(interpret, std::memory_order_release);
+  method.compiled_entry.store(Method::uncompiled_entry, std::memory_order_release);
+}
+
+void Registry::forget_assumptions(InstalledCode& code) {
+  for (const auto& [holder, method] : std::exchange(code.assumed_final, {})) {
+    auto& by_method = dependents_[holder];
+    by_method[method].erase(&code);
+    if (by_method[method].empty()) by_method.erase(method);
+    if (by_method.empty()) dependents_.erase(holder);
+  }
+  with_targets_.erase(&code);
+}
+
+// The method of invalid code may be unloaded, and is not looked at again.
+void Registry::invalidate(InstalledCode& code, const char* why) {
+  if (code.is_invalid.exchange(true, std::memory_order_relaxed)) return;
+  print_event(code, why);
+  retire(code);
+  forget_assumptions(code);
+  ++invalidations_;
+}
+
+void Registry::free(InstalledCode* code) {
+  if (all_.erase(code) != 0) forget_assumptions(*code);
+  with_objects_.erase(code);
+  with_young_objects_.erase(code);
+  cache.free(code->start, code->size);
+  delete code;
+}
+
+bool Registry::is_sweep_due() {
+  const std::lock_guard held(lock);
+  return bytes_since_sweep_ > std::min(mib, code_space.size / 16);
+}
+
+void Registry::recycle_memory(JavaThread& thread, size_t least) {
+  std::unique_lock held(lock);
+  if (cache.freed_bytes() < least) return;
+  held.unlock();
+  stop_the_world(thread, "RecycleCode", [&] { cache.recycle(); });
+}
+
+// No thread can enter code that was unlinked before the handshake, so what it does not find is dead.
+void Registry::sweep() {
+  std::unique_lock held(lock);
+  const std::vector<InstalledCode*> candidates = std::exchange(unlinked_, {});
+  const uint64_t invalidations = invalidations_;
+  bytes_since_sweep_ = 0;
+  held.unlock();
+  for (InstalledCode* code : candidates) code->is_on_stack.store(false, std::memory_order_relaxed);
+  note_possible_safepoint();
+  const fermata_status status = fermata_handshake_all(safepoint_domain(), inspect_frames, nullptr);
+  if (status == FERMATA_SHUT_DOWN) return;
+  if (status != FERMATA_OK)
+    fatal(std::string("cannot inspect the threads' frames: ") + fermata_status_message(status));
+  held.lock();
+  swept_invalidations_ = std::max(swept_invalidations_, invalidations);
+  for (InstalledCode* code : candidates) {
+    code->is_on_stack.load(std::memory_order_relaxed) ? unlinked_.push_back(code) : free(code);
+    held.unlock();
+    JavaThread::current->poll();
+    held.lock();
+  }
+}
+
+// Another thread may have invalidated the same code, and still be waiting for its handshake.
+void Registry::finish_invalidations(std::unique_lock<std::mutex>& held) {
+  const bool is_pending = swept_invalidations_ < invalidations_;
+  held.unlock();
+  if (is_pending) sweep();
+}
+
+void Registry::note_subclass(const Class* klass) {
+  std::unique_lock held(lock);
+  std::vector<InstalledCode*> broken;
+  for (const Class* ancestor = klass->super; ancestor != nullptr; ancestor = ancestor->super) {
+    const auto assumed = dependents_.find(ancestor);
+    if (assumed == dependents_.end()) continue;
+    for (const auto& [method, codes] : assumed->second) {
+      if (method->is_overridden.load(std::memory_order_relaxed))
+        broken.insert(broken.end(), codes.begin(), codes.end());
+    }
+  }
+  for (InstalledCode* code : broken) invalidate(*code, "invalid: a method is overridden");
+  finish_invalidations(held);
+}
+
+void Registry::note_new_target(Object* call_site) {
+  std::unique_lock held(lock);
+  std::vector<InstalledCode*> broken;
+  std::ranges::copy_if(with_targets_, std::back_inserter(broken), [&](const InstalledCode* code) {
+    return std::ranges::any_of(code->assumed_targets, [&](TargetAssumption assumed) {
+      return code->objects[assumed.call_site] == call_site;
+    });
+  });
+  for (InstalledCode* code : broken) {
+    ++history_of(code->method).changed_targets;
+    invalidate(*code, "invalid: a call site has changed");
+  }
+  finish_invalidations(held);
+}
+
+void Registry::invalidate_all() {
+  std::unique_lock held(lock);
+  for (InstalledCode* code : all_) invalidate(*code, "invalid: an agent asks");
+  finish_invalidations(held);
+}
+
+// An object that a young collection leaves in place is old.
+void Registry::visit_young_objects(SlotVisitor visit) {
+  std::erase_if(with_young_objects_, [&](const InstalledCode* code) {
+    bool any_moved = false;
+    for (Object*& slot : code->objects) {
+      const Object* before = slot;
+      visit(&slot);
+      any_moved |= slot != before;
+    }
+    return !any_moved;
+  });
+}
+
+// Frames keep their code's objects, so code that loses one has no frame to doom.
+void Registry::update_objects(SlotVisitor update) {
+  const bool was_swept = swept_invalidations_ == invalidations_;
+  for (InstalledCode* code : with_objects_) {
+    for (Object*& slot : code->objects) {
+      if (slot == nullptr) continue;
+      update(&slot);
+      if (slot == nullptr) invalidate(*code, "unloaded");
+    }
+  }
+  if (was_swept) swept_invalidations_ = invalidations_;
+}
+
+void Registry::forget_dead_classes() {
+  std::erase_if(mortal_histories_, [](const auto& entry) { return !entry.first->holder->group->is_marked; });
+}
+
+}  // namespace fermata::vm::jit

@@ -1,0 +1,77 @@
+// All compiled code, from its installation until it is freed.
+//
+//   linked ---> retired (valid, but no call enters it) ---> freed, once a handshake finds it on no stack
+//      '------> invalid (the next handshake dooms its frames) --^
+//
+// Everything here is called in the running state, and the lock's holder reaches no safepoint. So a stop finds
+// the lock free, and needs none.
+#pragma once
+
+#include <mutex>
+#include <unordered_map>
+#include <unordered_set>
+
+#include "jit/execute/code_cache.hpp"
+#include "jit/parse/parse.hpp"
+
+namespace fermata::vm::jit {
+
+struct InstalledCode : CompiledMethod {
+  uint16_t lock_count = 0;
+  bool is_linked = false;
+  std::vector<std::pair<const Class*, const Method*>> assumed_final;
+  std::vector<TargetAssumption> assumed_targets;  // As indices into `objects`.
+};
+
+// What is known of a method from its earlier compilations.
+struct History {
+  std::vector<InstalledCode*> linked;  // At most one for each entry.
+  std::vector<int32_t> refused_entries;
+  std::vector<LoopHeader> failed_speculations;
+  uint32_t compilations = 0, changed_targets = 0;
+
+  InstalledCode* code_for(int32_t entry_bci) const;
+};
+
+class Registry {
+ public:
+  std::mutex lock;
+  CodeCache cache;
+
+  // These three need the lock.
+  History& history_of(Method* method);
+  // The code's objects are filled in. False, and the code is freed, if what it assumes no longer holds.
+  bool install(std::unique_ptr<InstalledCode> code);
+  void retire(InstalledCode& code);
+
+  // Dooms the frames of invalid code, and frees what is on no stack. A safepoint.
+  void sweep();
+  bool is_sweep_due();
+  // Makes freed memory usable again, in a stop of its own, if there are at least that many bytes.
+  void recycle_memory(JavaThread& thread, size_t least);
+
+  // As in Compiler.
+  void note_subclass(const Class* klass);
+  void note_new_target(Object* call_site);
+  void invalidate_all();
+  void visit_young_objects(SlotVisitor visit);
+  void update_objects(SlotVisitor update);
+  void forget_dead_classes();
+
+ private:
+  void link(InstalledCode& code);
+  void invalidate(InstalledCode& code, const char* why);
+  void forget_assumptions(InstalledCode& code);
+  void free(InstalledCode* code);
+  void finish_invalidations(std::unique_lock<std::mutex>& held);
+
+  std::unordered_map<const Method*, History> histories_, mortal_histories_;
+  std::unordered_set<InstalledCode*> all_, with_objects_, with_young_objects_, with_targets_;
+  std::unordered_map<const Class*, std::unordered_map<const Method*, std::unordered_set<InstalledCode*>>>
+      dependents_;
+  std::vector<InstalledCode*> unlinked_;
+  size_t bytes_since_sweep_ = 0;
+  uint64_t invalidations_ = 0, swept_invalidations_ = 0;
+};
+
+}  // namespace fermata::vm::jit

@@ -1,0 +1,208 @@
+// The compiler's intermediate form: blocks of nodes in static single assignment.
+//
+// A node that is safe only after a check takes the check's result as its input, so no pass can move it above
+// the check. There are no exception edges: a frame whose handler is needed goes on in the interpreter. No
+// edge leads from a block with several successors to one with several predecessors, and a loop header has
+// exactly two predecessors: the entry, and then the back edge.
+#pragma once
+
+#include <map>
+#include <memory_resource>
+#include <span>
+#include <string>
+
+#include "jit/ir/operations.hpp"
+#include "runtime/compiled_code.hpp"
+
+namespace fermata::vm::jit {
+
+struct Block;
+struct Node;
+using Nodes = std::pmr::vector<Node*>;
+using Blocks = std::pmr::vector<Block*>;
+
+// The method is left to the interpreter.
+struct Bailout {
+  const char* reason;
+};
+
+// The interpreter's frame, as a Scope describes it. A value that is dead, or a long's second half, is null.
+struct FrameState {
+  FrameState* caller;
+  Method* method;
+  uint16_t bci, operand_count, lock_count;
+  std::span<Node*> values;
+};
+
+// Memory that one store may change. Places with different numbers never overlap.
+namespace alias {
+constexpr uint8_t field_count = 52;
+constexpr uint8_t first_element = field_count;  // One for each element type.
+constexpr uint8_t count = 64;
+constexpr uint8_t immutable = 64;
+constexpr uint8_t unknown = 65;  // Such a load stays where it is, and such a store may change anything.
+}  // namespace alias
+
+struct Node {
+  Op op;
+  Kind kind;
+  Condition condition = Condition::equal;
+  Type type = Type::nothing;
+  uint8_t scale = 0, alias = alias::unknown;
+  SiteKind site_kind = SiteKind::slow_path;
+  bool needs_barrier = true, needs_null_test = true;
+  uint32_t id = 0;
+  int64_t value = 0;
+  Class* klass = nullptr;
+  Method* method = nullptr;
+  Nodes inputs;
+  FrameState* state = nullptr;
+  Block* block = nullptr;
+  Node* replacement = nullptr;  // Until Graph::apply_replacements.
+
+  // What is known of a reference. The class is never an interface.
+  Class* known_class = nullptr;
+  bool is_exact = false, is_non_null = false;
+  uint8_t stable_dimensions = 0;  // Of a constant array whose elements change at most once.
+
+  bool is(uint8_t trait) const { return has_trait(op, trait); }
+  bool is_constant() const { return op == Op::constant; }
+  bool is_constant(int64_t bits) const { return op == Op::constant && value == bits; }
+  bool is_object() const { return op == Op::constant && kind == Kind::reference && value != 0; }
+
+  void know_as_much_as(const Node& other) {
+    known_class = other.known_class;
+    is_exact = other.is_exact;
+    is_non_null = other.is_non_null;
+  }
+};
+
+// The value behind any guards and refinements.
+inline Node* origin_of(Node* node) {
+  while (node->op == Op::guard || node->op == Op::refine) node = node->inputs[0];
+  return node;
+}
+
+inline Node* current(Node* node) {
+  while (node != nullptr && node->replacement != nullptr) node = node->replacement;
+  return node;
+}
+
+struct Loop {
+  Block* header;
+  Loop* parent;
+  Blocks blocks;  // In order, with those of inner loops.
+
+  bool contains(const Block* block) const;
+  bool contains(const Node* node) const { return node->block != nullptr && contains(node->block); }
+  Block* preheader() const;
+  Block* latch() const;
+};
+
+struct Block {
+  explicit Block(std::pmr::memory_resource* arena)
+      : phis(arena), nodes(arena), predecessors(arena), successors(arena), cases(arena) {}
+
+  Nodes phis, nodes;  // The last node ends the block.
+  Blocks predecessors, successors;
+  std::pmr::vector<uint32_t> cases;
+  FrameState* header_state = nullptr;  // At the top of a loop.
+  bool may_speculate = true;           // Whether checks may be moved out of that loop.
+
+  // From analyze_control_flow.
+  uint32_t index = 0;
+  Block* dominator = nullptr;
+  Loop* loop = nullptr;
+
+  Node* end() const { return nodes.back(); }
+  bool is_loop_header() const { return loop != nullptr && loop->header == this; }
+  bool dominates(const Block* other) const {
+    while (other->index > index) other = other->dominator;
+    return other == this;
+  }
+};
+
+inline bool Loop::contains(const Block* block) const { return block->index - header->index < blocks.size(); }
+inline Block* Loop::preheader() const { return header->predecessors[0]; }
+inline Block* Loop::latch() const { return header->predecessors[1]; }
+
+class Graph {
+  std::pmr::monotonic_buffer_resource arena_{64 * kib};
+
+ public:
+  Graph() { new_block(); }
+
+  Blocks blocks{&arena_};  // The entry first. After analyze_control_flow, each loop is one run.
+  std::pmr::vector<Loop*> loops{&arena_};  // Inner loops before outer ones.
+  Nodes nodes{&arena_};                    // By id, whether still in use or not.
+
+  Block* new_block();
+  Loop* new_loop(Block* header);
+  Node* new_node(Op op, Kind kind, std::initializer_list<Node*> inputs = {});
+  Node* copy_of(const Node& original);
+  Node* new_phi(Block* block, Kind kind);
+  // The values are left for the caller to fill.
+  FrameState* new_state(const FrameState& shape, size_t value_count);
+  // The state with each phi of the loop's header replaced by its value on entry.
+  FrameState* state_on_entry(const Loop& loop);
+
+  // An int is sign-extended in `value`.
+  Node* constant(Kind kind, int64_t value);
+  Node* int_constant(int32_t value) { return constant(Kind::i32, value); }
+  Node* long_constant(int64_t value) { return constant(Kind::i64, value); }
+  Node* null() { return constant(Kind::reference, 0); }
+
+  static Node* append(Block* block, Node* node);
+  static Node* insert_before_end(Block* block, Node* node);
+  static void connect(Block* from, Block* to);
+  void end_with_jump(Block* from, Block* to);
+  // Also takes the edge's inputs out of the phis of `to`.
+  static void disconnect(Block* from, Block* to);
+
+  // A copy that lives as long as the graph.
+  template <typename T>
+  std::span<const T> keep(const std::vector<T>& items) {
+    if (items.empty()) return {};
+    T* copy = std::pmr::polymorphic_allocator<T>(&arena_).allocate(items.size());
+    return {copy, std::uninitialized_copy(items.begin(), items.end(), copy)};
+  }
+
+  // Makes every use of a replaced node a use of its replacement, and drops the replaced nodes.
+  void apply_replacements();
+
+ private:
+  template <typename T, typename... Arguments>
+  T* make(Arguments&&... arguments) {
+    return new (arena_.allocate(sizeof(T), alignof(T))) T{std::forward<Arguments>(arguments)...};
+  }
+
+  std::pmr::vector<FrameState*> states_{&arena_};
+  std::pmr::map<std::pair<Kind, int64_t>, Node*> constants_{&arena_};
+};
+
+template <typename Visit>
+void for_each_value(FrameState* state, Visit visit) {
+  for (; state != nullptr; state = state->caller) {
+    for (Node* value : state->values) {
+      if (value != nullptr) visit(value);
+    }
+  }
+}
+
+// Inputs, and the values of the state.
+template <typename Visit>
+void for_each_use(const Node* node, Visit visit) {
+  for (Node* input : node->inputs) visit(input);
+  for_each_value(node->state, visit);
+}
+
+// Drops unreachable blocks, orders the rest, and finds dominators and loops. Throws Bailout for a loop with
+// two entries.
+void analyze_control_flow(Graph& graph);
+
+std::string to_text(const Graph& graph);
+
+// Ends the process if the graph breaks a rule above. `after` names the pass to blame.
+void verify_graph(const Graph& graph, std::string_view after);
+
+}  // namespace fermata::vm::jit

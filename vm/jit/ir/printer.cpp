@@ -1,0 +1,72 @@
+// The graph as text, one node to a line, for -XX:+PrintIR.
+#include <fmt/core.h>
+
+#include <bit>
+
+#include "jit/ir/graph.hpp"
+
+namespace fermata::vm::jit {
+namespace {
+
+#define FERMATA_NAME(name, ...) #name,
+constexpr const char* op_names[] = {FERMATA_JIT_OPERATIONS(FERMATA_NAME)};
+constexpr const char* condition_names[] = {FERMATA_JIT_CONDITIONS(FERMATA_NAME)};
+#undef FERMATA_NAME
+constexpr const char* kind_names[] = {"", ".i32", ".i64", ".f32", ".f64", ".ref"};
+
+std::string name_of(const Node* node) {
+  if (node == nullptr) return "_";
+  if (!node->is_constant()) return fmt::format("v{}", node->id);
+  switch (node->kind) {
+    case Kind::reference:
+      return node->value == 0 ? "null" : fmt::format("<{}>", node->known_class->external_name());
+    case Kind::f32: return fmt::format("{}f", std::bit_cast<float>(static_cast<int32_t>(node->value)));
+    case Kind::f64: return fmt::format("{}d", std::bit_cast<double>(node->value));
+    default: return std::to_string(node->value);
+  }
+}
+
+std::string details_of(const Node& node) {
+  std::string text;
+  if (node.op == Op::test || node.op == Op::guard || node.op == Op::branch) {
+    text += fmt::format(" {}", condition_names[static_cast<int>(node.condition)]);
+  }
+  if (node.type != Type::nothing) text += fmt::format(" {}", static_cast<char>(node.type));
+  if (node.value != 0 && node.op != Op::runtime_call) text += fmt::format(" #{}", node.value);
+  if (node.klass != nullptr) text += " " + node.klass->external_name();
+  if (node.method != nullptr)
+    text += fmt::format(" {}::{}", node.method->holder->external_name(), node.method->name);
+  return node.needs_barrier ? text : text + " without barrier";
+}
+
+void print(std::string& text, const Node& node) {
+  text += node.kind != Kind::none ? fmt::format("  v{} = ", node.id) : "  ";
+  text += fmt::format("{}{}{}", op_names[static_cast<int>(node.op)], kind_names[static_cast<int>(node.kind)],
+                      details_of(node));
+  for (const Node* input : node.inputs) text += " " + name_of(input);
+  for (const FrameState* state = node.state; state != nullptr; state = state->caller) {
+    text += fmt::format(" [{}@{}", state->method->name, state->bci);
+    for (const Node* value : state->values) text += " " + name_of(value);
+    text += "]";
+  }
+  if (node.is(trait::ends_block)) {
+    for (const Block* successor : node.block->successors) text += fmt::format(" B{}", successor->index);
+  }
+  text += "\n";
+}
+
+}  // namespace
+
+std::string to_text(const Graph& graph) {
+  std::string text;
+  for (const Block* block : graph.blocks) {
+    text += fmt::format("B{}", block->index);
+    if (block->loop != nullptr) text += fmt::format(" in loop B{}", block->loop->header->index);
+    text += "\n";
+    for (const Node* phi : block->phis) print(text, *phi);
+    for (const Node* node : block->nodes) print(text, *node);
+  }
+  return text;
+}
+
+}  // namespace fermata::vm::jit

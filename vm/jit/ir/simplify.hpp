@@ -1,0 +1,22 @@
+// Constant folding and algebraic identities, one node at a time.
+#pragma once
+
+#include <optional>
+
+#include "jit/ir/graph.hpp"
+
+namespace fermata::vm::jit {
+
+// Returns an existing node with the same value, or `node` itself, which it may have put in a simpler form.
+Node* simplify(Graph& graph, Node* node);
+
+// The outcome of a test, guard or branch, if it is certain.
+std::optional<bool> decide(const Node& node);
+
+// Makes a test, guard or branch ask the opposite.
+void invert(Node& node);
+
+// Records in a guard's result what its condition shows.
+void learn_from_condition(Node& guard);
+
+}  // namespace fermata::vm::jit

@@ -1,0 +1,197 @@
+// Memory has a version for each alias, and a load's version is part of what identifies it.
+#include <array>
+#include <unordered_map>
+
+#include "jit/ir/simplify.hpp"
+#include "jit/optimize/passes.hpp"
+
+namespace fermata::vm::jit {
+namespace {
+
+struct Key {
+  const Node *first, *second;
+  int64_t value;
+  const Class* klass;
+  uint64_t details;
+  bool operator==(const Key&) const = default;
+};
+
+struct HashKey {
+  size_t operator()(const Key& key) const {
+    const auto number = [](const void* pointer) { return reinterpret_cast<uintptr_t>(pointer); };
+    return ((number(key.first) * 31 + number(key.second)) * 31 + key.value) * 31 + number(key.klass) +
+           key.details;
+  }
+};
+
+// A node, and the block from which on it holds.
+struct Known {
+  Node* node;
+  const Block* block;
+};
+
+using Versions = std::array<uint32_t, alias::count>;
+
+class ValueNumbering {
+ public:
+  explicit ValueNumbering(Graph& graph) : graph_(graph), versions_at_end_(graph.blocks.size()) {}
+
+  void run() {
+    known_.reserve(graph_.nodes.size());
+    for (Block* block : graph_.blocks) {
+      block_ = block;
+      enter_block();
+      for (Node* node : block->nodes) visit(node);
+      versions_at_end_[block->index] = versions_;
+    }
+    graph_.apply_replacements();
+    for (const auto& [block, holds] : decided_) {
+      Graph::disconnect(block, block->successors[holds ? 1 : 0]);
+      block->end()->op = Op::jump;
+      block->end()->inputs.clear();
+    }
+    if (decided_.empty()) return;
+    analyze_control_flow(graph_);
+    simplify_phis(graph_);
+  }
+
+ private:
+  void overwrite(uint64_t aliases) {
+    ++last_version_;
+    for (; aliases != 0; aliases &= aliases - 1) versions_[std::countr_zero(aliases)] = last_version_;
+  }
+
+  void enter_block() {
+    if (block_->predecessors.empty()) return;
+    const Block* first = block_->predecessors[0];
+    versions_ = versions_at_end_[first->index];
+    uint64_t differing = block_->is_loop_header() ? written_by(*block_->loop) : 0;
+    for (size_t path = 1; path < block_->predecessors.size() && !block_->is_loop_header(); ++path) {
+      const Versions& other = versions_at_end_[block_->predecessors[path]->index];
+      for (size_t alias = 0; alias < alias::count; ++alias)
+        differing |= uint64_t{other[alias] != versions_[alias]} << alias;
+    }
+    overwrite(differing);
+    if (first->end()->op != Op::branch) return;
+    Node* anchor = graph_.new_node(Op::anchor, Kind::none);
+    anchor->block = block_;
+    block_->nodes.insert(block_->nodes.begin(), anchor);
+    learn(*first->end(), first->successors[0] == block_, anchor);
+  }
+
+  static Key key_of(const Node& node, Op op, uint64_t detail) {
+    const auto input = [&](size_t index) {
+      return index < node.inputs.size() ? origin_of(node.inputs[index]) : nullptr;
+    };
+    return {input(0), input(1), node.value, node.klass,
+            detail << 16 | static_cast<uint64_t>(node.type) << 8 | static_cast<uint64_t>(op)};
+  }
+
+  static Key key_of_fact(const Node& node, bool holds) {
+    Key key =
+        key_of(node, Op::guard, static_cast<uint64_t>(holds ? node.condition : opposite(node.condition)));
+    if (!holds && is_real(node.inputs[0]->kind)) key.value ^= 1;
+    return key;
+  }
+
+  Key key_of_place(const Node& node) const {
+    return key_of(node, Op::load,
+                  uint64_t{node.alias < alias::count ? versions_[node.alias] : 0} << 8 | node.alias);
+  }
+
+  Node* find(const Key& key) const {
+    for (auto [entry, end] = known_.equal_range(key); entry != end; ++entry) {
+      if (entry->second.block->dominates(block_)) return entry->second.node;
+    }
+    return nullptr;
+  }
+
+  void note(const Key& key, Node* node) { known_.emplace(key, Known{node, block_}); }
+
+  void learn(const Node& question, bool holds, Node* proof) {
+    const Key fact = key_of_fact(question, holds);
+    note(fact, proof);
+    const Condition condition = holds ? question.condition : opposite(question.condition);
+    if (condition != Condition::instance) return;
+    const auto implied = [&](Condition other, const Node* second, const Class* klass) {
+      note({fact.first, second, 0, klass,
+            fact.details ^ (static_cast<uint64_t>(condition) ^ static_cast<uint64_t>(other)) << 16},
+           proof);
+    };
+    implied(Condition::castable, nullptr, fact.klass);
+    implied(Condition::not_equal, graph_.null(), nullptr);
+  }
+
+  void visit_guard(Node* guard) {
+    learn_from_condition(*guard);
+    Node* proof = find(key_of_fact(*guard, true));
+    if (proof == nullptr) return learn(*guard, true, guard);
+    if (proof->op == Op::guard && proof->inputs == guard->inputs && proof->condition == guard->condition) {
+      guard->replacement = proof;
+      return;
+    }
+    guard->op = Op::refine;
+    guard->inputs = {guard->inputs[0], proof};
+    guard->state = nullptr;
+    guard->klass = nullptr;
+  }
+
+  std::optional<bool> outcome_of(const Node& question) const {
+    if (const auto certain = decide(question)) return certain;
+    if (find(key_of_fact(question, true)) != nullptr) return true;
+    return find(key_of_fact(question, false)) != nullptr ? std::optional(false) : std::nullopt;
+  }
+
+  void share(Node* node, const Key& key) {
+    node->replacement = find(key);
+    if (node->replacement == nullptr) note(key, node);
+  }
+
+  void visit(Node* node) {
+    for (Node*& input : node->inputs) input = current(input);
+    if (Node* simplest = simplify(graph_, node); simplest != node) {
+      node->replacement = simplest;
+    } else if (node->op == Op::guard) {
+      visit_guard(node);
+    } else if (node->op == Op::branch) {
+      if (const auto holds = outcome_of(*node)) decided_.emplace_back(block_, *holds);
+    } else if (node->is(trait::pure) && node->op != Op::refine) {
+      share(node, key_of(*node, node->op,
+                         static_cast<uint64_t>(node->kind) << 8 | static_cast<uint64_t>(node->condition)));
+    } else if (node->op == Op::load && node->alias != alias::unknown) {
+      share(node, key_of_place(*node));
+    } else if (const uint64_t written = written_by(*node); written != 0) {
+      overwrite(written);
+      // A narrow store changes the value.
+      const bool is_whole = node->op == Op::store && size_of(node->type) >= sizeof(int32_t);
+      if (is_whole && node->alias != alias::unknown) note(key_of_place(*node), node->inputs[2]);
+    }
+  }
+
+  Graph& graph_;
+  Block* block_ = nullptr;
+  std::unordered_multimap<Key, Known, HashKey> known_;
+  Versions versions_{};
+  std::vector<Versions> versions_at_end_;
+  uint32_t last_version_ = 0;
+  std::vector<std::pair<Block*, bool>> decided_;
+};
+
+}  // namespace
+
+uint64_t written_by(const Node& node) {
+  if (node.op == Op::store && node.alias < alias::count) return uint64_t{1} << node.alias;
+  return node.op == Op::store || node.is(trait::orders) ? ~uint64_t{0} : 0;
+}
+
+uint64_t written_by(const Loop& loop) {
+  uint64_t written = 0;
+  for (const Block* block : loop.blocks) {
+    for (const Node* node : block->nodes) written |= written_by(*node);
+  }
+  return written;
+}
+
+void number_values(Graph& graph) { ValueNumbering(graph).run(); }
+
+}  // namespace fermata::vm::jit

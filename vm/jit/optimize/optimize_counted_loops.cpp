@@ -1,0 +1,231 @@
+// A loop is counted if its header tests an int against a fixed limit, and each round moves that int towards
+// the limit by a fixed step.
+//
+// Strip mining turns   while (i < n) { body; poll }   into
+//
+//   for (;;) { end = min(n, i + strip); while (i < end) body; if (i >= n) break; poll }
+#include <algorithm>
+
+#include "jit/ir/simplify.hpp"
+#include "jit/optimize/passes.hpp"
+#include "support/options.hpp"
+
+namespace fermata::vm::jit {
+namespace {
+
+// In about a cycle each. A strip may take a microsecond or so.
+constexpr int64_t strip_cost = 2'500;
+
+class CountedLoop {
+ public:
+  CountedLoop(Graph& graph, const Loop& loop)
+      : graph_(graph), loop_(loop), header_(loop.header), block_(loop.preheader()) {}
+
+  bool recognize() {
+    Node* test = header_->end();
+    if (test->op != Op::branch || test->inputs[0]->kind != Kind::i32 || test->condition >= Condition::below)
+      return false;
+    if (loop_.contains(header_->successors[0]) == loop_.contains(header_->successors[1])) return false;
+    condition_ = loop_.contains(header_->successors[0]) ? test->condition : opposite(test->condition);
+    counter_ = origin_of(test->inputs[0]);
+    limit_ = test->inputs[1];
+    if (loop_.contains(limit_)) {
+      counter_ = origin_of(std::exchange(limit_, test->inputs[0]));
+      condition_ = mirrored(condition_);
+    }
+    if (counter_->op != Op::phi || counter_->block != header_ || loop_.contains(limit_) ||
+        condition_ < Condition::less)
+      return false;
+    step_ = addend_of(counter_->inputs[1]);
+    if (step_ == nullptr ||
+        (step_->is_constant() ? step_->value == 0 || (step_->value > 0) != rises() : !rises()))
+      return false;
+    return cannot_overflow() || header_->may_speculate;
+  }
+
+  void remove_range_checks() {
+    for (const Block* block : loop_.blocks) {
+      if (block == header_ || !runs_every_round(block, loop_)) continue;
+      for (Node* node : block->nodes) {
+        if (node->op == Op::guard && node->condition == Condition::below && node->kind == Kind::i32)
+          remove_range_check(node);
+      }
+    }
+  }
+
+  // True if it has changed the control flow.
+  bool thin_polls() {
+    const std::optional<int64_t> cost = cost_of_round();
+    if (!cost) return false;
+    const int64_t rounds =
+        options.strip_rounds != 0 ? options.strip_rounds : std::clamp<int64_t>(strip_cost / *cost, 1, 1000);
+    const bool has_fixed_bounds = counter_->inputs[0]->is_constant() && limit_->is_constant();
+    const bool needs_no_poll =
+        !options.counted_loop_polls || !options.emits_polls ||
+        (has_fixed_bounds && std::abs(limit_->value - counter_->inputs[0]->value) < rounds);
+    const bool can_repeat_header = std::ranges::all_of(
+        header_->nodes, [](const Node* node) { return node->is(trait::pure | trait::ends_block); });
+    if (!needs_no_poll && (rounds == 1 || !can_repeat_header)) return false;
+    rule_out_overflow();
+    std::erase_if(loop_.latch()->nodes, [](const Node* node) { return node->op == Op::poll; });
+    if (!needs_no_poll) mine_strips(rounds);
+    return !needs_no_poll;
+  }
+
+ private:
+  bool rises() const { return condition_ == Condition::less || condition_ == Condition::at_most; }
+  bool is_strict() const { return condition_ == Condition::less || condition_ == Condition::greater; }
+
+  // The fixed amount by which the value differs from the counter; null if there is none.
+  Node* addend_of(Node* value) const {
+    value = origin_of(value);
+    if (value == counter_) return graph_.int_constant(0);
+    for (size_t side = 0; side < 2 && value->op == Op::add; ++side) {
+      if (origin_of(value->inputs[side]) == counter_ && !loop_.contains(value->inputs[1 - side]))
+        return value->inputs[1 - side];
+    }
+    return nullptr;
+  }
+
+  Node* emit(Op op, Kind kind, std::initializer_list<Node*> inputs) {
+    Node* node = graph_.new_node(op, kind, inputs);
+    Node* simplest = simplify(graph_, node);
+    return simplest == node ? Graph::insert_before_end(block_, node) : simplest;
+  }
+
+  Node* widened(Node* value) { return emit(Op::convert, Kind::i64, {value}); }
+  Node* sum(Node* wide, Node* narrow) { return emit(Op::add, Kind::i64, {wide, widened(narrow)}); }
+
+  // The furthest value that the counter can have within the body, as a long.
+  Node* last_value() {
+    return sum(widened(limit_), graph_.int_constant(!is_strict() ? 0 : rises() ? -1 : 1));
+  }
+
+  void require(Condition condition, Node* left, Node* right) {
+    Node* guard = graph_.new_node(Op::guard, left->kind, {left, right});
+    guard->condition = condition;
+    if (decide(*guard) == true) return;
+    if (entry_state_ == nullptr) entry_state_ = graph_.state_on_entry(loop_);
+    guard->state = entry_state_;
+    guard->site_kind = SiteKind::failed_speculation;
+    Graph::insert_before_end(block_, guard);
+  }
+
+  bool cannot_overflow() const {
+    if (!step_->is_constant()) return false;
+    const int64_t furthest = (limit_->is_constant() ? limit_->value
+                              : rises()             ? INT32_MAX
+                                                    : INT32_MIN) +
+                             (!is_strict() ? 0
+                              : rises()    ? -1
+                                           : 1) +
+                             step_->value;
+    return furthest == static_cast<int32_t>(furthest);
+  }
+
+  void rule_out_overflow() {
+    if (std::exchange(has_ruled_out_overflow_, true) || cannot_overflow()) return;
+    if (rises()) require(Condition::greater, step_, graph_.int_constant(0));
+    require(rises() ? Condition::at_most : Condition::at_least, sum(last_value(), step_),
+            graph_.long_constant(rises() ? INT32_MAX : INT32_MIN));
+  }
+
+  void remove_range_check(Node* guard) {
+    Node *addend = addend_of(guard->inputs[0]), *length = guard->inputs[1], *first = counter_->inputs[0];
+    if (addend == nullptr || loop_.contains(length)) return;
+    const bool ends_in_range =
+        addend->is_constant(0) && condition_ == Condition::less && origin_of(length) == origin_of(limit_);
+    const bool is_certain = ends_in_range && first->is_constant() && first->value >= 0;
+    if (!is_certain && !header_->may_speculate) return;
+    rule_out_overflow();
+    require(Condition::at_least, sum(rises() ? widened(first) : last_value(), addend),
+            graph_.long_constant(0));
+    if (!ends_in_range)
+      require(Condition::less, sum(rises() ? last_value() : widened(first), addend), widened(length));
+    guard->replacement = guard->inputs[0];
+  }
+
+  // Empty if a round may take any time, or polls anyway.
+  std::optional<int64_t> cost_of_round() const {
+    constexpr int64_t slow = 25;
+    int64_t cost = 0;
+    for (const Block* block : loop_.blocks) {
+      if (block->loop != &loop_) return {};
+      for (const Node* node : block->nodes) {
+        if (node->is(trait::calls) || node->op == Op::runtime_call || node->op == Op::new_array) return {};
+        const bool may_miss = (node->op == Op::load || node->op == Op::store) &&
+                              (loop_.contains(origin_of(node->inputs[0])) ||
+                               (loop_.contains(node->inputs[1]) && addend_of(node->inputs[1]) == nullptr));
+        const bool is_slow = node->op == Op::divide || node->op == Op::remainder ||
+                             node->op == Op::square_root || node->op == Op::new_object;
+        cost += may_miss || is_slow || node->is(trait::orders) ? slow : 1;
+      }
+    }
+    return cost;
+  }
+
+  void new_test(Block* block, Node* bound, Block* stays, Block* leaves) {
+    Node* test = Graph::append(block, graph_.new_node(Op::branch, Kind::none, {counter_, bound}));
+    test->condition = condition_;
+    Graph::connect(block, stays);
+    Graph::connect(block, leaves);
+  }
+
+  void mine_strips(int64_t rounds) {
+    Block *preheader = loop_.preheader(), *outer = graph_.new_block(), *after_strip = graph_.new_block(),
+          *outer_latch = graph_.new_block();
+    const size_t body_position = loop_.contains(header_->successors[0]) ? 0 : 1;
+    Block *body = header_->successors[body_position], *exit = header_->successors[1 - body_position];
+
+    for (Node* phi : header_->phis) {
+      Node* outer_phi = graph_.new_phi(outer, phi->kind);
+      outer_phi->inputs = {std::exchange(phi->inputs[0], outer_phi), phi};
+    }
+    preheader->successors[0] = header_->predecessors[0] = outer;
+    outer->predecessors.push_back(preheader);
+    outer->successors.push_back(header_);
+    Graph::append(outer, graph_.new_node(Op::jump, Kind::none));
+
+    Node *wide_limit = widened(limit_),
+         *strip = emit(Op::multiply, Kind::i64, {widened(step_), graph_.long_constant(rounds)});
+    block_ = outer;
+    Node* strip_end = emit(Op::add, Kind::i64, {widened(counter_->inputs[0]), strip});
+    strip_end = emit(Op::convert, Kind::i32,
+                     {emit(rises() ? Op::minimum : Op::maximum, Kind::i64, {strip_end, wide_limit})});
+
+    header_->nodes.pop_back();
+    header_->successors.clear();
+    body->predecessors.clear();
+    exit->predecessors.clear();
+    new_test(header_, strip_end, body, after_strip);
+    new_test(after_strip, limit_, outer_latch, exit);
+    Graph::append(outer_latch, graph_.new_node(Op::poll, Kind::none))->state = header_->header_state;
+    graph_.end_with_jump(outer_latch, outer);
+  }
+
+  Graph& graph_;
+  const Loop& loop_;
+  Block *header_, *block_;
+  Condition condition_{};
+  Node *counter_ = nullptr, *limit_ = nullptr, *step_ = nullptr;
+  FrameState* entry_state_ = nullptr;
+  bool has_ruled_out_overflow_ = false;
+};
+
+}  // namespace
+
+void optimize_counted_loops(Graph& graph) {
+  std::vector<CountedLoop> counted;
+  for (const Loop* loop : graph.loops) {
+    if (!counted.emplace_back(graph, *loop).recognize()) counted.pop_back();
+  }
+  if (counted.empty()) return;
+  for (CountedLoop& loop : counted) loop.remove_range_checks();
+  // Only innermost loops are mined, so the new blocks are in no loop that is looked at again.
+  bool has_new_blocks = false;
+  for (CountedLoop& loop : counted) has_new_blocks |= loop.thin_polls();
+  graph.apply_replacements();
+  if (has_new_blocks) analyze_control_flow(graph);
+}
+
+}  // namespace fermata::vm::jit

@@ -1,0 +1,38 @@
+// The passes, in the order in which they run. Each is in the file of its name, and leaves the graph analyzed.
+#pragma once
+
+#include "jit/ir/graph.hpp"
+
+namespace fermata::vm::jit {
+
+// Replaces each phi whose inputs are all one value, or the phi itself.
+void simplify_phis(Graph& graph);
+
+// Where a block only branches on a phi, sends the predecessors that bring a constant straight to its outcome.
+void thread_jumps(Graph& graph);
+
+// Drops what a dominating node has already computed, loaded, stored or checked, and folds branches.
+void number_values(Graph& graph);
+
+// Moves what is the same in every round of a loop, checks included, in front of the loop.
+void hoist_invariants(Graph& graph);
+
+// Checks the range of a counted loop's indices once, and polls only after each strip of rounds.
+void optimize_counted_loops(Graph& graph);
+
+// Turns division by a constant into multiplication.
+void reduce_division(Graph& graph);
+
+// From here on, a guard has no result and nodes must stay in order. Also drops needless write barriers.
+void fix_order(Graph& graph);
+
+void remove_dead_code(Graph& graph);
+
+// The aliases that a node or loop may write, as bits.
+uint64_t written_by(const Node& node);
+uint64_t written_by(const Loop& loop);
+
+// Whether the block runs in every complete round of the loop.
+inline bool runs_every_round(const Block* block, const Loop& loop) { return block->dominates(loop.latch()); }
+
+}  // namespace fermata::vm::jit

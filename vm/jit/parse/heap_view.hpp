@@ -1,0 +1,68 @@
+// What a compilation reads of the running program, and what it relies on staying true.
+//
+// The compiler works in the blocked state. Each function here enters the running state for a moment.
+#pragma once
+
+#include <unordered_set>
+
+#include "jit/ir/graph.hpp"
+#include "runtime/handles.hpp"
+
+namespace fermata::vm::jit {
+
+struct ObjectConstant {
+  Handle handle;
+  Object* fixed_address;  // Null if the object may move.
+  bool is_immortal;
+};
+
+struct TargetAssumption {
+  size_t call_site, target;  // Among the objects.
+};
+
+// Holds its objects and classes in the thread's local references.
+class HeapView {
+ public:
+  HeapView(JavaThread& thread, Graph& graph) : thread_(thread), graph_(graph) {}
+
+  // A constant reference's `value` is one more than its index here.
+  std::vector<ObjectConstant> objects;
+  std::vector<Method*> assumed_final;
+  std::vector<TargetAssumption> assumed_targets;
+
+  // The code will be discarded when this class is unloaded.
+  void keep(const Class* klass);
+  Node* mirror_of(const Class* klass);
+  Node* content_of(Object** cell);
+  Node* read(const Node* object, size_t offset, Type type);
+  static uint32_t offset_in(const Class* klass, std::string_view field_name);
+  // Null unless the node is a constant mirror.
+  Class* mirrored_class(const Node* mirror);
+  // Null unless the id names an initialized subclass of `expected`.
+  Class* profiled_class(uint32_t id, const Class* expected);
+  // The class that a descriptor names in `context`, if it is loaded.
+  Class* loaded_class(const Class* context, std::string_view descriptor);
+
+ private:
+  class Running;
+  Node* constant_for(Object* object);
+  void keep_while_running(const Class* klass);
+  Object* object_of(const Node* constant) const { return objects[constant->value - 1].handle.get(); }
+
+  JavaThread& thread_;
+  Graph& graph_;
+  std::unordered_set<const ClassGroup*> kept_;
+};
+
+constexpr Kind kind_of(Type type) {
+  switch (type) {
+    case Type::long_integer: return Kind::i64;
+    case Type::single_float: return Kind::f32;
+    case Type::double_float: return Kind::f64;
+    case Type::reference: return Kind::reference;
+    case Type::nothing: return Kind::none;
+    default: return Kind::i32;
+  }
+}
+
+}  // namespace fermata::vm::jit

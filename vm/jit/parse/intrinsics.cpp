@@ -1,0 +1,184 @@
+// Methods of the JDK that become nodes instead of calls.
+#include <algorithm>
+
+#include "jit/parse/parser.hpp"
+#include "runtime/core_classes.hpp"
+
+namespace fermata::vm::jit {
+namespace {
+
+struct NumberIntrinsic {
+  std::string_view name;
+  Op op;
+  std::string_view result_types;
+};
+
+constexpr NumberIntrinsic number_intrinsics[] = {
+    {"min", Op::minimum, "IJ"},
+    {"max", Op::maximum, "IJ"},
+    {"abs", Op::absolute, "IJFD"},
+    {"sqrt", Op::square_root, "D"},
+    {"multiplyHigh", Op::multiply_high, "J"},
+    {"numberOfLeadingZeros", Op::leading_zeros, "I"},
+    {"numberOfTrailingZeros", Op::trailing_zeros, "I"},
+    {"bitCount", Op::count_bits, "I"},
+    {"reverseBytes", Op::reverse_bytes, "IJ"},
+    {"rotateLeft", Op::rotate_left, "IJ"},
+    {"floatToRawIntBits", Op::reinterpret, "I"},
+    {"intBitsToFloat", Op::reinterpret, "F"},
+    {"doubleToRawLongBits", Op::reinterpret, "J"},
+    {"longBitsToDouble", Op::reinterpret, "D"},
+};
+
+constexpr std::string_view number_classes[] = {"java/lang/Math", "java/lang/StrictMath", "java/lang/Integer",
+                                               "java/lang/Long", "java/lang/Float",      "java/lang/Double"};
+
+constexpr std::pair<std::string_view, Type> unsafe_types[] = {
+    {"Int", Type::integer},        {"Long", Type::long_integer},   {"Reference", Type::reference},
+    {"Byte", Type::byte},          {"Short", Type::short_integer}, {"Char", Type::character},
+    {"Float", Type::single_float}, {"Double", Type::double_float}, {"Boolean", Type::boolean},
+};
+
+bool take_prefix(std::string_view& text, std::string_view prefix) {
+  if (!text.starts_with(prefix)) return false;
+  text.remove_prefix(prefix.size());
+  return true;
+}
+
+}  // namespace
+
+Parser::Built Parser::intrinsic(Method* method, const Arguments& arguments) {
+  const std::string_view holder = method->holder->name, name = method->name;
+  if (std::ranges::find(number_classes, holder) != std::end(number_classes))
+    return number_intrinsic(method, arguments);
+  if (holder == "jdk/internal/misc/Unsafe") return unsafe_intrinsic(method, arguments);
+  if (holder == "java/lang/StringUTF16") return string_intrinsic(method, arguments);
+  if (holder == "java/lang/Thread" && name == "onSpinWait") return add(Op::pause, Kind::none);
+  if (holder == "java/lang/Thread" && name == "currentThread") {
+    Node* thread = access(Op::load, {add(Op::thread, Kind::i64), offsetof(JavaThread, object),
+                                     Type::reference, alias::immutable});
+    thread->is_non_null = true;
+    return thread;
+  }
+  if (holder == "java/lang/ref/Reference" && name == "reachabilityFence")
+    return add(Op::keep_alive, Kind::none, {arguments[0]});
+  if (holder == "java/lang/ref/Reference" && name == "get") {
+    Node* referent = access(Op::load, {arguments[0], HeapView::offset_in(method->holder, "referent"),
+                                       Type::reference, alias::unknown});
+    add(Op::remember, Kind::none, {referent});
+    return referent;
+  }
+  if (holder == "java/lang/invoke/MethodHandleImpl" && name == "isCompileConstant")
+    return graph_.int_constant(arguments[0]->is_constant() ? 1 : 0);
+  if (holder == "java/lang/invoke/MethodHandleImpl" && name == "profileBoolean") return arguments[0];
+  return class_intrinsic(method, arguments);
+}
+
+Parser::Built Parser::number_intrinsic(Method* method, const Arguments& arguments) {
+  const auto* known = std::ranges::find(number_intrinsics, method->name, &NumberIntrinsic::name);
+  if (known == std::end(number_intrinsics) ||
+      known->result_types.find(static_cast<char>(method->result_type)) == std::string_view::npos)
+    return {};
+  Node* node = graph_.new_node(known->op, kind_of(method->result_type));
+  std::ranges::copy_if(arguments, std::back_inserter(node->inputs),
+                       [](const Node* argument) { return argument != nullptr; });
+  return add(node);
+}
+
+// The callers have checked the index.
+Parser::Built Parser::string_intrinsic(Method* method, const Arguments& arguments) {
+  if (method->name != "getChar" && method->name != "putChar") return {};
+  const Address address{
+      non_null(arguments[0]), Object::elements_offset, Type::character, alias::unknown, arguments[1], 1};
+  return method->name == "getChar" ? access(Op::load, address) : access(Op::store, address, {arguments[2]});
+}
+
+Parser::Built Parser::class_intrinsic(Method* method, const Arguments& arguments) {
+  const std::string_view name = method->name;
+  if (method->holder == core.object && name == "getClass") {
+    if (arguments[0]->is_exact) return heap_.mirror_of(arguments[0]->known_class);
+    Node* mirror = access(Op::load, {add(Op::class_of, Kind::i64, {arguments[0]}),
+                                     offsetof(Class, mirror_object), Type::reference, alias::immutable});
+    mirror->known_class = core.klass;
+    mirror->is_exact = mirror->is_non_null = true;
+    return mirror;
+  }
+  const bool makes_array = method->holder->name == "java/lang/reflect/Array" && name == "newArray";
+  Class* klass = method->holder == core.klass || makes_array
+                     ? (arguments.empty() ? nullptr : heap_.mirrored_class(arguments[0]))
+                     : nullptr;
+  if (klass == nullptr) return {};
+  if (makes_array) {
+    // Pairs with the store in array_class_of.
+    Class* array_class = klass->array_class.load(std::memory_order_acquire);
+    return array_class != nullptr ? Built(allocate(array_class, guard(Condition::at_least, arguments[1],
+                                                                      graph_.int_constant(0))))
+                                  : Built();
+  }
+  const auto truth = [&](bool holds) { return graph_.int_constant(holds ? 1 : 0); };
+  if (name == "isArray") return truth(klass->is_array());
+  if (name == "isPrimitive") return truth(klass->is_primitive());
+  if (name == "isInterface") return truth(klass->is_interface());
+  if (klass->is_primitive()) return {};
+  if (name == "isInstance") return add(ask(Op::test, Condition::instance, arguments[1], nullptr, klass));
+  if (name == "cast") return guard(Condition::castable, arguments[1], nullptr, klass);
+  return {};
+}
+
+// An access is named by what it does, its type and its ordering: getIntVolatile, weakCompareAndSetLongPlain.
+Parser::Built Parser::unsafe_intrinsic(Method* method, const Arguments& arguments) {
+  std::string_view name = method->name;
+  if (name == "loadFence" || name == "storeFence" || name == "fullFence") {
+    fence(name == "fullFence");
+    return nullptr;
+  }
+  if (name == "allocateInstance") {
+    Class* klass = heap_.mirrored_class(arguments[1]);
+    const bool is_plain = klass != nullptr && klass->is_initialized() && !klass->is_abstract() &&
+                          !klass->has_finalizer && klass != core.klass;
+    return is_plain ? Built(allocate(klass, nullptr)) : Built();
+  }
+  if (!method->descriptor.starts_with("(Ljava/lang/Object;J")) return {};
+
+  const bool gives_success = take_prefix(name, "compareAndSet") || take_prefix(name, "weakCompareAndSet");
+  Op op = Op::compare_exchange;
+  if (!gives_success && !take_prefix(name, "compareAndExchange")) {
+    op = take_prefix(name, "getAndAdd")   ? Op::fetch_add
+         : take_prefix(name, "getAndSet") ? Op::exchange
+         : take_prefix(name, "get")       ? Op::load
+         : take_prefix(name, "put")       ? Op::store
+                                          : Op::trap;
+  }
+  const auto* named =
+      std::ranges::find_if(unsafe_types, [&](const auto& entry) { return take_prefix(name, entry.first); });
+  if (op == Op::trap || named == std::end(unsafe_types)) return {};
+  const Type type = named->second;
+  const bool is_atomic = op != Op::load && op != Op::store;
+  const size_t value_count = op == Op::load               ? 0
+                             : op == Op::compare_exchange ? 2
+                                                          : 1,
+               width = slot_count(type);
+  if (name == "Parts" || arguments.size() != 4 + value_count * width ||
+      (is_atomic && named - unsafe_types > 2))
+    return {};
+
+  Node* base = type == Type::reference ? non_null(arguments[1]) : arguments[1];
+  const Address address{base, 0, type, alias::unknown, arguments[2]};
+  Node* node = value_count == 0   ? access(op, address)
+               : value_count == 1 ? access(op, address, {arguments[4]})
+                                  : access(op, address, {arguments[4 + width], arguments[4]});
+  // Memory outside the heap may belong to a truncated file. Then the interpreter tries again, and throws.
+  if (!base->is_non_null) {
+    node->state = state_before();
+    node->site_kind = SiteKind::exception;
+  }
+  if (op == Op::load && type == Type::reference)
+    add(Op::remember, Kind::none, {node});  // It may be a referent.
+  if (!is_atomic && !name.empty() && name != "Unaligned") fence(op == Op::store && name == "Volatile");
+  if (gives_success) return add(ask(Op::test, Condition::equal, node, arguments[4]));
+  return op == Op::load && type == Type::boolean
+             ? add(ask(Op::test, Condition::not_equal, node, graph_.int_constant(0)))
+             : node;
+}
+
+}  // namespace fermata::vm::jit

@@ -1,0 +1,179 @@
+// Fields, arrays, allocation, type tests, monitors and athrow.
+#include <algorithm>
+#include <bit>
+
+#include "jit/parse/parser.hpp"
+#include "objects/loader.hpp"
+#include "runtime/core_classes.hpp"
+
+namespace fermata::vm::jit {
+namespace {
+
+// By distance from iaload or iastore.
+constexpr std::string_view element_types = "IJFDLBCS";
+
+uint8_t alias_of(const Field& field) {
+  return (field.offset + reinterpret_cast<uintptr_t>(field.holder) / 64 * 7) % alias::field_count;
+}
+
+bool is_stable(const Field& field) {
+  return field.info != nullptr && (field.info->vm_annotations & vm_annotation::stable) != 0;
+}
+
+// Natives set the standard streams, and reflection may set most final instance fields.
+bool never_changes(const Field& field) {
+  const Class* holder = field.holder;
+  if (!field.is_final() || holder->name == "java/lang/System") return false;
+  return field.is_trusted_final() ||
+         (holder->loader->is_boot() &&
+          (holder == core.string || holder->package_name() == "java/lang/invoke" ||
+           holder->name.starts_with("java/util/concurrent/atomic/Atomic")));
+}
+
+void know_declared_class(Node* value, Class* klass) {
+  if (klass == nullptr || klass->is_interface() || (klass->is_array() && klass->element()->is_interface()))
+    return;
+  value->known_class = klass;
+  value->is_exact = klass->element()->is_final();
+}
+
+}  // namespace
+
+void Parser::parse_object_instruction() {
+  if (opcode_ <= Opcode::sastore) return parse_element();
+  if (opcode_ <= Opcode::putfield) return parse_field();
+  Class* klass = class_from_id(static_cast<uint32_t>(instruction_->operand));
+  switch (opcode_) {
+    // A slow path may be run twice, and registering an object for finalization must not.
+    case Opcode::new_:
+      return klass->has_finalizer ? trap(SiteKind::exception) : push(allocate(klass, nullptr));
+    case Opcode::newarray:
+    case Opcode::anewarray: return push(allocate(klass, pop(Kind::i32)));
+    case Opcode::multianewarray: {
+      const size_t dimensions = instruction_->small;
+      Arguments arguments{graph_.long_constant(reinterpret_cast<intptr_t>(klass)),
+                          graph_.int_constant(static_cast<int32_t>(dimensions))};
+      depth_ -= dimensions;
+      std::copy_n(&values_.operands[depth_], dimensions, std::back_inserter(arguments));
+      Node* array = runtime_call(Kind::reference, allocate_multi_array, arguments);
+      array->known_class = klass;
+      array->is_exact = array->is_non_null = true;
+      return push(array);
+    }
+    case Opcode::arraylength: return push(length_of(non_null(pop(Kind::reference))));
+    case Opcode::checkcast: return push(guard(Condition::castable, pop(Kind::reference), nullptr, klass));
+    case Opcode:: instanceof:
+      return push(add(ask(Op::test, Condition::instance, pop(Kind::reference), nullptr, klass)));
+    case Opcode::monitorenter: return lock(non_null(pop(Kind::reference)), bci_ + 1);
+    case Opcode::monitorexit:
+      if (values_.locks.size() <= (method_->is_synchronized() ? 1 : 0)) return trap(SiteKind::exception);
+      guard(Condition::equal, pop(Kind::reference), values_.locks.back());
+      add(Op::unlock, Kind::none, {values_.locks.back()});
+      return values_.locks.pop_back();
+    default:
+      FERMATA_VM_ASSERT(opcode_ == Opcode::athrow);
+      add(Op::raise, Kind::none, {non_null(pop(Kind::reference))})->state = state_before();
+      block_ = nullptr;
+  }
+}
+
+void Parser::lock(Node* object, uint32_t next_bci) {
+  values_.locks.push_back(object);
+  add(Op::lock, Kind::none, {object})->state = make_state(next_bci, values_, depth_);
+}
+
+Node* Parser::allocate(Class* klass, Node* length) {
+  Node* object = length != nullptr ? add(Op::new_array, Kind::reference, {length})
+                                   : add(Op::new_object, Kind::reference);
+  object->state = state_before();
+  object->klass = object->known_class = klass;
+  object->is_exact = object->is_non_null = true;
+  return object;
+}
+
+Node* Parser::length_of(Node* array) {
+  if (array->is_object()) return heap_.read(array, offsetof(Object, length), Type::integer);
+  if (origin_of(array)->op == Op::new_array) return origin_of(array)->inputs[0];
+  Node* length = access(Op::load, {array, offsetof(Object, length), Type::integer, alias::immutable});
+  length->klass = core.object_array;
+  return length;
+}
+
+void Parser::parse_element() {
+  const bool is_store = opcode_ >= Opcode::iastore;
+  const int position = distance(is_store ? Opcode::iastore : Opcode::iaload, opcode_);
+  const auto type = static_cast<Type>(element_types[position]);
+  Node* value = is_store ? pop(kind_of(type)) : nullptr;
+  Node* index = pop(Kind::i32);
+  Node* array = non_null(pop(Kind::reference));
+  index = guard(Condition::below, index, length_of(array));
+  const Address address{array, Object::elements_offset,
+                        type,  static_cast<uint8_t>(alias::first_element + position),
+                        index, static_cast<uint8_t>(std::countr_zero(size_of(type)))};
+  if (is_store) {
+    if (type == Type::reference) value = guard(Condition::storable, value, array);
+    if (type == Type::byte && array->known_class != primitive_array_class(Type::byte) &&
+        compute(Op::bit_and, value, graph_.int_constant(1)) != value) {
+      // A boolean array keeps only the lowest bit.
+      Node* is_bytes =
+          add(ask(Op::test, Condition::exactly, array, nullptr, primitive_array_class(Type::byte)));
+      value = compute(Op::bit_and, value,
+                      compute(Op::bit_or, add(Op::negate, Kind::i32, {is_bytes}), graph_.int_constant(1)));
+    }
+    access(Op::store, address, {value});
+    return;
+  }
+  if (array->stable_dimensions > 0 && index->is_constant()) {
+    Node* element = heap_.read(array, address.offset + (index->value << address.scale), type);
+    if (element->is_object())
+      element->stable_dimensions = std::max<int>(element->stable_dimensions, array->stable_dimensions - 1);
+    if (!element->is_constant(0)) return push(element);
+  }
+  Node* element = access(Op::load, address);
+  if (type == Type::reference && array->known_class != nullptr)
+    know_declared_class(element, array->known_class->component);
+  push(element);
+}
+
+Node* Parser::folded_field(Node* object, const Field& field) {
+  if (!object->is_object() ||
+      !object->known_class->is_subtype_of(field.is_static() ? core.klass : field.holder))
+    return nullptr;
+  const bool is_target = field.name == "target" && field.holder->name == "java/lang/invoke/CallSite";
+  if (is_target ? !parsing_.task.trusts_call_sites : !is_stable(field) && !never_changes(field))
+    return nullptr;
+  Node* value = heap_.read(object, field.offset, field.type);
+  // An instance may still be under construction.
+  if (value->is_constant(0) && !(field.is_static() && field.is_final())) return nullptr;
+  if (is_target)
+    heap_.assumed_targets.push_back(
+        {static_cast<size_t>(object->value - 1), static_cast<size_t>(value->value - 1)});
+  if (is_stable(field) && value->is_object())
+    value->stable_dimensions = field.descriptor.find_first_not_of('[');
+  return value;
+}
+
+Node* Parser::read_field(Node* object, const Field& field) {
+  if (Node* constant = folded_field(object, field)) return constant;
+  Node* value = access(
+      Op::load, {object, field.offset, field.type, field.is_volatile() ? alias::unknown : alias_of(field)});
+  if (field.type == Type::reference)
+    know_declared_class(value, heap_.loaded_class(field.holder, field.descriptor));
+  if (field.is_volatile()) fence(false);
+  return value;
+}
+
+void Parser::parse_field() {
+  // The acquire load of the instruction's operation orders this one.
+  const Field& field = *static_cast<Field*>(
+      method_->holder->resolved[constant_index_at(bytecode_, bci_)].load(std::memory_order_relaxed));
+  const bool is_store = opcode_ == Opcode::putfield || opcode_ == Opcode::putstatic;
+  Node* value = is_store ? pop(kind_of(field.type)) : nullptr;
+  Node* object = field.is_static() ? heap_.mirror_of(field.holder) : non_null(pop(Kind::reference));
+  if (!is_store) return push(read_field(object, field));
+  if (field.type == Type::boolean) value = narrowed(value, field.type);
+  access(Op::store, {object, field.offset, field.type, alias_of(field)}, {value});
+  if (field.is_volatile()) fence(true);
+}
+
+}  // namespace fermata::vm::jit

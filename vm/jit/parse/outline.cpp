@@ -1,0 +1,139 @@
+#include "jit/parse/outline.hpp"
+
+#include <algorithm>
+#include <ranges>
+
+#include "classfile/bytecode.hpp"
+#include "jit/parse/heap_view.hpp"
+
+namespace fermata::vm::jit {
+
+Outline::Outline(const Method& method, uint32_t entry)
+    : code_(*method.code), words_(method.max_locals / 64 + 1) {
+  std::vector<uint32_t> instructions;
+  for (uint32_t bci = 0; bci < code_.bytecode.size(); bci += instruction_length(code_.bytecode, bci))
+    instructions.push_back(bci);
+  find_liveness(instructions);
+  find_blocks(instructions, entry);
+}
+
+template <typename Visit>
+void Outline::for_each_successor(uint32_t bci, Visit visit) const {
+  for_each_branch_target(code_.bytecode, bci, visit);
+  const uint32_t next = bci + instruction_length(code_.bytecode, bci);
+  if (falls_through(code_.bytecode, bci) && next < code_.bytecode.size()) visit(next);
+}
+
+void Outline::find_liveness(const std::vector<uint32_t>& instructions) {
+  live_.resize(code_.bytecode.size() * words_);
+  std::vector<uint64_t> live(words_);
+  for (bool repeats = true; repeats;) {
+    bool changed = false, looks_back = false;
+    for (const uint32_t bci : std::views::reverse(instructions)) {
+      const auto add_those_of = [&](uint32_t target) {
+        looks_back |= target <= bci;
+        for (size_t word = 0; word < words_; ++word) live[word] |= live_[target * words_ + word];
+      };
+      std::ranges::fill(live, 0);
+      for_each_successor(bci, add_those_of);
+      if (const auto access = local_access_at(code_.bytecode, bci)) {
+        const uint64_t bit = uint64_t{1} << access->slot % 64;
+        uint64_t& word = live[access->slot / 64];
+        word = access->kind == LocalAccess::store ? word & ~bit : word | bit;
+      }
+      for (const ExceptionHandler& handler : code_.handlers) {
+        if (covers(handler, bci)) add_those_of(handler.target);
+      }
+      for (size_t word = 0; word < words_; ++word)
+        changed |= std::exchange(live_[bci * words_ + word], live[word]) != live[word];
+    }
+    repeats = changed && looks_back;
+  }
+}
+
+uint32_t Outline::last_instruction(uint32_t start) const {
+  for (uint32_t bci = start;;) {
+    const uint32_t next = bci + instruction_length(code_.bytecode, bci);
+    if (starts_block_[next]) return bci;
+    bci = next;
+  }
+}
+
+void Outline::find_blocks(const std::vector<uint32_t>& instructions, uint32_t entry) {
+  const Bytes bytecode = code_.bytecode;
+  starts_block_.resize(bytecode.size() + 1);
+  starts_block_[entry] = starts_block_[bytecode.size()] = true;
+  for (const uint32_t bci : instructions) {
+    for_each_branch_target(bytecode, bci, [&](uint32_t target) { starts_block_[target] = true; });
+    if (!falls_through(bytecode, bci) || is_conditional_branch(opcode_at(bytecode, bci))) {
+      starts_block_[bci + instruction_length(bytecode, bci)] = true;
+    }
+  }
+
+  // Depth first without recursion: a block's second appearance on the stack finishes it.
+  block_by_bci_.assign(bytecode.size(), no_block);
+  for (std::vector<std::pair<uint32_t, bool>> pending{{entry, false}}; !pending.empty();) {
+    const auto [start, is_finished] = pending.back();
+    pending.pop_back();
+    if (is_finished) blocks_.push_back({start});
+    if (std::exchange(block_by_bci_[start], 0) != no_block) continue;
+    pending.emplace_back(start, true);
+    for_each_successor(last_instruction(start), [&](uint32_t target) {
+      if (target >= entry) pending.emplace_back(target, false);
+    });
+  }
+  std::ranges::reverse(blocks_);
+  for (int32_t index = 0; const Block& block : blocks_) block_by_bci_[block.start] = index++;
+  for (uint32_t index = 0; index < blocks_.size(); ++index) {
+    for_each_successor(last_instruction(blocks_[index].start), [&](uint32_t target) {
+      if (target >= entry) blocks_[block_at(target)].predecessors.push_back(index);
+    });
+  }
+
+  for (uint32_t header = 0; header < blocks_.size(); ++header) {
+    std::vector<bool> seen;
+    for (const uint32_t latch : blocks_[header].predecessors) {
+      if (latch >= header) find_assignments(header, latch, seen);
+    }
+  }
+}
+
+void Outline::find_assignments(uint32_t header, uint32_t latch, std::vector<bool>& seen) {
+  Block& loop = blocks_[header];
+  if (!std::exchange(loop.is_loop_header, true)) loop.assigned_in_loop = Bits(words_ * 64);
+  seen.resize(blocks_.size());
+  for (std::vector<uint32_t> pending{header, latch}; !pending.empty();) {
+    const uint32_t index = pending.back();
+    pending.pop_back();
+    if (seen[index]) continue;
+    seen[index] = true;
+    const Block& block = blocks_[index];
+    if (index != header) pending.insert(pending.end(), block.predecessors.begin(), block.predecessors.end());
+    for (uint32_t bci = block.start; bci == block.start || !starts_block_[bci];
+         bci += instruction_length(code_.bytecode, bci)) {
+      const auto access = local_access_at(code_.bytecode, bci);
+      if (access && access->kind != LocalAccess::load) loop.assigned_in_loop.add(access->slot);
+    }
+  }
+}
+
+Kind Outline::kind_of_local(uint32_t bci, uint32_t local) const {
+  std::vector<bool> seen(code_.bytecode.size());
+  for (std::vector<uint32_t> pending{bci};;) {
+    const uint32_t at = pending.back();
+    pending.pop_back();
+    if (seen[at] || !is_live(at, local)) continue;
+    seen[at] = true;
+    const auto access = local_access_at(code_.bytecode, at);
+    if (!access || access->slot != local) {
+      for_each_successor(at, [&](uint32_t target) { pending.push_back(target); });
+    } else if (access->kind != LocalAccess::store) {
+      return access->type == 'A' ? Kind::reference : kind_of(static_cast<Type>(access->type));
+    }
+    for (const ExceptionHandler& handler : code_.handlers) {
+      if (covers(handler, at)) pending.push_back(handler.target);
+    }
+  }
+}
+
+}  // namespace fermata::vm::jit

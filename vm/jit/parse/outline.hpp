@@ -1,0 +1,54 @@
+// What the parser needs to know of a method before it starts: its blocks, loops and live locals.
+#pragma once
+
+#include <vector>
+
+#include "jit/ir/bits.hpp"
+#include "jit/ir/operations.hpp"
+#include "objects/class.hpp"
+
+namespace fermata::vm::jit {
+
+class Outline {
+ public:
+  struct Block {
+    uint32_t start;
+    bool is_loop_header = false;
+    Bits assigned_in_loop{0};
+    std::vector<uint32_t> predecessors;
+  };
+
+  // The method has been translated. Blocks that only a handler reaches are left out, and so is all before
+  // `entry`.
+  Outline(const Method& method, uint32_t entry);
+
+  // In reverse postorder.
+  const std::vector<Block>& blocks() const { return blocks_; }
+  static constexpr int32_t no_block = -1;
+  int32_t block_at(uint32_t bci) const { return block_by_bci_[bci]; }
+
+  // Whether the local may be read, here or in a handler, before it is written.
+  bool is_live(uint32_t bci, uint32_t local) const {
+    return (live_[bci * words_ + local / 64] >> local % 64 & 1) != 0;
+  }
+
+  // Of a live local.
+  Kind kind_of_local(uint32_t bci, uint32_t local) const;
+
+ private:
+  template <typename Visit>
+  void for_each_successor(uint32_t bci, Visit visit) const;
+  uint32_t last_instruction(uint32_t start) const;
+  void find_liveness(const std::vector<uint32_t>& instructions);
+  void find_blocks(const std::vector<uint32_t>& instructions, uint32_t entry);
+  void find_assignments(uint32_t header, uint32_t latch, std::vector<bool>& seen);
+
+  const Code& code_;
+  size_t words_;
+  std::vector<uint64_t> live_;
+  std::vector<bool> starts_block_;
+  std::vector<int32_t> block_by_bci_;
+  std::vector<Block> blocks_;
+};
+
+}  // namespace fermata::vm::jit

@@ -1,0 +1,367 @@
+#include "jit/parse/parser.hpp"
+
+#include <fmt/core.h>
+#include <fnmatch.h>
+
+#include <algorithm>
+
+#include "classfile/descriptor.hpp"
+#include "interpreter/translator.hpp"
+#include "support/options.hpp"
+
+namespace fermata::vm::jit {
+namespace {
+
+Node* parameter(Graph& graph, Kind kind, size_t slot) {
+  Node* node = Graph::append(graph.blocks[0], graph.new_node(Op::parameter, kind));
+  node->value = static_cast<int64_t>(slot);
+  return node;
+}
+
+void know_receiver(Node* receiver, Class* holder) {
+  receiver->is_non_null = true;
+  if (holder->is_interface()) return;
+  receiver->known_class = holder;
+  receiver->is_exact = holder->is_final();
+}
+
+Arguments parameters_of(Graph& graph, const Method& method) {
+  Arguments arguments;
+  if (!method.is_static())
+    know_receiver(arguments.emplace_back(parameter(graph, Kind::reference, 0)), method.holder);
+  for_each_parameter(method.descriptor, [&](std::string_view descriptor) {
+    arguments.push_back(parameter(graph, kind_of(type_of(descriptor)), arguments.size()));
+    if (is_wide(arguments.back()->kind)) arguments.push_back(nullptr);
+  });
+  return arguments;
+}
+
+// What holds for all inputs of a phi whose inputs are complete.
+void know_what_inputs_share(Node* phi) {
+  const auto object =
+      std::ranges::find_if(phi->inputs, [](const Node* input) { return !input->is_constant(0); });
+  if (object == phi->inputs.end()) return;
+  phi->know_as_much_as(**object);
+  for (const Node* input : phi->inputs) {
+    phi->is_non_null &= input->is_non_null;
+    if (input->is_constant(0)) continue;
+    if (input->known_class != phi->known_class) phi->known_class = nullptr;
+    phi->is_exact &= input->is_exact && phi->known_class != nullptr;
+  }
+}
+
+// Null if the value is unusable on some path.
+template <typename ValueOf>
+Node* join_value(Graph& graph, Block* block, ValueOf value_of) {
+  Node* first = value_of(0);
+  bool differs = false;
+  for (size_t path = 0; path < block->predecessors.size(); ++path) {
+    if (value_of(path) == nullptr || value_of(path)->kind != first->kind) return nullptr;
+    differs |= value_of(path) != first;
+  }
+  if (!differs) return first;
+  Node* phi = graph.new_phi(block, first->kind);
+  for (size_t path = 0; path < block->predecessors.size(); ++path) phi->inputs.push_back(value_of(path));
+  if (phi->kind == Kind::reference) know_what_inputs_share(phi);
+  return phi;
+}
+
+}  // namespace
+
+bool is_named_by(std::span<const std::string> patterns, const Method& method) {
+  return std::ranges::any_of(patterns, [&](const std::string& pattern) {
+    return fnmatch(pattern.c_str(),
+                   fmt::format("{}::{}", method.holder->external_name(), method.name).c_str(),
+                   FNM_NOESCAPE) == 0;
+  });
+}
+
+// AccessController reads the locals of executePrivileged's frame.
+bool can_compile(const Method& method) {
+  constexpr size_t max_bytes = 20'000, max_frame_slots = 2'000;
+  // Pairs with the store in translate.
+  return method.first_instruction.load(std::memory_order_acquire) != nullptr &&
+         method.code->bytecode.size() <= max_bytes && method.frame_slots <= max_frame_slots &&
+         method.name != "executePrivileged" && !method.is_never_compiled &&
+         !is_named_by(options.compile_exclusions, method);
+}
+
+void parse(Graph& graph, HeapView& heap, const Task& task) {
+  if (!can_compile(*task.method)) throw Bailout{"the method is too large, or must be interpreted"};
+  Parsing parsing{graph, heap, task, graph.blocks[0]};
+  Parser parser(parsing, task.method, nullptr, nullptr);
+  if (task.entry_bci == CompiledMethod::whole_method) {
+    parser.run(parameters_of(graph, *task.method));
+  } else {
+    parser.run_from_loop();
+  }
+}
+
+Parser::Parser(Parsing& parsing, Method* method, const Parser* caller, FrameState* caller_state)
+    : parsing_(parsing),
+      graph_(parsing.graph),
+      heap_(parsing.heap),
+      block_(parsing.block),
+      method_(method),
+      caller_(caller),
+      caller_state_(caller_state),
+      bytecode_(method->code->bytecode) {
+  heap_.keep(method->holder);
+}
+
+Node* Parser::run(Arguments arguments) {
+  outline_ = &parsing_.outlines.try_emplace(method_, *method_, 0).first->second;
+  values_.locals = std::move(arguments);
+  values_.locals.resize(method_->max_locals);
+  if (method_->is_synchronized())
+    lock(method_->is_static() ? heap_.mirror_of(method_->holder) : values_.locals[0], 0);
+  parse_blocks(0);
+  return join(returns_);
+}
+
+void Parser::run_from_loop() {
+  const auto entry = static_cast<uint32_t>(parsing_.task.entry_bci);
+  const Outline outline(*method_, entry);
+  outline_ = &outline;
+  Node* frame = parameter(graph_, Kind::i64, 0);
+  const auto read = [&](size_t slot, Kind kind) {
+    constexpr std::string_view types = "VIJFDL";
+    return access(Op::load, {frame, static_cast<int64_t>(slot * sizeof(Slot)),
+                             static_cast<Type>(types[static_cast<int>(kind)]), alias::unknown});
+  };
+  for (uint32_t local = 0; local < method_->max_locals; ++local) {
+    values_.locals.push_back(outline.is_live(entry, local) ? read(local, outline.kind_of_local(entry, local))
+                                                           : nullptr);
+  }
+  for (size_t lock = 0; lock < parsing_.task.lock_count; ++lock)
+    values_.locks.push_back(read(method_->max_locals + lock, Kind::reference));
+  parse_blocks(entry);
+}
+
+void Parser::parse_blocks(uint32_t entry) {
+  parsing_.frame_slots += method_->frame_slots;
+  const std::vector<Outline::Block>& blocks = outline_->blocks();
+  targets_.resize(blocks.size());
+  values_.operands.resize(method_->code->max_stack + 2);
+  go_to(entry);
+  for (const Outline::Block& outline : blocks) {
+    Target& target = targets_[block_index_++];
+    if (target.paths.empty()) continue;
+    values_ = join(target.paths);
+    if (outline.is_loop_header) open_loop(target, outline);
+    depth_ = values_.operands.size();
+    values_.operands.resize(method_->code->max_stack + 2);
+    parse_block(outline.start);
+  }
+  for (size_t index = 0; index < blocks.size(); ++index) {
+    if (!targets_[index].back_edges.empty()) close_loop(targets_[index], blocks[index].start);
+  }
+  parsing_.frame_slots -= method_->frame_slots;
+}
+
+void Parser::parse_block(uint32_t start) {
+  for (bci_ = start; block_ != nullptr; bci_ += instruction_length(bytecode_, bci_)) {
+    if (bci_ != start && outline_->block_at(bci_) != Outline::no_block) return go_to(bci_);
+    opcode_ = opcode_at(bytecode_, bci_);
+    instruction_ = translation_of(*method_).at(bci_);
+    depth_before_ = depth_;
+    state_before_ = nullptr;
+    parse_instruction();
+  }
+}
+
+void Parser::parse_instruction() {
+  if (operation_of(instruction_) == Operation::unresolved) {
+    if (opcode_ != Opcode::checkcast && opcode_ != Opcode:: instanceof) return trap(SiteKind::unexpected);
+    // So far it has seen only null, if anything.
+    guard(Condition::equal, pop(Kind::reference), graph_.null(), nullptr, SiteKind::unexpected);
+    return push(opcode_ == Opcode::checkcast ? graph_.null() : graph_.int_constant(0));
+  }
+  if (parse_value_instruction()) return;
+  if (is_conditional_branch(opcode_) || opcode_ == Opcode::goto_ || opcode_ == Opcode::goto_w)
+    return parse_branch();
+  if (is_switch(opcode_)) return parse_switch();
+  if (is_between(opcode_, Opcode::ireturn, Opcode::return_)) return parse_return();
+  if (is_between(opcode_, Opcode::invokevirtual, Opcode::invokedynamic)) return parse_call();
+  parse_object_instruction();
+}
+
+void Parser::go_to(uint32_t bci) {
+  if (block_ == nullptr) return;
+  const int32_t index = outline_->block_at(bci);
+  if (index == Outline::no_block) return trap(SiteKind::outer_loop);
+  Path path{std::exchange(block_, nullptr), values_};
+  path.values.operands.resize(depth_);
+  for (uint32_t local = 0; local < method_->max_locals; ++local) {
+    if (!outline_->is_live(bci, local)) path.values.locals[local] = nullptr;
+  }
+  Target& target = targets_[index];
+  const bool goes_back = static_cast<size_t>(index) < block_index_;
+  if (goes_back && target.header == nullptr) throw Bailout{"a loop has two entries"};
+  (goes_back ? target.back_edges : target.paths).push_back(std::move(path));
+}
+
+Parser::Values Parser::join(std::vector<Path>& paths) {
+  block_ = paths[0].block;
+  if (paths.size() == 1) return std::move(paths[0].values);
+  block_ = graph_.new_block();
+  Values joined = paths[0].values;
+  for (const Path& path : paths) {
+    if (path.values.locks.size() != joined.locks.size()) throw Bailout{"locking is unbalanced"};
+    graph_.end_with_jump(path.block, block_);
+  }
+  for (const auto part : {&Values::locals, &Values::operands, &Values::locks}) {
+    for (size_t slot = 0; slot < (joined.*part).size(); ++slot) {
+      (joined.*part)[slot] =
+          join_value(graph_, block_, [&](size_t path) { return (paths[path].values.*part)[slot]; });
+    }
+  }
+  return joined;
+}
+
+Node* Parser::join(std::span<const std::pair<Block*, Node*>> results) {
+  block_ = results.empty() ? nullptr : results[0].first;
+  if (results.size() <= 1) return results.empty() ? nullptr : results[0].second;
+  block_ = graph_.new_block();
+  for (const auto& [block, result] : results) graph_.end_with_jump(block, block_);
+  return join_value(graph_, block_, [&](size_t path) { return results[path].second; });
+}
+
+void Parser::open_loop(Target& target, const Outline::Block& outline) {
+  target.header = graph_.new_block();
+  graph_.end_with_jump(std::exchange(block_, target.header), target.header);
+  const auto make_phi = [&](Node*& value) {
+    if (value == nullptr) return;
+    Node* phi = graph_.new_phi(block_, value->kind);
+    phi->inputs.push_back(std::exchange(value, phi));
+  };
+  for (uint32_t local = 0; local < method_->max_locals; ++local) {
+    if (outline.assigned_in_loop.contains(local)) make_phi(values_.locals[local]);
+  }
+  std::ranges::for_each(values_.operands, make_phi);
+  target.header_values = values_;
+  block_->header_state = make_state(outline.start, values_, values_.operands.size());
+  block_->may_speculate =
+      std::ranges::count(parsing_.task.failed_speculations, LoopHeader{method_, outline.start}) == 0;
+}
+
+// All back edges meet in one block, which polls.
+void Parser::close_loop(Target& target, uint32_t bci) {
+  const Values values = join(target.back_edges);
+  const Values& at_top = target.header_values;
+  if (values.locks != at_top.locks) throw Bailout{"locking is unbalanced"};
+  for (const auto part : {&Values::locals, &Values::operands}) {
+    for (size_t slot = 0; slot < (at_top.*part).size(); ++slot) {
+      Node *phi = (at_top.*part)[slot], *value = (values.*part)[slot];
+      if (phi == nullptr || (phi == value && phi->block != target.header)) continue;
+      if (phi->block != target.header || value == nullptr || value->kind != phi->kind)
+        throw Bailout{"a loop has two entries"};
+      phi->inputs.push_back(value);
+    }
+  }
+  if (options.emits_polls) add(Op::poll, Kind::none)->state = make_state(bci, values, values.operands.size());
+  graph_.end_with_jump(std::exchange(block_, nullptr), target.header);
+}
+
+FrameState* Parser::make_state(uint32_t bci, const Values& values, size_t operand_count) {
+  const FrameState shape{caller_state_, method_, static_cast<uint16_t>(bci),
+                         static_cast<uint16_t>(operand_count), static_cast<uint16_t>(values.locks.size())};
+  FrameState* state = graph_.new_state(shape, values.locals.size() + operand_count + values.locks.size());
+  auto next = state->values.begin();
+  for (uint32_t local = 0; local < values.locals.size(); ++local)
+    *next++ = outline_->is_live(bci, local) ? values.locals[local] : nullptr;
+  std::ranges::copy(values.locks, std::copy_n(values.operands.begin(), operand_count, next));
+  return state;
+}
+
+FrameState* Parser::state_before() {
+  if (state_before_ == nullptr) state_before_ = make_state(bci_, values_, depth_before_);
+  return state_before_;
+}
+
+void Parser::parse_branch() {
+  uint32_t target = 0;
+  for_each_branch_target(bytecode_, bci_, [&](uint32_t bci) { target = bci; });
+  if (!is_conditional_branch(opcode_)) return go_to(target);
+  const bool tests_null = opcode_ >= Opcode::ifnull;
+  const int position = distance(tests_null ? Opcode::ifnull : Opcode::ifeq, opcode_);
+  const Kind kind = opcode_ >= Opcode::if_acmpeq ? Kind::reference : Kind::i32;
+  Node* right = position < 6 ? graph_.constant(kind, 0) : pop(kind);
+  const auto [taken, not_taken] = branch(static_cast<Condition>(position % 6), pop(kind), right);
+  block_ = taken;
+  go_to(target);
+  block_ = not_taken;
+  go_to(bci_ + instruction_length(bytecode_, bci_));
+}
+
+struct Parser::Case {
+  int32_t key;
+  uint32_t target;
+};
+
+void Parser::parse_switch() {
+  const Switch table(bytecode_, bci_);
+  std::vector<Case> cases;
+  for (uint32_t index = 0; index < table.case_count(); ++index) {
+    if (table.offset(index) != table.default_offset())
+      cases.push_back({table.key(index), bci_ + table.offset(index)});
+  }
+  switch_among(pop(Kind::i32), cases, bci_ + table.default_offset());
+}
+
+// A few cases are tried in turn, dense ones get a table, and the rest are halved.
+void Parser::switch_among(Node* key, std::span<const Case> cases, uint32_t fallback) {
+  constexpr size_t few = 4, most_holes_per_case = 6;
+  if (block_ == nullptr) return;
+  if (cases.size() <= few || key->is_constant()) {
+    for (auto next = cases.begin(); next != cases.end() && block_ != nullptr; ++next) {
+      const auto [equal, other] = branch(Condition::equal, key, graph_.int_constant(next->key));
+      block_ = equal;
+      go_to(next->target);
+      block_ = other;
+    }
+    return go_to(fallback);
+  }
+  const int32_t low = cases.front().key;
+  const size_t span = int64_t{cases.back().key} - low + 1;
+  if (span > cases.size() * most_holes_per_case) {
+    const size_t half = cases.size() / 2;
+    const auto [lower, upper] = branch(Condition::less, key, graph_.int_constant(cases[half].key));
+    block_ = lower;
+    switch_among(key, cases.first(half), fallback);
+    block_ = upper;
+    return switch_among(key, cases.subspan(half), fallback);
+  }
+  Node* index = compute(Op::subtract, key, graph_.int_constant(low));
+  const auto [inside, outside] =
+      branch(Condition::below, index, graph_.int_constant(static_cast<int32_t>(span)));
+  block_ = outside;
+  go_to(fallback);
+  if (inside == nullptr) return;
+  Graph::append(inside, graph_.new_node(Op::table_switch, Kind::none, {index}));
+  std::vector<uint32_t> target_by_index(span, fallback);
+  for (const Case& each : cases) target_by_index[int64_t{each.key} - low] = each.target;
+  std::unordered_map<uint32_t, uint32_t> successor_by_target;
+  for (const uint32_t target : target_by_index) {
+    const auto [entry, is_new] = successor_by_target.try_emplace(target, inside->successors.size());
+    inside->cases.push_back(entry->second);
+    if (!is_new) continue;
+    Graph::connect(inside, block_ = graph_.new_block());
+    go_to(target);
+  }
+}
+
+void Parser::parse_return() {
+  if (values_.locks.size() != (method_->is_synchronized() ? 1 : 0)) return trap(SiteKind::exception);
+  const Kind kind = kind_of(method_->result_type);
+  Node* result = kind != Kind::none ? narrowed(pop(kind), method_->result_type) : nullptr;
+  if (method_->is_synchronized()) add(Op::unlock, Kind::none, {values_.locks[0]});
+  if (caller_ != nullptr) {
+    returns_.emplace_back(block_, result);
+  } else if (Node* end = add(Op::finish, Kind::none); result != nullptr) {
+    end->inputs.push_back(result);
+  }
+  block_ = nullptr;
+}
+
+}  // namespace fermata::vm::jit

@@ -1,0 +1,266 @@
+// Blocks, frames, polls and calls.
+//
+// A method that calls others polls on entry and on return, both times without a frame. The entry poll needs
+// no slow path of its own: it hands the call to the interpreter.
+#include <fermata/jit.h>
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "jit/x86/emitter.hpp"
+#include "runtime/safepoints.hpp"
+#include "support/options.hpp"
+
+namespace fermata::vm::jit {
+namespace {
+
+bool is_cold(const Block* block) { return block->end()->op == Op::trap || block->end()->op == Op::raise; }
+
+bool ends_with_exit_test(const Loop& loop) {
+  const Block* header = loop.header;
+  return header->end()->op == Op::branch &&
+         loop.contains(header->successors[0]) != loop.contains(header->successors[1]) &&
+         std::ranges::none_of(header->successors, is_cold);
+}
+
+// A loop's test goes to its bottom, which saves each round a jump. What leaves compiled code goes last.
+std::vector<const Block*> lay_out(const Graph& graph) {
+  std::vector<const Block*> order(graph.blocks.begin(), graph.blocks.end());
+  for (const Loop* loop : graph.loops) {
+    const auto first = order.begin() + loop->header->index;
+    if (ends_with_exit_test(*loop))
+      std::rotate(first, first + 1, first + static_cast<ptrdiff_t>(loop->blocks.size()));
+  }
+  std::erase_if(order, [](const Block* block) { return block->index != 0 && is_cold(block); });
+  std::copy_if(graph.blocks.begin() + 1, graph.blocks.end(), std::back_inserter(order), is_cold);
+  return order;
+}
+
+}  // namespace
+
+// The first block on the way that has any code. A loop's header always gets some.
+const Block* Emitter::destination(const Block* block) const {
+  for (;; block = block->successors[0]) {
+    const Allocation::Code& code = allocation_.blocks[block->index];
+    if (block->index == 0 || block->is_loop_header() || code.steps[0].node->op != Op::jump ||
+        !code.exit_moves.empty())
+      return block;
+  }
+}
+
+void Emitter::emit_blocks() {
+  std::vector<const Block*> order = lay_out(graph_);
+  std::erase_if(order, [&](const Block* block) { return destination(block) != block; });
+  std::vector<bool> has_inner_loop(graph_.blocks.size()), is_aligned(graph_.blocks.size());
+  for (const Loop* loop : graph_.loops) {
+    if (loop->parent != nullptr) has_inner_loop[loop->parent->header->index] = true;
+  }
+  for (const Block* block : graph_.blocks) {
+    makes_calls_ |=
+        std::ranges::any_of(block->nodes, [](const Node* node) { return node->is(trait::calls); });
+  }
+  emit_prologue();
+  for (size_t position = 0; position < order.size(); ++position) {
+    const Loop* loop = order[position]->loop;
+    if (loop != nullptr && !has_inner_loop[loop->header->index] && !is_aligned[loop->header->index]) {
+      is_aligned[loop->header->index] = true;
+      align(32);
+    }
+    emit_block(order[position], position + 1 < order.size() ? order[position + 1] : nullptr);
+  }
+}
+
+void Emitter::emit_block(const Block* block, const Block* next) {
+  L(block_labels_[block->index]);
+  if (options.print_assembly) remark(fmt::format("B{}", block->index));
+  for (const Step& step : allocation_.blocks[block->index].steps) {
+    for (const Move& each : step.moves) move(each.to, each.from);
+    if (!step.moves.empty()) last_trap_ = nullptr;
+    emit_step(step, next);
+    rejoin();
+  }
+}
+
+void Emitter::emit_step(const Step& step, const Block* next) {
+  const Node& node = *step.node;
+  switch (node.op) {
+    case Op::parameter: return emit_parameter(step);
+    case Op::anchor:
+    case Op::keep_alive: return;
+    case Op::thread: return mov(general(step.result), r15);
+    case Op::compare: return emit_compare(step);
+    case Op::test: return emit_test(step);
+    case Op::guard: return jump_if(step, false, trap_for(step));
+    case Op::class_of: return load_class(general(step.result), general(step.inputs[0].reg));
+    case Op::load: return emit_load(step);
+    case Op::store: return emit_store(step);
+    case Op::exchange:
+    case Op::fetch_add:
+    case Op::compare_exchange: return emit_atomic(step);
+    case Op::fence:
+      if (node.value == 0) return;
+      // Cheaper than mfence. The place is in the red zone, so nothing waits for it.
+      lock();
+      return add(dword[rsp - 64], 0);
+    case Op::remember: return remember(source(step.inputs[0]));
+    case Op::pause: return pause();
+    case Op::new_object:
+    case Op::new_array: return emit_allocation(step);
+    case Op::lock:
+    case Op::unlock: return emit_lock(step);
+    case Op::poll: return emit_poll(step);
+    case Op::runtime_call:
+      store_arguments(step.inputs, 0);
+      return call_runtime(step, reinterpret_cast<RuntimeFunction>(node.value));
+    case Op::call:
+    case Op::call_virtual:
+    case Op::call_indirect: return emit_call(step);
+    case Op::jump:
+      for (const Move& each : allocation_.blocks[node.block->index].exit_moves) move(each.to, each.from);
+      if (const Block* target = destination(node.block->successors[0]); target != next)
+        jmp(block_labels_[target->index]);
+      return;
+    case Op::branch: return emit_branch(step, next);
+    case Op::table_switch: return emit_switch(step);
+    case Op::finish: return emit_return(step);
+    case Op::raise:
+      store_word(thread_field(offsetof(JavaThread, pending_exception)), step.inputs[0]);
+      [[fallthrough]];
+    case Op::trap: call_stub(stubs_.leave); return note_site(step);
+    default: return emit_arithmetic(step);
+  }
+}
+
+void Emitter::test_poll_word() { test(dword[r14 + FERMATA_POLL_WORD_OFFSET], FERMATA_POLL_MASK); }
+
+void Emitter::emit_prologue() {
+  if (makes_calls_ && code_.entry_bci == CompiledMethod::whole_method) {
+    cmp(rsp, thread_field(offsetof(JavaThread, native_stack_limit)));
+    jump_to_stub_if(Flags::below, stubs_.uncompiled);
+    if (options.emits_polls) {
+      remark("poll on entry");
+      test_poll_word();
+      jump_to_stub_if(Flags::not_equal, stubs_.uncompiled);
+    }
+  }
+  sub(rsp, allocation_.frame_words * sizeof(Slot));
+  if (std::ranges::all_of(objects_, &ObjectConstant::is_immortal)) return;
+  cmp(byte[r15 + offsetof(JavaThread, is_marking)], 0);
+  jne(aside([this] {
+    load_address(r11, &code_);
+    call_leaf(show_objects_to_marker);
+  }));
+  rejoin();
+}
+
+void Emitter::emit_parameter(const Step& step) {
+  const auto slot = static_cast<size_t>(step.node->value);
+  if (slot < argument_registers.size()) return move(step.result, {step.node, argument_registers[slot]});
+  load_top_frame();
+  step.result >= first_real ? vmovsd(real(step.result), argument_slot(slot))
+                            : mov(general(step.result), argument_slot(slot));
+}
+
+void Emitter::emit_branch(const Step& step, const Block* next) {
+  const Blocks& successors = step.node->block->successors;
+  const Block *if_true = destination(successors[0]), *if_false = destination(successors[1]);
+  // The conditional jump is the one that stays in the loop.
+  const Loop* loop = step.node->block->loop;
+  const bool inverts = if_true == next || (if_false != next && loop != nullptr && !loop->contains(if_true));
+  if (inverts) std::swap(if_true, if_false);
+  jump_if(step, !inverts, block_labels_[if_true->index]);
+  if (if_false != next) jmp(block_labels_[if_false->index]);
+}
+
+void Emitter::emit_switch(const Step& step) {
+  JumpTable& table = jump_tables_.emplace_back();
+  table.block = step.node->block;
+  lea(r11, ptr[rip + table.start]);
+  movsxd(rax, dword[r11 + general(step.inputs[0].reg) * 4]);
+  add(rax, r11);
+  jmp(rax);
+}
+
+void Emitter::emit_return(const Step& step) {
+  if (!step.inputs.empty()) move(first_scratch, step.inputs[0]);
+  add(rsp, allocation_.frame_words * sizeof(Slot));
+  if (makes_calls_ && options.emits_polls) {
+    remark("poll on return");
+    test_poll_word();
+    jump_to_stub_if(Flags::not_equal, code_.method->result_type == Type::reference
+                                          ? stubs_.return_poll_with_object
+                                          : stubs_.return_poll);
+  }
+  ret();
+}
+
+void Emitter::emit_poll(const Step& step) {
+  const Label& slow = aside([this, &step] { call_runtime(step, stop_at_poll); });
+  remark("poll");
+  if (options.safepoint_poll == SafepointPoll::word) {
+    test_poll_word();
+    return jnz(slow);
+  }
+  if (const void* page = fermata_global_poll_page(safepoint_domain())) {
+    load_address(rax, page);
+  } else {
+    mov(rax, qword[r14 + FERMATA_POLL_PAGE_OFFSET]);
+  }
+  faults_.emplace_back(getSize(), &slow);
+  test(dword[rax], eax);
+}
+
+void Emitter::store_arguments(std::span<const Place> arguments, size_t first) {
+  if (first < arguments.size()) load_top_frame();
+  for (size_t slot = first; slot < arguments.size(); ++slot) {
+    if (arguments[slot].value->kind != Kind::none) store_word(argument_slot(slot), arguments[slot]);
+  }
+}
+
+// Into rax. The arguments are in place, so all other registers are free.
+void Emitter::select_callee(const Method* resolved) {
+  const Label& miss = aside([this, resolved] {
+    load_address(r11, resolved);
+    load_address(rax, stubs_.selector);
+  });
+  load_class(rax, general(argument_registers[0]));
+  if (resolved->holder->is_interface()) {
+    Label next;
+    load_address(r11, resolved->holder);
+    mov(r12, qword[rax + offsetof(Class, first_table)]);
+    L(next);
+    cmp(r12, qword[rax + offsetof(Class, tables_end)]);
+    je(miss);
+    add(r12, sizeof(InterfaceTable));
+    cmp(r11, qword[r12 - sizeof(InterfaceTable) + offsetof(InterfaceTable, interface)]);
+    jne(next);
+    mov(rax, qword[r12 - sizeof(InterfaceTable) + offsetof(InterfaceTable, methods)]);
+  } else {
+    mov(rax, qword[rax + offsetof(Class, virtual_table)]);
+  }
+  mov(rax, qword[rax + resolved->table_index * sizeof(DispatchEntry)]);
+  test(rax, rax);
+  jz(miss);
+  rejoin();
+}
+
+void Emitter::emit_call(const Step& step) {
+  const Node& node = *step.node;
+  const std::span arguments = step.inputs.first(step.inputs.size() - (node.op == Op::call_indirect ? 1 : 0));
+  store_arguments(arguments, argument_registers.size());
+  if (node.op == Op::call_indirect) move(first_scratch, step.inputs.back());
+  std::vector<Move> moves;
+  for (size_t slot = 0; slot < std::min(arguments.size(), argument_registers.size()); ++slot) {
+    if (arguments[slot].value->kind != Kind::none)
+      moves.push_back({{arguments[slot].value, argument_registers[slot]}, arguments[slot]});
+  }
+  for (const Move& each : in_sequence(std::move(moves))) move(each.to, each.from);
+  if (node.op == Op::call) load_address(rax, node.method);
+  if (node.op == Op::call_virtual) select_callee(node.method);
+  if (options.print_assembly) remark(node.method->external_name());
+  call(qword[rax + offsetof(Method, compiled_entry)]);
+  note_site(step);
+  if (step.result != no_register) move(step.result, {&node, first_scratch});
+}
+
+}  // namespace fermata::vm::jit

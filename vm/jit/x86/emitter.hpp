@@ -1,0 +1,152 @@
+// The state of emit_code. Each .cpp file beside this one emits one group of operations.
+#pragma once
+
+#include <deque>
+#include <functional>
+#include <unordered_map>
+
+#include "jit/callbacks/slow_paths.hpp"
+#include "jit/x86/assembler.hpp"
+#include "jit/x86/machine_code.hpp"
+#include "jit/x86/site_writer.hpp"
+
+namespace fermata::vm::jit {
+
+class Emitter : Assembler {
+ public:
+  Emitter(const Graph& graph, const Allocation& allocation, std::span<const ObjectConstant> objects,
+          const Stubs& stubs, CompiledMethod& code, std::span<uint8_t> buffer);
+
+  MachineCode run();
+
+ private:
+  // A register or memory.
+  class Source {
+   public:
+    Source(const Xbyak::Reg& reg) : reg_(reg), address_(0, false, Xbyak::RegExp()) {}
+    Source(const Address& address) : address_(address) {}
+    operator const Operand&() const { return reg_.isNone() ? static_cast<const Operand&>(address_) : reg_; }
+
+   private:
+    Xbyak::Reg reg_;
+    Address address_;
+  };
+
+  // The processor's condition codes. Each is followed by its opposite.
+  enum class Flags : uint8_t {
+    below = 2,
+    not_below,
+    equal,
+    not_equal,
+    not_above,
+    above,
+    less = 12,
+    at_least,
+    at_most,
+    greater
+  };
+
+  // emitter.cpp: places, literals and code out of line.
+  static Reg32e sized(Register reg, Kind kind) { return Reg32e(reg, kind == Kind::i32 ? 32 : 64); }
+  Source source(Place place);
+  Reg32e in_general(Place place, Register scratch);
+  Xmm in_real(Place place);
+  void move(Place to, Place from);
+  void move(Register to, Place from) { move({from.value, to}, from); }
+  void store_word(const Address& to, Place from);
+  Xbyak::RegRip literal(uint64_t bits) { return rip + literals_[bits]; }
+  // Each returns the label of code that comes after the last block. The first comes back to the next rejoin.
+  Label& aside(std::function<void()> emit);
+  Label& detour(std::function<void()> emit);
+  void rejoin();
+  void emit_data();
+  void refer_to_stub(const uint8_t* stub);
+  void call_stub(const uint8_t* stub);
+  void jump_to_stub_if(Flags flags, const uint8_t* stub);
+  void call_runtime(const Step& step, RuntimeFunction function);
+  template <typename Argument>
+  void call_leaf(void (*function)(Argument)) {
+    load_address(rax, function);
+    call_stub(stubs_.leaf_call);
+  }
+  Label& trap_for(const Step& step);
+  void note_site(const Step& step) { sites_.write(getSize(), step); }
+  void remark(std::string text);
+
+  // control.cpp: blocks, frames, polls and calls.
+  void emit_blocks();
+  const Block* destination(const Block* block) const;
+  void emit_block(const Block* block, const Block* next);
+  void emit_step(const Step& step, const Block* next);
+  void emit_prologue();
+  void emit_parameter(const Step& step);
+  void emit_branch(const Step& step, const Block* next);
+  void emit_switch(const Step& step);
+  void emit_return(const Step& step);
+  void emit_poll(const Step& step);
+  void test_poll_word();
+  void emit_call(const Step& step);
+  void store_arguments(std::span<const Place> arguments, size_t first);
+  void select_callee(const Method* resolved);
+
+  // conditions.cpp.
+  void jump_if(Flags flags, const Label& target);
+  void jump_if(const Step& question, bool holds, const Label& target);
+  Flags compare_integers(const Step& question);
+  void compare_reals(Place left, Place right);
+  void jump_on_reals(const Step& question, bool holds, const Label& target);
+  void jump_on_type(const Step& question, bool holds, const Label& target);
+  void load_class(const Reg64& to, const Reg64& object);
+  void emit_test(const Step& step);
+  void emit_compare(const Step& step);
+
+  // arithmetic.cpp.
+  void emit_arithmetic(const Step& step);
+  void emit_binary(const Step& step);
+  void emit_shift(const Step& step);
+  void emit_division(const Step& step);
+  void emit_unary(const Step& step);
+  void emit_real(const Step& step);
+  void emit_conversion(const Step& step);
+  void emit_truncation(const Step& step);
+
+  // memory.cpp.
+  Xbyak::RegExp address_of(const Step& access);
+  void allow_fault(const Step& access);
+  void emit_load(const Step& step);
+  void emit_store(const Step& step);
+  void emit_atomic(const Step& step);
+  void remember(const Source& object);
+  void mark_card(const Xbyak::RegExp& address);
+  void emit_allocation(const Step& step);
+  void emit_lock(const Step& step);
+
+  const Graph& graph_;
+  const Allocation& allocation_;
+  std::span<const ObjectConstant> objects_;
+  const Stubs& stubs_;
+  CompiledMethod& code_;
+  SiteWriter sites_;
+  MachineCode result_;
+  bool makes_calls_ = false;
+
+  struct Aside {
+    Label start, back;
+    std::function<void()> emit;
+    bool comes_back;
+  };
+  std::deque<Aside> asides_;
+  size_t next_to_rejoin_ = 0;
+  const Step* last_trap_ = nullptr;
+  Label* last_trap_label_ = nullptr;
+  std::vector<std::pair<uint32_t, const Label*>> faults_;
+  std::vector<Label> block_labels_, object_labels_;
+  std::map<uint64_t, Label> literals_;
+  struct JumpTable {
+    Label start;
+    const Block* block;
+  };
+  std::deque<JumpTable> jump_tables_;
+};
+
+}  // namespace fermata::vm::jit

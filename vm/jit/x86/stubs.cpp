@@ -1,0 +1,232 @@
+#include "jit/x86/stubs.hpp"
+
+#include <ranges>
+
+#include "jit/callbacks/deoptimization.hpp"
+#include "jit/callbacks/slow_paths.hpp"
+#include "jit/callbacks/transitions.hpp"
+#include "jit/x86/assembler.hpp"
+
+namespace fermata::vm::jit {
+namespace {
+
+class StubGenerator : Assembler {
+ public:
+  explicit StubGenerator(std::span<uint8_t> memory) : Assembler(memory) {}
+
+  Stubs run() {
+    emit_enter();
+    emit_uncompiled();
+    emit_slow_path();
+    emit_leave();
+    emit_leaf_call();
+    emit_subtype_test();
+    stubs_.return_poll = emit_return_poll(false);
+    stubs_.return_poll_with_object = emit_return_poll(true);
+    return stubs_;
+  }
+
+ private:
+  // With a return address, this aligns the stack.
+  static constexpr uint32_t saved_bytes = (register_count + 1) * sizeof(Slot);
+  static constexpr uint32_t all_registers = general_registers | real_registers;
+  static constexpr uint32_t kept_by_c =
+      1 << Operand::RBX | 1 << Operand::RBP | 1 << Operand::R12 | 1 << Operand::R13;
+
+  const uint8_t* begin() {
+    align(16);
+    return getCurr();
+  }
+
+  template <typename Function>
+  void call_function(Function* function) {
+    load_address(rax, function);
+    call(rax);
+  }
+
+  void save(uint32_t registers) {
+    sub(rsp, saved_bytes);
+    for (Register reg = 0; reg < register_count; ++reg) {
+      if ((registers >> reg & 1) == 0) continue;
+      reg < first_real ? mov(qword[rsp + reg * sizeof(Slot)], general(reg))
+                       : vmovsd(qword[rsp + reg * sizeof(Slot)], real(reg));
+    }
+  }
+
+  // Leaves the flags alone.
+  void restore_and_return(uint32_t registers) {
+    for (Register reg = 0; reg < register_count; ++reg) {
+      if ((registers >> reg & 1) == 0) continue;
+      reg < first_real ? mov(general(reg), qword[rsp + reg * sizeof(Slot)])
+                       : vmovsd(real(reg), qword[rsp + reg * sizeof(Slot)]);
+    }
+    lea(rsp, ptr[rsp + saved_bytes]);
+    ret();
+  }
+
+  // The next two make the segment walkable.
+  void describe_call_site() {
+    load_top_frame();
+    mov(segment_field(offsetof(Segment, youngest)), rsp);
+    mov(segment_field(offsetof(Segment, registers)), 0);
+  }
+
+  void save_and_describe_site() {
+    save(all_registers | 1 << first_scratch);
+    load_top_frame();
+    lea(rcx, ptr[rsp + saved_bytes]);
+    mov(segment_field(offsetof(Segment, youngest)), rcx);
+    mov(segment_field(offsetof(Segment, registers)), rsp);
+  }
+
+  void emit_enter() {
+    const std::array kept{rbx, rbp, r12, r13, r14, r15, rax};  // The last aligns the stack.
+    stubs_.enter = reinterpret_cast<decltype(stubs_.enter)>(const_cast<uint8_t*>(begin()));
+    for (const Reg64& reg : kept) push(reg);
+    mov(r15, rdi);
+    mov(r12, rsi);
+    mov(rax, rdx);
+    mov(r14, thread_field(offsetof(JavaThread, mutator)));
+    load_top_frame();
+    for (size_t slot = 0; slot < argument_registers.size(); ++slot)
+      mov(general(argument_registers[slot]), argument_slot(slot));
+    call(r12);
+    stubs_.segment_end = getCurr();
+    for (const Reg64& reg : std::views::reverse(kept)) pop(reg == rax ? rcx : reg);
+    ret();
+  }
+
+  void emit_uncompiled() {
+    Label common;
+    auto& selector = immortal<Method>();
+    selector.compiled_entry = begin();
+    stubs_.selector = &selector;
+    mov(rax, r11);
+    mov(r12d, 1);
+    jmp(common);
+    stubs_.uncompiled = begin();
+    xor_(r12d, r12d);
+    L(common);
+    describe_call_site();
+    for (size_t slot = 0; slot < argument_registers.size(); ++slot)
+      mov(argument_slot(slot), general(argument_registers[slot]));
+    push(rax);
+    mov(rdi, r15);
+    mov(rsi, rax);
+    mov(edx, r12d);
+    call_function(call_from_compiled_code);
+    return_or_unwind();
+  }
+
+  void return_or_unwind() {
+    pop(rcx);
+    cmp(thread_field(offsetof(JavaThread, pending_exception)), 0);
+    jne(leave_);
+    ret();
+  }
+
+  void emit_slow_path() {
+    stubs_.slow_path = begin();
+    save_and_describe_site();
+    mov(rdi, r15);
+    mov(rsi, rax);
+    call_function(run_slow_path);
+    test(dl, dl);
+    jnz(leave_after_saving_);
+    restore_and_return(all_registers);
+  }
+
+  void emit_leave() {
+    Label interpret;
+    // The return address lies in the red zone, where no signal has touched it.
+    stubs_.deoptimize = begin();
+    sub(rsp, sizeof(void*));
+    stubs_.leave = getCurr();
+    L(leave_);
+    save_and_describe_site();
+    L(leave_after_saving_);
+    mov(rdi, r15);
+    call_function(leave_compiled_code);
+    mov(rsp, rax);
+    test(rdx, rdx);
+    jnz(interpret);
+    ret();
+    L(interpret);
+    push(rax);
+    mov(rdi, r15);
+    mov(rsi, rdx);
+    call_function(interpret_rebuilt_frames);
+    return_or_unwind();
+  }
+
+  void emit_leaf_call() {
+    stubs_.leaf_call = begin();
+    save(all_registers & ~kept_by_c);
+    mov(rdi, r11);
+    call(rax);
+    restore_and_return(all_registers & ~kept_by_c);
+  }
+
+  void emit_subtype_test() {
+    Label done, next, absent, search;
+    stubs_.subtype_test = begin();
+    push(rcx);
+    movzx(ecx, byte[r11 + offsetof(Class, display_index)]);
+    cmp(qword[rax + rcx * 8 + offsetof(Class, display)], r11);
+    je(done);
+    cmp(ecx, Class::display_size);
+    jne(done);
+    cmp(rax, r11);
+    je(done);
+    test(word[r11 + offsetof(Class, flags)], access::is_interface);
+    jz(search);
+    mov(rcx, qword[rax + offsetof(Class, first_table)]);
+    mov(rax, qword[rax + offsetof(Class, tables_end)]);
+    L(next);
+    cmp(rcx, rax);
+    je(absent);
+    cmp(qword[rcx + offsetof(InterfaceTable, interface)], r11);
+    lea(rcx, ptr[rcx + sizeof(InterfaceTable)]);
+    jne(next);
+    L(done);
+    pop(rcx);
+    ret();
+    L(absent);
+    test(rsp, rsp);
+    jmp(done);
+    L(search);
+    pop(rcx);
+    save(all_registers & ~kept_by_c);
+    mov(rdi, rax);
+    mov(rsi, r11);
+    call_function(is_subtype);
+    cmp(al, 1);
+    restore_and_return(all_registers & ~kept_by_c);
+  }
+
+  const uint8_t* emit_return_poll(bool is_reference) {
+    const uint8_t* start = begin();
+    describe_call_site();
+    push(rax);
+    mov(rdi, r15);
+    mov(rsi, rax);
+    mov(edx, is_reference ? 1 : 0);
+    call_function(stop_at_return);
+    pop(rcx);
+    ret();
+    return start;
+  }
+
+  Stubs stubs_{};
+  Label leave_, leave_after_saving_;
+};
+
+}  // namespace
+
+bool processor_suffices() {
+  return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2") && __builtin_cpu_supports("bmi");
+}
+
+Stubs generate_stubs(std::span<uint8_t> memory) { return StubGenerator(memory).run(); }
+
+}  // namespace fermata::vm::jit
