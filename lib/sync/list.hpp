@@ -5,7 +5,7 @@
 namespace fermata::internal {
 
 template <typename T>
-struct ListLinks {
+struct ListLinks {  // NOLINT(bugprone-crtp-constructor-accessibility): elements are aggregates.
   bool is_listed() const { return next != nullptr; }
 
   T* next = nullptr;

@@ -65,7 +65,7 @@ TEST_P(Library, ExitDetachesFromAnyState) {
   const ThreadAction entries[] = {[](fermata_thread*) {}, fermata_enter_runtime, fermata_enter_blocked,
                                   [](fermata_thread* self) { fermata_enter_native(self); }};
   for (const ThreadAction& enter : entries) {
-    Task([&] {
+    on_another_thread([&] {
       fermata_thread* self = nullptr;
       EXPECT_OK(fermata_attach(domain(), "forgetful", &self));
       enter(self);
@@ -244,7 +244,7 @@ TEST_P(Library, ChecksReportEachMisusedTransition) {
   fermata_leave_native(self);
   fermata_leave_runtime(self);
   fermata_allow_safepoints(self);
-  Task([&] { fermata_enter_blocked(self); });
+  on_another_thread([&] { fermata_enter_blocked(self); });
   {
     const NativeScope native(self);
     fermata_enter_runtime(self);
@@ -295,7 +295,7 @@ TEST(Misuse, GivesAStatus) {
   EXPECT_OK(fermata_domain_create(&options, &domain));
   EXPECT_OK(fermata_attach(domain, "self", &self));
   EXPECT_EQ(fermata_attach(domain, "again", &spare), FERMATA_ALREADY_ATTACHED);
-  Task([&] {
+  on_another_thread([&] {
     EXPECT_EQ(fermata_attach(domain, "one too many", &spare), FERMATA_TOO_MANY_THREADS);
     EXPECT_EQ(fermata_detach(self), FERMATA_WRONG_THREAD);
   });

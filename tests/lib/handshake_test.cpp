@@ -335,7 +335,7 @@ TEST_P(Library, ARoundThatBeginsDuringAWatermarkHandlerIsNotLost) {
   options.on_watermark = [](fermata_thread* self, uintptr_t, void* test) {
     if (++calls == 1) {
       const BlockedScope blocked(self);
-      Task([&] {
+      on_another_thread([&] {
         static_cast<Library*>(test)->stop([&] { fermata_set_watermark(self, FERMATA_WATERMARK_TOP); });
       });
     }

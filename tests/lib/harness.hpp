@@ -47,6 +47,8 @@ class Task {
   std::thread thread_;
 };
 
+inline void on_another_thread(Action action) { const Task task(std::move(action)); }
+
 // For waiting on the calling thread from another.
 void await_asleep(pid_t kernel_id);
 

@@ -26,7 +26,8 @@ fermata_roots roots_of(fermata_thread* thread) {
 }
 
 // As a conservative collector does, it reads the stack's padding, and the frames of a native thread.
-[[gnu::no_sanitize("address", "thread")]] int count_secrets(const fermata_roots& roots, uintptr_t seed) {
+[[gnu::no_sanitize_address, gnu::no_sanitize_thread]] int count_secrets(const fermata_roots& roots,
+                                                                        uintptr_t seed) {
   constexpr int most = 10;
   uint32_t found = 0;
   for (size_t index = 0; index < roots.register_count; ++index)

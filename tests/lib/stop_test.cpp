@@ -130,7 +130,7 @@ TEST_P(Library, StopsNestAndAnotherThreadMayEndThem) {
   stop([&] { EXPECT_EQ(fermata_current_stop(domain())->number, 1); });
   EXPECT_OK(fermata_stop_end(domain()));
   EXPECT_NE(fermata_current_stop(domain()), nullptr);
-  Task([&] { EXPECT_OK(fermata_stop_end(domain())); });
+  on_another_thread([&] { EXPECT_OK(fermata_stop_end(domain())); });
   EXPECT_EQ(fermata_current_stop(domain()), nullptr);
   EXPECT_EQ(fermata_stop_end(domain()), FERMATA_NOT_STOPPED);
   stop([&] { EXPECT_EQ(fermata_stop_end(domain()), FERMATA_NOT_STOPPED); });

@@ -8,6 +8,8 @@ list(TRANSFORM sources PREPEND ${PROJECT_SOURCE_DIR}/lib/)
 add_library(fermata_model_objects OBJECT ${sources} scenarios.cpp system.cpp)
 target_include_directories(fermata_model_objects PRIVATE ${PROJECT_SOURCE_DIR}/lib ${PROJECT_SOURCE_DIR}/include)
 target_compile_options(fermata_model_objects PRIVATE -O1 -include ${CMAKE_CURRENT_SOURCE_DIR}/prelude.hpp)
+# The simulated system needs fewer fields than the real one.
+set_source_files_properties(system.cpp PROPERTIES COMPILE_OPTIONS -Wno-unused-private-field)
 # One compilation rather than twenty, which also keeps these from being linted a second time.
 set_target_properties(fermata_model_objects PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 set_source_files_properties(scenarios.cpp system.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

@@ -36,10 +36,11 @@ T from_word(const volatile T*, uint64_t word) {
                               ::fermata::model::update(word, ::fermata::model::Update::how, \
                                                        ::fermata::model::to_word(word, operand), order))
 
-#define __atomic_load_n(word, order) \
-  ::fermata::model::from_word(word, ::fermata::model::load(word, ::fermata::model::ordering(__func__, order)))
-#define __atomic_store_n(word, value, order)                            \
-  ::fermata::model::store(word, ::fermata::model::to_word(word, value), \
+#define __atomic_load_n(word, order)                                                       \
+  ::fermata::model::from_word(word, ::fermata::model::load(static_cast<const void*>(word), \
+                                                           ::fermata::model::ordering(__func__, order)))
+#define __atomic_store_n(word, value, order)                                                      \
+  ::fermata::model::store(static_cast<const void*>(word), ::fermata::model::to_word(word, value), \
                           ::fermata::model::ordering(__func__, order))
 #define __atomic_exchange_n(word, value, order) FERMATA_MODEL_UPDATE(word, exchange, value, order)
 #define __atomic_fetch_add(word, value, order) FERMATA_MODEL_UPDATE(word, add, value, order)
