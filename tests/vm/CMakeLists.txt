@@ -61,11 +61,21 @@ foreach(topic options refusals logs launcher containers)
               ${here}/launcher/check ${topic} ${PROJECT_BINARY_DIR} ${classes}/launcher ${FERMATA_JDK})
 endforeach()
 
+compile_java(compiler compiler)
+foreach(topic graphs flags events)
+  add_vm_test(compiler.${topic} "" ${here}/compiler/check ${topic} ${PROJECT_BINARY_DIR} ${FERMATA_JDK}
+              ${classes}/compiler ${classes}/jit)
+endforeach()
+compile_java(random random)
+add_vm_test(random "" ${here}/random/check ${PROJECT_BINARY_DIR} ${FERMATA_JDK} ${classes}/random 0 100)
+
 compile_java(embedding embedding)
 add_vm_test(embedding debug ${here}/embedding/check ${PROJECT_BINARY_DIR} ${FERMATA_JDK} ${classes}/embedding)
 
 get_directory_property(layers DIRECTORY ${PROJECT_SOURCE_DIR}/vm DEFINITION layers)
 add_vm_test(layers "" ${here}/check-layers ${PROJECT_SOURCE_DIR}/vm ${layers})
+add_vm_test(layers.jit "" ${here}/check-layers ${PROJECT_SOURCE_DIR}/vm/jit
+            callbacks ir parse optimize allocate x86 execute)
 list(REVERSE layers)
 add_vm_test(layers.reversed "" ${here}/check-layers ${PROJECT_SOURCE_DIR}/vm ${layers})
 set_tests_properties(vm.layers.reversed PROPERTIES WILL_FAIL ON)

@@ -120,6 +120,12 @@ class LinearScan {
     for (int links = 0; phi != nullptr && links < longest_chain; ++links, phi = wishes_[phi->id].phi) {
       if (const Register reg = entries_[phi->block->index].find(phi); is_free(reg)) return reg;
     }
+    // Or where an earlier path leaves its input to the same phi.
+    for (size_t path = 0; (phi = wishes_[value->id].phi) != nullptr && path < phi->inputs.size(); ++path) {
+      if (const Register reg = exits_[phi->block->predecessors[path]->index].place_of(phi->inputs[path]).reg;
+          is_free(reg))
+        return reg;
+    }
     if (is_free(wishes_[value->id].fixed)) return wishes_[value->id].fixed;
     // The argument registers have the low numbers, and are left for those who wish for them.
     return is_free(otherwise) ? otherwise : 31 - std::countl_zero(free);

@@ -75,7 +75,8 @@ void CompileQueue::await(JavaThread& thread, std::unique_lock<std::mutex>& held,
 
 void CompileQueue::serve(JavaThread& thread) {
   constexpr size_t largest_code = 512 * kib, least_to_recycle = 4 * mib;
-  const auto buffer = std::make_unique_for_overwrite<uint8_t[]>(largest_code);
+  // Aligned like the code's final place, so that loops stay aligned.
+  alignas(CodeSpace::granule) static std::array<uint8_t, largest_code> buffer;
   for (std::unique_lock held(registry_.lock);;) {
     await(thread, held, [&] { return !requests_.empty() && pauses_ == 0; });
     const auto hottest = std::ranges::max_element(requests_, {}, &Request::urgency);
@@ -85,7 +86,7 @@ void CompileQueue::serve(JavaThread& thread) {
     task.failed_speculations = history.failed_speculations;
     task.trusts_call_sites = history.changed_targets < max_changed_targets;
     held.unlock();
-    const Outcome outcome = compile(thread, task, registry_, stubs_, {buffer.get(), largest_code});
+    const Outcome outcome = compile(thread, task, registry_, stubs_, buffer);
     if (registry_.is_sweep_due()) {
       registry_.sweep();
       registry_.recycle_memory(thread, least_to_recycle);
