@@ -69,6 +69,20 @@ endforeach()
 compile_java(random random)
 add_vm_test(random "" ${here}/random/check ${PROJECT_BINARY_DIR} ${FERMATA_JDK} ${classes}/random 0 100)
 
+add_library(collector_tests MODULE collector/collector.c)
+target_include_directories(collector_tests SYSTEM PRIVATE ${FERMATA_JDK}/include ${FERMATA_JDK}/include/linux)
+set_target_properties(collector_tests PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/lib)
+add_dependencies(vm_tests collector_tests)
+compile_java(collector collector)
+foreach(topic marking mutation one_thread late protocols budget)
+  set(labels debug)
+  if(topic MATCHES "protocols|budget")
+    set(labels "")
+  endif()
+  add_vm_test(collector.${topic} "${labels}"
+              ${here}/collector/check ${topic} ${PROJECT_BINARY_DIR} ${FERMATA_JDK} ${classes}/collector)
+endforeach()
+
 compile_java(embedding embedding)
 add_vm_test(embedding debug ${here}/embedding/check ${PROJECT_BINARY_DIR} ${FERMATA_JDK} ${classes}/embedding)
 

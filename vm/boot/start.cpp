@@ -12,6 +12,7 @@
 #include "natives/signals.hpp"
 #include "runtime/boot_class_path.hpp"
 #include "runtime/calls.hpp"
+#include "runtime/collection_cycle.hpp"
 #include "runtime/core_classes.hpp"
 #include "runtime/events.hpp"
 #include "runtime/safepoints.hpp"
@@ -94,6 +95,7 @@ JavaThread& start_vm() {
   } catch (const JavaException&) {
     report_boot_failure(*thread);
   }
+  if (options.mark_a_lot) wake_collector_if_needed(*thread);
   return *thread;
 }
 

@@ -7,8 +7,25 @@
 
 namespace fermata::vm {
 
+void BlockSpace::CellBits::set_run(uint32_t first, uint32_t end) {
+  while (first < end) {
+    const uint32_t count = std::min(end - first, 64 - first % 64);
+    words[first / 64] |= ~uint64_t{0} >> (64 - count) << first % 64;
+    first += count;
+  }
+}
+
+uint32_t BlockSpace::CellBits::find(bool wanted, uint32_t from, uint32_t end) const {
+  for (; from < end; from = (from / 64 + 1) * 64) {
+    const uint64_t matches = (wanted ? words[from / 64] : ~words[from / 64]) >> from % 64;
+    if (matches != 0) return std::min<uint32_t>(from + std::countr_zero(matches), end);
+  }
+  return end;
+}
+
 void BlockSpace::initialize(AddressRange memory) {
   memory_ = memory;
+  prefer_huge_pages(memory);
   blocks_ = reinterpret_cast<Block*>(reserve_memory(memory.size / block_size * sizeof(Block)));
   if (blocks_ == nullptr) throw StartupError{"Could not reserve address space for the heap's block table"};
   // Sizes grow by about an eighth, and each is stretched as far as the same number of cells allows.
@@ -18,10 +35,20 @@ void BlockSpace::initialize(AddressRange memory) {
     for (; words <= size / 8; ++words) pool_by_words_[words] = static_cast<uint8_t>(pools_.size());
     pools_.resize(pools_.size() + 2, {static_cast<uint32_t>(size), {}});
   }
+  if (pools_.size() > max_pools) fatal("the old generation has too many cell sizes");
 }
 
-Object* BlockSpace::object_in(const Block& block, uint32_t cell) const {
-  return reinterpret_cast<Object*>(memory_.start + (&block - blocks_) * block_size + cell * block.cell_size);
+bool BlockSpace::has_touched_room_for(size_t bytes) const {
+  const size_t ready = free_blocks_.size() + std::max(touched_count_, block_count_) - block_count_;
+  return ready >= bytes / block_size;
+}
+
+AddressRange BlockSpace::claim_untouched(size_t bytes) {
+  if (has_touched_room_for(bytes)) return {};
+  const size_t first = std::max(touched_count_, block_count_) * block_size;
+  const size_t end = std::min(align_up(first + 1, huge_page_size), memory_.size);
+  touched_count_ = end / block_size;
+  return {memory_.start + first, end - first};
 }
 
 bool BlockSpace::is_object(const void* address) const {
@@ -32,14 +59,18 @@ bool BlockSpace::is_object(const void* address) const {
 }
 
 Object* BlockSpace::take_cell(Block& block) {
-  while (block.used.words[block.first_open_word] == ~uint64_t{0}) ++block.first_open_word;
-  const uint32_t cell = block.first_open_word * 64 + std::countr_one(block.used.words[block.first_open_word]);
+  const uint32_t cell = block.used.find(false, 0, block.cell_count);
   block.used.set(cell);
   ++block.used_count;
   return object_in(block, cell);
 }
 
-BlockSpace::Block* BlockSpace::open_new_block(uint32_t pool) {
+BlockSpace::Block* BlockSpace::take_open_block(uint32_t pool) {
+  if (std::vector<Block*>& open = pools_[pool].open_blocks; !open.empty()) {
+    Block* block = open.back();
+    open.pop_back();
+    return block;
+  }
   if (free_blocks_.empty()) {
     // The reservation holds a full heap, a promoted young generation, and the waste that compaction allows.
     if (block_count_ == memory_.size / block_size) fatal("the old generation has outgrown its reservation");
@@ -49,46 +80,64 @@ BlockSpace::Block* BlockSpace::open_new_block(uint32_t pool) {
   free_blocks_.pop_back();
   released_count_ = std::min(released_count_, free_blocks_.size());
   const uint32_t size = pools_[pool].cell_size;
-  *block = {size, static_cast<uint32_t>(block_size / size), 0, UINT32_MAX / size + 1, 0, pool, {}, {}};
+  *block = {size, static_cast<uint32_t>(block_size / size), 0, UINT32_MAX / size + 1, pool, sweep_, {}, {},
+            {}};
   return block;
 }
 
 Object* BlockSpace::allocate(size_t size, bool pinned) {
-  const uint32_t pool = pool_by_words_[size / 8] + (pinned ? 1 : 0);
-  std::vector<Block*>& open = pools_[pool].open_blocks;
-  if (open.empty()) open.push_back(open_new_block(pool));
-  Block& block = *open.back();
+  Block& block = *take_open_block(pool_by_words_[size / 8] + (pinned ? 1 : 0));
   Object* object = take_cell(block);
-  if (block.used_count == block.cell_count) open.pop_back();
   used_bytes_ += block.cell_size;
+  list(block);
   return object;
 }
 
-void BlockSpace::sweep() {
-  for (Block* block = blocks_; block != blocks_ + block_count_; ++block) {
-    if (block->used_count == 0) continue;
-    block->used = std::exchange(block->marked, {});
-    block->used_count = 0;
-    for (const uint64_t word : block->used.words) block->used_count += std::popcount(word);
+void BlockSpace::list(Block& block) {
+  if (block.used_count == 0) {
+    free_blocks_.push_back(&block);
+  } else if (block.used_count < block.cell_count) {
+    pools_[block.pool].open_blocks.push_back(&block);
   }
-  list_blocks();
 }
 
 // Allocation takes the lowest blocks first, so that the highest fall out of use.
-void BlockSpace::list_blocks() {
+void BlockSpace::list_all_blocks() {
   free_blocks_.clear();
+  released_count_ = 0;
   for (Pool& pool : pools_) pool.open_blocks.clear();
-  used_bytes_ = 0;
-  for (size_t index = block_count_; index-- > 0;) {
-    Block& block = blocks_[index];
-    block.first_open_word = 0;
-    used_bytes_ += size_t{block.used_count} * block.cell_size;
-    if (block.used_count == 0) {
-      free_blocks_.push_back(&block);
-    } else if (block.used_count < block.cell_count) {
-      pools_[block.pool].open_blocks.push_back(&block);
-    }
+  for (size_t index = block_count_; index-- > 0;) list(blocks_[index]);
+}
+
+void BlockSpace::clear_marks() {
+  for (Block& block : std::span(blocks_, block_count_)) block.marked = block.remembered = {};
+}
+
+void BlockSpace::begin_sweep() {
+  ++sweep_;
+  unswept_count_ = block_count_;
+  for (Pool& pool : pools_) pool.open_blocks.clear();
+}
+
+void BlockSpace::sweep(Block& block) {
+  used_bytes_ -= size_t{block.used_count} * block.cell_size;
+  block.used_count = 0;
+  for (uint32_t word = 0; word * 64 < block.cell_count; ++word) {
+    block.used.words[word] = std::exchange(block.marked.words[word], 0);
+    block.remembered.words[word] = 0;
+    block.used_count += std::popcount(block.used.words[word]);
   }
+  used_bytes_ += size_t{block.used_count} * block.cell_size;
+  list(block);
+}
+
+bool BlockSpace::sweep_some() {
+  constexpr int blocks_per_step = 4;  // A thread may be waiting for the lock, in the running state.
+  for (int count = 0; count < blocks_per_step && unswept_count_ != 0; ++count) {
+    Block& block = blocks_[--unswept_count_];
+    if (block.used_count != 0 && block.sweep != sweep_) sweep(block);
+  }
+  return unswept_count_ != 0;
 }
 
 void BlockSpace::evacuate(Pool& pool) {
@@ -112,16 +161,53 @@ void BlockSpace::evacuate(Pool& pool) {
 
 void BlockSpace::evacuate_sparse_blocks() {
   for (size_t pool = 0; pool < pools_.size(); pool += 2) evacuate(pools_[pool]);
-  list_blocks();
+  list_all_blocks();
 }
 
 void BlockSpace::release_free_blocks() {
+  list_all_blocks();
   for (size_t first = 0, last = 0; first < free_blocks_.size(); first = ++last) {
     while (last + 1 < free_blocks_.size() && free_blocks_[last + 1] + 1 == free_blocks_[last]) ++last;
     release_pages(memory_.start + (free_blocks_[last] - blocks_) * block_size,
                   (last - first + 1) * block_size);
   }
   released_count_ = free_blocks_.size();
+}
+
+// Returns the cell after the last that was filled.
+uint32_t BlockSpace::Promoter::close(const Run& run) {
+  const char* const first = reinterpret_cast<char*>(space_.object_in(*run.block, run.first_cell));
+  const uint32_t end_cell = run.first_cell + static_cast<uint32_t>(run.top - first) / run.cell_size;
+  filled_.push_back({run.block, run.first_cell, end_cell});
+  return end_cell;
+}
+
+void BlockSpace::Promoter::find_next_run(Run& run, uint32_t pool) {
+  Block* block = run.block;
+  uint32_t first = block != nullptr ? block->used.find(false, close(run), block->cell_count) : 0;
+  if (block == nullptr || first == block->cell_count) {
+    const std::lock_guard lock(space_.promoters_lock_);
+    block = space_.take_open_block(pool);
+    first = block->used.find(false, 0, block->cell_count);
+  }
+  const uint32_t end = block->used.find(true, first, block->cell_count);
+  run = {reinterpret_cast<char*>(space_.object_in(*block, first)),
+         reinterpret_cast<char*>(space_.object_in(*block, end)), block->cell_size, first, block};
+}
+
+void BlockSpace::Promoter::finish(bool as_marked) {
+  for (const Run& run : runs_) {
+    if (run.block != nullptr) close(run);
+  }
+  for (const auto& [block, first_cell, end_cell] : filled_) {
+    block->used.set_run(first_cell, end_cell);
+    if (as_marked) block->marked.set_run(first_cell, end_cell);
+    block->used_count += end_cell - first_cell;
+    space_.used_bytes_ += size_t{end_cell - first_cell} * block->cell_size;
+  }
+  for (const Run& run : runs_) {
+    if (run.block != nullptr) space_.list(*run.block);
+  }
 }
 
 }  // namespace fermata::vm

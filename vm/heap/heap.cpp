@@ -1,4 +1,4 @@
-// The heap's address space, and the policy that decides how much to allocate and what to collect.
+// The heap's address space and its limit, and the collections that keep to it.
 //
 // -Xmx bounds the bytes in use over all spaces. Each space reserves more addresses than that, so that
 // promotion never fails and immovable objects do not fragment the heap to death.
@@ -9,54 +9,48 @@
 #include <algorithm>
 #include <cstring>
 
-#include "heap/spaces.hpp"
+#include "heap/old_collector.hpp"
+#include "heap/sizing.hpp"
 #include "support/options.hpp"
 #include "support/system.hpp"
 
 namespace fermata::vm {
-
 namespace {
 
 static_assert(large_object_threshold == BlockSpace::max_object_size);
 
-// Small enough to be zeroed between two polls.
-constexpr size_t allocation_buffer_size = 16 * kib;
+// Small enough to be zeroed between two polls, and to stay in the first-level cache until it is used.
+constexpr size_t allocation_buffer_size = 8 * kib;
 
 Spaces& spaces = immortal<Spaces>();
-std::mutex old_generation_lock;  // Taken only in the running state, so a stop finds it free.
+OldCollector* old_collector = nullptr;
 
-// Written only during stops.
-size_t retained_bytes = 0;       // In use after the last collection.
-size_t live_bytes = 0;           // In use after the last full collection.
-size_t full_collection_due = 0;  // At this many tenured bytes.
+// Written during stops, or with the spaces' lock. The background thread uses them only with its turn.
+Sizing* sizing = nullptr;
 HeapStatistics history;
-
+size_t retained_bytes = 0;  // In use after the last collection.
+int64_t last_collection_end = 0;
+bool is_cycle_open = false, needs_compaction = false;
 size_t large_bytes_since_collection = 0;
 
-size_t old_bytes() { return spaces.blocks.used_bytes() + spaces.large.used_bytes(); }
-size_t tenured_bytes() { return spaces.blocks.used_bytes() + spaces.large.old_bytes(); }
+// A hint for the background thread, with no partner.
+std::atomic<bool> wants_touching{false};
 
 // What eden may use of the heap's limit.
 size_t headroom() {
   return options.max_heap_size -
-         std::min(options.max_heap_size, old_bytes() + spaces.young.used_survivors().size);
+         std::min(options.max_heap_size, spaces.old_bytes() + spaces.young.used_survivors().size);
 }
 
 // With less eden than this, the program would do little but collect; it is out of memory instead.
-size_t least_eden() {
-  return std::min(spaces.young.eden_capacity(), std::max(options.max_heap_size / 64, 64 * kib));
-}
+size_t least_eden() { return std::min(sizing->eden_size(), std::max(options.max_heap_size / 64, 64 * kib)); }
 
-void fit_eden() { spaces.young.limit_eden(headroom() >= least_eden() ? headroom() : 0); }
-
-void schedule_full_collection() {
-  const size_t limit = options.max_heap_size, live = std::min(live_bytes, limit);
-  const size_t latest = std::max(limit - options.young_size, live + (limit - live) / 2);
-  full_collection_due = std::min(std::max(options.initial_heap_size, 2 * live), latest);
+void fit_eden() {
+  spaces.young.limit_eden(headroom() >= least_eden() ? std::min(headroom(), sizing->eden_size()) : 0);
 }
 
 Allocation allocate_old(size_t size) {
-  const std::lock_guard lock(old_generation_lock);
+  const std::lock_guard lock(spaces.lock);
   if (size + spaces.young.used_eden().size > headroom()) return {};
   Allocation allocation{};
   if (size <= large_object_threshold) {
@@ -64,10 +58,8 @@ Allocation allocate_old(size_t size) {
   } else {
     // Large objects count against eden's size, but the first after a collection may be of any size.
     const size_t allocated = large_bytes_since_collection;
-    if ((allocated != 0 && allocated + size > spaces.young.eden_capacity()) ||
-        !spaces.large.has_run_for(size)) {
+    if ((allocated != 0 && allocated + size > sizing->eden_size()) || !spaces.large.has_run_for(size))
       return {};
-    }
     const auto [object, is_zeroed] = spaces.large.allocate(size);
     allocation = {object, is_zeroed};
     large_bytes_since_collection += size;
@@ -76,19 +68,11 @@ Allocation allocate_old(size_t size) {
   return allocation;
 }
 
-void collect_old_generation(CollectionKind kind, Roots& roots) {
-  const size_t limit = options.max_heap_size;
-  const bool is_thorough = kind >= CollectionKind::thorough;
-  mark_and_sweep(spaces, roots, kind == CollectionKind::last_resort || live_bytes > limit / 4 * 3);
-  if (is_thorough || spaces.blocks.occupied_bytes() - spaces.blocks.used_bytes() > limit / 4)
-    compact(spaces, roots);
-  if (is_thorough || spaces.blocks.touched_bytes() + spaces.large.touched_bytes() > limit) {
-    spaces.blocks.release_free_blocks();
-    spaces.large.release_free_runs();
-  }
-  live_bytes = old_bytes();
-  schedule_full_collection();
+bool is_fragmented() {
+  return spaces.blocks.occupied_bytes() - spaces.blocks.used_bytes() > options.max_heap_size / 4;
 }
+
+size_t touched_bytes() { return spaces.blocks.touched_bytes() + spaces.large.touched_bytes(); }
 
 void measure(SpaceUsage& usage, size_t used, size_t committed, size_t max) {
   usage.used = used;
@@ -100,9 +84,9 @@ void measure(SpaceUsage& usage, size_t used, size_t committed, size_t max) {
 HeapStatistics measure_spaces() {
   HeapStatistics now = history;
   const YoungSpace& young = spaces.young;
-  measure(now.eden, young.used_eden().size, young.eden_capacity(), young.eden_capacity());
-  measure(now.survivor, young.used_survivors().size, young.survivor_capacity(), young.survivor_capacity());
-  measure(now.old, old_bytes(), full_collection_due, options.max_heap_size);
+  measure(now.eden, young.used_eden().size, sizing->eden_size(), young.eden_capacity());
+  measure(now.survivor, young.used_survivors().size, sizing->survivor_size(), young.survivor_capacity());
+  measure(now.old, spaces.old_bytes(), sizing->marking_threshold(), options.max_heap_size);
   // The old generation grows at eden's expense.
   for (SpaceUsage* usage : {&now.old, &now.eden, &now.survivor}) {
     const size_t excess = now.committed() - std::min(now.committed(), options.max_heap_size);
@@ -111,26 +95,101 @@ HeapStatistics measure_spaces() {
   return now;
 }
 
+void note_room() {
+  retained_bytes = spaces.old_bytes() - large_bytes_since_collection + spaces.young.used_survivors().size;
+  fit_eden();
+}
+
+void note_old_collection(bool was_concurrent) {
+  is_cycle_open = false;
+  sizing->note_old_collection(spaces.tenured_bytes(), was_concurrent);
+  history.old.used_after_collection = spaces.old_bytes();
+  history.last_full_at = monotonic_nanoseconds();
+}
+
+// Whoever ends the sweep calls this: the background thread, or a young collection.
+void close_cycle_if_swept() {
+  if (!is_cycle_open || !old_collector->is_idle()) return;
+  const std::lock_guard lock(spaces.lock);
+  note_old_collection(true);
+  ++history.concurrent.count;
+  // Holes that promotion is about to fill are no reason to compact; running out of whole blocks is.
+  needs_compaction =
+      is_fragmented() && spaces.blocks.occupied_bytes() + spaces.large.used_bytes() > options.max_heap_size;
+  needs_compaction |= touched_bytes() > 2 * options.max_heap_size;
+  note_room();
+}
+
+void collect_young_generation(Roots& roots, int64_t start, bool promotes_all) {
+  const size_t eden_bytes = spaces.young.used_eden().size, block_bytes = spaces.blocks.used_bytes();
+  scavenge(spaces, roots, sizing->plan_scavenge(promotes_all));
+  if (promotes_all) return;
+  sizing->note_scavenge({eden_bytes, spaces.young.used_survivors().size,
+                         spaces.blocks.used_bytes() - block_bytes, monotonic_nanoseconds() - start,
+                         start - last_collection_end});
+  wants_touching.store(!spaces.blocks.has_touched_room_for(sizing->expected_promotion()),
+                       std::memory_order_relaxed);
+}
+
+void collect_old_generation(CollectionKind kind, Roots& roots) {
+  const bool is_thorough = kind >= CollectionKind::thorough || needs_compaction;
+  old_collector->collect_at_once(
+      roots, kind == CollectionKind::last_resort || sizing->should_clear_soft_references());
+  if (is_thorough || is_fragmented()) compact(spaces, roots);
+  if (is_thorough || touched_bytes() > options.max_heap_size) {
+    spaces.blocks.release_free_blocks();
+    spaces.large.release_free_runs();
+  }
+  needs_compaction = false;
+  note_old_collection(false);
+}
+
+// Does the steps of a concurrent phase, but puts the next pause's page faults first.
+void work_in_background(FunctionRef<bool()> step) {
+  for (bool has_more = true; has_more; touch_promotion_pages())
+    old_collector->work([&] { return (has_more = step()) && !is_promotion_near_untouched_pages(); });
+}
+
 }  // namespace
 
 void create_heap() {
-  const auto blocks = [](size_t size) { return align_up(size, BlockSpace::block_size); };
+  const auto pages = [](size_t size) { return align_up(size, huge_page_size); };
   const size_t limit = std::min(options.max_heap_size, 1024 * 1024 * gib);
-  const size_t young_size = blocks(options.young_size);
-  const size_t block_size = blocks(3 * limit + 64 * mib), large_size = blocks(4 * limit + 64 * mib);
-  const size_t total = young_size + block_size + large_size;
-  char* const start = reserve_memory(total + total / cards::span);
+  const size_t young_size = align_up(options.young_size, BlockSpace::block_size);
+  const size_t block_size = pages(3 * limit + 64 * mib), large_size = pages(4 * limit + 64 * mib);
+  const size_t total = pages(young_size) + block_size + large_size;
+  char* start = reserve_memory(huge_page_size + total + total / cards::span);
   if (start == nullptr) {
     throw StartupError{fmt::format("Could not reserve address space for a heap of {} MiB; try a smaller -Xmx",
                                    options.max_heap_size / mib)};
   }
-  spaces.young.initialize({start, young_size});
-  spaces.blocks.initialize({start + young_size, block_size});
-  spaces.large.initialize({start + young_size + block_size, large_size});
+  start += -reinterpret_cast<uintptr_t>(start) % huge_page_size;
   cards::biased_table =
       reinterpret_cast<uintptr_t>(start + total) - reinterpret_cast<uintptr_t>(start) / cards::span;
-  schedule_full_collection();
+  spaces.young.initialize({start, young_size});
+  spaces.blocks.initialize({start + pages(young_size), block_size});
+  spaces.large.initialize({start + pages(young_size) + block_size, large_size});
+  old_collector = new OldCollector(spaces, (2 * limit + 64 * mib) / sizeof(Object));
+  sizing = new Sizing(spaces.young.eden_capacity(), spaces.young.survivor_capacity());
+  last_collection_end = monotonic_nanoseconds();
+  fit_eden();
 }
+
+void remember_for_marking(Object* object) noexcept {
+  if (is_marking) old_collector->remember(object);
+}
+
+bool is_eden_near_untouched_pages() { return spaces.young.is_near_untouched_pages(); }
+void touch_next_eden_pages() { spaces.young.touch_next_pages(); }
+
+void touch_large_object(Object* object, bool with_elements) {
+  LargeSpace::Header& header = LargeSpace::header_of(object);
+  const AddressRange run{reinterpret_cast<char*>(&header), header.size};
+  with_elements ? touch_pages(run) : touch_cards(run);
+  if (spaces.large.contains(run.end())) touch_pages({run.end(), 1});
+}
+
+bool is_in_young_space(const Object* object) { return spaces.young.contains(object); }
 
 Allocation allocate_in_heap(AllocationBuffer& buffer, size_t size, bool pinned) {
   if (!pinned && size <= large_object_threshold) {
@@ -143,57 +202,112 @@ Allocation allocate_in_heap(AllocationBuffer& buffer, size_t size, bool pinned) 
 }
 
 Object* allocate_from_reserve(size_t size) {
-  const std::lock_guard lock(old_generation_lock);
-  if (size > large_object_threshold || old_bytes() > options.max_heap_size + mib) return nullptr;
+  const std::lock_guard lock(spaces.lock);
+  if (size > large_object_threshold || spaces.old_bytes() > options.max_heap_size + mib) return nullptr;
   return static_cast<Object*>(std::memset(spaces.blocks.allocate(size, false), 0, size));
 }
 
 void tenure_large_object(Object* object) {
-  const std::lock_guard lock(old_generation_lock);
+  const std::lock_guard lock(spaces.lock);
   spaces.large.tenure(LargeSpace::header_of(object));
 }
 
 bool heap_had_room_for(size_t size) {
-  const std::lock_guard lock(old_generation_lock);
+  const std::lock_guard lock(spaces.lock);
   return retained_bytes + size + least_eden() <= options.max_heap_size &&
          (size <= large_object_threshold || spaces.large.has_run_for(size));
 }
 
+void discard_class(std::unique_ptr<Class> klass) { old_collector->discard(std::move(klass)); }
+
+bool is_dead(Object* string) { return spaces.blocks.contains(string) && spaces.blocks.is_dead(string); }
+
 CollectionKind collect_heap(CollectionKind kind, Roots& roots) {
   const int64_t start = monotonic_nanoseconds();
+  const OldCollector::Turn turn(*old_collector);
   history = measure_spaces();
-  if (options.verify_heap) verify_heap(spaces, roots);
-  if (kind == CollectionKind::young) {
-    scavenge(spaces, roots, false);
-    if (tenured_bytes() > full_collection_due) kind = CollectionKind::full;
+  if (kind == CollectionKind::young && needs_compaction) kind = CollectionKind::full;
+  const bool is_full = kind >= CollectionKind::full;
+  if (is_full && is_marking) {
+    is_cycle_open = false;
+    old_collector->abandon_marking(roots);
   }
-  if (kind != CollectionKind::young) {
-    scavenge(spaces, roots, true);
-    collect_old_generation(kind, roots);
-  }
-  if (options.verify_heap) verify_heap(spaces, roots);
-  retained_bytes = old_bytes() + spaces.young.used_survivors().size;
-  large_bytes_since_collection = 0;
-  fit_eden();
+  old_collector->prepare_for_scavenge(roots);
+  close_cycle_if_swept();
 
-  const int64_t end = monotonic_nanoseconds();
-  CollectorTotals& totals = kind == CollectionKind::young ? history.young : history.full;
+  if (options.verify_heap) verify_heap(spaces, roots);
+  collect_young_generation(roots, start, kind != CollectionKind::young);
+  if (is_full) collect_old_generation(kind, roots);
+  if (options.verify_heap) verify_heap(spaces, roots);
+  large_bytes_since_collection = 0;
+  note_room();
+
+  last_collection_end = monotonic_nanoseconds();
+  CollectorTotals& totals = is_full ? history.full : history.young;
   ++totals.count;
-  totals.nanoseconds += end - start;
+  totals.nanoseconds += last_collection_end - start;
   history.survivor.used_after_collection = spaces.young.used_survivors().size;
-  if (kind != CollectionKind::young) {
-    history.old.used_after_collection = old_bytes();
-    history.last_full_at = end;
-  }
   if (kind == CollectionKind::last_resort) ++history.last_resorts;
   return kind;
 }
 
 HeapStatistics heap_statistics() {
-  const std::lock_guard lock(old_generation_lock);
+  const std::lock_guard lock(spaces.lock);
   return measure_spaces();
 }
 
 Object*& pending_reference_list() { return spaces.pending_references; }
+
+bool cycle::is_due() {
+  const std::lock_guard lock(spaces.lock);
+  return !is_cycle_open && spaces.tenured_bytes() > sizing->marking_threshold();
+}
+
+void cycle::begin_marking(Roots& roots) {
+  const int64_t start = monotonic_nanoseconds();
+  is_cycle_open = true;
+  sizing->note_marking_began();
+  old_collector->begin_marking(roots, sizing->should_clear_soft_references());
+  history.concurrent.nanoseconds += monotonic_nanoseconds() - start;
+}
+
+void cycle::scan_young_roots() {
+  old_collector->work([] { return old_collector->scan_some_young_roots(); });
+}
+
+void cycle::mark() {
+  work_in_background([] { return old_collector->mark_some(); });
+}
+
+bool cycle::try_to_finish_marking(Roots& roots) {
+  const int64_t start = monotonic_nanoseconds();
+  old_collector->try_to_finish_marking(roots);
+  history.concurrent.nanoseconds += monotonic_nanoseconds() - start;
+  return !is_marking;
+}
+
+void cycle::sweep(Roots& roots) {
+  old_collector->work([&] {
+    if (old_collector->sweep_some(roots)) return true;
+    close_cycle_if_swept();
+    return false;
+  });
+}
+
+bool is_promotion_near_untouched_pages() { return wants_touching.load(std::memory_order_relaxed); }
+
+void touch_promotion_pages() {
+  if (!wants_touching.exchange(false, std::memory_order_relaxed)) return;
+  for (;;) {
+    AddressRange range;
+    old_collector->work([&] {
+      const std::lock_guard lock(spaces.lock);
+      range = spaces.blocks.claim_untouched(std::min(sizing->expected_promotion(), headroom()));
+      return false;
+    });
+    if (range.size == 0) return;
+    touch_pages(range);
+  }
+}
 
 }  // namespace fermata::vm

@@ -7,6 +7,11 @@
 namespace fermata::vm {
 namespace {
 
+[[noreturn]] void fail(Object** slot, const Object* holder, const char* problem) {
+  fatal(fmt::format("heap verification: {:#x}, held by {}, {}", reinterpret_cast<uintptr_t>(*slot),
+                    holder != nullptr ? "a " + holder->klass()->external_name() : "a root", problem));
+}
+
 class HeapVerifier {
  public:
   explicit HeapVerifier(Spaces& spaces) : spaces_(spaces) {
@@ -19,6 +24,7 @@ class HeapVerifier {
     const auto check_root = [this](Object** slot) { check(slot, nullptr); };
     roots.visit_strong(check_root);
     roots.update_weak(check_root, true);
+    roots.visit_strings(check_root);
     spaces_.visit_own_roots(check_root);
 
     spaces_.for_each_old_object([this](Object* object) {
@@ -29,10 +35,10 @@ class HeapVerifier {
       });
     });
     for (LargeSpace::Header* header : spaces_.large.young()) check_slots(header->object());
-    const AddressRange survivors = spaces_.young.used_survivors();
-    for (char* at = survivors.start; at != survivors.end();
-         at += object_size(reinterpret_cast<Object*>(at))) {
-      check_slots(reinterpret_cast<Object*>(at));
+    for (AddressRange range : {spaces_.young.used_survivors(), spaces_.young.used_eden()}) {
+      while (range.size != 0) {
+        if (Object* object = take_first_object(range)) check_slots(object);
+      }
     }
   }
 
@@ -56,11 +62,6 @@ class HeapVerifier {
     if (object->is_forwarded() || !is_class_id(object->class_id)) fail(slot, holder, "has a bad header");
   }
 
-  [[noreturn]] static void fail(Object** slot, const Object* holder, const char* problem) {
-    fatal(fmt::format("heap verification: {:#x}, held by {}, {}", reinterpret_cast<uintptr_t>(*slot),
-                      holder != nullptr ? "a " + holder->klass()->external_name() : "a root", problem));
-  }
-
   Spaces& spaces_;
   std::unordered_set<Object*> large_objects_;
 };
@@ -68,5 +69,33 @@ class HeapVerifier {
 }  // namespace
 
 void verify_heap(Spaces& spaces, Roots& roots) { HeapVerifier(spaces).run(roots); }
+
+void verify_marks(Spaces& spaces, Roots& roots) {
+  std::unordered_set<Object*> seen;
+  std::vector<Object*> unscanned;
+  const auto reach = [&](Object** slot, const Object* holder) {
+    Object* object = *slot;
+    if (object == nullptr || !seen.insert(object).second) return;
+    if (spaces.blocks.contains(object)
+            ? !spaces.blocks.is_marked(object)
+            : spaces.large.contains(object) && !LargeSpace::header_of(object).is_young_or_marked())
+      fail(slot, holder, "is live, but not marked");
+    if (object->klass()->group->last_marking != marking_number)
+      fail(slot, holder, "has a class that is not marked");
+    unscanned.push_back(object);
+  };
+  roots.visit_strong([&](Object** slot) { reach(slot, nullptr); });
+  reach(&spaces.pending_references, nullptr);
+  for (const auto& group : class_groups) {
+    if (group->last_marking != marking_number) continue;
+    for (const auto& klass : group->classes) reach(&klass->mirror_object, nullptr);
+    for (Object*& array : group->cell_arrays) reach(&array, nullptr);
+  }
+  while (!unscanned.empty()) {
+    Object* object = unscanned.back();
+    unscanned.pop_back();
+    for_each_slot(object, [&](Object** slot) { reach(slot, object); });
+  }
+}
 
 }  // namespace fermata::vm

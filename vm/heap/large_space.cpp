@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "heap/barrier.hpp"
 #include "support/system.hpp"
 
 namespace fermata::vm {
@@ -9,6 +10,7 @@ namespace fermata::vm {
 void LargeSpace::initialize(AddressRange memory) {
   memory_ = memory;
   touched_end_ = memory.start;
+  prefer_huge_pages(memory);
   add_run(memory.start, memory.size);
 }
 
@@ -34,7 +36,7 @@ LargeSpace::Allocation LargeSpace::allocate(size_t size) {
 
   const bool is_zeroed = start >= touched_end_;
   touched_end_ = std::max(touched_end_, start + needed);
-  young_.push_back(new (start) Header{needed, 0, true, false});
+  young_.push_back(new (start) Header{needed});
   young_bytes_ += needed;
   return {young_.back()->object(), is_zeroed};
 }
@@ -56,6 +58,7 @@ void LargeSpace::free(Header* header) {
 }
 
 void LargeSpace::adopt_as_old(Header& header) {
+  header.is_marked = is_marking;
   header.is_young = false;
   old_.push_back(&header);
   old_bytes_ += header.size;
@@ -67,10 +70,13 @@ void LargeSpace::tenure(Header& header) {
   adopt_as_old(header);
 }
 
-void LargeSpace::sweep_young(uint32_t tenuring_age) {
+void LargeSpace::sweep_young(bool promotes_all) {
   std::erase_if(young_, [&](Header* header) {
-    const bool is_live = std::exchange(header->is_marked, false);
-    if (is_live && header->age++ < tenuring_age) return false;
+    const bool is_live = header->is_reached.exchange(false);
+    if (is_live && !promotes_all && !header->is_ripe()) {
+      ++header->age;
+      return false;
+    }
     young_bytes_ -= header->size;
     if (is_live) {
       adopt_as_old(*header);
@@ -81,13 +87,20 @@ void LargeSpace::sweep_young(uint32_t tenuring_age) {
   });
 }
 
-void LargeSpace::sweep_old() {
-  std::erase_if(old_, [&](Header* header) {
-    if (std::exchange(header->is_marked, false)) return false;
-    old_bytes_ -= header->size;
-    free(header);
-    return true;
-  });
+bool LargeSpace::sweep_some() {
+  if (unswept_count_ == 0) return false;
+  Header* header = old_[--unswept_count_];
+  header->is_remembered = false;
+  if (header->is_marked.exchange(false)) return true;
+  old_[unswept_count_] = old_.back();
+  old_.pop_back();
+  old_bytes_ -= header->size;
+  free(header);
+  return true;
+}
+
+void LargeSpace::clear_marks() {
+  for (Header* header : old_) header->is_marked = header->is_remembered = false;
 }
 
 void LargeSpace::release_free_runs() {

@@ -1,24 +1,36 @@
 // Objects too large for a block. They never move, but they start young, so that a young collection frees
-// the many that die soon. Callers hold the heap's lock or have stopped the world.
+// the many that die soon. Callers hold the heap's lock or have stopped the world and the marker.
 #pragma once
 
+#include <atomic>
 #include <map>
 #include <set>
 #include <vector>
 
-#include "heap/young_space.hpp"
+#include "heap/pages.hpp"
+#include "objects/class.hpp"
 
 namespace fermata::vm {
 
 class LargeSpace {
  public:
-  // Precedes each object.
+  // Precedes each object. Any thread may use it without the lock. The flags publish nothing, so their
+  // accesses pair only with each other.
   struct alignas(16) Header {
     size_t size;  // Of the whole run.
-    uint32_t age;
-    bool is_young, is_marked;
+    uint32_t age = 0;
+    std::atomic<bool> is_young{true};
+    std::atomic<bool> is_reached{false};                       // By the young collection in progress.
+    std::atomic<bool> is_marked{false}, is_remembered{false};  // By the marker, and by the barrier.
 
     Object* object() { return reinterpret_cast<Object*>(this + 1); }
+    bool try_reach() { return !is_reached && !is_reached.exchange(true); }
+    bool try_mark() { return !is_young_or_marked() && !is_marked.exchange(true); }
+    bool try_remember() { return !is_young_or_marked() && !is_remembered && !is_remembered.exchange(true); }
+    bool is_young_or_marked() const { return is_young || is_marked; }
+    bool is_young_and_unreached() const { return is_young && !is_reached; }
+    // Whether surviving once more makes it old. While it is young, each collection scans all of it.
+    bool is_ripe() { return age >= 3 || object()->klass()->shape != Shape::primitive_array; }
   };
 
   struct Allocation {
@@ -44,9 +56,12 @@ class LargeSpace {
   // For an object that holds no references yet.
   void tenure(Header& header);
 
-  // Each frees the unmarked objects of its generation and clears the marks.
-  void sweep_young(uint32_t tenuring_age);
-  void sweep_old();
+  // Frees the young objects that were not reached.
+  void sweep_young(bool promotes_all);
+  // Frees the old objects that are not marked. The second returns false once all is swept.
+  void begin_sweep() { unswept_count_ = old_.size(); }
+  bool sweep_some();
+  void clear_marks();
   void release_free_runs();
 
  private:
@@ -61,6 +76,7 @@ class LargeSpace {
   std::set<std::pair<size_t, char*>> free_by_size_;
   std::vector<Header*> young_, old_;
   size_t young_bytes_ = 0, old_bytes_ = 0;
+  size_t unswept_count_ = 0;  // Of the first in old_.
 };
 
 }  // namespace fermata::vm

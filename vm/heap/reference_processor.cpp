@@ -13,13 +13,27 @@ Object** next_slot(Object* reference) { return reference->address<Object*>(next_
 bool ReferenceProcessor::discover(Object* reference) {
   const Strength strength = reference->klass()->strength;
   // A final reference keeps its referent for the finalizer, so `next` tells that it has had its turn.
-  if (*referent_slot(reference) == nullptr || strength == Strength::strong ||
-      (strength == Strength::soft && !clear_soft_references_) ||
-      (strength == Strength::final && *next_slot(reference) != nullptr)) {
+  if (strength == Strength::strong || (strength == Strength::soft && !clear_soft_references_) ||
+      (strength == Strength::final && load_reference(next_slot(reference)) != nullptr)) {
     return false;
   }
-  discovered_[static_cast<size_t>(strength)].push_back(reference);
+  unsorted_.push_back(reference);
   return true;
+}
+
+void ReferenceProcessor::adopt(ReferenceProcessor& other) {
+  unsorted_.insert(unsorted_.end(), other.unsorted_.begin(), other.unsorted_.end());
+}
+
+bool ReferenceProcessor::sort_some(Tracer& tracer, size_t count) {
+  const bool had_any = !unsorted_.empty();
+  for (; count != 0 && !unsorted_.empty(); --count) {
+    Object* reference = unsorted_.back();
+    unsorted_.pop_back();
+    if (!tracer.is_reached(referent_slot(reference)))
+      discovered_[static_cast<size_t>(reference->klass()->strength)].push_back(reference);
+  }
+  return had_any;
 }
 
 std::vector<Object*> ReferenceProcessor::take_unreached(Strength strength, Tracer& tracer) {
@@ -41,6 +55,7 @@ void ReferenceProcessor::process(Tracer& tracer, Object*& pending) {
   };
   // What is kept for finalizers may hold further references.
   for (bool kept_any = true; kept_any;) {
+    sort_some(tracer, SIZE_MAX);
     clear(Strength::soft);
     clear(Strength::weak);
     const std::vector<Object*> finalizable = take_unreached(Strength::final, tracer);

@@ -13,7 +13,7 @@ class ReferenceProcessor {
   // What a collector answers about referents.
   class Tracer {
    public:
-    // If the object has been reached, also brings the slot up to date.
+    // True for null. If the object has been reached, also brings the slot up to date.
     virtual bool is_reached(Object** slot) = 0;
     // Reaches the object and everything behind it.
     virtual void trace_from(Object** slot) = 0;
@@ -26,6 +26,10 @@ class ReferenceProcessor {
 
   // Takes the reference for later. If false, the collector treats its referent as strongly reachable.
   bool discover(Object* reference);
+  void adopt(ReferenceProcessor& other);
+  // Drops those of so many references whose referents have been reached, which spares `process` the look.
+  // False if none was left to look at.
+  bool sort_some(Tracer& tracer, size_t count);
   // Once all that is strongly reachable has been traced. Adds the references to notify to `pending`.
   void process(Tracer& tracer, Object*& pending);
 
@@ -33,6 +37,7 @@ class ReferenceProcessor {
   std::vector<Object*> take_unreached(Strength strength, Tracer& tracer);
 
   bool clear_soft_references_;
+  std::vector<Object*> unsorted_;
   std::array<std::vector<Object*>, 5> discovered_;  // By strength.
 };
 

@@ -1,4 +1,5 @@
-// All that the heap knows about the rest of the VM. It is called only while the world is stopped.
+// All that the heap knows about the rest of the VM. Unless it says otherwise, a function is called only while
+// the world is stopped.
 #pragma once
 
 #include "objects/class.hpp"
@@ -7,16 +8,36 @@ namespace fermata::vm {
 
 class Roots {
  public:
-  // Frames, handles, global references and monitors. A slot may be null.
-  virtual void visit_strong(SlotVisitor visit) = 0;
+  // A slot may be null. Several threads may each visit a different part at once.
+  virtual void visit_globals(SlotVisitor visit) = 0;
+  virtual size_t count_threads() = 0;
+  virtual void visit_thread(size_t index, SlotVisitor visit) = 0;
   // Weak slots that are not worth clearing in a young collection.
   virtual void visit_kept_while_young(SlotVisitor visit) = 0;
   // `update` sets the slot of a dead object to null. Slots that can only be old need `include_old`.
   virtual void update_weak(SlotVisitor update, bool include_old) = 0;
+
+  // Interned strings are weak too, but too many for a short stop. After the first call, the second is
+  // repeated while the program runs, until it returns false. It drops those for which is_dead holds.
+  virtual void begin_cleaning_strings() = 0;
+  virtual bool clean_some_strings() = 0;
+  virtual void visit_strings(SlotVisitor visit) = 0;
+
   // The classes whose methods are running.
   virtual void visit_active_classes(FunctionRef<void(Class*)> visit) = 0;
   // The groups that are not marked are about to be destroyed.
   virtual void forget_dead_classes() = 0;
+  // is_marking has changed. If it is now set, each thread must pass its roots to remember_for_marking before
+  // it changes them.
+  virtual void tell_threads_about_marking() = 0;
+
+  // Calls `work` on this thread, and on up to `helpers` others that may come late or never.
+  virtual void share_work(size_t helpers, FunctionRef<void()> work) = 0;
+
+  void visit_strong(SlotVisitor visit) {
+    visit_globals(visit);
+    for (size_t index = count_threads(); index-- > 0;) visit_thread(index, visit);
+  }
 
  protected:
   ~Roots() = default;

@@ -1,153 +1,343 @@
-// The young collection.
+// The young collection, which any number of threads may share.
 //
 // Invariant, before and after: an old slot that refers to a young object lies on a dirty card.
 // Promotion cannot fail, because the old generation may exceed its budget until the collection ends.
+//
+// Threads that meet at an object both copy it, and one compare-and-exchange picks the copy that stays. Only
+// its maker reads that copy before the end, so the atomics here are relaxed and pair only with themselves.
 #include <algorithm>
 #include <cstring>
+#include <deque>
 
 #include "heap/reference_processor.hpp"
 #include "heap/spaces.hpp"
+#include "heap/work_pool.hpp"
 #include "support/options.hpp"
 
 namespace fermata::vm {
 namespace {
 
-constexpr uint32_t usual_tenuring_age = 3;
+// A part of the old generation to look for young objects in: of one large object, or else of one block.
+struct Area {
+  Object* large_object;
+  AddressRange range;
+};
 
-// Cleans each dirty card of the range and passes its memory on.
+struct Task {
+  Area area;
+  std::vector<Object**> slots;
+};
+
+// What the threads share.
+struct Scavenge {
+  Scavenge(Spaces& all_spaces, Roots& all_roots, const ScavengePlan& chosen)
+      : spaces(all_spaces), roots(all_roots), plan(chosen), thread_count(roots.count_threads()) {}
+
+  Spaces& spaces;
+  Roots& roots;
+  const ScavengePlan plan;
+  const size_t thread_count;
+  std::vector<Area> dirty_areas;
+  std::atomic<size_t> next_root{0}, next_area{0}, survivor_bytes{0};
+  WorkPool<Task> pool;
+};
+
+// Cleans the dirty cards of the range, and passes on their memory in runs that cross no block's end.
 template <typename Visit>
 void take_dirty_cards(AddressRange range, Visit visit) {
+  constexpr size_t cards_per_run = BlockSpace::block_size / cards::span / 4;
   if (range.size == 0) return;
+  const auto index_of = [](const uint8_t* card) {
+    return reinterpret_cast<uintptr_t>(card) - cards::biased_table;
+  };
   uint8_t* const end = cards::of(range.end() - 1) + 1;
-  for (uint8_t* card = cards::of(range.start); card != end; ++card) {
-    card = static_cast<uint8_t*>(std::memchr(card, cards::dirty, end - card));
-    if (card == nullptr) return;
-    *card = cards::clean;
-    const uintptr_t start = (reinterpret_cast<uintptr_t>(card) - cards::biased_table) << cards::shift;
-    visit(AddressRange{reinterpret_cast<char*>(start), cards::span});
+  for (uint8_t* card = cards::of(range.start); card != end;) {
+    uint8_t* const first = static_cast<uint8_t*>(std::memchr(card, cards::dirty, end - card));
+    if (first == nullptr) return;
+    card = first;
+    do {
+      *card++ = cards::clean;
+    } while (card != end && *card == cards::dirty && index_of(card) % cards_per_run != 0);
+    visit(
+        AddressRange{reinterpret_cast<char*>(index_of(first) << cards::shift), (card - first) * cards::span});
   }
 }
 
-class Scavenger final : ReferenceProcessor::Tracer {
- public:
-  Scavenger(Spaces& spaces, bool promote_all)
-      : spaces_(spaces),
-        from_(spaces.young.from_space()),
-        to_(spaces.young.to_space()),
-        tenuring_age_(promote_all ? 0 : usual_tenuring_age) {}
+// Before any copying, which dirties cards again.
+std::vector<Area> take_dirty_areas(Spaces& spaces) {
+  std::vector<Area> areas;
+  take_dirty_cards(spaces.blocks.extent(), [&](AddressRange range) {
+    if (!spaces.blocks.is_in_empty_block(range.start)) areas.push_back({nullptr, range});
+  });
+  for (LargeSpace::Header* header : spaces.large.old()) {
+    if (header->object()->klass()->shape == Shape::primitive_array) continue;
+    take_dirty_cards({reinterpret_cast<char*>(header), header->size}, [&](AddressRange range) {
+      areas.push_back({header->object(), range});
+    });
+  }
+  return areas;
+}
 
-  void run(Roots& roots) {
-    scan_dirty_cards();
-    const auto visit_root = [this](Object** slot) { relocate(slot); };
-    roots.visit_strong(visit_root);
-    roots.visit_kept_while_young(visit_root);
-    spaces_.visit_own_roots(visit_root);
-    drain();
-    references_.process(*this, spaces_.pending_references);
-    roots.update_weak(
+// Most objects are too small to be worth a call.
+void copy_object(char* to, const char* from, size_t size) {
+  constexpr size_t piece = 16;
+  if (size > 8 * piece) return void(std::memcpy(to, from, size));
+  std::memcpy(to + size - piece, from + size - piece, piece);
+  for (size_t done = 0; done + piece < size; done += piece) {
+    std::memcpy(to + done, from + done, piece);
+    asm("");  // Or the compiler makes a call of the loop.
+  }
+}
+
+class alignas(64) Worker final : ReferenceProcessor::Tracer {
+ public:
+  explicit Worker(Scavenge& shared)
+      : shared_(shared),
+        large_(shared.spaces.large),
+        from_(shared.spaces.young.from_space()),
+        to_(shared.spaces.young.to_space()),
+        tenuring_age_(shared.plan.tenuring_age),
+        is_alone_(shared.plan.helpers == 0),
+        promoter_(shared.spaces.blocks) {}
+
+  void run() {
+    scan_roots();
+    scan_dirty_areas();
+    finish_tasks();
+  }
+
+  // These three are for one thread, after the others have left.
+  void adopt_references(Worker& other) { references_.adopt(other.references_); }
+
+  void process_weak_slots() {
+    references_.process(*this, shared_.spaces.pending_references);
+    shared_.roots.update_weak(
         [this](Object** slot) { is_unreached(*slot) ? void(*slot = nullptr) : void(relocate(slot)); }, false);
-    spaces_.large.sweep_young(tenuring_age_);
-    spaces_.young.finish_collection(survivor_bytes_, debug_build || options.verify_heap);
+  }
+
+  void finish() {
+    promoter_.finish(is_marking);
+    if (survivor_end_ == to_.start + shared_.survivor_bytes) {
+      shared_.survivor_bytes = survivor_top_ - to_.start;
+    } else {
+      mark_gap(survivor_top_, survivor_end_);
+    }
   }
 
  private:
-  Object* evacuate(Object* object) {
+  [[gnu::noinline]] bool claim_survivor_room(size_t size) {
+    const size_t limit = shared_.plan.survivor_limit;
+    const size_t wanted = std::max(size, std::min(limit / 64, 4 * kib) * 8);
+    size_t used = shared_.survivor_bytes.load(std::memory_order_relaxed);
+    do {
+      if (used + wanted > limit) {
+        tenuring_age_ = 0;
+        return false;
+      }
+    } while (!shared_.survivor_bytes.compare_exchange_weak(used, used + wanted, std::memory_order_relaxed));
+    if (survivor_end_ != to_.start + used) {
+      mark_gap(survivor_top_, survivor_end_);
+      survivor_top_ = to_.start + used;
+    }
+    survivor_end_ = to_.start + used + wanted;
+    return true;
+  }
+
+  [[gnu::always_inline]] Object* evacuate(Object* object) {
+    constexpr unsigned age_shift = 32;
+    static_assert(std::endian::native == std::endian::little && offsetof(Object, hash_and_age) == 4);
+    uint64_t* const first_word = object->address<uint64_t>(0);
+    uint64_t header = __atomic_load_n(first_word, __ATOMIC_RELAXED);
+    if ((header & Object::forwarded_tag) == Object::forwarded_tag) return object->forwardee();
+
+    const Class* klass = object->klass();
     const size_t size = object_size(object);
     const bool stays_young =
-        (object->hash_and_age & Object::age_mask) < tenuring_age_ && survivor_bytes_ + size <= to_.size;
-    Object* copy = stays_young ? reinterpret_cast<Object*>(to_.start + survivor_bytes_)
-                               : spaces_.blocks.allocate(size, false);
-    std::memcpy(copy, object, size);
-    if (stays_young) {
-      survivor_bytes_ += size;
-      ++copy->hash_and_age;
+        (header >> age_shift & Object::age_mask) < tenuring_age_ &&
+        (size <= static_cast<size_t>(survivor_end_ - survivor_top_) || claim_survivor_room(size));
+    char* const place =
+        stays_young ? std::exchange(survivor_top_, survivor_top_ + size) : promoter_.allocate(size);
+    auto* const copy = reinterpret_cast<Object*>(place);
+    copy_object(place, object->address<char>(0), size);
+    *copy->address<uint64_t>(0) = header + (uint64_t{stays_young} << age_shift);
+    const uint64_t forwarding = reinterpret_cast<uintptr_t>(copy) + Object::forwarded_tag;
+    if (is_alone_) {
+      *first_word = forwarding;
+    } else if (!__atomic_compare_exchange_n(first_word, &header, forwarding, false, __ATOMIC_RELAXED,
+                                            __ATOMIC_RELAXED)) {
+      stays_young ? void(survivor_top_ = place) : promoter_.undo(place, size);
+      return object->forwardee();
     }
-    object->forward_to(copy);
-    if (copy->klass()->shape != Shape::primitive_array) unscanned_.push_back(copy);
+    __builtin_prefetch(place + 256, 1);
+    for_each_strong_slot(copy, klass, [this](Object** slot) { note(slot); });
+    if (klass->shape == Shape::reference) [[unlikely]]
+      note_referent(copy);
     return copy;
   }
 
   // Returns whether the object is young after this collection.
-  bool relocate(Object** slot) {
-    Object* object = *slot;
-    if (from_.contains(object)) {
-      object = *slot = object->is_forwarded() ? object->forwardee() : evacuate(object);
-    } else if (spaces_.large.contains(object)) {
-      LargeSpace::Header& header = LargeSpace::header_of(object);
-      if (!header.is_young) return false;
-      if (!std::exchange(header.is_marked, true)) unscanned_.push_back(object);
-      return header.age < tenuring_age_;
+  [[gnu::noinline]] bool reach_large(Object* object) {
+    LargeSpace::Header& header = LargeSpace::header_of(object);
+    if (!header.is_young) return false;
+    if (header.try_reach() && object->klass()->shape != Shape::primitive_array) {
+      const AddressRange whole{reinterpret_cast<char*>(&header), header.size};
+      for (size_t done = 0; done < whole.size; done += BlockSpace::block_size)
+        shared_.pool.give(
+            {{object, {whole.start + done, std::min(whole.size - done, BlockSpace::block_size)}}, {}});
     }
-    return to_.contains(object);
+    return !shared_.plan.promotes_all && !header.is_ripe();
   }
 
-  void scan_slot(Object** slot) {
-    if (relocate(slot)) *cards::of(slot) = cards::dirty;
+  // For a slot outside the heap.
+  void relocate(Object** slot) {
+    if (from_.contains(*slot)) {
+      *slot = evacuate(*slot);
+    } else if (large_.contains(*slot)) {
+      reach_large(*slot);
+    }
+  }
+
+  // For a slot in the heap, once.
+  [[gnu::always_inline]] void note(Object** slot) {
+    Object* const object = *slot;
+    if (from_.contains(object)) {
+      __builtin_prefetch(object, 1);
+      slots_.push_back(slot);
+    } else if (large_.contains(object) && reach_large(object)) {
+      dirty_card_of(slot);
+    }
+  }
+
+  [[gnu::noinline]] void note_referent(Object* reference) {
+    Object** referent = referent_slot(reference);
+    if (!is_unreached(*referent) || !references_.discover(reference)) note(referent);
+  }
+
+  static void dirty_card_of(Object** slot) {
+    __atomic_store_n(cards::of(slot), cards::dirty, __ATOMIC_RELAXED);
   }
 
   void drain() {
-    while (!unscanned_.empty()) {
-      Object* object = unscanned_.back();
-      unscanned_.pop_back();
-      for_each_strong_slot(object, [this](Object** slot) { scan_slot(slot); });
-      if (object->klass()->shape != Shape::reference) continue;
-      Object** referent = referent_slot(object);
-      if (!is_unreached(*referent) || !references_.discover(object)) scan_slot(referent);
+    while (!slots_.empty()) {
+      Object** const slot = slots_.back();
+      slots_.pop_back();
+      *slot = evacuate(*slot);
+      if (to_.contains(*slot) && !to_.contains(slot)) dirty_card_of(slot);
+      if (slots_.size() > 2 && shared_.pool.is_anyone_hungry()) [[unlikely]]
+        give_away_oldest_slots();
     }
   }
 
-  // An old reference object keeps a young referent; the next full collection decides about it.
-  void scan_on_card(Object* object, AddressRange card) {
+  // The oldest slots are nearest the roots, and so tend to have the most behind them.
+  [[gnu::noinline]] void give_away_oldest_slots() {
+    const auto end = slots_.begin() + std::ssize(slots_) / 2;
+    shared_.pool.give({{}, {slots_.begin(), end}});
+    slots_.erase(slots_.begin(), end);
+  }
+
+  // An old reference object keeps a young referent; the next marking decides about it.
+  void scan_part_of(Object* object, AddressRange range) {
     if (object->klass()->shape != Shape::reference_array) {
-      for_each_slot(object, [this](Object** slot) { scan_slot(slot); });
+      for_each_slot(object, [&](Object** slot) {
+        if (range.contains(slot)) note(slot);
+      });
       return;
     }
     Object** const elements = object->elements<Object*>();
-    Object** const end = std::min(elements + object->length, reinterpret_cast<Object**>(card.end()));
-    for (Object** slot = std::max(elements, reinterpret_cast<Object**>(card.start)); slot < end; ++slot) {
-      scan_slot(slot);
+    Object** const end = std::min(elements + object->length, reinterpret_cast<Object**>(range.end()));
+    for (Object** slot = std::max(elements, reinterpret_cast<Object**>(range.start)); slot < end; ++slot)
+      note(slot);
+  }
+
+  void scan(const Area& area) {
+    if (area.large_object != nullptr) return scan_part_of(area.large_object, area.range);
+    shared_.spaces.blocks.for_each_object_in(area.range,
+                                             [&](Object* object) { scan_part_of(object, area.range); });
+  }
+
+  void scan_roots() {
+    const auto visit = [this](Object** slot) { relocate(slot); };
+    for (size_t part = 0;
+         (part = shared_.next_root.fetch_add(1, std::memory_order_relaxed)) <= shared_.thread_count;
+         drain()) {
+      if (part != 0) {
+        shared_.roots.visit_thread(part - 1, visit);
+      } else {
+        shared_.roots.visit_globals(visit);
+        shared_.roots.visit_kept_while_young(visit);
+        shared_.spaces.visit_own_roots(visit);
+      }
     }
   }
 
-  void scan_dirty_cards() {
-    take_dirty_cards(spaces_.blocks.extent(), [this](AddressRange card) {
-      spaces_.blocks.for_each_object_in(card, [&](Object* object) { scan_on_card(object, card); });
-    });
-    for (LargeSpace::Header* header : spaces_.large.old()) {
-      if (header->object()->klass()->shape == Shape::primitive_array) continue;
-      take_dirty_cards({reinterpret_cast<char*>(header), header->size},
-                       [&](AddressRange card) { scan_on_card(header->object(), card); });
+  void scan_dirty_areas() {
+    constexpr size_t batch = 8;
+    const std::span<const Area> areas = shared_.dirty_areas;
+    for (size_t first = 0;
+         (first = shared_.next_area.fetch_add(batch, std::memory_order_relaxed)) < areas.size(); drain()) {
+      for (const Area& area : areas.subspan(first, std::min(batch, areas.size() - first))) scan(area);
+    }
+  }
+
+  void finish_tasks() {
+    drain();
+    while (std::optional<Task> task = shared_.pool.take()) {
+      slots_.insert(slots_.end(), task->slots.begin(), task->slots.end());
+      if (task->area.large_object != nullptr) scan(task->area);
+      drain();
     }
   }
 
   bool is_unreached(Object* object) const {
-    if (from_.contains(object)) return !object->is_forwarded();
-    if (!spaces_.large.contains(object)) return false;
-    const LargeSpace::Header& header = LargeSpace::header_of(object);
-    return header.is_young && !header.is_marked;
+    if (from_.contains(object)) {
+      const uint32_t lock_word = __atomic_load_n(&object->lock_word, __ATOMIC_RELAXED);
+      return (lock_word & Object::forwarded_tag) != Object::forwarded_tag;
+    }
+    return large_.contains(object) && LargeSpace::header_of(object).is_young_and_unreached();
   }
 
   bool is_reached(Object** slot) override {
     if (is_unreached(*slot)) return false;
-    scan_slot(slot);
+    note(slot);
+    drain();
     return true;
   }
 
   void trace_from(Object** slot) override {
-    scan_slot(slot);
-    drain();
+    note(slot);
+    finish_tasks();
   }
 
-  Spaces& spaces_;
+  Scavenge& shared_;
+  const LargeSpace& large_;
   const AddressRange from_, to_;
-  const uint32_t tenuring_age_;
-  size_t survivor_bytes_ = 0;
-  std::vector<Object*> unscanned_;
+  uint32_t tenuring_age_;
+  const bool is_alone_;
+  char *survivor_top_ = nullptr, *survivor_end_ = nullptr;
+  std::vector<Object**> slots_;  // Each refers to from-space.
+  BlockSpace::Promoter promoter_;
   ReferenceProcessor references_{false};
 };
 
 }  // namespace
 
-void scavenge(Spaces& spaces, Roots& roots, bool promote_all) { Scavenger(spaces, promote_all).run(roots); }
+void scavenge(Spaces& spaces, Roots& roots, const ScavengePlan& plan) {
+  Scavenge shared(spaces, roots, plan);
+  shared.dirty_areas = take_dirty_areas(spaces);
+  std::deque<Worker> workers;
+  std::mutex workers_lock;
+  roots.share_work(plan.helpers, [&] {
+    if (!shared.pool.join()) return;
+    std::unique_lock lock(workers_lock);
+    Worker& worker = workers.emplace_back(shared);
+    lock.unlock();
+    worker.run();
+  });
+  for (size_t index = 1; index < workers.size(); ++index) workers[0].adopt_references(workers[index]);
+  workers[0].process_weak_slots();
+  for (Worker& worker : workers) worker.finish();
+  spaces.large.sweep_young(plan.promotes_all);
+  spaces.young.finish_collection(shared.survivor_bytes, debug_build || options.verify_heap);
+}
 
 }  // namespace fermata::vm

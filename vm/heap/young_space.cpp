@@ -3,9 +3,17 @@
 #include <algorithm>
 #include <cstring>
 
-namespace fermata::vm {
+#include "objects/class.hpp"
 
-// The two counters of eden publish nothing, so all their accesses are relaxed and pair only with each other.
+namespace fermata::vm {
+namespace {
+
+// Room for a few threads to pass the test at once.
+constexpr size_t touching_distance = 64 * kib;
+
+}  // namespace
+
+// The counters of eden publish nothing, so all their accesses are relaxed and pair only with each other.
 // Stops order them with the collector's work.
 
 void YoungSpace::initialize(AddressRange memory) {
@@ -13,7 +21,7 @@ void YoungSpace::initialize(AddressRange memory) {
   memory_ = memory;
   survivors_ = {memory.start, survivor_size};
   eden_ = {survivors_.end(), memory.size - 2 * survivor_size};
-  limit_eden(eden_.size);
+  for (const AddressRange range : {survivors_, eden_, to_space()}) prefer_huge_pages(range);
 }
 
 char* YoungSpace::claim(size_t size) {
@@ -25,7 +33,7 @@ char* YoungSpace::claim(size_t size) {
 }
 
 Object* YoungSpace::allocate(AllocationBuffer& buffer, size_t size, size_t buffer_size) {
-  const bool replaces_buffer = size <= buffer_size / 8;
+  const bool replaces_buffer = size <= buffer_size / 4;
   char* start = claim(replaces_buffer ? buffer_size : size);
   if (start == nullptr) return nullptr;
   if (replaces_buffer) {
@@ -39,6 +47,19 @@ Object* YoungSpace::allocate(AllocationBuffer& buffer, size_t size, size_t buffe
 
 void YoungSpace::limit_eden(size_t bytes) {
   eden_limit_.store(std::min(bytes, eden_.size), std::memory_order_relaxed);
+}
+
+bool YoungSpace::is_near_untouched_pages() const {
+  return eden_touched_.load(std::memory_order_relaxed) <
+         std::min(used_eden().size + touching_distance, eden_.size);
+}
+
+void YoungSpace::touch_next_pages() {
+  size_t touched = eden_touched_.load(std::memory_order_relaxed);
+  const size_t step = touched < huge_page_size ? touching_distance : huge_page_size;
+  const size_t end = std::min(touched + step, eden_.size);
+  touch_pages({eden_.start + touched, end - touched});
+  eden_touched_.compare_exchange_strong(touched, end, std::memory_order_relaxed);
 }
 
 AddressRange YoungSpace::used_eden() const {
@@ -61,6 +82,16 @@ void YoungSpace::finish_collection(size_t survivor_bytes, bool poison) {
   survivors_ = to_space();
   survivor_bytes_ = survivor_bytes;
   eden_used_.store(0, std::memory_order_relaxed);
+}
+
+Object* take_first_object(AddressRange& range) {
+  // The program may be changing the lock or the hash, which publish nothing.
+  const uintptr_t first_word = __atomic_load_n(reinterpret_cast<uintptr_t*>(range.start), __ATOMIC_RELAXED);
+  const bool is_gap = (first_word & Object::forwarded_tag) == Object::forwarded_tag;
+  Object* object = is_gap ? nullptr : reinterpret_cast<Object*>(range.start);
+  const size_t size = is_gap ? first_word - Object::forwarded_tag : object_size(object);
+  range = {range.start + size, range.size - size};
+  return object;
 }
 
 }  // namespace fermata::vm

@@ -5,18 +5,9 @@
 #include <atomic>
 
 #include "heap/allocation_buffer.hpp"
+#include "heap/pages.hpp"
 
 namespace fermata::vm {
-
-struct AddressRange {
-  char* start = nullptr;
-  size_t size = 0;
-
-  char* end() const { return start + size; }
-  bool contains(const void* address) const {
-    return reinterpret_cast<uintptr_t>(address) - reinterpret_cast<uintptr_t>(start) < size;
-  }
-};
 
 class YoungSpace {
  public:
@@ -25,8 +16,12 @@ class YoungSpace {
 
   // Zeroed; null when eden is full. Replaces the buffer with one of `buffer_size` if that wastes little.
   Object* allocate(AllocationBuffer& buffer, size_t size, size_t buffer_size);
-  // Eden shrinks when the old generation leaves less than its capacity.
+  // How much of its capacity eden may use.
   void limit_eden(size_t bytes);
+
+  // Whether allocation is about to reach memory that has never been used. Any thread, in any state.
+  bool is_near_untouched_pages() const;
+  void touch_next_pages();
 
   size_t eden_capacity() const { return eden_.size; }
   size_t survivor_capacity() const { return survivors_.size; }
@@ -43,7 +38,12 @@ class YoungSpace {
 
   AddressRange memory_, eden_, survivors_;
   size_t survivor_bytes_ = 0;
-  std::atomic<size_t> eden_used_{0}, eden_limit_{0};
+  alignas(64) std::atomic<size_t> eden_used_{0};
+  std::atomic<size_t> eden_limit_{0}, eden_touched_{0};
 };
+
+// Removes the first object or gap from a part of the young generation in which no buffer is open. Null for a
+// gap.
+Object* take_first_object(AddressRange& range);
 
 }  // namespace fermata::vm

@@ -15,6 +15,7 @@
   X(class_data_sharing) \
   X(class_loader) \
   X(class_nesting) \
+  X(collector_control) \
   X(constant_pool) \
   X(constructor_accessor) \
   X(double) \

@@ -6,12 +6,13 @@
 #include <cstring>
 
 #include "runtime/allocation.hpp"
-#include "runtime/array_copy.hpp"
 
 namespace fermata::vm {
 namespace {
 
 [[gnu::tls_model("initial-exec")]] thread_local sigjmp_buf* fault_recovery = nullptr;
+
+constexpr size_t piece_size = 4 * kib;
 
 bool completes(FunctionRef<void()> access) {
   sigjmp_buf recovery;
@@ -32,10 +33,24 @@ bool completes(FunctionRef<void()> access) {
 
 bool stays_put(Place place) { return place.base.is_null() || is_immovable(place.base); }
 
+using Work = FunctionRef<void(const char* from, char* to, size_t size)>;
+
+// Memory outside the heap may be a mapped file, whose faults wait for a disk. So it is touched only in the
+// native state, and what it exchanges with an array that may move passes through a buffer.
+void work_on_piece(JavaThread& thread, Place from, Place to, size_t size, Work work) {
+  if (!from.base.is_null() && !to.base.is_null()) return work(from.address(), to.address(), size);
+  std::array<char, piece_size> buffer;
+  const bool from_heap = !from.base.is_null(), to_heap = !to.base.is_null();
+  const char* source =
+      from_heap ? static_cast<char*>(std::memcpy(buffer.data(), from.address(), size)) : from.address();
+  char* target = to_heap ? buffer.data() : to.address();
+  access_native_memory(thread, [&] { work(source, target, size); });
+  if (to_heap) std::memcpy(to.address(), buffer.data(), size);
+}
+
 // Calls `work` on the whole of both ranges, or on pieces in an order that is right if they overlap.
-void work_in_bulk(JavaThread& thread, Place from, Place to, size_t size,
-                  FunctionRef<void(const char*, char*, size_t)> work) {
-  if (size > bulk_chunk_size && stays_put(from) && stays_put(to)) {
+void work_in_bulk(JavaThread& thread, Place from, Place to, size_t size, Work work) {
+  if (size > piece_size && stays_put(from) && stays_put(to)) {
     const char* source = from.address();
     char* target = to.address();
     {
@@ -48,9 +63,9 @@ void work_in_bulk(JavaThread& thread, Place from, Place to, size_t size,
   const bool backwards = to.address() > from.address();
   for (size_t done = 0; done < size;) {
     if (done != 0) thread.poll();
-    const size_t count = std::min(size - done, bulk_chunk_size);
-    const size_t start = backwards ? size - done - count : done;
-    access_native_memory(thread, [&] { work(from.address() + start, to.address() + start, count); });
+    const size_t count = std::min(size - done, piece_size);
+    const auto start = static_cast<int64_t>(backwards ? size - done - count : done);
+    work_on_piece(thread, {from.base, from.offset + start}, {to.base, to.offset + start}, count, work);
     done += count;
   }
 }
@@ -73,7 +88,11 @@ void copy_swapped(const char* from, char* to, size_t size) {
 }  // namespace
 
 void access_native_memory(JavaThread& thread, FunctionRef<void()> access) {
-  if (!completes(access)) throw_fault(thread);
+  {
+    const NativeScope no_stop_waits(thread);
+    if (completes(access)) return;
+  }
+  throw_fault(thread);
 }
 
 void fill_memory(JavaThread& thread, Place to, size_t size, uint8_t value) {

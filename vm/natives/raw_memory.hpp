@@ -19,7 +19,7 @@ struct Place {
 
 // Each function here throws InternalError if it touches a part of a mapping that its file no longer has.
 
-// `access` is abandoned at the fault, so it must own nothing.
+// `access` runs in the native state and is abandoned at the fault, so it must own nothing.
 void access_native_memory(JavaThread& thread, FunctionRef<void()> access);
 
 void fill_memory(JavaThread& thread, Place to, size_t size, uint8_t value);

@@ -152,7 +152,8 @@ class FieldOffset {
 
 inline constinit FieldOffset mirrored_class_offset{"java/lang/Class", "vm_class"};
 inline Class* class_of_mirror(Object* mirror) {
-  return *mirror->address<Class*>(mirrored_class_offset.in(mirror));
+  // Pairs with the store in create_mirror.
+  return __atomic_load_n(mirror->address<Class*>(mirrored_class_offset.in(mirror)), __ATOMIC_ACQUIRE);
 }
 
 }  // namespace fermata::vm

@@ -1,7 +1,7 @@
 // Who owns classes: loaders, their modules and packages, and the groups in which classes are unloaded.
 //
-// metadata_lock guards everything here. It is taken only in the running state, and its holder never
-// reaches a safepoint, so a stop finds it free and the data consistent.
+// metadata_lock guards everything here. Writers take it only in the running state and reach no safepoint
+// with it, so a stop finds the data consistent. The concurrent marker takes it for moments, to read.
 #pragma once
 
 #include <memory>

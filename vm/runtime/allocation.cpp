@@ -7,6 +7,7 @@
 #include "runtime/array_copy.hpp"
 #include "runtime/calls.hpp"
 #include "runtime/collection.hpp"
+#include "runtime/collection_cycle.hpp"
 #include "runtime/core_classes.hpp"
 #include "support/options.hpp"
 
@@ -28,6 +29,10 @@ void collect_for_stress(JavaThread& thread) {
 
 Allocation allocate_or_collect(JavaThread& thread, size_t size, bool pinned) {
   if (options.collect_every != 0) collect_for_stress(thread);
+  while (is_eden_near_untouched_pages()) {
+    const BlockedScope blocked(thread);
+    touch_next_eden_pages();
+  }
   Allocation allocation = allocate_in_heap(thread.allocation_buffer, size, pinned);
   if (allocation.object == nullptr && thread.is_throwing_out_of_memory) {
     allocation = {allocate_from_reserve(size), true};
@@ -36,7 +41,9 @@ Allocation allocate_or_collect(JavaThread& thread, size_t size, bool pinned) {
   // Losing the freed memory to other threads is no reason to give up; only a heap that stays full is.
   for (CollectionKind kind = CollectionKind::young; allocation.object == nullptr;) {
     collect_garbage(thread, kind, "Allocation Failure", heap_statistics());
-    if (heap_had_room_for(size)) {
+    // Only the threads that need memory wait for a cycle, where all would for a full collection.
+    if (heap_had_room_for(size) ||
+        (kind == CollectionKind::young && await_cycle_in_progress(thread) && heap_had_room_for(size))) {
       allocation = allocate_in_heap(thread.allocation_buffer, size, pinned);
       kind = CollectionKind::young;
     } else if (kind == CollectionKind::last_resort) {
@@ -48,25 +55,31 @@ Allocation allocate_or_collect(JavaThread& thread, size_t size, bool pinned) {
   return allocation;
 }
 
-// No stop waits for this. Meanwhile the object poses as a long[], which a collection does not look into.
-Object* zero_while_blocked(JavaThread& thread, Object* object, size_t size) {
+// Copies `content`, which does not move, or else zeroes. No stop waits for that, or for the page faults.
+// Meanwhile the object poses as a long[], which a collection does not look into.
+void initialize_large_object(JavaThread& thread, Allocation allocation, size_t size, const char* content) {
+  Object* const object = allocation.object;
   *object = {0, 0, primitive_array_class(Type::long_integer)->id, 0};
   const Root root(thread, object);
   const BlockedScope blocked(thread);
-  std::memset(object->elements<char>(), 0, size - Object::elements_offset);
-  return object;
+  if (content != nullptr) {
+    std::memcpy(object->elements<char>(), content, size - Object::elements_offset);
+  } else if (!allocation.is_zeroed) {
+    std::memset(object->elements<char>(), 0, size - Object::elements_offset);
+  }
+  touch_large_object(object, content == nullptr && allocation.is_zeroed);
 }
 
-Ref allocate(JavaThread& thread, const Class* klass, size_t size, bool pinned = false) {
+Ref allocate(JavaThread& thread, const Class* klass, size_t size, bool pinned = false,
+             const char* content = nullptr) {
   note_possible_safepoint();
   if (!pinned) {
     if (Object* object = try_allocate(thread, klass, size)) return object;
   }
   const Allocation allocation = allocate_or_collect(thread, size, pinned);
-  Object* object =
-      allocation.is_zeroed ? allocation.object : zero_while_blocked(thread, allocation.object, size);
-  object->class_id = klass->id;
-  return object;
+  if (size > large_object_threshold) initialize_large_object(thread, allocation, size, content);
+  allocation.object->class_id = klass->id;
+  return keep_alive(allocation.object);
 }
 
 }  // namespace
@@ -99,14 +112,27 @@ Ref new_multi_array(JavaThread& thread, Class* array_class, std::span<const int3
 }
 
 Ref new_byte_array(JavaThread& thread, Bytes content) {
-  const Ref array =
-      new_array(thread, primitive_array_class(Type::byte), static_cast<int32_t>(content.size()));
-  std::ranges::copy(content, array->elements<uint8_t>());
+  const Root array(
+      thread, new_array(thread, primitive_array_class(Type::byte), static_cast<int32_t>(content.size())));
+  fill_new_array(thread, array,
+                 [&](char* elements) { std::ranges::copy(content, reinterpret_cast<uint8_t*>(elements)); });
   return array;
+}
+
+void fill_new_array(JavaThread& thread, Handle array, FunctionRef<void(char*)> fill) {
+  char* const elements = array->elements<char>();
+  if (!is_immovable(array)) return fill(elements);
+  const BlockedScope blocked(thread);
+  fill(elements);
 }
 
 Ref clone_object(JavaThread& thread, Handle original) {
   Class* klass = original->klass();
+  if (klass->shape == Shape::primitive_array && is_immovable(original)) {
+    const Ref copy = allocate(thread, klass, object_size(original.get()), false, original->elements<char>());
+    copy->length = original->length;
+    return copy;
+  }
   if (klass->is_array()) {
     const Root copy(thread, new_array(thread, klass, original->length));
     copy_array(thread, original, 0, copy, 0, copy->length);

@@ -20,6 +20,8 @@ Ref new_instance(JavaThread& thread, Class* klass);
 Ref new_array(JavaThread& thread, Class* array_class, int32_t length);
 Ref new_multi_array(JavaThread& thread, Class* array_class, std::span<const int32_t> lengths);
 Ref new_byte_array(JavaThread& thread, Bytes content);
+// Calls `fill` with the elements of a primitive array, in the blocked state if the array is large.
+void fill_new_array(JavaThread& thread, Handle array, FunctionRef<void(char*)> fill);
 // A shallow copy. Does not look for Cloneable.
 Ref clone_object(JavaThread& thread, Handle original);
 

@@ -124,8 +124,8 @@ Class* publish(std::unique_ptr<Class> klass, const Definition& definition) {
       definition.is_hidden ? klass.get() : record_initiating_loader(definition.loader, klass.get());
   if (winner == klass.get()) {
     add_to_group(std::move(klass), definition);
-  } else if (klass->mirror_object != nullptr) {
-    disown_mirror(klass->mirror());
+  } else {
+    disown_class(std::move(klass));
   }
   return winner;
 }

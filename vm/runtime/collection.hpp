@@ -9,12 +9,21 @@ namespace fermata::vm {
 // Collects, unless another thread has done as much since `seen` was read from heap_statistics().
 void collect_garbage(JavaThread& thread, CollectionKind kind, const char* cause, const HeapStatistics& seen);
 
-// Counts memory that only unloading frees, and collects once there is enough of it.
+// System.gc, as the options say.
+void collect_on_request(JavaThread& thread, const char* cause);
+
+// Counts memory that only unloading frees, and has classes unloaded once there is enough of it.
 void note_class_metadata(JavaThread& thread, size_t bytes);
 
 // For the Reference Handler thread.
 Ref take_pending_references();
 bool has_pending_references();
 void await_pending_references(JavaThread& thread);
+
+// For the concurrent cycle. During a stop: the next number for the log's "GC(n)".
+int64_t next_collection_number();
+// After a stop that may have cleared references, and if `has_marked`, unloaded classes.
+class RuntimeRoots;
+void report_clearing(JavaThread& thread, RuntimeRoots& roots, bool has_marked);
 
 }  // namespace fermata::vm

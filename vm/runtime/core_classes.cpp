@@ -1,5 +1,6 @@
 #include "runtime/core_classes.hpp"
 
+#include "heap/heap.hpp"
 #include "objects/layout.hpp"
 #include "objects/loader.hpp"
 #include "runtime/allocation.hpp"
@@ -76,14 +77,19 @@ Ref create_mirror(JavaThread& thread, Class* klass) {
   for (Field& field : klass->fields) field.offset += field.is_static() ? statics_start : 0;
   for (uint32_t& offset : klass->static_reference_offsets) offset += statics_start;
   klass->mirror_object = mirror;
-  mirrored_class.set(mirror, klass);
+  // Pairs with class_of_mirror in the marker.
+  mirrored_class.atomic(mirror).store(klass, std::memory_order_release);
   mirror_fields::class_loader.set(mirror, klass->loader->object);
   mirror_fields::module.set(mirror, module_object_of(klass));
   if (klass->is_array()) component_type.set(mirror, klass->component->mirror());
   return mirror;
 }
 
-void disown_mirror(Ref mirror) { mirrored_class.set(mirror, nullptr); }
+void disown_class(std::unique_ptr<Class> klass) {
+  if (klass->mirror_object == nullptr) return;
+  mirrored_class.set(klass->mirror(), nullptr);
+  discard_class(std::move(klass));
+}
 
 Class* array_class_of(JavaThread& thread, Class* component) {
   note_possible_safepoint();
@@ -103,11 +109,11 @@ Class* array_class_of(JavaThread& thread, Class* component) {
   array->interfaces = {core.cloneable, core.serializable};
   array->state = initialized;
   lay_out_class(*array, nullptr, nullptr);
-  const Ref mirror = create_mirror(thread, array.get());
+  create_mirror(thread, array.get());
 
   const std::lock_guard lock(metadata_lock);
   if (Class* winner = component->array_class.load(std::memory_order_relaxed)) {
-    disown_mirror(mirror);
+    disown_class(std::move(array));
     return winner;
   }
   component->array_class.store(array.get(), std::memory_order_release);

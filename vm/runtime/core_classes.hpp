@@ -39,8 +39,8 @@ std::unique_ptr<Class> new_class(JavaThread& thread, std::string name, Loader* l
 
 // The caller keeps the result alive until the class is in its group.
 Ref create_mirror(JavaThread& thread, Class* klass);
-// For the mirror of a class that lost a race and is destroyed.
-void disown_mirror(Ref mirror);
+// Destroys a class that lost a race, and leaves its mirror standing for none.
+void disown_class(std::unique_ptr<Class> klass);
 // Gives the classes loaded so far their module, once core.java_base->object is set.
 void fill_in_early_modules();
 

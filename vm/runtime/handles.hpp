@@ -12,9 +12,10 @@ class Handle {
   Handle() = default;  // Null.
   explicit Handle(Object* const* slot) : slot_(slot) {}
 
-  Ref get() const { return slot_ != nullptr ? *slot_ : nullptr; }
+  // The slot may be a weak global reference.
+  Ref get() const { return slot_ != nullptr ? keep_alive(*slot_) : nullptr; }
   operator Ref() const { return get(); }
-  Object* operator->() const { return *slot_; }
+  Object* operator->() const { return keep_alive(*slot_); }
   bool is_null() const { return slot_ == nullptr || *slot_ == nullptr; }
 
  private:

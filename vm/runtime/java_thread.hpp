@@ -13,6 +13,7 @@
 #include "heap/allocation_buffer.hpp"
 #include "runtime/frame.hpp"
 #include "runtime/reference_table.hpp"
+#include "runtime/safepoint_budget.hpp"
 #include "support/system.hpp"
 
 namespace fermata::vm {
@@ -39,7 +40,8 @@ struct WaitStatistics {
 
 // What the marker has yet to see of a thread. See runtime/watermarks.hpp.
 struct UnmarkedStack {
-  bool is_whole = false;   // The thread has not run since marking began.
+  bool is_whole = false;  // The thread has not run since marking began.
+  bool is_being_shown = false;
   Frame* guard = nullptr;  // Otherwise: the frames older than this one, if any.
 };
 
@@ -80,6 +82,8 @@ class JavaThread {
   bool is_throwing_out_of_memory = false;
   std::atomic<bool> is_suspended{false};  // By Thread.suspend.
   UnmarkedStack unmarked_stack;
+  // The target of this thread's handshake may add to its local references while the marker reads them.
+  std::mutex handles_lock;
   uint32_t hash_seed = 0;
   WaitStatistics blocked, waited;
   std::vector<PendingDefinition> pending_definitions;
@@ -115,10 +119,13 @@ class BlockedScope {
 
  private:
   fermata_thread* mutator_;
+  UnbudgetedScope unbudgeted_;
 };
 
 inline void enter_native(JavaThread& thread) {
   note_possible_safepoint();
+  if (checks_safepoint_budget) [[unlikely]]
+    pause_budget();
   thread.is_in_native = true;
   fermata_enter_native(thread.mutator);
 }
@@ -127,6 +134,8 @@ inline void enter_native(JavaThread& thread) {
 inline void leave_native(JavaThread& thread) {
   fermata_leave_native(thread.mutator);
   thread.is_in_native = false;
+  if (checks_safepoint_budget) [[unlikely]]
+    resume_budget();
 }
 
 // Around a call into foreign code, which may call back through JNI.

@@ -50,7 +50,12 @@ void LocalReferences::close_scopes(size_t depth) {
   vacant_.clear();
 }
 
-void LocalReferences::visit(SlotVisitor visit) { visit_occupied(slots_, visit); }
+void LocalReferences::visit(SlotVisitor visit) {
+  // NOLINTNEXTLINE(modernize-loop-convert): while the visitor polls, a handshake may add a slot.
+  for (size_t index = 0; index < slots_.size(); ++index) {
+    if (slots_[index] != nullptr) visit(&slots_[index]);
+  }
+}
 
 void LocalReferences::clear() { *this = {}; }
 

@@ -4,106 +4,181 @@
 
 #include <thread>
 
-#include "runtime/events.hpp"
+#include "runtime/dispatch_table.hpp"
+#include "runtime/safepoint_log.hpp"
 #include "runtime/waiting.hpp"
-#include "support/log.hpp"
+#include "runtime/watermarks.hpp"
 #include "support/options.hpp"
 
 namespace fermata::vm {
 namespace {
 
 fermata_domain* domain = nullptr;
-std::atomic<uint64_t> last_end{0};
 
-// The stop that this thread has just ended. It is logged once the thread is blocked.
-thread_local fermata_stop_record last_stop;
-thread_local uint64_t time_before_last_stop;
-
-void note_stop(const fermata_stop_record* stop, void*) {
-  const uint64_t at_safepoint = stop->operation_ns + stop->leave_ns;
-  const uint64_t total = stop->reach_ns + stop->cleanup_ns + at_safepoint;
-  // Pairs with itself in the next requester, which may overtake this one; hence the clamp.
-  const uint64_t previous_end = last_end.exchange(stop->requested_at_ns + total, std::memory_order_relaxed);
-  last_stop = *stop;
-  time_before_last_stop = stop->requested_at_ns - std::min(previous_end, stop->requested_at_ns);
+void on_request(fermata_thread* mutator, uint32_t bits, void* /*unused*/) {
+  if ((bits & budget_request) != 0) note_budgeted_poll(mutator);
+  // This poll may be anywhere in the VM. It stays armed until Java code has come to one.
+  if ((bits & exception_request) != 0 && JavaThread::current->asynchronous_exception != nullptr)
+    fermata_request(mutator, exception_request);
 }
 
-void log_last_stop() {
-  const fermata_stop_record stop = std::exchange(last_stop, {});
-  if (stop.number == 0) return;  // It was part of another.
-  const uint64_t at_safepoint = stop.operation_ns + stop.leave_ns;
-  events.stop_ended(stop);
-  write_log(
-      LogTopic::safepoint,
-      fmt::format("Safepoint \"{}\", Time since last: {} ns, Reaching safepoint: {} ns, Cleanup: {} ns, "
-                  "At safepoint: {} ns, Total: {} ns",
-                  stop.reason, time_before_last_stop, stop.reach_ns, stop.cleanup_ns, at_safepoint,
-                  stop.reach_ns + stop.cleanup_ns + at_safepoint));
+// Brackets a call of the library that waits for other threads.
+class RequestScope {
+ public:
+  [[nodiscard]] explicit RequestScope(JavaThread& thread) : thread_(thread) {
+    note_possible_safepoint();
+    if (swaps_table()) request_safepoint_dispatch();
+  }
+  ~RequestScope() {
+    if (swaps_table()) withdraw_safepoint_dispatch();
+    note_possible_safepoint();
+    write_stop_lines(thread_);
+  }
+  RequestScope(const RequestScope&) = delete;
+  RequestScope& operator=(const RequestScope&) = delete;
+
+ private:
+  static bool swaps_table() { return options.safepoint_poll == SafepointPoll::global_page; }
+
+  JavaThread& thread_;
+  UnbudgetedScope waiting_;
+};
+
+// Leaves `late` empty unless it timed out, and also if that was while other stops had their turns.
+fermata_status try_stop(const char* name, uint64_t timeout, std::vector<fermata_thread_id>& late,
+                        FunctionRef<void()> operation) {
+  fermata_stop_request request{};
+  request.size = sizeof request;
+  request.reason = name;
+  request.timeout_ns = timeout;
+  request.late_arg = &late;
+  request.on_late = [](fermata_thread_id id, const char*, void* list) {
+    static_cast<std::vector<fermata_thread_id>*>(list)->push_back(id);
+  };
+  return fermata_stop_with(
+      domain, &request, [](void* argument) { (*static_cast<FunctionRef<void()>*>(argument))(); }, &operation);
 }
 
-void run_stop(const char* name, FunctionRef<void()> operation) {
-  const fermata_status status = fermata_stop_world(
-      domain, name, [](void* argument) { (*static_cast<FunctionRef<void()>*>(argument))(); }, &operation);
-  if (status != FERMATA_OK && status != FERMATA_SHUT_DOWN)
-    fatal(fmt::format("cannot stop the world: {}", fermata_status_message(status)));
+// Zero unless the thread of the java.lang.Thread is alive.
+fermata_thread_id mutator_id_of(JavaThread& thread, Handle target) {
+  // These loads pair with the stores with which a thread starts and ends.
+  while (const JavaThread* record = thread_fields::record.atomic(target).load()) {
+    const fermata_thread_id id = record->mutator_id.load(std::memory_order_acquire);
+    // Look again, or the id might be that of the next thread to use the record.
+    if (id != 0 && thread_fields::record.atomic(target).load() == record) return id;
+    yield_thread(thread);
+  }
+  return 0;
+}
+
+// Threads read and change it only in the running state, with sequential consistency, pairing with each other.
+std::atomic<bool>* suspension_of(Handle target) {
+  JavaThread* record = thread_fields::record.atomic(target).load();
+  return record != nullptr ? &record->is_suspended : nullptr;
 }
 
 }  // namespace
 
 void create_safepoint_domain() {
+  checks_safepoint_budget = options.safepoint_budget_microseconds != 0;
+  if (checks_safepoint_budget && options.safepoint_poll != SafepointPoll::word)
+    throw StartupError{"-XX:SafepointBudgetMicros needs -XX:SafepointPoll=word"};
   fermata_options chosen{};
   chosen.size = sizeof chosen;
-  chosen.flags = FERMATA_STATISTICS;
   chosen.polling = options.safepoint_poll == SafepointPoll::thread_page   ? FERMATA_POLLING_THREAD_PAGE
                    : options.safepoint_poll == SafepointPoll::global_page ? FERMATA_POLLING_GLOBAL_PAGE
                                                                           : FERMATA_POLLING_WORD;
+  chosen.visibility = options.state_visibility == StateVisibility::fence ? FERMATA_VISIBILITY_FENCE
+                      : options.state_visibility == StateVisibility::serialize_page
+                          ? FERMATA_VISIBILITY_SERIALIZE_PAGE
+                          : FERMATA_VISIBILITY_MEMBARRIER;
+  // These and the listener are always there, because jcmd can turn a log on later.
+  chosen.flags = FERMATA_STATISTICS | FERMATA_WATCH_LATE_THREADS;
+  chosen.on_request = on_request;
+  chosen.on_watermark = on_watermark;
   const fermata_status status = fermata_domain_create(&chosen, &domain);
   if (status != FERMATA_OK)
     throw StartupError{fmt::format("Cannot create the safepoint domain: {}", fermata_status_message(status))};
-  last_end = monotonic_nanoseconds();
-  // Always, because jcmd can turn a log on later.
   fermata_set_stop_listener(domain, note_stop, nullptr);
 }
 
 fermata_domain* safepoint_domain() { return domain; }
 
 void stop_the_world(JavaThread& thread, const char* name, FunctionRef<void()> operation) {
-  note_possible_safepoint();
-  run_stop(name, operation);
-  note_possible_safepoint();
-  if (!are_stops_logged()) return;
-  const BlockedScope blocked(thread);
-  log_last_stop();
+  const RequestScope scope(thread);
+  uint64_t timeout = options.safepoint_timeout
+                         ? std::max<uint64_t>(options.safepoint_timeout_milliseconds * 1'000'000, 1)
+                         : 0;
+  uint64_t earlier_wait = 0;
+  const auto run = [&] {
+    note_arrival(earlier_wait);
+    operation();
+  };
+  std::vector<fermata_thread_id> late;
+  fermata_status status = FERMATA_OK;
+  while ((status = try_stop(name, timeout, late, run)) == FERMATA_TIMED_OUT) {
+    if (late.empty()) continue;
+    report_late_threads(thread, late);
+    earlier_wait = std::exchange(timeout, 0);
+  }
+  if (status != FERMATA_OK && status != FERMATA_SHUT_DOWN)
+    fatal(fmt::format("cannot stop the world: {}", fermata_status_message(status)));
+}
+
+bool handshake(JavaThread& thread, fermata_thread_id id, FunctionRef<void(JavaThread&)> operation) {
+  const RequestScope scope(thread);
+  const auto run = [](fermata_thread* mutator, void* argument) {
+    const UnbudgetedScope is_held;
+    (*static_cast<decltype(operation)*>(argument))(*static_cast<JavaThread*>(fermata_user_data(mutator)));
+  };
+  return id != 0 && fermata_handshake(domain, id, run, &operation) == FERMATA_OK;
 }
 
 bool handshake(JavaThread& thread, Handle target, FunctionRef<void(JavaThread&)> operation) {
   note_possible_safepoint();
-  // Both loads pair with the stores with which a thread starts and ends.
-  while (JavaThread* record = thread_fields::record.atomic(target).load()) {
-    if (record == &thread) {
-      operation(thread);
-      return true;
-    }
-    const fermata_thread_id id = record->mutator_id.load(std::memory_order_acquire);
-    // Look again, or the id might be that of the next thread to use the record.
-    if (id == 0 || thread_fields::record.atomic(target).load() != record) {
-      yield_thread(thread);
-      continue;
-    }
-    const auto run = [](fermata_thread* mutator, void* argument) {
-      (*static_cast<decltype(operation)*>(argument))(*static_cast<JavaThread*>(fermata_user_data(mutator)));
-    };
-    return fermata_handshake(domain, id, run, &operation) == FERMATA_OK;
+  if (target.get() == thread.object) {
+    operation(thread);
+    return true;
   }
-  return false;
+  return handshake(thread, mutator_id_of(thread, target), [&](JavaThread& held) {
+    const std::lock_guard lock(thread.handles_lock);
+    operation(held);
+  });
+}
+
+void suspend_thread(JavaThread& thread, Handle target) {
+  const fermata_thread_id id = mutator_id_of(thread, target);
+  const RequestScope scope(thread);
+  // The library counts suspensions, and Java does not.
+  if (id == thread.mutator_id) {
+    thread.is_suspended = true;
+    fermata_suspend(domain, id);
+  } else if (id != 0 && fermata_suspend(domain, id) == FERMATA_OK) {
+    std::atomic<bool>* is_suspended = suspension_of(target);
+    if (is_suspended == nullptr || is_suspended->exchange(true)) fermata_resume(domain, id);
+  }
+}
+
+void resume_thread(JavaThread& thread, Handle target) {
+  const fermata_thread_id id = mutator_id_of(thread, target);
+  std::atomic<bool>* is_suspended = suspension_of(target);
+  if (is_suspended == nullptr || !is_suspended->exchange(false)) return;
+  // A thread that suspends itself sets its flag a moment before.
+  while (fermata_resume(domain, id) == FERMATA_NOT_SUSPENDED) yield_thread(thread);
+}
+
+void throw_asynchronously(JavaThread& target, Ref throwable) {
+  target.asynchronous_exception = throwable;
+  fermata_request(target.mutator, exception_request);
 }
 
 void start_safepoint_storm() {
   std::thread([] {
-    for (;;) {
+    JavaThread* thread = attach_current_thread(0);
+    while (thread != nullptr) {
+      stop_the_world(*thread, "SafepointALot", [] {});
+      const BlockedScope blocked(*thread);
       std::this_thread::sleep_for(std::chrono::microseconds(100));
-      run_stop("SafepointALot", [] {});
-      if (are_stops_logged()) log_last_stop();
     }
   }).detach();
 }

@@ -20,6 +20,15 @@ void for_each_thread(FunctionRef<void(JavaThread&)> visit);
 class Handle;
 bool handshake(JavaThread& thread, Handle target, FunctionRef<void(JavaThread&)> operation);
 
+// The same by JavaThread::mutator_id, for an operation that adds no local reference to `thread`. It may poll.
+bool handshake(JavaThread& thread, fermata_thread_id id, FunctionRef<void(JavaThread&)> operation);
+
+// Thread.suspend and Thread.resume.
+void suspend_thread(JavaThread& thread, Handle target);
+void resume_thread(JavaThread& thread, Handle target);
+// While `target` stands still. It throws at its next poll in Java code, never inside the VM or native code.
+void throw_asynchronously(JavaThread& target, Ref throwable);
+
 // -XX:+SafepointALot.
 void start_safepoint_storm();
 

@@ -11,18 +11,12 @@ namespace fermata::vm {
 Ref new_string(JavaThread& thread, std::string_view text);
 Ref new_string(JavaThread& thread, std::u16string_view text);
 Ref intern(JavaThread& thread, std::string_view text);
-// Reaches no safepoint.
-Ref intern(Ref string);
 
+Ref string_value(Ref string);  // Its byte[].
 int32_t string_length(Ref string);
 // Copies characters [start, start + count), which are in range.
 void copy_string_region(Ref string, int32_t start, int32_t count, char16_t* to);
 std::u16string to_utf16(Ref string);
 std::string to_modified_utf8(Ref string);
-
-// During a stop. The table is weak, but young collections keep what was interned since the last one.
-void visit_young_interned_strings(SlotVisitor visit);
-// `update` sets the slot of a dead string to null.
-void sweep_interned_strings(SlotVisitor update);
 
 }  // namespace fermata::vm

@@ -80,6 +80,8 @@ void recycle_thread_record(JavaThread& thread) {
   thread.object = thread.pending_exception = thread.asynchronous_exception = nullptr;
   thread.local_references.clear();
   thread.is_daemon = thread.is_counted = thread.is_in_native = false;
+  thread.unmarked_stack = {};
+  thread.is_suspended = false;
   thread.os_id = 0;
   thread.mutator_id = 0;
   for (WaitStatistics* statistics : {&thread.blocked, &thread.waited})
@@ -88,16 +90,19 @@ void recycle_thread_record(JavaThread& thread) {
   registry.spare.push_back(&thread);
 }
 
-bool bind_current_thread(JavaThread& thread) {
+fermata_status bind_current_thread(JavaThread& thread) {
   thread.native_stack_limit = find_native_stack_limit();
-  if (fermata_attach(safepoint_domain(), "java", &thread.mutator) != FERMATA_OK) return false;
+  if (const fermata_status status = fermata_attach(safepoint_domain(), "java", &thread.mutator);
+      status != FERMATA_OK)
+    return status;
   fermata_set_user_data(thread.mutator, &thread);
   pthread_getcpuclockid(pthread_self(), &thread.cpu_clock);
   thread.os_id = gettid();
   JavaThread::current = &thread;
-  // Pairs with the load in handshake().
+  if (checks_safepoint_budget) begin_budget(thread.mutator);
+  // Pairs with the load in mutator_id_of.
   thread.mutator_id.store(fermata_id(thread.mutator), std::memory_order_release);
-  return true;
+  return FERMATA_OK;
 }
 
 void unbind_current_thread(JavaThread& thread) {
@@ -107,6 +112,7 @@ void unbind_current_thread(JavaThread& thread) {
 
 void list_thread(JavaThread& thread) {
   const std::lock_guard lock(registry.lock);
+  thread.is_marking = is_marking;
   thread.live_index = registry.live.size();
   registry.live.push_back(&thread);
 }
@@ -123,6 +129,7 @@ void count_thread(JavaThread& thread) {
 uint64_t bytes_allocated_by_ended_threads() { return registry.bytes_of_ended_threads; }
 
 void unlist_thread(JavaThread& thread) {
+  thread.allocation_buffer.retire();
   {
     const std::lock_guard lock(registry.lock);
     registry.live.back()->live_index = thread.live_index;
@@ -137,6 +144,15 @@ void unlist_thread(JavaThread& thread) {
   }
   if (!thread.is_daemon) futex_wake(registry.departures);
 }
+
+void with_listed_thread(fermata_thread_id id, FunctionRef<void(const JavaThread&)> use) {
+  const std::lock_guard lock(registry.lock);
+  for (const JavaThread* thread : registry.live) {
+    if (thread->mutator_id == id) use(*thread);
+  }
+}
+
+std::span<JavaThread* const> listed_threads() { return registry.live; }
 
 void for_each_thread(FunctionRef<void(JavaThread&)> visit) {
   for (JavaThread* thread : registry.live) visit(*thread);

@@ -14,8 +14,8 @@ JavaThread* new_thread_record(size_t java_stack_size);
 // The record must not be listed or attached.
 void recycle_thread_record(JavaThread& thread);
 
-// On the thread itself: attaches to the library and enters the running state. False if that fails.
-bool bind_current_thread(JavaThread& thread);
+// On the thread itself: attaches to the library and enters the running state.
+fermata_status bind_current_thread(JavaThread& thread);
 void unbind_current_thread(JavaThread& thread);
 
 // In the running state.
@@ -23,7 +23,11 @@ void list_thread(JavaThread& thread);
 // Once a listed thread has its object, and is_daemon is final.
 void count_thread(JavaThread& thread);
 void unlist_thread(JavaThread& thread);
+// Calls `use`, which must reach no safepoint, if a listed thread has this JavaThread::mutator_id.
+void with_listed_thread(fermata_thread_id id, FunctionRef<void(const JavaThread&)> use);
+
 // During a stop.
+std::span<JavaThread* const> listed_threads();
 uint64_t bytes_allocated_by_ended_threads();
 
 }  // namespace fermata::vm

@@ -98,7 +98,9 @@ void end_thread_object(JavaThread& thread) {
 void* run_thread(void* argument) {
   const Launch launch = *std::unique_ptr<Launch>(static_cast<Launch*>(argument));
   JavaThread& thread = *launch.thread;
-  if (!bind_current_thread(thread)) fatal("a new thread could not attach to the safepoint domain");
+  const fermata_status status = bind_current_thread(thread);
+  if (status == FERMATA_SHUT_DOWN) return nullptr;  // A daemon that the end of the VM has overtaken.
+  if (status != FERMATA_OK) fatal("a new thread could not attach to the safepoint domain");
   name_current_thread(name_of(thread));
   try {
     launch.body(thread);
@@ -152,7 +154,7 @@ void name_current_thread(const std::string& name) {
 JavaThread* attach_current_thread(size_t java_stack_size) {
   JavaThread* thread = new_thread_record(java_stack_size);
   if (thread == nullptr) return nullptr;
-  if (!bind_current_thread(*thread)) {
+  if (bind_current_thread(*thread) != FERMATA_OK) {
     recycle_thread_record(*thread);
     return nullptr;
   }

@@ -21,7 +21,11 @@ class LoadedHierarchy final : public ClassHierarchy {
 
   Handle load(std::string_view name) override {
     fermata_leave_blocked(thread_.mutator);
-    const ScopeExit block_again([&] { fermata_enter_blocked(thread_.mutator); });
+    if (checks_safepoint_budget) resume_budget();
+    const ScopeExit block_again([&] {
+      if (checks_safepoint_budget) pause_budget();
+      fermata_enter_blocked(thread_.mutator);
+    });
     return load_class(thread_, klass_->loader, name);
   }
 

@@ -2,7 +2,6 @@
 
 #include "runtime/frame_roots.hpp"
 #include "runtime/root_sets.hpp"
-#include "runtime/safepoints.hpp"
 
 namespace fermata::vm {
 namespace {
@@ -28,15 +27,33 @@ class StackMarker {
 
   // A stop at one of the polls may give up this marking and begin another, which then needs the top again.
   void mark(size_t frames) {
+    const UnbudgetedScope polls_by_itself;
+    thread_.unmarked_stack.is_being_shown = true;
     do {
       mark_once(frames);
     } while (thread_.unmarked_stack.is_whole);
+    thread_.unmarked_stack.is_being_shown = false;
   }
 
  private:
   void keep(Object* object) {
     remember_for_marking(object);
-    if (++slots_ % slots_per_poll == 0 && poller_ != nullptr) fermata_poll(poller_);
+    if (is_poll_due()) fermata_poll(poller_);
+  }
+
+  bool is_poll_due() {
+    return ++slots_ % slots_per_poll == 0 && poller_ != nullptr && fermata_poll_pending(poller_);
+  }
+
+  void mark_handles() {
+    std::unique_lock lock(thread_.handles_lock);
+    visit_thread_roots(thread_, [&](Object** slot) {
+      remember_for_marking(*slot);
+      if (!is_poll_due()) return;
+      lock.unlock();
+      fermata_poll(poller_);
+      lock.lock();
+    });
   }
 
   void mark_once(size_t frames) {
@@ -44,7 +61,7 @@ class StackMarker {
     const auto keep_class = [this](const Class* klass) { keep(klass->mirror_object); };
     Frame* callee = thread_.unmarked_stack.guard;
     if (std::exchange(thread_.unmarked_stack.is_whole, false)) {
-      visit_thread_roots(thread_, keep_slot);
+      mark_handles();
     } else if (callee == nullptr) {
       return;
     }
@@ -66,6 +83,9 @@ class StackMarker {
 }  // namespace
 
 void arm_watermark(JavaThread& thread) {
+  // One that has been started but has not yet attached itself has no frames.
+  if (thread.mutator_id == 0)
+    return visit_thread_roots(thread, [](Object** slot) { remember_for_marking(*slot); });
   thread.unmarked_stack.is_whole = true;
   fermata_set_watermark(thread.mutator, FERMATA_WATERMARK_TOP);
 }
@@ -93,9 +113,10 @@ uintptr_t on_watermark(fermata_thread* mutator, uintptr_t /*frame*/, void* /*unu
   return watermark_of(thread.unmarked_stack.guard);
 }
 
-void finish_marking_stack(fermata_thread* mutator, void* /*unused*/) {
-  StackMarker(*static_cast<JavaThread*>(fermata_user_data(mutator)), fermata_current(safepoint_domain()))
-      .mark(SIZE_MAX);
+bool try_to_show_whole_stack(JavaThread& thread) {
+  if (thread.unmarked_stack.is_being_shown) return false;
+  StackMarker(thread, JavaThread::current->mutator).mark(SIZE_MAX);
+  return true;
 }
 
 }  // namespace fermata::vm

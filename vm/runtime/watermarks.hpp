@@ -9,7 +9,7 @@
 
 namespace fermata::vm {
 
-// During a stop. The second is for a marking that has been given up.
+// During the stops that begin and end a marking.
 void arm_watermark(JavaThread& thread);
 void disarm_watermark(JavaThread& thread);
 
@@ -19,7 +19,7 @@ void pass_watermark_without_polling(JavaThread& thread);
 
 // The library's on_watermark.
 uintptr_t on_watermark(fermata_thread* mutator, uintptr_t frame, void* unused);
-// A handshake operation that shows all that is left.
-void finish_marking_stack(fermata_thread* mutator, void* unused);
+// In a handshake: shows all that is left. False if the thread was stopped while showing a part itself.
+bool try_to_show_whole_stack(JavaThread& thread);
 
 }  // namespace fermata::vm

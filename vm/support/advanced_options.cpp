@@ -172,7 +172,7 @@ size_t share(size_t memory, double percentage) {
 }
 
 void size_heap(OptionDraft& draft, size_t memory) {
-  constexpr size_t least_heap = 2 * mib, least_young = 512 * kib, usual_young = 64 * mib,
+  constexpr size_t least_heap = 2 * mib, least_young = 512 * kib, usual_young = 512 * mib,
                    usual_initial = 128 * mib;
   Options& chosen = draft.options;
   size_t &max = chosen.max_heap_size, &initial = chosen.initial_heap_size, &young = chosen.young_size;

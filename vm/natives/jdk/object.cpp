@@ -3,8 +3,8 @@
 #include "runtime/allocation.hpp"
 #include "runtime/collection.hpp"
 #include "runtime/core_classes.hpp"
+#include "runtime/intern_table.hpp"
 #include "runtime/monitors.hpp"
-#include "runtime/strings.hpp"
 
 namespace fermata::vm {
 namespace {
@@ -37,7 +37,7 @@ constexpr Builtin object_methods[] = {
     builtin<notify<false>>("notify"), builtin<notify<true>>("notifyAll"), builtin<wait>("wait"),
 };
 
-Ref intern_string(JavaThread&, Handle self) { return intern(self.get()); }
+Ref intern_string(JavaThread& thread, Handle self) { return intern(thread, self); }
 
 constexpr Builtin string_methods[] = {builtin<intern_string>("intern")};
 

@@ -41,10 +41,7 @@ int64_t free_memory(JavaThread&, Unused) {
   return heap.committed() - heap.used();
 }
 
-void collect(JavaThread& thread, Unused) {
-  if (options.disable_explicit_gc) return;
-  collect_garbage(thread, CollectionKind::thorough, "System.gc()", heap_statistics());
-}
+void collect(JavaThread& thread, Unused) { collect_on_request(thread, "System.gc()"); }
 
 constexpr Builtin runtime_methods[] = {
     builtin<available_processors>("availableProcessors"),

@@ -52,7 +52,7 @@ void stop(JavaThread& thread, Handle self, Handle throwable) {
   require_non_null(thread, throwable);
   if (self.get() == thread.object) throw_object(thread, throwable);
   handshake(thread, self, [&](JavaThread& target) {
-    target.asynchronous_exception = throwable.get();
+    throw_asynchronously(target, throwable);
     thread_fields::interrupted.atomic(target.object).store(true);  // Pairs with the load of a waiting thread.
     wake_interrupted_thread(target.object);
   });
@@ -77,6 +77,8 @@ constexpr Builtin thread_methods[] = {
     builtin<live_thread_objects>("getThreads"),
     builtin<set_priority>("setPriority0"),
     builtin<stop>("stop0"),
+    builtin<suspend_thread>("suspend0"),
+    builtin<resume_thread>("resume0"),
     builtin<interrupt>("interrupt0"),
     builtin<do_nothing>("clearInterruptEvent"),
     builtin<set_native_name>("setNativeName"),

@@ -139,7 +139,9 @@ void delete_global_reference(JavaThread&, jobject reference) {
 }
 
 jboolean is_same_object(JavaThread&, jobject first, jobject second) {
-  return object_of(first).get() == object_of(second).get();
+  // Asking whether a weak reference has been cleared must not keep its object alive.
+  const auto peek = [](jobject reference) { return reference != nullptr ? *slot_of(reference) : nullptr; };
+  return peek(first) == peek(second);
 }
 
 jobjectRefType reference_type(JavaThread& thread, jobject reference) {

@@ -94,7 +94,13 @@ jstring from_characters(JavaThread& thread, const jchar* characters, jsize lengt
 }
 
 jstring from_encoded(JavaThread& thread, const char* text) {
-  return text != nullptr ? new_local<jstring>(thread, new_string(thread, text)) : nullptr;
+  if (text == nullptr) return nullptr;
+  size_t length = strnlen(text, bulk_chunk_size);
+  if (length == bulk_chunk_size) {
+    const BlockedScope blocked(thread);
+    length = std::strlen(text);
+  }
+  return new_local<jstring>(thread, new_string(thread, std::string_view(text, length)));
 }
 
 }  // namespace

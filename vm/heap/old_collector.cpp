@@ -1,0 +1,112 @@
+#include "heap/old_collector.hpp"
+
+#include "support/options.hpp"
+#include "support/system.hpp"
+
+namespace fermata::vm {
+
+// The accesses to is_turn_wanted_ pair with each other. They are relaxed, because the mutex orders the work.
+
+OldCollector::Turn::Turn(OldCollector& collector) : collector_(collector) {
+  collector.is_turn_wanted_.store(1, std::memory_order_relaxed);
+  collector.turn_.lock();
+}
+
+OldCollector::Turn::~Turn() {
+  collector_.turn_.unlock();
+  if (collector_.is_turn_wanted_.exchange(0, std::memory_order_relaxed) != 1)
+    futex_wake(collector_.is_turn_wanted_);
+}
+
+void OldCollector::work(FunctionRef<bool()> step) {
+  for (;;) {
+    {
+      const std::lock_guard lock(turn_);
+      while (is_turn_wanted_.load(std::memory_order_relaxed) == 0) {
+        if (!step()) return;
+      }
+    }
+    constexpr uint32_t wanted_and_awaited = 2;
+    uint32_t seen = 1;
+    if (is_turn_wanted_.compare_exchange_strong(seen, wanted_and_awaited, std::memory_order_relaxed) ||
+        seen == wanted_and_awaited)
+      futex_wait(is_turn_wanted_, wanted_and_awaited);
+  }
+}
+
+void OldCollector::discard(std::unique_ptr<Class> klass) {
+  if (!is_marking) return;
+  const std::lock_guard lock(spaces_.lock);
+  discarded_.push_back(std::move(klass));
+}
+
+void OldCollector::begin_marking(Roots& roots, bool clear_soft_references) {
+  marker_.begin(clear_soft_references);
+  roots.visit_globals([this](Object** slot) { marker_.mark(*slot); });
+  is_marking = true;
+  roots.tell_threads_about_marking();
+}
+
+void OldCollector::end_marking(Roots& roots) {
+  is_marking = false;
+  roots.tell_threads_about_marking();
+  discarded_.clear();
+}
+
+void OldCollector::try_to_finish_marking(Roots& roots) {
+  constexpr int most_steps = 4;
+  for (int steps = 0; marker_.mark_some(); ++steps) {
+    if (steps == most_steps) return;
+  }
+  end_marking(roots);
+  begin_sweeping(roots);
+}
+
+void OldCollector::abandon_marking(Roots& roots) {
+  if (!is_marking) return;
+  marker_.abandon();
+  end_marking(roots);
+}
+
+// Dead objects may outlast their classes: sweeping reads no object, and it ends before any card is scanned.
+void OldCollector::begin_sweeping(Roots& roots) {
+  marker_.finish(roots);
+  if (options.verify_heap) verify_marks(spaces_, roots);
+  if (marker_.found_dead_classes()) {
+    for (const auto& group : class_groups) group->is_marked = group->last_marking == marking_number;
+    roots.forget_dead_classes();
+    std::erase_if(class_groups, [](const auto& group) { return !group->is_marked; });
+  }
+  spaces_.blocks.begin_sweep();
+  spaces_.large.begin_sweep();
+  roots.begin_cleaning_strings();
+  is_cleaning_ = is_sweeping_ = true;
+}
+
+bool OldCollector::sweep_some(Roots& roots) {
+  if (is_cleaning_) {
+    is_cleaning_ = roots.clean_some_strings();
+  } else if (is_sweeping_) {
+    const std::lock_guard lock(spaces_.lock);
+    is_sweeping_ = spaces_.large.sweep_some() || spaces_.blocks.sweep_some();
+  }
+  return is_sweeping_;
+}
+
+void OldCollector::prepare_for_scavenge(Roots& roots) {
+  while (scan_some_young_roots() || sweep_some(roots)) {
+  }
+}
+
+void OldCollector::collect_at_once(Roots& roots, bool clear_soft_references) {
+  marker_.begin(clear_soft_references);
+  roots.visit_strong([this](Object** slot) { marker_.mark(*slot); });
+  roots.visit_active_classes([this](Class* klass) { marker_.mark(klass->group); });
+  while (marker_.mark_some()) {
+  }
+  begin_sweeping(roots);
+  while (sweep_some(roots)) {
+  }
+}
+
+}  // namespace fermata::vm

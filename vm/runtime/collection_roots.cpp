@@ -1,0 +1,69 @@
+#include "runtime/collection_roots.hpp"
+
+#include "objects/loader.hpp"
+#include "runtime/class_loading.hpp"
+#include "runtime/collection_helpers.hpp"
+#include "runtime/compiled_code.hpp"
+#include "runtime/frame_roots.hpp"
+#include "runtime/intern_table.hpp"
+#include "runtime/root_sets.hpp"
+#include "runtime/safepoints.hpp"
+#include "runtime/thread_registry.hpp"
+#include "runtime/watermarks.hpp"
+#include "support/log.hpp"
+
+namespace fermata::vm {
+
+void RuntimeRoots::visit_globals(SlotVisitor visit) { visit_global_roots(visit); }
+
+size_t RuntimeRoots::count_threads() { return listed_threads().size(); }
+
+void RuntimeRoots::visit_thread(size_t index, SlotVisitor visit) {
+  JavaThread& thread = *listed_threads()[index];
+  visit_thread_roots(thread, visit);
+  visit_stack_roots(thread, visit);
+}
+
+void RuntimeRoots::visit_kept_while_young(SlotVisitor visit) {
+  visit_young_interned_strings(visit);
+  if (compiler != nullptr) compiler->visit_young_objects(visit);
+}
+
+void RuntimeRoots::update_weak(SlotVisitor update, bool include_old) {
+  update_weak_roots(update, include_old);
+}
+
+void RuntimeRoots::begin_cleaning_strings() { begin_cleaning_interned_strings(); }
+bool RuntimeRoots::clean_some_strings() { return clean_some_interned_strings(); }
+void RuntimeRoots::visit_strings(SlotVisitor visit) { visit_interned_strings(visit); }
+
+void RuntimeRoots::visit_active_classes(FunctionRef<void(Class*)> visit) {
+  for_each_thread([&](JavaThread& thread) {
+    for (Frame* frame = thread.top_frame; frame != nullptr; frame = frame->caller)
+      visit_frame_classes(thread, *frame, visit);
+  });
+}
+
+void RuntimeRoots::forget_dead_classes() {
+  forget_dead_classes_everywhere();
+  for (const auto& group : class_groups) {
+    if (group->is_marked) continue;
+    for (const auto& klass : group->classes) {
+      if (klass->file == nullptr) continue;
+      unloaded_bytes += metadata_size(klass->file->bytes.size());
+      class_counts.unloaded.fetch_add(1, std::memory_order_relaxed);  // A statistic, with no partner.
+      if (is_logged(LogTopic::class_unload)) unloaded_names.push_back(klass->external_name());
+    }
+  }
+}
+
+void RuntimeRoots::tell_threads_about_marking() {
+  for (JavaThread* thread : listed_threads()) {
+    thread->is_marking = is_marking;
+    (is_marking ? arm_watermark : disarm_watermark)(*thread);
+  }
+}
+
+void RuntimeRoots::share_work(size_t helpers, FunctionRef<void()> work) { share_with_helpers(helpers, work); }
+
+}  // namespace fermata::vm

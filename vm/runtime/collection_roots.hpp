@@ -1,0 +1,35 @@
+// The rest of the VM as the heap sees it.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "heap/roots.hpp"
+#include "runtime/java_thread.hpp"
+
+namespace fermata::vm {
+
+class RuntimeRoots final : public Roots {
+ public:
+  // What unloading has done, for whoever ends the stop.
+  std::vector<std::string> unloaded_names;  // Only if they are logged.
+  size_t unloaded_bytes = 0;
+
+  // What a loaded class counts for, towards the next search for classes to unload.
+  static size_t metadata_size(size_t class_file_size) { return class_file_size + kib; }
+
+  void visit_globals(SlotVisitor visit) override;
+  size_t count_threads() override;
+  void visit_thread(size_t index, SlotVisitor visit) override;
+  void visit_kept_while_young(SlotVisitor visit) override;
+  void update_weak(SlotVisitor update, bool include_old) override;
+  void begin_cleaning_strings() override;
+  bool clean_some_strings() override;
+  void visit_strings(SlotVisitor visit) override;
+  void visit_active_classes(FunctionRef<void(Class*)> visit) override;
+  void forget_dead_classes() override;
+  void tell_threads_about_marking() override;
+  void share_work(size_t helpers, FunctionRef<void()> work) override;
+};
+
+}  // namespace fermata::vm

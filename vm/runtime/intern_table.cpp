@@ -1,0 +1,162 @@
+// Linear hashing: each insertion splits at most one bucket, so the table is never rehashed at once.
+#include "runtime/intern_table.hpp"
+
+#include <bit>
+#include <deque>
+
+#include "heap/heap.hpp"
+#include "runtime/allocation.hpp"
+#include "runtime/strings.hpp"
+
+namespace fermata::vm {
+namespace {
+
+struct Entry {
+  Entry* next;
+  size_t hash;
+  Object* string;
+};
+
+class InternTable {
+ public:
+  // Its holder reaches no safepoint. During a stop, only the cleaning may have it.
+  std::mutex lock;
+  std::deque<Entry*> young;
+
+  // The first live string with this hash that `accepts` takes.
+  Object* find(size_t hash, FunctionRef<bool(Object*)> accepts) {
+    for (const Entry* entry = bucket_of(hash); entry != nullptr; entry = entry->next) {
+      if (entry->hash == hash && !(is_cleaning_ && is_dead(entry->string)) && accepts(entry->string))
+        return keep_alive(entry->string);
+    }
+    return nullptr;
+  }
+
+  void add(size_t hash, Object* string) {
+    Entry* entry = link(new Entry{nullptr, hash, string});
+    if (is_in_young_space(string)) young.push_back(entry);
+    if (++size_ > buckets_.size()) split_bucket();
+  }
+
+  void visit(SlotVisitor visit) {
+    for (Entry* entry : buckets_) {
+      for (; entry != nullptr; entry = entry->next) visit(&entry->string);
+    }
+  }
+
+  void begin_cleaning() {
+    is_cleaning_ = true;
+    cleaned_count_ = 0;
+  }
+
+  // A split moves entries only upwards, and so none behind the cleaning.
+  bool clean_some() {
+    constexpr size_t buckets_per_step = 16;
+    for (size_t count = 0; count < buckets_per_step && cleaned_count_ < buckets_.size(); ++count) {
+      for (Entry** place = &buckets_[cleaned_count_++]; *place != nullptr;) {
+        if (is_dead((*place)->string)) {
+          delete std::exchange(*place, (*place)->next);
+          --size_;
+        } else {
+          place = &(*place)->next;
+        }
+      }
+    }
+    return is_cleaning_ = cleaned_count_ < buckets_.size();
+  }
+
+ private:
+  Entry*& bucket_of(size_t hash) {
+    const size_t range = std::bit_ceil(buckets_.size()), index = hash & (range - 1);
+    return buckets_[index < buckets_.size() ? index : index - range / 2];
+  }
+
+  Entry* link(Entry* entry) {
+    entry->next = std::exchange(bucket_of(entry->hash), entry);
+    return entry;
+  }
+
+  void split_bucket() {
+    Entry* entry = std::exchange(buckets_[buckets_.size() - std::bit_floor(buckets_.size())], nullptr);
+    buckets_.push_back(nullptr);
+    while (entry != nullptr) link(std::exchange(entry, entry->next));
+  }
+
+  std::deque<Entry*> buckets_ = std::deque<Entry*>(1024);
+  size_t size_ = 0, cleaned_count_ = 0;
+  bool is_cleaning_ = false;
+};
+
+InternTable& table = immortal<InternTable>();
+
+// A string that fits Latin-1 always is, so equal strings have equal lengths and bytes.
+std::string_view bytes_of(Ref string) {
+  const Ref value = string_value(string);
+  return {value->elements<char>(), static_cast<size_t>(value->length)};
+}
+
+size_t hash_of(std::string_view bytes) { return std::hash<std::string_view>()(bytes); }
+
+template <typename Work>
+auto while_blocked(JavaThread& thread, Work work) {
+  const BlockedScope blocked(thread);
+  return work();
+}
+
+// Its bytes do not move, and are hashed and compared in the blocked state.
+Ref intern_long_string(JavaThread& thread, Handle string) {
+  const std::string_view bytes = bytes_of(string);
+  const size_t hash = while_blocked(thread, [&] { return hash_of(bytes); });
+  const LocalScope scope(thread);
+  for (std::vector<Handle> compared;;) {
+    std::unique_lock lock(table.lock);
+    Object* known = table.find(hash, [&](Object* candidate) {
+      return string_length(candidate) == string_length(string) &&
+             bytes_of(candidate).size() == bytes.size() &&
+             std::ranges::none_of(compared, [&](Handle other) { return other.get() == candidate; });
+    });
+    if (known == nullptr) {
+      table.add(hash, string.get());
+      return string;
+    }
+    lock.unlock();
+    const std::string_view known_bytes = bytes_of(known);
+    compared.emplace_back(thread.local_references.add(known));
+    if (while_blocked(thread, [&] { return known_bytes == bytes; })) return compared.back();
+  }
+}
+
+}  // namespace
+
+Ref intern(JavaThread& thread, Handle string) {
+  if (is_immovable(string_value(string))) return intern_long_string(thread, string);
+  note_possible_safepoint();
+  const std::string_view bytes = bytes_of(string);
+  const size_t hash = hash_of(bytes);
+  const std::lock_guard lock(table.lock);
+  if (Object* known = table.find(hash, [&](Object* candidate) {
+        return string_length(candidate) == string_length(string) && bytes_of(candidate) == bytes;
+      })) {
+    return known;
+  }
+  table.add(hash, string.get());
+  return string;
+}
+
+void visit_young_interned_strings(SlotVisitor visit) {
+  std::erase_if(table.young, [&](Entry* entry) {
+    visit(&entry->string);
+    return !is_in_young_space(entry->string);
+  });
+}
+
+void visit_interned_strings(SlotVisitor visit) { table.visit(visit); }
+
+void begin_cleaning_interned_strings() { table.begin_cleaning(); }
+
+bool clean_some_interned_strings() {
+  const std::lock_guard lock(table.lock);
+  return table.clean_some();
+}
+
+}  // namespace fermata::vm
