@@ -95,6 +95,9 @@ Loader* loader_of(Ref class_loader) {
   const std::lock_guard lock(metadata_lock);
   if (Loader* known = loader_record.get(class_loader)) return known;
   ClassGroup& group = *class_groups.emplace_back(std::make_unique<ClassGroup>());
+  // The JDK holds the platform and application loaders in static fields.
+  const Class* kind = class_loader->klass();
+  group.is_root = kind->loader->is_boot() && kind->name.starts_with("jdk/internal/loader/ClassLoaders$");
   group.loader = std::make_unique<Loader>();
   Loader* loader = group.loader.get();
   loader->object = class_loader;
