@@ -2,6 +2,7 @@ find_package(fmt REQUIRED)
 find_package(Zydis REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(ffi REQUIRED IMPORTED_TARGET libffi)
+pkg_check_modules(deflate REQUIRED IMPORTED_TARGET libdeflate)
 find_path(FERMATA_JDK include/jni.h REQUIRED NO_DEFAULT_PATH DOC "The JDK 17 to build and test with"
           PATHS /usr/lib/jvm/java-17-openjdk-amd64 /usr/lib/jvm/java-17-openjdk-arm64 ENV JAVA_HOME)
 
@@ -11,7 +12,7 @@ set(layers support classfile objects heap runtime interpreter jit natives boot)
 add_library(fermata_vm_settings INTERFACE)
 target_include_directories(fermata_vm_settings INTERFACE .)
 target_include_directories(fermata_vm_settings SYSTEM INTERFACE ${FERMATA_JDK}/include ${FERMATA_JDK}/include/linux)
-target_link_libraries(fermata_vm_settings INTERFACE fermata::static fmt::fmt PkgConfig::ffi)
+target_link_libraries(fermata_vm_settings INTERFACE fermata::static fmt::fmt PkgConfig::ffi PkgConfig::deflate)
 
 foreach(layer IN LISTS layers)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${layer}/*.cpp)
@@ -37,6 +38,10 @@ endforeach()
 # Compiled code reads the VM's own structures. GCC and Clang support offsetof for all that have no virtual base.
 target_compile_options(fermata_vm_jit PRIVATE -Wno-invalid-offsetof)
 target_link_libraries(fermata_vm_jit PUBLIC Zydis::Zydis)
+
+# These loops are written for the vectorizer.
+set_source_files_properties(jit/routines/arrays.cpp jit/routines/strings.cpp PROPERTIES COMPILE_OPTIONS
+  "$<$<CXX_COMPILER_ID:GNU>:-ftree-vectorize;-fvect-cost-model=dynamic>")
 
 # Merging the operations' dispatches would leave the processor one jump to predict for all of them.
 set_source_files_properties(interpreter/interpreter.cpp PROPERTIES COMPILE_OPTIONS

@@ -89,7 +89,7 @@ add_vm_test(embedding debug ${here}/embedding/check ${PROJECT_BINARY_DIR} ${FERM
 get_directory_property(layers DIRECTORY ${PROJECT_SOURCE_DIR}/vm DEFINITION layers)
 add_vm_test(layers "" ${here}/check-layers ${PROJECT_SOURCE_DIR}/vm ${layers})
 add_vm_test(layers.jit "" ${here}/check-layers ${PROJECT_SOURCE_DIR}/vm/jit
-            callbacks ir parse optimize allocate x86 execute)
+            callbacks routines ir parse optimize allocate x86 execute)
 list(REVERSE layers)
 add_vm_test(layers.reversed "" ${here}/check-layers ${PROJECT_SOURCE_DIR}/vm ${layers})
 set_tests_properties(vm.layers.reversed PROPERTIES WILL_FAIL ON)

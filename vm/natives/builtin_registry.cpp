@@ -7,6 +7,7 @@
 // clang-format off
 #define FERMATA_BUILTIN_CLASSES(X) \
   X(access_controller) \
+  X(adler32) \
   X(array) \
   X(atomic_long) \
   X(boot_loader) \
@@ -18,6 +19,8 @@
   X(collector_control) \
   X(constant_pool) \
   X(constructor_accessor) \
+  X(crc32) \
+  X(crc32c) \
   X(double) \
   X(executable) \
   X(field) \

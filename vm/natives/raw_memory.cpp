@@ -95,6 +95,11 @@ void access_native_memory(JavaThread& thread, FunctionRef<void()> access) {
   throw_fault(thread);
 }
 
+void read_memory(JavaThread& thread, Place from, size_t size, FunctionRef<void(const char*, size_t)> read) {
+  work_in_bulk(thread, from, from, size,
+               [&](const char* source, char*, size_t count) { read(source, count); });
+}
+
 void fill_memory(JavaThread& thread, Place to, size_t size, uint8_t value) {
   work_in_bulk(thread, to, to, size,
                [&](const char*, char* target, size_t count) { std::memset(target, value, count); });

@@ -22,6 +22,8 @@ struct Place {
 // `access` runs in the native state and is abandoned at the fault, so it must own nothing.
 void access_native_memory(JavaThread& thread, FunctionRef<void()> access);
 
+// Shows the range to `read` in order, whole or in pieces.
+void read_memory(JavaThread& thread, Place from, size_t size, FunctionRef<void(const char*, size_t)> read);
 void fill_memory(JavaThread& thread, Place to, size_t size, uint8_t value);
 // The ranges may overlap. Reverses the bytes of each element of `swapped_size`, which is 1, 2, 4 or 8.
 void copy_memory(JavaThread& thread, Place from, Place to, size_t size, size_t swapped_size = 1);

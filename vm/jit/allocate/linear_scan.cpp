@@ -96,8 +96,8 @@ class LinearScan {
   void find_wishes() {
     for (const Block* block : std::views::reverse(graph_.blocks)) {
       for (const Node* node : std::views::reverse(block->nodes)) {
-        for (size_t slot = 0;
-             node->is(trait::calls) && slot < std::min(node->inputs.size(), argument_registers.size());
+        for (size_t slot = 0; node->is(trait::calls) && node->op != Op::call_routine &&
+                              slot < std::min(node->inputs.size(), argument_registers.size());
              ++slot) {
           if (is_value(node->inputs[slot])) wishes_[node->inputs[slot]->id].fixed = argument_registers[slot];
         }

@@ -35,6 +35,7 @@ constexpr uint8_t ends_block = 32;
   X(minimum, pure | commutative) X(maximum, pure | commutative) X(multiply_high, pure | commutative) \
   X(negate, pure) X(absolute, pure) X(square_root, pure) X(reverse_bytes, pure) \
   X(leading_zeros, pure) X(trailing_zeros, pure) X(count_bits, pure) \
+  X(round, pure)           /* (double): to the nearest integer, down or up, as `value` is 0, 1 or 2. */ \
   X(convert, pure)         /* (value): to the node's kind, as Java does. */ \
   X(narrow, pure)          /* (int): to `type`, and back to int. */ \
   X(reinterpret, pure)     /* (value): the same bits. */ \
@@ -60,6 +61,7 @@ constexpr uint8_t ends_block = 32;
   X(call, safepoint | calls | orders)  /* (one argument for each slot...): of `method`. */ \
   X(call_virtual, safepoint | calls | orders)   /* Of what the receiver selects for `method`. */ \
   X(call_indirect, safepoint | calls | orders)  /* Of the Method in a last input. */ \
+  X(call_routine, safepoint | calls | orders)   /* Of the Routine in `value`, or if that declines, `method`. */ \
   X(jump, ends_block) \
   X(branch, ends_block)    /* To the first successor if the condition holds. */ \
   X(table_switch, ends_block)  /* (index): to the successor that Block::cases names. The index is in range. */ \

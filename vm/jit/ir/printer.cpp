@@ -32,7 +32,8 @@ std::string details_of(const Node& node) {
     text += fmt::format(" {}", condition_names[static_cast<int>(node.condition)]);
   }
   if (node.type != Type::nothing) text += fmt::format(" {}", static_cast<char>(node.type));
-  if (node.value != 0 && node.op != Op::runtime_call) text += fmt::format(" #{}", node.value);
+  if (node.value != 0 && node.op != Op::runtime_call && node.op != Op::call_routine)
+    text += fmt::format(" #{}", node.value);
   if (node.klass != nullptr) text += " " + node.klass->external_name();
   if (node.method != nullptr)
     text += fmt::format(" {}::{}", node.method->holder->external_name(), node.method->name);

@@ -4,6 +4,7 @@
 #include "interpreter/interpreter.hpp"
 #include "jit/ir/simplify.hpp"
 #include "jit/parse/parser.hpp"
+#include "jit/routines/routine.hpp"
 #include "objects/loader.hpp"
 #include "runtime/core_classes.hpp"
 #include "runtime/method_handles.hpp"
@@ -154,6 +155,11 @@ Node* Parser::call(Method* method, Arguments& arguments) {
   if (method->linker != Linker::none) return call_linker(method, arguments);
   if (method->holder->loader->is_boot()) {
     if (const Built built = intrinsic(method, arguments)) return *built;
+    if (const Routine routine = routine_for(*method)) {
+      Node* node = emit_call(Op::call_routine, method, arguments);
+      node->value = reinterpret_cast<intptr_t>(routine);
+      return node;
+    }
   }
   if (!should_inline(method)) return emit_call(Op::call, method, arguments);
   parsing_.inlined_bytes += method->code->bytecode.size();

@@ -11,6 +11,7 @@ struct NumberIntrinsic {
   std::string_view name;
   Op op;
   std::string_view result_types;
+  int64_t value = 0;
 };
 
 constexpr NumberIntrinsic number_intrinsics[] = {
@@ -18,6 +19,9 @@ constexpr NumberIntrinsic number_intrinsics[] = {
     {"max", Op::maximum, "IJ"},
     {"abs", Op::absolute, "IJFD"},
     {"sqrt", Op::square_root, "D"},
+    {"rint", Op::round, "D", 0},
+    {"floor", Op::round, "D", 1},
+    {"ceil", Op::round, "D", 2},
     {"multiplyHigh", Op::multiply_high, "J"},
     {"numberOfLeadingZeros", Op::leading_zeros, "I"},
     {"numberOfTrailingZeros", Op::trailing_zeros, "I"},
@@ -68,6 +72,11 @@ Parser::Built Parser::intrinsic(Method* method, const Arguments& arguments) {
     add(Op::remember, Kind::none, {referent});
     return referent;
   }
+  if (holder == "java/lang/ref/Reference" && name == "refersTo0") {
+    Node* referent = access(Op::load, {arguments[0], HeapView::offset_in(method->holder, "referent"),
+                                       Type::reference, alias::unknown});
+    return add(ask(Op::test, Condition::equal, referent, arguments[1]));
+  }
   if (holder == "java/lang/invoke/MethodHandleImpl" && name == "isCompileConstant")
     return graph_.int_constant(arguments[0]->is_constant() ? 1 : 0);
   if (holder == "java/lang/invoke/MethodHandleImpl" && name == "profileBoolean") return arguments[0];
@@ -80,6 +89,7 @@ Parser::Built Parser::number_intrinsic(Method* method, const Arguments& argument
       known->result_types.find(static_cast<char>(method->result_type)) == std::string_view::npos)
     return {};
   Node* node = graph_.new_node(known->op, kind_of(method->result_type));
+  node->value = known->value;
   std::ranges::copy_if(arguments, std::back_inserter(node->inputs),
                        [](const Node* argument) { return argument != nullptr; });
   return add(node);

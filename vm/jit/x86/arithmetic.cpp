@@ -133,6 +133,7 @@ void Emitter::emit_real(const Step& step) {
     case Op::subtract: return is_float ? vsubss(to, left, right) : vsubsd(to, left, right);
     case Op::multiply: return is_float ? vmulss(to, left, right) : vmulsd(to, left, right);
     case Op::divide: return is_float ? vdivss(to, left, right) : vdivsd(to, left, right);
+    case Op::round: return vroundsd(to, left, left, node.value);
     default: return vsqrtsd(to, left, left);
   }
 }

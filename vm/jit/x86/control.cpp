@@ -115,6 +115,7 @@ void Emitter::emit_step(const Step& step, const Block* next) {
     case Op::call:
     case Op::call_virtual:
     case Op::call_indirect: return emit_call(step);
+    case Op::call_routine: return emit_routine_call(step);
     case Op::jump:
       for (const Move& each : allocation_.blocks[node.block->index].exit_moves) move(each.to, each.from);
       if (const Block* target = destination(node.block->successors[0]); target != next)
@@ -261,6 +262,17 @@ void Emitter::emit_call(const Step& step) {
   call(qword[rax + offsetof(Method, compiled_entry)]);
   note_site(step);
   if (step.result != no_register) move(step.result, {&node, first_scratch});
+}
+
+void Emitter::emit_routine_call(const Step& step) {
+  if (step.inputs.empty()) load_top_frame();
+  store_arguments(step.inputs, 0);
+  mov(rax, step.node->value);
+  load_address(r12, step.node->method);
+  if (options.print_assembly) remark(step.node->method->external_name());
+  call_stub(stubs_.routine_call);
+  note_site(step);
+  if (step.result != no_register) move(step.result, {step.node, first_scratch});
 }
 
 }  // namespace fermata::vm::jit

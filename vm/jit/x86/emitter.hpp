@@ -86,6 +86,7 @@ class Emitter : Assembler {
   void emit_poll(const Step& step);
   void test_poll_word();
   void emit_call(const Step& step);
+  void emit_routine_call(const Step& step);
   void store_arguments(std::span<const Place> arguments, size_t first);
   void select_callee(const Method* resolved);
 

@@ -17,6 +17,7 @@ class StubGenerator : Assembler {
   Stubs run() {
     emit_enter();
     emit_uncompiled();
+    emit_routine_call();
     emit_slow_path();
     emit_leave();
     emit_leaf_call();
@@ -79,6 +80,12 @@ class StubGenerator : Assembler {
     mov(segment_field(offsetof(Segment, registers)), rsp);
   }
 
+  void load_arguments() {
+    load_top_frame();
+    for (size_t slot = 0; slot < argument_registers.size(); ++slot)
+      mov(general(argument_registers[slot]), argument_slot(slot));
+  }
+
   void emit_enter() {
     const std::array kept{rbx, rbp, r12, r13, r14, r15, rax};  // The last aligns the stack.
     stubs_.enter = reinterpret_cast<decltype(stubs_.enter)>(const_cast<uint8_t*>(begin()));
@@ -87,9 +94,7 @@ class StubGenerator : Assembler {
     mov(r12, rsi);
     mov(rax, rdx);
     mov(r14, thread_field(offsetof(JavaThread, mutator)));
-    load_top_frame();
-    for (size_t slot = 0; slot < argument_registers.size(); ++slot)
-      mov(general(argument_registers[slot]), argument_slot(slot));
+    load_arguments();
     call(r12);
     stubs_.segment_end = getCurr();
     for (const Reg64& reg : std::views::reverse(kept)) pop(reg == rax ? rcx : reg);
@@ -123,6 +128,24 @@ class StubGenerator : Assembler {
     cmp(thread_field(offsetof(JavaThread, pending_exception)), 0);
     jne(leave_);
     ret();
+  }
+
+  void emit_routine_call() {
+    Label declined;
+    stubs_.routine_call = begin();
+    describe_call_site();
+    push(rax);
+    mov(rdi, r15);
+    lea(rsi, argument_slot(0));
+    call(rax);
+    pop(rcx);
+    test(dl, dl);
+    jz(declined);
+    ret();
+    L(declined);
+    load_arguments();
+    mov(rax, r12);
+    jmp(qword[rax + offsetof(Method, compiled_entry)]);
   }
 
   void emit_slow_path() {

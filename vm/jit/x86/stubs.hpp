@@ -16,6 +16,9 @@ struct Stubs {
   const uint8_t* uncompiled;
   const Method* selector;
 
+  // Calls the Routine in rax for the Method in r12. The top frame is in r11, with all arguments above it.
+  const uint8_t* routine_call;
+
   // Each of these three preserves all but the scratch registers.
   const uint8_t* slow_path;     // Calls the RuntimeFunction in rax.
   const uint8_t* leaf_call;     // Calls the function in rax with r11.

@@ -1,4 +1,6 @@
 // Arithmetic that is too small to be worth a JNI call, and what the JDK asks about the processor's.
+#include <cmath>
+
 #include "natives/builtin.hpp"
 
 namespace fermata::vm {
@@ -21,7 +23,36 @@ constexpr Builtin double_methods[] = {
     builtin<same_bits<double, int64_t>>("longBitsToDouble"),
 };
 
-constexpr Builtin math_methods[] = {builtin<square_root>("sqrt(D)D")};
+constexpr Builtin strict_math_methods[] = {builtin<square_root>("sqrt(D)D")};
+
+// Math allows an error of one unit in the last place, and glibc keeps within that.
+template <double (*function)(double)>
+double of_one(JavaThread&, double value) {
+  return function(value);
+}
+
+// C gives 1 for a base of 1 or -1 and an exponent that is not finite.
+double power(JavaThread&, double base, double exponent) {
+  return std::abs(base) == 1 && !std::isfinite(exponent) ? std::numeric_limits<double>::quiet_NaN()
+                                                         : std::pow(base, exponent);
+}
+
+template <typename T>
+T multiply_and_add(JavaThread&, T left, T right, T addend) {
+  return std::fma(left, right, addend);
+}
+
+constexpr Builtin math_methods[] = {
+    builtin<square_root>("sqrt(D)D"),
+    builtin<of_one<std::sin>>("sin(D)D"),
+    builtin<of_one<std::cos>>("cos(D)D"),
+    builtin<of_one<std::tan>>("tan(D)D"),
+    builtin<of_one<std::exp>>("exp(D)D"),
+    builtin<of_one<std::log>>("log(D)D"),
+    builtin<power>("pow(DD)D"),
+    builtin<multiply_and_add<float>>("fma(FFF)F"),
+    builtin<multiply_and_add<double>>("fma(DDD)D"),
+};
 
 bool has_long_compare_and_set(JavaThread&) { return std::atomic<int64_t>::is_always_lock_free; }
 
@@ -41,7 +72,7 @@ constexpr Builtin vector_support_methods[] = {
 extern const BuiltinClass float_builtins{"java/lang/Float", float_methods};
 extern const BuiltinClass double_builtins{"java/lang/Double", double_methods};
 extern const BuiltinClass math_builtins{"java/lang/Math", math_methods};
-extern const BuiltinClass strict_math_builtins{"java/lang/StrictMath", math_methods};
+extern const BuiltinClass strict_math_builtins{"java/lang/StrictMath", strict_math_methods};
 extern const BuiltinClass atomic_long_builtins{"java/util/concurrent/atomic/AtomicLong", atomic_long_methods};
 extern const BuiltinClass vector_support_builtins{"jdk/internal/vm/vector/VectorSupport",
                                                   vector_support_methods};

@@ -1,0 +1,118 @@
+// Copying, filling and comparing arrays.
+#include <immintrin.h>
+
+#include <cstring>
+
+#include "jit/routines/routine.hpp"
+
+namespace fermata::vm::jit {
+namespace {
+
+// The method handles long copies, and those that need a check of each element.
+Answer copy(JavaThread& /*thread*/, const Slot* arguments) {
+  auto *from = arguments[0].as<Object*>(), *to = arguments[2].as<Object*>();
+  const int64_t from_index = arguments[1].as<int32_t>(), to_index = arguments[3].as<int32_t>(),
+                count = arguments[4].as<int32_t>();
+  if (from == nullptr || to == nullptr) return declined;
+  const Class* klass = to->klass();
+  const bool of_references = klass->shape == Shape::reference_array;
+  const bool fits = from->class_id == to->class_id ? klass->is_array()
+                                                   : of_references && from->klass()->is_subtype_of(klass);
+  const unsigned shift = klass->element_shift;
+  if (!fits || !has_range(from, from_index, count) || !has_range(to, to_index, count)) return declined;
+  if (static_cast<size_t>(count) << shift > (of_references ? kib : bulk_chunk_size)) return declined;
+  if (of_references) {
+    copy_references(to->elements<Object*>() + to_index, from->elements<Object*>() + from_index, count);
+  } else {
+    std::memmove(to->elements<char>() + (to_index << shift), from->elements<char>() + (from_index << shift),
+                 count << shift);
+  }
+  return done;
+}
+
+template <typename T>
+[[gnu::target("avx2")]] void fill_elements(T* elements, size_t count, T value) {
+  for (size_t index = 0; index < count; ++index) elements[index] = value;
+}
+
+// T is unsigned, and stands for every type of its size.
+template <typename T>
+Answer fill_range(JavaThread& thread, Object* array, int64_t first, int64_t end, Slot value) {
+  if (!has_range(array, first, end - first)) return declined;
+  T* const elements = array->elements<T>() + first;
+  in_bulk(thread, (end - first) * sizeof(T), array, nullptr,
+          [&] { fill_elements(elements, end - first, static_cast<T>(value.bits)); });
+  return done;
+}
+
+template <typename T>
+Answer fill(JavaThread& thread, const Slot* arguments) {
+  auto* array = arguments[0].as<Object*>();
+  return array != nullptr ? fill_range<T>(thread, array, 0, array->length, arguments[1]) : declined;
+}
+
+template <typename T>
+Answer fill_part(JavaThread& thread, const Slot* arguments) {
+  return fill_range<T>(thread, arguments[0].as<Object*>(), arguments[1].as<int32_t>(),
+                       arguments[2].as<int32_t>(), arguments[3]);
+}
+
+// The index of the first element that differs, or else the complement of how many are left to compare. Memory
+// outside the heap may fault, so the method handles it.
+Answer mismatch(JavaThread& thread, const Slot* arguments) {
+  auto *one = arguments[0].as<Object*>(), *other = arguments[3].as<Object*>();
+  if (one == nullptr || other == nullptr) return declined;
+  const int32_t shift = arguments[7].as<int32_t>();
+  const size_t size = static_cast<size_t>(arguments[6].as<int32_t>()) << shift;
+  const char *left = one->address<char>(arguments[1].bits), *right = other->address<char>(arguments[4].bits);
+  const size_t offset = in_bulk(thread, size, one, other, [&] { return find_difference(left, right, size); });
+  return answer(offset < size ? static_cast<int32_t>(offset >> shift) : ~0);
+}
+
+constexpr std::string_view arrays = "java/util/Arrays";
+
+constexpr RoutineEntry entries[] = {
+    {"java/lang/System", "arraycopy", "(Ljava/lang/Object;ILjava/lang/Object;II)V", copy},
+    {"jdk/internal/util/ArraysSupport", "vectorizedMismatch", "(Ljava/lang/Object;JLjava/lang/Object;JII)I",
+     mismatch},
+    {arrays, "fill", "([ZZ)V", fill<uint8_t>},
+    {arrays, "fill", "([ZIIZ)V", fill_part<uint8_t>},
+    {arrays, "fill", "([BB)V", fill<uint8_t>},
+    {arrays, "fill", "([BIIB)V", fill_part<uint8_t>},
+    {arrays, "fill", "([CC)V", fill<uint16_t>},
+    {arrays, "fill", "([CIIC)V", fill_part<uint16_t>},
+    {arrays, "fill", "([SS)V", fill<uint16_t>},
+    {arrays, "fill", "([SIIS)V", fill_part<uint16_t>},
+    {arrays, "fill", "([II)V", fill<uint32_t>},
+    {arrays, "fill", "([IIII)V", fill_part<uint32_t>},
+    {arrays, "fill", "([FF)V", fill<uint32_t>},
+    {arrays, "fill", "([FIIF)V", fill_part<uint32_t>},
+    {arrays, "fill", "([JJ)V", fill<uint64_t>},
+    {arrays, "fill", "([JIIJ)V", fill_part<uint64_t>},
+    {arrays, "fill", "([DD)V", fill<uint64_t>},
+    {arrays, "fill", "([DIID)V", fill_part<uint64_t>},
+};
+
+}  // namespace
+
+std::span<const RoutineEntry> array_routines() { return entries; }
+
+[[gnu::target("avx2")]] size_t find_difference(const char* one, const char* other, size_t size) {
+  size_t offset = 0;
+  for (; offset + sizeof(__m256i) <= size; offset += sizeof(__m256i)) {
+    const __m256i equal =
+        _mm256_cmpeq_epi8(_mm256_loadu_si256(reinterpret_cast<const __m256i*>(one + offset)),
+                          _mm256_loadu_si256(reinterpret_cast<const __m256i*>(other + offset)));
+    if (const uint32_t differing = ~_mm256_movemask_epi8(equal); differing != 0)
+      return offset + std::countr_zero(differing);
+  }
+  for (; offset + sizeof(uint64_t) <= size; offset += sizeof(uint64_t)) {
+    const uint64_t differing =
+        *reinterpret_cast<const uint64_t*>(one + offset) ^ *reinterpret_cast<const uint64_t*>(other + offset);
+    if (differing != 0) return offset + std::countr_zero(differing) / 8;
+  }
+  while (offset < size && one[offset] == other[offset]) ++offset;
+  return offset;
+}
+
+}  // namespace fermata::vm::jit
