@@ -62,6 +62,7 @@ Object* BlockSpace::take_cell(Block& block) {
   const uint32_t cell = block.used.find(false, 0, block.cell_count);
   block.used.set(cell);
   ++block.used_count;
+  block.filling = ++filling_;
   return object_in(block, cell);
 }
 
@@ -80,7 +81,7 @@ BlockSpace::Block* BlockSpace::take_open_block(uint32_t pool) {
   free_blocks_.pop_back();
   released_count_ = std::min(released_count_, free_blocks_.size());
   const uint32_t size = pools_[pool].cell_size;
-  *block = {size, static_cast<uint32_t>(block_size / size), 0, UINT32_MAX / size + 1, pool, sweep_, {}, {},
+  *block = {size, static_cast<uint32_t>(block_size / size), 0, UINT32_MAX / size + 1, pool, sweep_, 0, {}, {},
             {}};
   return block;
 }
@@ -203,6 +204,7 @@ void BlockSpace::Promoter::finish(bool as_marked) {
     block->used.set_run(first_cell, end_cell);
     if (as_marked) block->marked.set_run(first_cell, end_cell);
     block->used_count += end_cell - first_cell;
+    block->filling = ++space_.filling_;
     space_.used_bytes_ += size_t{end_cell - first_cell} * block->cell_size;
   }
   for (const Run& run : runs_) {

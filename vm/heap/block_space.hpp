@@ -83,6 +83,19 @@ class BlockSpace {
     }
   }
 
+  // The same during a sweep too, when the classes of the objects that it will free may be gone.
+  template <typename Visit>
+  void for_each_unfreed_object_in(AddressRange range, Visit visit) const {
+    const bool is_swept = &block_of(range.start) >= blocks_ + unswept_count_;
+    for_each_object_in(range, [&](Object* object) {
+      if (is_swept || !is_dead(object)) visit(object);
+    });
+  }
+
+  // A number that grows whenever objects are put into a block, and what it was the last time for this block.
+  uint64_t filling() const { return filling_; }
+  uint64_t last_filling(const void* address) const { return block_of(address).filling; }
+
   template <typename Visit>
   void for_each_object(Visit visit) const {
     for (size_t index = 0; index < block_count_; ++index) {
@@ -117,6 +130,7 @@ class BlockSpace {
     uint32_t reciprocal;  // Of cell_size, scaled by 2^32; exact for offsets within a block.
     uint32_t pool;
     uint32_t sweep;  // The latest that had begun when the block was opened.
+    uint64_t filling;
     CellBits marked, used;
     CellBits remembered;  // Handed to the marker by the barrier.
 
@@ -150,6 +164,7 @@ class BlockSpace {
   AddressRange memory_;
   Block* blocks_ = nullptr;
   std::array<uint8_t, max_object_size / 8 + 1> pool_by_words_{};
+  uint64_t filling_ = 0;
   uint32_t sweep_ = 0;
   size_t unswept_count_ = 0;  // Of the first blocks.
   size_t block_count_ = 0, used_bytes_ = 0;

@@ -144,12 +144,6 @@ void collect_old_generation(CollectionKind kind, Roots& roots) {
   note_old_collection(false);
 }
 
-// Does the steps of a concurrent phase, but puts the next pause's page faults first.
-void work_in_background(FunctionRef<bool()> step) {
-  for (bool has_more = true; has_more; touch_promotion_pages())
-    old_collector->work([&] { return (has_more = step()) && !is_promotion_near_untouched_pages(); });
-}
-
 }  // namespace
 
 void create_heap() {
@@ -256,6 +250,8 @@ HeapStatistics heap_statistics() {
   return measure_spaces();
 }
 
+Census begin_census(const Class* wanted) { return {spaces, wanted}; }
+
 Object*& pending_reference_list() { return spaces.pending_references; }
 
 bool cycle::is_due() {
@@ -276,7 +272,7 @@ void cycle::scan_young_roots() {
 }
 
 void cycle::mark() {
-  work_in_background([] { return old_collector->mark_some(); });
+  old_collector->work([] { return old_collector->mark_some(); });
 }
 
 bool cycle::try_to_finish_marking(Roots& roots) {
@@ -298,7 +294,7 @@ bool is_promotion_near_untouched_pages() { return wants_touching.load(std::memor
 
 void touch_promotion_pages() {
   if (!wants_touching.exchange(false, std::memory_order_relaxed)) return;
-  for (;;) {
+  while (!is_promotion_near_untouched_pages()) {
     AddressRange range;
     old_collector->work([&] {
       const std::lock_guard lock(spaces.lock);

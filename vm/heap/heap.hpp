@@ -5,6 +5,7 @@
 #include <memory>
 
 #include "heap/allocation_buffer.hpp"
+#include "heap/census.hpp"
 #include "heap/roots.hpp"
 #include "heap/statistics.hpp"
 
@@ -50,6 +51,8 @@ bool is_dead(Object* string);
 // when the old generation needs compacting.
 CollectionKind collect_heap(CollectionKind kind, Roots& roots);
 
+Census begin_census(const Class* wanted);
+
 // The references that the collector has cleared, chained through Reference.discovered.
 Object*& pending_reference_list();
 
@@ -69,7 +72,8 @@ void sweep(Roots& roots);
 
 }  // namespace cycle
 
-// Both are for any state. The second takes the page faults that the next young collection would.
+// Both are for any state. The second takes the page faults that the next young collection would, until that
+// comes.
 bool is_promotion_near_untouched_pages();
 void touch_promotion_pages();
 

@@ -99,6 +99,13 @@ bool LargeSpace::sweep_some() {
   return true;
 }
 
+void LargeSpace::for_each_unfreed_object(FunctionRef<void(Object*)> visit) const {
+  for (Header* header : young_) visit(header->object());
+  for (size_t index = 0; index < old_.size(); ++index) {
+    if (index >= unswept_count_ || old_[index]->is_marked) visit(old_[index]->object());
+  }
+}
+
 void LargeSpace::clear_marks() {
   for (Header* header : old_) header->is_marked = header->is_remembered = false;
 }

@@ -50,6 +50,9 @@ class LargeSpace {
   const std::vector<Header*>& young() const { return young_; }
   const std::vector<Header*>& old() const { return old_; }
 
+  // Leaves out those that the sweep in progress will free.
+  void for_each_unfreed_object(FunctionRef<void(Object*)> visit) const;
+
   bool has_run_for(size_t size) const;
   Allocation allocate(size_t size);
 

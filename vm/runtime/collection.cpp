@@ -108,6 +108,27 @@ void note_class_metadata(JavaThread& thread, size_t bytes) {
   }
 }
 
+void stop_with_instances_of(JavaThread& thread, const char* name, const Class* klass,
+                            FunctionRef<void(std::span<const Handle>)> operation) {
+  // Emptying a larger eden is quicker than walking it.
+  constexpr size_t most_eden_to_walk = 16 * mib;
+  if (const HeapStatistics heap = heap_statistics(); heap.eden.used > most_eden_to_walk)
+    collect_garbage(thread, CollectionKind::young, "Heap Inspection Initiated GC", heap);
+  std::deque<Handle> found;
+  const auto keep = [&](Object* object) { found.emplace_back(thread.local_references.add(object)); };
+  Census census = begin_census(klass);
+  while (census.advance(keep)) thread.poll();
+  stop_the_world(thread, name, [&] {
+    for_each_thread([](JavaThread& each) { each.allocation_buffer.retire(); });
+    census.finish(keep);
+    std::vector<Handle> instances(found.begin(), found.end());
+    const auto address = [](Handle handle) { return handle.get().get(); };
+    std::ranges::sort(instances, {}, address);
+    instances.erase(std::ranges::unique(instances, {}, address).begin(), instances.end());
+    operation(instances);
+  });
+}
+
 Ref take_pending_references() {
   const std::lock_guard lock(pending_list_lock);
   return std::exchange(pending_reference_list(), nullptr);

@@ -15,6 +15,11 @@ void collect_on_request(JavaThread& thread, const char* cause);
 // Counts memory that only unloading frees, and has classes unloaded once there is enough of it.
 void note_class_metadata(JavaThread& thread, size_t bytes);
 
+// Runs `operation` in a stop, with every instance of the class, and perhaps some dead ones. Most of the
+// search is done before that stop. The handles are local references of `thread`.
+void stop_with_instances_of(JavaThread& thread, const char* name, const Class* klass,
+                            FunctionRef<void(std::span<const Handle>)> operation);
+
 // For the Reference Handler thread.
 Ref take_pending_references();
 bool has_pending_references();

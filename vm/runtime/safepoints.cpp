@@ -59,6 +59,13 @@ fermata_status try_stop(const char* name, uint64_t timeout, std::vector<fermata_
       domain, &request, [](void* argument) { (*static_cast<FunctionRef<void()>*>(argument))(); }, &operation);
 }
 
+void run_handshake(fermata_thread* mutator, void* operation) {
+  auto* target = static_cast<JavaThread*>(fermata_user_data(mutator));
+  if (target == nullptr) return;  // It is still attaching.
+  const UnbudgetedScope is_held;
+  (*static_cast<FunctionRef<void(JavaThread&)>*>(operation))(*target);
+}
+
 // Zero unless the thread of the java.lang.Thread is alive.
 fermata_thread_id mutator_id_of(JavaThread& thread, Handle target) {
   // These loads pair with the stores with which a thread starts and ends.
@@ -127,11 +134,15 @@ void stop_the_world(JavaThread& thread, const char* name, FunctionRef<void()> op
 
 bool handshake(JavaThread& thread, fermata_thread_id id, FunctionRef<void(JavaThread&)> operation) {
   const RequestScope scope(thread);
-  const auto run = [](fermata_thread* mutator, void* argument) {
-    const UnbudgetedScope is_held;
-    (*static_cast<decltype(operation)*>(argument))(*static_cast<JavaThread*>(fermata_user_data(mutator)));
-  };
-  return id != 0 && fermata_handshake(domain, id, run, &operation) == FERMATA_OK;
+  return id != 0 && fermata_handshake(domain, id, run_handshake, &operation) == FERMATA_OK;
+}
+
+bool handshake_all(JavaThread& thread, FunctionRef<void(JavaThread&)> operation) {
+  const RequestScope scope(thread);
+  const fermata_status status = fermata_handshake_all(domain, run_handshake, &operation);
+  if (status != FERMATA_OK && status != FERMATA_SHUT_DOWN)
+    fatal(fmt::format("cannot reach every thread: {}", fermata_status_message(status)));
+  return status == FERMATA_OK;
 }
 
 bool handshake(JavaThread& thread, Handle target, FunctionRef<void(JavaThread&)> operation) {

@@ -23,6 +23,9 @@ bool handshake(JavaThread& thread, Handle target, FunctionRef<void(JavaThread&)>
 // The same by JavaThread::mutator_id, for an operation that adds no local reference to `thread`. It may poll.
 bool handshake(JavaThread& thread, fermata_thread_id id, FunctionRef<void(JavaThread&)> operation);
 
+// The same for every attached thread; the calls may overlap. False if the VM has ended.
+bool handshake_all(JavaThread& thread, FunctionRef<void(JavaThread&)> operation);
+
 // Thread.suspend and Thread.resume.
 void suspend_thread(JavaThread& thread, Handle target);
 void resume_thread(JavaThread& thread, Handle target);

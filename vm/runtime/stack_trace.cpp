@@ -35,10 +35,12 @@ TraceEntry unpack(uint64_t word) {
   return {reinterpret_cast<Method*>(word >> 16), static_cast<uint16_t>(word)};
 }
 
-std::vector<TraceEntry> entries_from(StackWalk frame, size_t max_depth) {
+// `poller` is the thread whose stack it is, or null.
+std::vector<TraceEntry> entries_from(StackWalk frame, size_t max_depth, const JavaThread* poller = nullptr) {
   std::vector<TraceEntry> entries;
   for (; frame && (max_depth == 0 || entries.size() < max_depth); frame.next()) {
     if (!frame.method()->is_hidden()) entries.push_back({frame.method(), frame.bci()});
+    if (poller != nullptr) poller->poll();
   }
   return entries;
 }
@@ -78,14 +80,15 @@ std::vector<TraceEntry> capture_stack(JavaThread& keeper, const JavaThread& targ
 
 void fill_in_stack_trace(JavaThread& thread, Handle throwable) {
   const StackWalk top = throwing_frame(StackWalk(thread), throwable->klass());
-  const std::vector<TraceEntry> entries = entries_from(top, options.max_stack_trace_depth);
+  const bool is_in_hidden_frame = top && top.method()->is_hidden();
+  const std::vector<TraceEntry> entries = entries_from(top, options.max_stack_trace_depth, &thread);
   const std::vector<const Class*> kept = classes_to_keep(entries);
   const auto depth = static_cast<int32_t>(entries.size());
   backtrace_field.set(throwable, nullptr);
   depth_field.set(throwable, 0);
   try {
     const Root words(thread, new_array(thread, primitive_array_class(Type::long_integer), depth + 1));
-    words->elements<uint64_t>()[0] = top && top.method()->is_hidden() ? 1 : 0;
+    words->elements<uint64_t>()[0] = is_in_hidden_frame ? 1 : 0;
     std::ranges::transform(entries, words->elements<uint64_t>() + 1, pack);
     const Ref backtrace = new_array(thread, core.object_array, static_cast<int32_t>(kept.size()) + 1);
     store_element(backtrace, 0, words.get());

@@ -152,6 +152,12 @@ void with_listed_thread(fermata_thread_id id, FunctionRef<void(const JavaThread&
   }
 }
 
+Ref thread_with_lock_id(uint32_t lock_id) {
+  const std::lock_guard lock(registry.lock);
+  const auto found = std::ranges::find(registry.live, lock_id, &JavaThread::lock_id);
+  return found != registry.live.end() ? (*found)->object : nullptr;
+}
+
 std::span<JavaThread* const> listed_threads() { return registry.live; }
 
 void for_each_thread(FunctionRef<void(JavaThread&)> visit) {

@@ -25,6 +25,8 @@ void count_thread(JavaThread& thread);
 void unlist_thread(JavaThread& thread);
 // Calls `use`, which must reach no safepoint, if a listed thread has this JavaThread::mutator_id.
 void with_listed_thread(fermata_thread_id id, FunctionRef<void(const JavaThread&)> use);
+// The java.lang.Thread with this JavaThread::lock_id, or null.
+Ref thread_with_lock_id(uint32_t lock_id);
 
 // During a stop.
 std::span<JavaThread* const> listed_threads();

@@ -2,9 +2,11 @@
 // An object that the marker misses has its weak reference cleared, and fails -XX:+VerifyHeap.
 import static fermata.CollectorControl.*;
 
+import java.lang.management.ManagementFactory;
 import java.lang.ref.*;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.concurrent.locks.ReentrantLock;
 
 public class Marking {
   static native void holdWeakly(Object object);
@@ -241,6 +243,35 @@ public class Marking {
     finishAndExpectAlive();
     mayLeave.release();
     holder.join();
+  }
+
+  static ReentrantLock heldLock() {
+    ReentrantLock lock = new ReentrantLock();
+    lock.lock();
+    return lock;
+  }
+
+  static int countHeldLocks() {
+    long[] self = {Thread.currentThread().getId()};
+    return ManagementFactory.getThreadMXBean().getThreadInfo(self, false, true)[0].getLockedSynchronizers().length;
+  }
+
+  public static void threadDumpFindsLocksInEveryPhase() throws Exception {
+    ReentrantLock old = heldLock();
+    sourceArray = new Object[] {heldLock(), newTenant()};
+    System.gc();
+    sourceArray = null;
+    beginCycle();
+    remark();
+    ReentrantLock young = heldLock();
+    Cases.check(countHeldLocks() == 2, "it finds the old and the young, but not what the sweep will free");
+    finishCycle();
+    for (int round = 0; round < 8; round++) {
+      collectYoung();
+      Cases.check(countHeldLocks() == 2, "it finds both, wherever they are");
+    }
+    old.unlock();
+    young.unlock();
   }
 
   public static class Tenant implements Runnable {

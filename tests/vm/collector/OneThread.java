@@ -1,4 +1,5 @@
 // What one thread may do to another without a stop of the world.
+import java.lang.management.*;
 import java.util.Arrays;
 import java.util.concurrent.Semaphore;
 
@@ -36,6 +37,23 @@ public class OneThread {
     Cases.check(isIn(thread, "spin"), "the trace shows where it runs");
     finish(thread);
     Cases.check(thread.getStackTrace().length == 0, "a dead thread has none");
+  }
+
+  public static void threadInfo() throws Exception {
+    Object lock = new Object();
+    Thread thread;
+    synchronized (lock) {
+      thread = Cases.start("entering", () -> {
+        synchronized (lock) {
+          return null;
+        }
+      });
+      Cases.await(() -> thread.getState() == Thread.State.BLOCKED);
+      ThreadInfo info = ManagementFactory.getThreadMXBean().getThreadInfo(thread.getId(), 5);
+      Cases.check("main".equals(info.getLockOwnerName()) && info.getStackTrace().length > 0, "it names the owner");
+    }
+    thread.join();
+    Cases.check(ManagementFactory.getThreadMXBean().getThreadInfo(thread.getId()) == null, "a dead thread has none");
   }
 
   public static void suspensionsDoNotNest() throws Exception {

@@ -12,13 +12,11 @@ namespace {
 
 constinit FieldOffset target_offset{"java/lang/invoke/CallSite", "target"};
 
-void inspect_frames(fermata_thread* mutator, void* /*unused*/) {
-  const auto* thread = static_cast<JavaThread*>(fermata_user_data(mutator));
-  if (thread == nullptr) return;
+void inspect_frames(const JavaThread& thread) {
   constexpr size_t frames_per_poll = 64;
   fermata_thread* const poller = fermata_current(safepoint_domain());
   size_t count = 0;
-  for_each_compiled_frame(*thread, [&](const CompiledFrame& frame) {
+  for_each_compiled_frame(thread, [&](const CompiledFrame& frame) {
     frame.code().is_on_stack.store(true, std::memory_order_relaxed);
     if (frame.code().is_invalid.load(std::memory_order_relaxed)) frame.doom();
     if (++count % frames_per_poll == 0 && poller != nullptr) fermata_poll(poller);
@@ -140,11 +138,7 @@ void Registry::sweep() {
   bytes_since_sweep_ = 0;
   held.unlock();
   for (InstalledCode* code : candidates) code->is_on_stack.store(false, std::memory_order_relaxed);
-  note_possible_safepoint();
-  const fermata_status status = fermata_handshake_all(safepoint_domain(), inspect_frames, nullptr);
-  if (status == FERMATA_SHUT_DOWN) return;
-  if (status != FERMATA_OK)
-    fatal(std::string("cannot inspect the threads' frames: ") + fermata_status_message(status));
+  if (!handshake_all(*JavaThread::current, [](const JavaThread& each) { inspect_frames(each); })) return;
   held.lock();
   swept_invalidations_ = std::max(swept_invalidations_, invalidations);
   for (InstalledCode* code : candidates) {

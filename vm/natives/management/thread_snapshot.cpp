@@ -5,11 +5,12 @@
 #include <unordered_map>
 #include <unordered_set>
 
-#include "natives/management/reachable_objects.hpp"
 #include "runtime/calls.hpp"
+#include "runtime/collection.hpp"
 #include "runtime/monitors.hpp"
 #include "runtime/safepoints.hpp"
 #include "runtime/stack_walk.hpp"
+#include "runtime/thread_registry.hpp"
 
 namespace fermata::vm::management {
 namespace {
@@ -25,7 +26,7 @@ bool is_parked(ThreadStatus status) {
 
 int64_t id_of(const ThreadSnapshot& snapshot) { return thread_id.get(snapshot.thread); }
 
-// Its methods run during the stop.
+// Its methods run during the stop, or the handshake.
 class Observer {
  public:
   Observer(JavaThread& keeper, const SnapshotRequest& request)
@@ -43,23 +44,23 @@ class Observer {
       }
     });
     std::ranges::sort(targets, {}, [](const JavaThread* target) { return thread_id.get(target->object); });
-    if (request_.synchronizers) find_owned_synchronizers();
     std::vector<ThreadSnapshot> snapshots;
     snapshots.reserve(targets.size());
     for (const JavaThread* target : targets) snapshots.push_back(observe(*target));
     return snapshots;
   }
 
+  ThreadSnapshot observe_one(const JavaThread& target) { return observe(target); }
+
+  void note_owners(std::span<const Handle> synchronizers) {
+    for (const Handle synchronizer : synchronizers) {
+      if (Object* owner = synchronizer_owner.get(synchronizer))
+        synchronizers_by_owner_[owner].push_back(synchronizer);
+    }
+  }
+
  private:
   Handle keep(Object* object) { return Handle(keeper_.local_references.add(object)); }
-
-  void find_owned_synchronizers() {
-    for_each_reachable_object([&](Object* object) {
-      if (!object->klass()->is_subtype_of(synchronizer_)) return;
-      if (Object* owner = synchronizer_owner.get(object))
-        synchronizers_by_owner_[owner].push_back(keep(object));
-    });
-  }
 
   ThreadSnapshot observe(const JavaThread& target) {
     const ThreadStatus status = thread_fields::status.get(target.object);
@@ -87,7 +88,10 @@ class Observer {
   }
 
   Object* owner_of(Object* lock, ThreadStatus status) {
-    if (!is_parked(status)) return threads_by_lock_id_[monitor_owner_id(lock)];
+    if (!is_parked(status)) {
+      const uint32_t owner = monitor_owner_id(lock);
+      return threads_by_lock_id_.empty() ? thread_with_lock_id(owner).get() : threads_by_lock_id_[owner];
+    }
     return lock->klass()->is_subtype_of(synchronizer_) ? synchronizer_owner.get(lock) : Ref();
   }
 
@@ -115,13 +119,35 @@ class Observer {
   std::unordered_map<Object*, std::vector<Handle>> synchronizers_by_owner_;
 };
 
+Ref thread_with_id(JavaThread& thread, int64_t id) {
+  const Root live(thread, live_thread_objects(thread));
+  for (int32_t index = 0; index < live->length; ++index) {
+    if (thread_id.get(live->reference_at(index)) == id) return live->reference_at(index);
+    thread.poll();
+  }
+  return nullptr;
+}
+
 }  // namespace
 
 std::vector<ThreadSnapshot> take_snapshots(JavaThread& thread, const char* operation,
                                            const SnapshotRequest& request) {
   Observer observer(thread, request);
   std::vector<ThreadSnapshot> snapshots;
-  stop_the_world(thread, operation, [&] { snapshots = observer.observe_all(); });
+  if (request.synchronizers) {
+    stop_with_instances_of(thread, operation, synchronizer_class.get(thread),
+                           [&](std::span<const Handle> instances) {
+                             observer.note_owners(instances);
+                             snapshots = observer.observe_all();
+                           });
+  } else if (request.ids != nullptr && request.ids->size() == 1) {
+    const Root target(thread, thread_with_id(thread, request.ids->front()));
+    if (!target.is_null())
+      handshake(thread, target,
+                [&](const JavaThread& held) { snapshots.push_back(observer.observe_one(held)); });
+  } else {
+    stop_the_world(thread, operation, [&] { snapshots = observer.observe_all(); });
+  }
   return snapshots;
 }
 

@@ -35,11 +35,12 @@ struct ThreadSnapshot {
 struct SnapshotRequest {
   size_t max_depth = SIZE_MAX;
   bool monitors = false;
-  bool synchronizers = false;                 // These cost a search of all live objects.
+  bool synchronizers = false;                 // These cost a search of the heap, before a stop.
   const std::vector<int64_t>* ids = nullptr;  // Sorted. Null for every thread.
 };
 
-// One stop for any number of threads, logged as `operation`. The result is in the order of the ids.
+// A handshake for one thread, or else one stop for any number, logged as `operation`. The result is in the
+// order of the ids.
 std::vector<ThreadSnapshot> take_snapshots(JavaThread& thread, const char* operation,
                                            const SnapshotRequest& request);
 
