@@ -3,6 +3,7 @@
 #include <ffi.h>
 #include <fmt/core.h>
 
+#include "natives/jni/direct_call.hpp"
 #include "natives/jni/entry.hpp"
 #include "natives/jni/hooks.hpp"
 #include "natives/jni/parameters.hpp"
@@ -102,6 +103,7 @@ struct CallInterface : MethodAttachment {
       parameters.push_back(type);
       ffi_types.push_back(ffi_type_of(type));
     });
+    is_direct = jni::DirectCall::can_pass(parameters);
     if (ffi_prep_cif(&cif, FFI_DEFAULT_ABI, ffi_types.size(), ffi_type_of(method.result_type),
                      ffi_types.data()) != FFI_OK) {
       fatal("libffi refuses a native method's signature");
@@ -111,6 +113,7 @@ struct CallInterface : MethodAttachment {
   std::vector<Type> parameters;
   std::vector<ffi_type*> ffi_types;
   ffi_cif cif{};
+  bool is_direct;
 };
 
 // C code may leave anything in the upper bits of a narrow result, and takes any byte but 0 for true.
@@ -121,9 +124,42 @@ Slot java_result(Type type, Slot raw) {
   return with_primitive_type(type, [&]<typename T>(T) { return Slot::of(raw.as<T>()); });
 }
 
-Slot call_native(JavaThread& thread, Method* method, Slot* arguments) {
+// A reference is passed as the address of its slot.
+template <typename Pass>
+void pass_arguments(JavaThread& thread, const CallInterface& interface, Object** self, Slot* next,
+                    Pass pass) {
+  pass(Type::reference, Slot{reinterpret_cast<uintptr_t>(&thread)});
+  pass(Type::reference, Slot{reinterpret_cast<uintptr_t>(self)});
+  for (const Type type : interface.parameters) {
+    pass(type, type == Type::reference && next->bits != 0 ? Slot{reinterpret_cast<uintptr_t>(next)} : *next);
+    next += slot_count(type);
+  }
+}
+
+Slot call_directly(JavaThread& thread, const CallInterface& interface, void* function, Object** self,
+                   Slot* arguments, Type result_type) {
+  jni::DirectCall call;
+  pass_arguments(thread, interface, self, arguments, [&](Type type, Slot value) { call.pass(type, value); });
+  const NativeScope native(thread);
+  return call.call(function, result_type);
+}
+
+Slot call_through_libffi(JavaThread& thread, CallInterface& interface, void* function, Object** self,
+                         Slot* arguments) {
   static_assert(std::endian::native == std::endian::little,
                 "libffi reads narrow values from the start of a slot");
+  std::vector<Slot> values;
+  std::vector<void*> addresses;
+  values.reserve(interface.ffi_types.size());
+  pass_arguments(thread, interface, self, arguments,
+                 [&](Type, Slot value) { addresses.push_back(&values.emplace_back(value)); });
+  Slot result{};
+  const NativeScope native(thread);
+  ffi_call(&interface.cif, FFI_FN(function), &result, addresses.data());
+  return result;
+}
+
+Slot call_native(JavaThread& thread, Method* method, Slot* arguments) {
   const NativeFrame frame(thread, method, arguments);
   check_native_stack(thread);
   void* function = function_of(thread, method);
@@ -134,34 +170,12 @@ Slot call_native(JavaThread& thread, Method* method, Slot* arguments) {
       [outer = std::exchange(jni::fixed_local_scopes, thread.local_references.scope_depth())] {
         jni::fixed_local_scopes = outer;
       });
-  const size_t count = interface.ffi_types.size();
-  // Where libffi finds each argument, and then the arguments that are pointers.
-  auto** addresses = static_cast<void**>(__builtin_alloca(2 * count * sizeof(void*)));
-  void** pointers = addresses + count;
-  const auto pass_pointer = [&](size_t index, void* pointer) {
-    pointers[index] = pointer;
-    addresses[index] = static_cast<void*>(&pointers[index]);
-  };
-  Slot* next = arguments;
   Object** self =
-      method->is_static() ? thread.local_references.add(method->holder->mirror()) : next++->reference();
-  pass_pointer(0, &thread);
-  pass_pointer(1, static_cast<void*>(self));
-  for (size_t index = leading_parameters; const Type type : interface.parameters) {
-    if (type == Type::reference) {
-      pass_pointer(index++, next->bits != 0 ? next : nullptr);
-    } else {
-      addresses[index++] = next;
-    }
-    next += slot_count(type);
-  }
-
+      method->is_static() ? thread.local_references.add(method->holder->mirror()) : arguments++->reference();
   const MonitorScope monitor(thread, method->is_synchronized() ? *self : nullptr);
-  Slot result{};
-  {
-    const NativeScope native(thread);
-    ffi_call(&interface.cif, FFI_FN(function), &result, addresses);
-  }
+  const Slot result = interface.is_direct
+                          ? call_directly(thread, interface, function, self, arguments, method->result_type)
+                          : call_through_libffi(thread, interface, function, self, arguments);
   if (thread.pending_exception != nullptr) throw JavaException{};
   return java_result(method->result_type, result);
 }
