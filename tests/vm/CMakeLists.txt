@@ -7,9 +7,12 @@ set(javac ${FERMATA_JDK}/bin/javac -J-XX:+UseSerialGC -J-XX:TieredStopAtLevel=1 
           -XDignore.symbol.file --add-exports=java.base/jdk.internal.org.objectweb.asm=ALL-UNNAMED
           --add-exports=java.base/jdk.internal.misc=ALL-UNNAMED)
 
-# compile_java(NAME FOLDER): compiles FOLDER into classes/NAME, as the target vm_classes_NAME.
+# compile_java(NAME FOLDER): compiles FOLDER and support/ into classes/NAME, as the target vm_classes_NAME.
 function(compile_java name folder)
-  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.java)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.java support/*.java)
+  if(name STREQUAL foreign)
+    list(APPEND javac --add-modules=jdk.incubator.foreign)
+  endif()
   add_custom_command(OUTPUT ${classes}/${name}.stamp DEPENDS ${sources} VERBATIM
                      COMMAND ${CMAKE_COMMAND} -E rm -rf ${classes}/${name}
                      COMMAND ${CMAKE_COMMAND} -E env LC_ALL=C.UTF-8 ${javac} -d ${classes}/${name} ${sources}
@@ -85,6 +88,19 @@ endforeach()
 
 compile_java(embedding embedding)
 add_vm_test(embedding debug ${here}/embedding/check ${PROJECT_BINARY_DIR} ${FERMATA_JDK} ${classes}/embedding)
+
+compile_java(workloads ${PROJECT_SOURCE_DIR}/workloads)
+foreach(workload kernels pauses churn)
+  add_vm_test(workloads.${workload} "" ${here}/check-workload ${workload} ${PROJECT_BINARY_DIR} ${FERMATA_JDK}
+              ${classes}/workloads)
+endforeach()
+
+# scripts/test-programs runs them all.
+set(run_programs ${CMAKE_COMMAND} -E env JAVA_HOME=${FERMATA_JDK} ${PROJECT_SOURCE_DIR}/tests/programs/run
+                 --reference "${FERMATA_JDK}/bin/java -XX:+UseSerialGC -XX:TieredStopAtLevel=1")
+add_vm_test(programs "" ${run_programs} --case javac rhino h2 lucene junit http -- $<TARGET_FILE:fermata-java>)
+add_vm_test(programs.stressed "" ${run_programs} --case javap xalan jctools streams
+            -- $<TARGET_FILE:fermata-java> -XX:+SafepointALot -Xmn4m)
 
 get_directory_property(layers DIRECTORY ${PROJECT_SOURCE_DIR}/vm DEFINITION layers)
 add_vm_test(layers "" ${here}/check-layers ${PROJECT_SOURCE_DIR}/vm ${layers})

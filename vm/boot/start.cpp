@@ -45,6 +45,13 @@ void fill_in_unsafe_constants(JavaThread& thread) {
   set("UNALIGNED_ACCESS", true);
 }
 
+// As on HotSpot, any of its properties asks for the JDK's JMX agent.
+void start_management_agent(JavaThread& thread) {
+  static constinit KnownMethod start{"jdk/internal/agent/Agent", "startAgent", "()V"};
+  const auto configures_it = [](const auto& entry) { return entry.first.starts_with("com.sun.management"); };
+  if (std::ranges::any_of(options.properties, configures_it)) start.call(thread);
+}
+
 void boot_class_library(JavaThread& thread) {
   load_core_classes(thread);
   initialize(thread, {"java/lang/String", system_class, "java/lang/Class", "java/lang/ThreadGroup"});
@@ -92,6 +99,7 @@ JavaThread& start_vm() {
   if (options.safepoint_a_lot) start_safepoint_storm();
   try {
     boot_class_library(*thread);
+    start_management_agent(*thread);
   } catch (const JavaException&) {
     report_boot_failure(*thread);
   }

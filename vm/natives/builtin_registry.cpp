@@ -22,6 +22,7 @@
   X(crc32) \
   X(crc32c) \
   X(double) \
+  X(downcall) \
   X(executable) \
   X(field) \
   X(float) \
@@ -31,6 +32,8 @@
   X(method_handle) \
   X(method_handle_natives) \
   X(module) \
+  X(native_entry_point) \
+  X(native_handle) \
   X(null_pointer) \
   X(object) \
   X(perf) \
@@ -54,6 +57,8 @@
   X(unsafe) \
   X(unsafe_access) \
   X(unsafe_definition) \
+  X(upcall) \
+  X(upcall_stub) \
   X(vector_support) \
   X(vm) \
   X(vm_support)

@@ -4,6 +4,7 @@
 
 #include "classfile/descriptor.hpp"
 #include "objects/loader.hpp"
+#include "runtime/allocation.hpp"
 #include "runtime/core_classes.hpp"
 #include "runtime/exceptions.hpp"
 #include "runtime/resolution.hpp"
@@ -113,21 +114,28 @@ bool can_access_class(Class* accessor, Class* target) {
   return class_access(accessor, target) == ClassAccess::granted;
 }
 
+std::string describe_module_refusal(JavaThread& thread, Class* accessor, Class* target) {
+  const auto identify = [&](const Class* klass) {
+    if (klass->module->is_named()) return describe_module(klass->module);
+    return fmt::format("unnamed module @{:#010x}", identity_hash(thread, module_object_of(klass)));
+  };
+  const std::string from = identify(accessor), to = identify(target);
+  return fmt::format("class {} (in {}) cannot access class {} (in {}) because {}", accessor->external_name(),
+                     from, target->external_name(), to,
+                     class_access(accessor, target) == ClassAccess::not_read
+                         ? fmt::format("{} does not read {}", from, to)
+                         : fmt::format("{} does not export {} to {}", to,
+                                       external_class_name(target->package_name()), from));
+}
+
 void check_class_access(JavaThread& thread, Class* accessor, Class* target) {
-  const ClassAccess verdict = class_access(accessor, target);
-  if (verdict == ClassAccess::granted) return;
+  if (can_access_class(accessor, target)) return;
   target = target->element();
-  const std::string from = describe_module(accessor->module), to = describe_module(target->module);
   throw_new(thread, errors::illegal_access,
-            verdict == ClassAccess::not_public
-                ? fmt::format("failed to access class {} from class {} ({})", target->external_name(),
-                              accessor->external_name(), describe_origins(target, accessor))
-                : fmt::format("class {} (in {}) cannot access class {} (in {}) because {}",
-                              accessor->external_name(), from, target->external_name(), to,
-                              verdict == ClassAccess::not_read
-                                  ? fmt::format("{} does not read {}", from, to)
-                                  : fmt::format("{} does not export {} to {}", to,
-                                                external_class_name(target->package_name()), from)));
+            target->is_public()
+                ? describe_module_refusal(thread, accessor, target)
+                : fmt::format("failed to access class {} from class {} ({})", target->external_name(),
+                              accessor->external_name(), describe_origins(target, accessor)));
 }
 
 void check_member_access(JavaThread& thread, Class* accessor, Class* referenced, const Method& method) {

@@ -24,5 +24,7 @@ void check_member_access(JavaThread& thread, Class* accessor, Class* referenced,
 std::string describe_loader(const Loader* loader);
 std::string describe_origin(Class* klass);
 std::string describe_origins(Class* first, Class* second);
+// Why a public class is out of reach.
+std::string describe_module_refusal(JavaThread& thread, Class* accessor, Class* target);
 
 }  // namespace fermata::vm

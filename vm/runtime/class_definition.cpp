@@ -56,7 +56,8 @@ Class* load_supertype(JavaThread& thread, Class& klass, uint16_t index, bool as_
   };
   const char* const incompatible = errors::incompatible_class_change;
   if (as_interface && !super->is_interface())
-    refuse(incompatible, "can not implement", ", because it is not an interface");
+    refuse(incompatible, "can not implement",
+           fmt::format(", because it is not an interface ({})", describe_origin(super)));
   if (!as_interface && super->is_interface()) refuse(incompatible, "has interface", " as super class");
   if (super->is_final()) refuse(incompatible, "cannot inherit from final class");
   if (!permits(*super, klass)) {
@@ -66,6 +67,11 @@ Class* load_supertype(JavaThread& thread, Class& klass, uint16_t index, bool as_
   const bool extends_accessor = is_reflection_accessor(super);
   if (extends_accessor ? !klass.loader->is_boot() && !is_accessor_loader(klass.loader)
                        : !can_access_class(&klass, super)) {
+    if (super->is_public() && !extends_accessor) {
+      throw_new(thread, errors::illegal_access,
+                (as_interface ? "superinterface check failed: " : "superclass access check failed: ") +
+                    describe_module_refusal(thread, &klass, super));
+    }
     refuse(errors::illegal_access,
            as_interface ? "cannot access its superinterface" : "cannot access its superclass",
            fmt::format(" ({})", describe_origins(&klass, super)));
@@ -90,8 +96,10 @@ std::unique_ptr<Class> derive_class(JavaThread& thread, const Definition& defini
                                     std::vector<uint8_t> bytes) {
   std::unique_ptr<ClassFile> file = parse(thread, definition, std::move(bytes));
   check_name(thread, definition, file->name());
-  std::unique_ptr<Class> klass = new_class(thread, std::string(file->name()), definition.loader,
-                                           module_of_class(definition.loader, file->name()));
+  // The JDK makes hidden classes for many packages from one template.
+  const std::string_view name = definition.name.empty() ? file->name() : definition.name;
+  std::unique_ptr<Class> klass =
+      new_class(thread, std::string(name), definition.loader, module_of_class(definition.loader, name));
   klass->flags = file->flags;
   klass->file = std::move(file);
   if (definition.is_hidden) {

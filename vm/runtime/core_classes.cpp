@@ -25,12 +25,6 @@ std::array<Class*, 26> primitives_by_letter, primitive_arrays_by_letter;
 
 size_t letter_of(Type type) { return static_cast<char>(type) - 'A'; }
 
-Ref module_object_of(const Class* klass) {
-  if (!klass->module->is_named() && !klass->loader->is_boot())
-    return unnamed_module.get(klass->loader->object);
-  return klass->module->object != nullptr ? *klass->module->object : nullptr;
-}
-
 void create_boot_loader() {
   ClassGroup& group = *class_groups.emplace_back(std::make_unique<ClassGroup>());
   group.is_root = true;
@@ -69,6 +63,12 @@ std::unique_ptr<Class> new_class(JavaThread& thread, std::string name, Loader* l
   klass->group = loader->group;
   klass->module = module;
   return klass;
+}
+
+Ref module_object_of(const Class* klass) {
+  if (!klass->module->is_named() && !klass->loader->is_boot())
+    return unnamed_module.get(klass->loader->object);
+  return klass->module->object != nullptr ? *klass->module->object : nullptr;
 }
 
 Ref create_mirror(JavaThread& thread, Class* klass) {

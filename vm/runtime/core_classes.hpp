@@ -37,6 +37,8 @@ inline constinit KnownField<Module*> module_record{"java/lang/Module", "vm_modul
 // A class that is not yet laid out. Throws OutOfMemoryError when the class space is full.
 std::unique_ptr<Class> new_class(JavaThread& thread, std::string name, Loader* loader, Module* module);
 
+// The java.lang.Module, even before the class has a mirror. Null until Java has defined it.
+Ref module_object_of(const Class* klass);
 // The caller keeps the result alive until the class is in its group.
 Ref create_mirror(JavaThread& thread, Class* klass);
 // Destroys a class that lost a race, and leaves its mirror standing for none.

@@ -145,6 +145,8 @@ bool apply_setting(OptionDraft& draft, const Setting& setting) {
     draft.options.thread_stack_size = std::min(setting.size(), gib) * kib;
   } else if (name == "MaxDirectMemorySize") {
     draft.set_property("sun.nio.MaxDirectMemorySize", std::to_string(setting.size()));
+  } else if (name == "AutoBoxCacheMax") {
+    draft.set_property("java.lang.Integer.IntegerCache.high", std::to_string(setting.number(0, INT32_MAX)));
   } else if (name == "MaxJavaStackTraceDepth") {
     draft.options.max_stack_trace_depth = std::max(0, setting.number(-1, INT32_MAX));
   } else if (name == "ActiveProcessorCount") {

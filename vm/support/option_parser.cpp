@@ -231,8 +231,8 @@ bool apply(OptionDraft& draft, const std::string& option) {
   if (std::string_view rest = option; take_prefix(rest, "-D")) {
     const std::string_view key = take_until(rest, '=');
     draft.set_property(key, rest);
-    // HotSpot would start its JMX agent.
-    if (key.starts_with("com.sun.management")) draft.ignored.push_back(fmt::format("-D{}", key));
+    if (key.starts_with("com.sun.management"))
+      apply_module_option(draft, "--add-modules=jdk.management.agent");
   } else if (take_prefix(rest, "-Xbootclasspath/a:")) {
     for (const std::string_view path : split(rest, ":")) chosen.boot_class_path.emplace_back(path);
   } else if (option == "--enable-preview") {
@@ -273,6 +273,8 @@ void finish(OptionDraft& draft) {
   draft.set_property("java.vm.info", !chosen.compile                 ? "interpreted mode"
                                      : chosen.compile_threshold == 1 ? "compiled mode"
                                                                      : "mixed mode");
+  // Without it there is no CompilationMXBean.
+  if (chosen.compile) draft.set_property("sun.management.compiler", "Fermata JIT");
   fit_to_machine(draft);
   // As on HotSpot, -Xloggc takes the lines of -XX:+PrintGC.
   const auto has_gc = [](const LogOutput& log) { return log.topics[static_cast<size_t>(LogTopic::gc)]; };

@@ -3,7 +3,6 @@
 
 #include "natives/builtin.hpp"
 #include "natives/reflection.hpp"
-#include "runtime/access.hpp"
 #include "runtime/allocation.hpp"
 #include "runtime/boxing.hpp"
 #include "runtime/class_loading.hpp"
@@ -88,15 +87,13 @@ void resolve_method_name(JavaThread& thread, Handle self, Class* caller, Class* 
   bind_member_name(self, referenced, method, kind);
 }
 
+// The JDK checks access to the class itself.
 void resolve_or_throw(JavaThread& thread, Handle self, Class* caller) {
   if (member_name_fields::holder.get(self) == nullptr || name_field.get(self) == nullptr ||
       type_field.get(self) == nullptr) {
     throw_new(thread, errors::illegal_argument, "nothing to resolve");
   }
   Class* referenced = class_of_mirror(member_name_fields::holder.get(self));
-  if (caller != nullptr && !can_access_class(caller, referenced)) {
-    throw_new(thread, errors::illegal_access, referenced->external_name());
-  }
   if (referenced->is_array()) referenced = core.object;
   link_class(thread, referenced);
   const std::string name = to_modified_utf8(name_field.get(self)),
@@ -110,10 +107,12 @@ void resolve_or_throw(JavaThread& thread, Handle self, Class* caller) {
   bind_member_name(self, field, kind_of(self) >= ReferenceKind::put_field);
 }
 
-Ref resolve(JavaThread& thread, Handle self, Class* caller, int32_t, bool is_speculative) {
+Ref resolve(JavaThread& thread, Handle self, Class* caller, int32_t lookup_modes, bool is_speculative) {
   if (member_name_target.get(self) != nullptr) return self;
+  // The public lookup gives Object as its caller, but no class's access rights or loader stand behind it.
+  constexpr int32_t public_lookup_modes = 0x20;
   try {
-    resolve_or_throw(thread, self, caller);
+    resolve_or_throw(thread, self, lookup_modes == public_lookup_modes ? nullptr : caller);
     return self;
   } catch (const JavaException&) {
     if (!is_speculative || !is_instance_of(thread.pending_exception, errors::linkage)) throw;

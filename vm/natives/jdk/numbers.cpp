@@ -1,5 +1,6 @@
 // Arithmetic that is too small to be worth a JNI call, and what the JDK asks about the processor's.
 #include <cmath>
+#include <limits>
 
 #include "natives/builtin.hpp"
 
@@ -25,30 +26,35 @@ constexpr Builtin double_methods[] = {
 
 constexpr Builtin strict_math_methods[] = {builtin<square_root>("sqrt(D)D")};
 
-// Math allows an error of one unit in the last place, and glibc keeps within that.
+// Math may differ from StrictMath in the last place, and on HotSpot it does. The C library rounds nearly
+// always correctly, as HotSpot does, so it gives the digits that programs are used to.
 template <double (*function)(double)>
-double of_one(JavaThread&, double value) {
+double from_c_library(JavaThread&, double value) {
   return function(value);
 }
 
-// C gives 1 for a base of 1 or -1 and an exponent that is not finite.
 double power(JavaThread&, double base, double exponent) {
-  return std::abs(base) == 1 && !std::isfinite(exponent) ? std::numeric_limits<double>::quiet_NaN()
-                                                         : std::pow(base, exponent);
+  // C answers 1 for these.
+  if (std::fabs(base) == 1 && !std::isfinite(exponent)) return std::numeric_limits<double>::quiet_NaN();
+  return std::pow(base, exponent);
 }
 
-template <typename T>
-T multiply_and_add(JavaThread&, T left, T right, T addend) {
+// The C library's log10 of a double is often an ulp further off than this.
+double decimal_logarithm(JavaThread&, double value) { return static_cast<double>(log10l(value)); }
+
+template <typename Real>
+Real multiply_and_add(JavaThread&, Real left, Real right, Real addend) {
   return std::fma(left, right, addend);
 }
 
 constexpr Builtin math_methods[] = {
     builtin<square_root>("sqrt(D)D"),
-    builtin<of_one<std::sin>>("sin(D)D"),
-    builtin<of_one<std::cos>>("cos(D)D"),
-    builtin<of_one<std::tan>>("tan(D)D"),
-    builtin<of_one<std::exp>>("exp(D)D"),
-    builtin<of_one<std::log>>("log(D)D"),
+    builtin<from_c_library<std::sin>>("sin(D)D"),
+    builtin<from_c_library<std::cos>>("cos(D)D"),
+    builtin<from_c_library<std::tan>>("tan(D)D"),
+    builtin<from_c_library<std::exp>>("exp(D)D"),
+    builtin<from_c_library<std::log>>("log(D)D"),
+    builtin<decimal_logarithm>("log10(D)D"),
     builtin<power>("pow(DD)D"),
     builtin<multiply_and_add<float>>("fma(FFF)F"),
     builtin<multiply_and_add<double>>("fma(DDD)D"),

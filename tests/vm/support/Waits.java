@@ -25,8 +25,10 @@ final class Waits {
 
   // A state alone could be that of a passing wait, such as for a class loader's lock.
   static Thread until(Thread thread, Thread.State state, String method) {
-    until(() -> thread.getState() == state && thread.getStackTrace()[0].getMethodName().equals(method)
-        && thread.getState() == state);
+    until(() -> {
+      StackTraceElement[] stack = thread.getStackTrace();
+      return stack.length > 0 && stack[0].getMethodName().equals(method) && thread.getState() == state;
+    });
     return thread;
   }
 }

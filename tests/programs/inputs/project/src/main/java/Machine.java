@@ -1,0 +1,3 @@
+public class Machine {
+    static String name() { return System.getProperty("java.vm.name"); }
+}

@@ -1,0 +1,4 @@
+public class MachineTest {
+    @org.junit.Test
+    public void runsOnFermata() { org.junit.Assert.assertEquals("Fermata VM", Machine.name()); }
+}
