@@ -101,7 +101,11 @@ void* run_thread(void* argument) {
   const fermata_status status = bind_current_thread(thread);
   if (status == FERMATA_SHUT_DOWN) return nullptr;  // A daemon that the end of the VM has overtaken.
   if (status != FERMATA_OK) fatal("a new thread could not attach to the safepoint domain");
-  name_current_thread(name_of(thread));
+  {
+    const std::string name = name_of(thread);
+    const BlockedScope blocked(thread);
+    name_current_thread(name);
+  }
   try {
     launch.body(thread);
   } catch (const JavaException&) {  // NOLINT(bugprone-empty-catch): detaching reports it.
@@ -125,10 +129,16 @@ bool create_os_thread(JavaThread& parent, Launch launch, size_t stack_size) {
   return created;
 }
 
+// Reserving a stack waits for the kernel's lock on the address space.
+JavaThread* new_child_record(JavaThread& parent, size_t stack_size) {
+  const BlockedScope blocked(parent);
+  return new_thread_record(stack_size);
+}
+
 void launch_thread(JavaThread& thread, Handle object, void (*body)(JavaThread&)) {
   const int64_t requested = stack_size_field.get(object);
   const size_t stack_size = requested > 0 ? std::min<size_t>(requested, gib) : options.thread_stack_size;
-  if (JavaThread* child = new_thread_record(stack_size)) {
+  if (JavaThread* child = new_child_record(thread, stack_size)) {
     child->is_daemon = thread_fields::daemon.get(object);
     thread_fields::status.set(object, ThreadStatus::runnable);
     become_alive(*child, object);

@@ -89,8 +89,11 @@ void park_thread(JavaThread& thread, bool is_absolute, int64_t time) {
   thread.park_permit.await(is_timed ? deadline_after(count, is_absolute ? 1'000'000 : 1) : no_deadline);
 }
 
-void unpark_thread(Ref object) {
-  if (JavaThread* target = record_of(object)) target->park_permit.grant();
+void unpark_thread(JavaThread& thread, Ref object) {
+  JavaThread* target = record_of(object);
+  if (target == nullptr) return;
+  const BlockedScope blocked(thread);  // Waking an idle processor can take tens of microseconds.
+  target->park_permit.grant();
 }
 
 void wake_interrupted_thread(Ref object) {
