@@ -7,7 +7,7 @@ find_path(FERMATA_JDK include/jni.h REQUIRED NO_DEFAULT_PATH DOC "The JDK 17 to 
           PATHS /usr/lib/jvm/java-17-openjdk-amd64 /usr/lib/jvm/java-17-openjdk-arm64 ENV JAVA_HOME)
 
 # A folder may include only those before it; tests/vm/check-layers holds it to that.
-set(layers support classfile objects heap runtime interpreter jit natives boot)
+set(layers support classfile objects heap runtime interpreter jit natives service boot)
 
 add_library(fermata_vm_settings INTERFACE)
 target_include_directories(fermata_vm_settings INTERFACE .)

@@ -102,6 +102,18 @@ add_vm_test(programs "" ${run_programs} --case javac rhino h2 lucene junit http 
 add_vm_test(programs.stressed "" ${run_programs} --case javap xalan jctools streams
             -- $<TARGET_FILE:fermata-java> -XX:+SafepointALot -Xmn4m)
 
+# The JDK's tools and agents against running processes. Each class of tools/test_*.py is a test.
+compile_java(tools tools/java)
+add_library(test_agent MODULE tools/agent.c)
+target_include_directories(test_agent SYSTEM PRIVATE ${FERMATA_JDK}/include ${FERMATA_JDK}/include/linux)
+set_target_properties(test_agent PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/lib C_STANDARD 23)
+add_dependencies(vm_tests test_agent)
+foreach(suite stock_tools.Counters stock_tools.Threads stock_tools.Heap stock_tools.Commands stock_tools.Load
+              attach.Attach logs.Logs logs.Cleanup logs.BiasedLocking agents.Agents)
+  add_vm_test(tools.${suite} "" ${CMAKE_COMMAND} -E env TOOLS_TEST_BUILD=${PROJECT_BINARY_DIR}
+              JAVA_HOME=${FERMATA_JDK} PYTHONPATH=${here}/tools python3 -B -m unittest test_${suite})
+endforeach()
+
 get_directory_property(layers DIRECTORY ${PROJECT_SOURCE_DIR}/vm DEFINITION layers)
 add_vm_test(layers "" ${here}/check-layers ${PROJECT_SOURCE_DIR}/vm ${layers})
 add_vm_test(layers.jit "" ${here}/check-layers ${PROJECT_SOURCE_DIR}/vm/jit

@@ -1,5 +1,6 @@
 // JNI's invocation API: creating and destroying the VM, and attaching threads that C code started.
 #include <dlfcn.h>
+#include <jvmti.h>
 
 #include <cstdio>
 #include <cstring>
@@ -7,6 +8,7 @@
 #include "boot/start.hpp"
 #include "natives/jni/entry.hpp"
 #include "runtime/threads.hpp"
+#include "service/agents/agents.hpp"
 #include "support/java_home.hpp"
 #include "support/option_parser.hpp"
 
@@ -39,6 +41,8 @@ std::string locate_java_home() {
 
 jint get_env(JavaVM*, void** env, jint version) {
   *env = nullptr;
+  if ((version & JVMTI_VERSION_MASK_INTERFACE_TYPE) == JVMTI_VERSION_INTERFACE_JVMTI)
+    return jvmti::new_environment(env, version);
   if (JavaThread::current == nullptr) return JNI_EDETACHED;
   if (!is_supported_version(version)) return JNI_EVERSION;
   *env = JavaThread::current;

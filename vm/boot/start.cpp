@@ -17,6 +17,8 @@
 #include "runtime/events.hpp"
 #include "runtime/safepoints.hpp"
 #include "runtime/threads.hpp"
+#include "service/agents/agents.hpp"
+#include "service/service.hpp"
 #include "support/options.hpp"
 
 namespace fermata::vm {
@@ -68,7 +70,9 @@ void boot_class_library(JavaThread& thread) {
   // The JDK has printed the reason.
   if (phase_2.call<int32_t>(thread, false, false) != 0)
     throw StartupError{"Could not start the module system"};
+  jvmti::enter_start_phase(thread);
   phase_3.call(thread);
+  service::start(thread);
 }
 
 [[noreturn]] void report_boot_failure(JavaThread& thread) {
@@ -94,6 +98,7 @@ JavaThread& start_vm() {
   jit::start_compiler();
   load_java_library();
   open_boot_class_path();
+  service::prepare();
   JavaThread* thread = attach_current_thread(options.thread_stack_size);
   if (thread == nullptr) throw StartupError{"Could not reserve the main thread's stack; try a smaller -Xss"};
   if (options.safepoint_a_lot) start_safepoint_storm();

@@ -149,6 +149,7 @@ struct BootstrapMethod {
 
 struct ClassFile : Annotated {
   std::vector<uint8_t> bytes;
+  std::vector<uint8_t> untransformed_bytes;  // Empty unless an agent that can retransform has changed them.
   uint16_t minor_version = 0, major_version = 0, flags = 0;
   ConstantPool constants;
   // Constant pool indices; 0 where absent.

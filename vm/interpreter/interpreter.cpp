@@ -18,6 +18,7 @@
 #include "runtime/calls.hpp"
 #include "runtime/compiled_code.hpp"
 #include "runtime/dispatch_table.hpp"
+#include "runtime/events.hpp"
 #include "runtime/exceptions.hpp"
 #include "runtime/method_handles.hpp"
 #include "runtime/method_lookup.hpp"
@@ -129,6 +130,8 @@ at_safepoint:
   table = shared_table;
   thread.poll();
   if (UNLIKELY(thread.asynchronous_exception != nullptr)) goto find_handler;
+  if (UNLIKELY(reports_instructions.load(std::memory_order_relaxed)))
+    goto* normal_table[static_cast<size_t>(report_instruction(thread))];
   goto* normal_table[static_cast<size_t>(operation_of(pc))];
 
 do_unresolved:

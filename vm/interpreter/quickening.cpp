@@ -38,6 +38,7 @@ class Quickener {
         top_(top),
         method_(thread.top_frame->method),
         klass_(method_->holder),
+        pool_(*method_),
         instruction_(thread.top_frame->pc),
         opcode_(opcode_at(method_->code->bytecode, instruction_->bci)),
         index_(constant_index_at(method_->code->bytecode, instruction_->bci)) {}
@@ -60,13 +61,13 @@ class Quickener {
       case Opcode::invokevirtual: return quicken_virtual_call(resolved_method(false));
       case Opcode::invokeinterface: return quicken_interface_call(resolved_method(false));
       case Opcode::invokedynamic: return linked(link_call_site(thread_, method_, instruction_->bci, index_));
-      case Opcode::new_: return quicken_new(resolve_class(thread_, klass_, index_));
+      case Opcode::new_: return quicken_new(resolve_class(thread_, pool_, index_));
       case Opcode::anewarray:
         return with_class(Operation::new_array,
-                          array_class_of(thread_, resolve_class(thread_, klass_, index_)));
+                          array_class_of(thread_, resolve_class(thread_, pool_, index_)));
       case Opcode::multianewarray:
         instruction_->small = method_->code->bytecode[instruction_->bci + 3];
-        return with_class(Operation::new_multi_array, resolve_class(thread_, klass_, index_));
+        return with_class(Operation::new_multi_array, resolve_class(thread_, pool_, index_));
       case Opcode::checkcast: return quicken_type_test(check_cast);
       case Opcode:: instanceof: return quicken_type_test(instance_of);
       default: return quicken_constant();
@@ -93,16 +94,16 @@ class Quickener {
   // Null passes without the class being loaded, and its slot reads as the false of instanceof.
   Operation quicken_type_test(Operation operation) {
     is_lasting_ = top_[-1].bits != 0;
-    return is_lasting_ ? with_class(operation, resolve_class(thread_, klass_, index_)) : nothing;
+    return is_lasting_ ? with_class(operation, resolve_class(thread_, pool_, index_)) : nothing;
   }
 
   Operation quicken_constant() {
-    if (klass_->constants()[index_].tag == Tag::class_name) {
-      data_cell<Object*>(instruction_) = resolve_class(thread_, klass_, index_)->mirror();
+    if (pool_.constants()[index_].tag == Tag::class_name) {
+      data_cell<Object*>(instruction_) = resolve_class(thread_, pool_, index_)->mirror();
       return constant_long_form;
     }
-    Object** cell = resolve_constant_cell(thread_, klass_, index_);
-    const Type type = type_of(loadable_descriptor(klass_->constants(), index_));
+    Object** cell = resolve_constant_cell(thread_, pool_, index_);
+    const Type type = type_of(loadable_descriptor(pool_.constants(), index_));
     if (type == Type::reference) {
       data_cell<Object**>(instruction_) = cell;
       return constant_cell;
@@ -114,7 +115,7 @@ class Quickener {
   bool is_store() const { return opcode_ == Opcode::putfield || opcode_ == Opcode::putstatic; }
 
   Field& resolved_field(bool as_static) {
-    Field& field = *resolve_field(thread_, klass_, index_);
+    Field& field = *resolve_field(thread_, pool_, index_);
     const auto name = [&] { return fmt::format("{}.{}", referenced_class()->external_name(), field.name); };
     const char* const kind = as_static ? "static" : "non-static";
     if (field.is_static() != as_static) {
@@ -131,7 +132,7 @@ class Quickener {
     }
     constexpr uint16_t first_strict_version = 53;
     const std::string_view initializer = as_static ? "<clinit>" : "<init>";
-    if (klass_->file->major_version >= first_strict_version && method_->name != initializer) {
+    if (pool_.file->major_version >= first_strict_version && method_->name != initializer) {
       throw_new(thread_, errors::illegal_access,
                 fmt::format("Update to {} final field {} attempted from a different method ({}) than the "
                             "initializer method {} ",
@@ -166,10 +167,10 @@ class Quickener {
     return operation;
   }
 
-  Class* referenced_class() { return resolve_class(thread_, klass_, klass_->constants()[index_].first); }
+  Class* referenced_class() { return resolve_class(thread_, pool_, pool_.constants()[index_].first); }
 
   Method* resolved_method(bool as_static) {
-    Method* method = resolve_method(thread_, klass_, index_);
+    Method* method = resolve_method(thread_, pool_, index_);
     if (method->is_static() != as_static) {
       throw_new(thread_, errors::incompatible_class_change,
                 fmt::format("{} method '{}'",
@@ -214,7 +215,7 @@ class Quickener {
   Operation quicken_virtual_call(Method* method) {
     if (method->linker == Linker::none &&
         method == find_signature_polymorphic(method->holder, method->name)) {
-      return linked(link_polymorphic_call(thread_, klass_, index_));
+      return linked(link_polymorphic_call(thread_, pool_, index_));
     }
     if (method->table_index == Method::not_dispatched) return calling(call_direct, method);
     if (method->holder->is_interface()) return calling(call_interface, method);
@@ -233,6 +234,7 @@ class Quickener {
   Slot* top_;
   Method* method_;
   Class* klass_;
+  Pool pool_;
   Instruction* instruction_;
   Opcode opcode_;
   uint16_t index_;

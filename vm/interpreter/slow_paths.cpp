@@ -7,6 +7,7 @@
 #include "interpreter/translator.hpp"
 #include "runtime/access.hpp"
 #include "runtime/allocation.hpp"
+#include "runtime/events.hpp"
 #include "runtime/exceptions.hpp"
 #include "runtime/method_handles.hpp"
 #include "runtime/method_lookup.hpp"
@@ -30,11 +31,11 @@ bool release_monitors(JavaThread& thread, Frame* frame) {
 }
 
 // A failure to resolve the class replaces the exception, and the search goes on with that.
-bool catches(JavaThread& thread, Class* klass, uint16_t catch_type) {
+bool catches(JavaThread& thread, const Pool& pool, uint16_t catch_type) {
   if (catch_type == 0) return true;
   const Root exception(thread, take_pending_exception(thread));
   try {
-    const Class* caught = resolve_class(thread, klass, catch_type);
+    const Class* caught = resolve_class(thread, pool, catch_type);
     thread.pending_exception = exception.get();
     return exception->klass()->is_subtype_of(caught);
   } catch (const JavaException&) {
@@ -46,10 +47,10 @@ Instruction* find_handler(JavaThread& thread, const Frame& frame) {
   // The method's own handlers run with its monitor held.
   const Operation operation = operation_of(frame.pc);
   if (operation == Operation::enter_synchronized || operation == Operation::count_call) return nullptr;
-  const Method& method = *frame.method;
-  for (const ExceptionHandler& handler : method.code->handlers) {
-    if (covers(handler, frame.bci()) && catches(thread, method.holder, handler.catch_type)) {
-      return translation_of(method).at(handler.target);
+  // A redefinition may change the frame's method meanwhile, but not its code.
+  for (const ExceptionHandler& handler : frame.method->code->handlers) {
+    if (covers(handler, frame.bci()) && catches(thread, Pool(*frame.method), handler.catch_type)) {
+      return translation_of(*frame.method).at(handler.target);
     }
   }
   return nullptr;
@@ -130,6 +131,20 @@ Method* follow_linker(JavaThread& thread, const Method& linker, Slot*& top) {
 
 void release_monitors_to_return(JavaThread& thread) {
   if (!release_monitors(thread, thread.top_frame)) throw_new(thread, errors::illegal_monitor_state);
+}
+
+Operation report_instruction(JavaThread& thread) {
+  using enum Operation;
+  const Frame& frame = *thread.top_frame;
+  if (translation_of(*frame.method).at(frame.bci()) == frame.pc) events.before_instruction(thread);
+  const Operation operation = operation_of(frame.pc);
+  if (operation == call_empty_constructor) return call_direct;
+  if (operation < load_load) return operation;
+  if (operation == store_load) return store;
+  if (operation == increment_jump_back) return increment_small;
+  const bool starts_with_constant = (operation >= constant_int_add && operation <= constant_int_xor) ||
+                                    (operation >= constant_if_equal && operation <= constant_if_at_most);
+  return starts_with_constant ? constant : load;
 }
 
 Slot* unwind(JavaThread& thread) {

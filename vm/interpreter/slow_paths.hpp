@@ -1,6 +1,7 @@
 // What the interpreter does outside its loop. The top frame's pc is saved before each of these is called.
 #pragma once
 
+#include "interpreter/operations.hpp"
 #include "runtime/frame.hpp"
 #include "runtime/java_thread.hpp"
 #include "runtime/watermarks.hpp"
@@ -36,5 +37,8 @@ inline Frame* pop_frame(JavaThread& thread, const Frame* frame) {
     pass_watermark_without_polling(thread);
   return thread.top_frame = frame->caller;
 }
+
+// Tells agents of the top frame's instruction. Returns an operation that runs it, and no other with it.
+Operation report_instruction(JavaThread& thread);
 
 }  // namespace fermata::vm

@@ -59,9 +59,9 @@ std::optional<Operation> fuse_with_consumer(Operation first, Operation second) {
 
 class Translator {
  public:
-  Translator(const Method& method, Translation& result)
+  Translator(const Method& method, const Code& code, Translation& result)
       : method_(method),
-        code_(result.without_subroutines != nullptr ? result.without_subroutines->code : method.info->code),
+        code_(result.without_subroutines != nullptr ? result.without_subroutines->code : code),
         bytecode_(code_.bytecode),
         cells_(result.cells),
         cell_by_bci_(result.cell_by_bci) {}
@@ -147,7 +147,7 @@ class Translator {
   }
 
   void translate_constant() {
-    const Constant& entry = method_.holder->constants()[constant_index_at(bytecode_, bci_)];
+    const Constant& entry = (*code_.constants)[constant_index_at(bytecode_, bci_)];
     if (entry.tag == Tag::int_value || entry.tag == Tag::float_value)
       return emit(constant, static_cast<int32_t>(entry.bits));
     if (entry.tag == Tag::long_value || entry.tag == Tag::double_value) return emit_wide_constant(entry.bits);
@@ -287,9 +287,10 @@ std::unique_ptr<Translation> make_translation(JavaThread& thread, Method* method
   auto translation = std::make_unique<Translation>();
   const NativeFrame frame(thread, method, arguments);
   try {
+    const Code& code = method->info->code;
     const BlockedScope blocked(thread);
-    translation->without_subroutines = inline_subroutines(method->info->code);
-    Translator(*method, *translation).run();
+    translation->without_subroutines = inline_subroutines(code);
+    Translator(*method, code, *translation).run();
   } catch (const ClassFileError& error) {
     throw_class_file_error(thread, error);
   }
@@ -300,7 +301,9 @@ std::unique_ptr<Translation> make_translation(JavaThread& thread, Method* method
 
 Instruction* translate(JavaThread& thread, Method* method, Slot* arguments) {
   if (method->is_abstract()) throw_new(thread, errors::abstract_method, "'" + method->external_name() + "'");
+  const MethodInfo* const info = method->info;
   std::unique_ptr<Translation> translation = make_translation(thread, method, arguments);
+  if (method->info != info) return translate(thread, method, arguments);  // An agent has redefined it.
   const std::lock_guard lock(metadata_lock);
   if (method->attachment == nullptr) {
     if (translation->without_subroutines != nullptr) method->code = &translation->without_subroutines->code;

@@ -59,8 +59,9 @@ Ref new_member(JavaThread& thread, const MemberLayout& layout, Class* holder, co
 
 Ref declared_exceptions(JavaThread& thread, const Method& method) {
   const Bytes indices = method.info->exceptions;
+  const Pool pool(method);
   return new_array_of(thread, core.klass, indices.size() / 2, [&](size_t i) {
-    return resolve_class(thread, method.holder, indices[2 * i] << 8 | indices[2 * i + 1])->mirror();
+    return resolve_class(thread, pool, indices[2 * i] << 8 | indices[2 * i + 1])->mirror();
   });
 }
 
@@ -72,8 +73,8 @@ Ref new_reflected_method(JavaThread& thread, Method* method) {
   const MemberLayout& layout = method->name.starts_with('<') ? constructor_layout : method_layout;
   const MethodInfo& info = *method->info;
   const MethodDescriptor types = split_method_descriptor(method->descriptor);
-  const Root result(thread, new_member(thread, layout, holder, info, method - holder->methods.data(),
-                                       method->flags & method_flags));
+  const Root result(thread,
+                    new_member(thread, layout, holder, info, method->index(), method->flags & method_flags));
   layout.parameter_types.set(result, new_array_of(thread, core.klass, types.parameters.size(), [&](size_t i) {
                                return load_type(thread, holder, types.parameters[i])->mirror();
                              }));

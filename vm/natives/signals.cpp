@@ -11,6 +11,7 @@
 #include "natives/management/thread_dump.hpp"
 #include "natives/raw_memory.hpp"
 #include "runtime/calls.hpp"
+#include "runtime/events.hpp"
 #include "runtime/threads.hpp"
 #include "support/options.hpp"
 
@@ -69,7 +70,8 @@ bool is_ignored(int number) {
 }
 
 void print_thread_dump(JavaThread& thread) {
-  const std::string text = management::dump_threads_as_text(thread);
+  if (events.quit_signalled(thread)) return;
+  const std::string text = management::dump_threads_as_text(thread, false);
   const BlockedScope blocked(thread);
   std::fputs(text.c_str(), stdout);
   std::fflush(stdout);

@@ -34,6 +34,22 @@ struct InterfaceTable {
   DispatchEntry* methods;
 };
 
+// A definition that an agent has replaced. Frames and stack traces may need it for as long as the class
+// lives.
+struct ClassVersion {
+  uint32_t number, replaced_at;  // See Pool::version and redefinition_count.
+  std::unique_ptr<ClassFile> file;
+  std::vector<std::atomic<void*>> resolved;
+  std::vector<Method> methods;  // In the order of Class::methods.
+};
+
+// For biased locking. The first two change only during stops.
+struct BiasPolicy {
+  uint8_t epoch = 0;
+  bool is_forbidden = false;
+  std::atomic<uint32_t> revocations{0};
+};
+
 struct Class {
   static constexpr uint32_t display_size = 8;
 
@@ -69,13 +85,15 @@ struct Class {
   std::vector<Class*> interfaces;   // The direct ones.
   std::unique_ptr<ClassFile> file;  // Null for arrays and primitives.
   std::vector<Field> fields;        // In file order, then those that the VM adds.
-  std::vector<Method> methods;      // In file order.
+  std::vector<Method> methods;      // In the order of the first file.
   std::atomic<Class*> array_class{nullptr};
   std::atomic<Class*> nest_host{nullptr};
   // What each constant resolved to: a Class, Field, Method or reference cell. See runtime/resolution.hpp.
   std::vector<std::atomic<void*>> resolved;
   std::vector<DispatchEntry> dispatch_entries;
   std::unique_ptr<MethodAttachment> link_records;
+  std::vector<std::unique_ptr<ClassVersion>> earlier_versions;  // The oldest first.
+  BiasPolicy bias;
 
   Class();
   ~Class();
@@ -154,6 +172,12 @@ inline constinit FieldOffset mirrored_class_offset{"java/lang/Class", "vm_class"
 inline Class* class_of_mirror(Object* mirror) {
   // Pairs with the store in create_mirror.
   return __atomic_load_n(mirror->address<Class*>(mirrored_class_offset.in(mirror)), __ATOMIC_ACQUIRE);
+}
+
+// Of any object.
+inline size_t size_with_statics(Object* object) {
+  const Class* mirrored = object->klass()->shape == Shape::mirror ? class_of_mirror(object) : nullptr;
+  return object_size(object) + (mirrored != nullptr ? mirrored->statics_size : 0);
 }
 
 }  // namespace fermata::vm

@@ -16,6 +16,8 @@ bool Field::is_trusted_final() const {
   return is_final() && (is_static() || holder->is_hidden || holder->is_record());
 }
 
+size_t Method::index() const { return this - (is_obsolete() ? version->methods : holder->methods).data(); }
+
 bool Method::is_hidden() const { return holder->is_hidden || has_annotation(vm_annotation::hidden); }
 
 int32_t Method::line_number(uint32_t bci) const {

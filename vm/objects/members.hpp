@@ -12,6 +12,7 @@
 namespace fermata::vm {
 
 class JavaThread;
+struct ClassVersion;
 struct Method;
 
 struct Member {
@@ -94,10 +95,13 @@ struct Method : Member {
   // The interpreter's translation, or what calling the JNI function needs.
   std::unique_ptr<MethodAttachment> attachment;
   SharedAttachment reference_maps;
+  ClassVersion* version = nullptr;  // Only in an obsolete copy. See runtime/redefinition.hpp.
 
   bool is_abstract() const { return (flags & access::is_abstract) != 0; }
   bool is_native() const { return (flags & access::is_native) != 0; }
   bool is_synchronized() const { return (flags & access::is_synchronized) != 0; }
+  bool is_obsolete() const { return version != nullptr; }
+  size_t index() const;  // In Class::methods.
   bool is_constructor() const { return name == "<init>"; }
   bool is_class_initializer() const { return name == "<clinit>"; }
   bool has_annotation(uint8_t annotation) const { return (info->vm_annotations & annotation) != 0; }

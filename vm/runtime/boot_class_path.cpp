@@ -5,7 +5,9 @@
 #include <sys/stat.h>
 
 #include <cstdio>
+#include <deque>
 #include <memory>
+#include <mutex>
 
 #include "support/options.hpp"
 #include "support/text.hpp"
@@ -33,7 +35,14 @@ struct PathEntry {
   void* archive;
 };
 
-std::vector<PathEntry>& path_entries = immortal<std::vector<PathEntry>>();
+// Agents append to it while classes are being loaded, so a reader takes each entry under the lock.
+std::mutex path_lock;
+std::deque<PathEntry>& path_entries = immortal<std::deque<PathEntry>>();
+
+const PathEntry* path_entry(size_t index) {
+  const std::lock_guard lock(path_lock);
+  return index < path_entries.size() ? &path_entries[index] : nullptr;
+}
 
 template <typename Function>
 void bind(Function*& function, const char* library, const char* name) {
@@ -42,19 +51,27 @@ void bind(Function*& function, const char* library, const char* name) {
   if (function == nullptr) throw StartupError{fmt::format("Cannot use the JDK's {}: {}", library, dlerror())};
 }
 
-// Like HotSpot, passes over an entry that does not exist or is no jar.
-void add_path_entry(const std::string& module, const std::string& path) {
-  struct stat status {};
-  if (stat(path.c_str(), &status) != 0) return;
-  if (S_ISDIR(status.st_mode)) {
-    path_entries.push_back({module, path, nullptr});
-    return;
-  }
-  bind(zip.open, "libzip.so", "ZIP_Open");
-  bind(zip.find, "libzip.so", "ZIP_FindEntry");
-  bind(zip.read, "libzip.so", "ZIP_ReadEntry");
+// Null if it is no jar. The JDK's library opens each file only once.
+void* open_archive(const std::string& path) {
+  static std::once_flag is_bound;
+  std::call_once(is_bound, [] {
+    bind(zip.open, "libzip.so", "ZIP_Open");
+    bind(zip.find, "libzip.so", "ZIP_FindEntry");
+    bind(zip.read, "libzip.so", "ZIP_ReadEntry");
+  });
   char* message = nullptr;
-  if (void* archive = zip.open(path.c_str(), &message)) path_entries.push_back({module, path, archive});
+  return zip.open(path.c_str(), &message);
+}
+
+// Like HotSpot, passes over an entry that does not exist or is no jar.
+bool add_path_entry(const std::string& module, const std::string& path) {
+  struct stat status {};
+  if (stat(path.c_str(), &status) != 0) return false;
+  void* archive = S_ISDIR(status.st_mode) ? nullptr : open_archive(path);
+  if (archive == nullptr && !S_ISDIR(status.st_mode)) return false;
+  const std::lock_guard lock(path_lock);
+  path_entries.push_back({module, path, archive});
+  return true;
 }
 
 std::optional<std::vector<uint8_t>> read_from_archive(void* archive, const std::string& name) {
@@ -90,9 +107,13 @@ void open_boot_class_path() {
   for (const std::string& appended : options.boot_class_path) add_path_entry({}, appended);
 }
 
+bool append_to_boot_class_path(const std::string& path) { return add_path_entry({}, path); }
+bool is_jar(const std::string& path) { return open_archive(path) != nullptr; }
+
 std::optional<FoundClassFile> find_boot_class_file(const std::string& module, std::string_view class_name) {
   const std::string name = encode_utf8(decode_modified_utf8(class_name)) + ".class";
-  for (const PathEntry& entry : path_entries) {
+  for (size_t index = 0; const PathEntry* next = path_entry(index); ++index) {
+    const PathEntry& entry = *next;
     if (entry.module != module) continue;
     auto bytes = entry.archive != nullptr ? read_from_archive(entry.archive, name)
                                           : read_file(entry.path + "/" + name);

@@ -16,6 +16,11 @@ struct FoundClassFile {
 // Throws StartupError.
 void open_boot_class_path();
 
+// For agents, in the blocked or native state. The first is false if the path is neither a directory nor a
+// jar.
+bool append_to_boot_class_path(const std::string& path);
+bool is_jar(const std::string& path);
+
 // Looks in the named module, or on the appended path if `module` is empty. It reads files, so call it in
 // the blocked state.
 std::optional<FoundClassFile> find_boot_class_file(const std::string& module, std::string_view class_name);

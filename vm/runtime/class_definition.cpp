@@ -10,6 +10,7 @@
 #include "runtime/collection.hpp"
 #include "runtime/compiled_code.hpp"
 #include "runtime/core_classes.hpp"
+#include "runtime/events.hpp"
 #include "runtime/initialization.hpp"
 #include "runtime/loader_constraints.hpp"
 #include "runtime/monitors.hpp"
@@ -27,6 +28,8 @@ std::unique_ptr<ClassFile> parse(JavaThread& thread, const Definition& definitio
                                    definition.honours_vm_annotations || is_privileged(definition.loader),
                                    options.enable_preview};
   const BlockedScope blocked(thread);
+  const ScopeExit count_time(
+      [start = monotonic_nanoseconds()] { class_counts.nanoseconds += monotonic_nanoseconds() - start; });
   return parse_class_file(std::move(bytes), parse_options);
 }
 
@@ -94,7 +97,9 @@ void load_supertypes(JavaThread& thread, Class& klass) {
 
 std::unique_ptr<Class> derive_class(JavaThread& thread, const Definition& definition,
                                     std::vector<uint8_t> bytes) {
+  std::vector<uint8_t> untransformed = events.class_file_found(thread, definition, bytes);
   std::unique_ptr<ClassFile> file = parse(thread, definition, std::move(bytes));
+  file->untransformed_bytes = std::move(untransformed);
   check_name(thread, definition, file->name());
   // The JDK makes hidden classes for many packages from one template.
   const std::string_view name = definition.name.empty() ? file->name() : definition.name;
@@ -121,6 +126,7 @@ void add_to_group(std::unique_ptr<Class> klass, const Definition& definition) {
     klass->group->dependencies.insert(definition.loader->group);
   }
   if (definition.nest_host != nullptr) klass->group->dependencies.insert(definition.nest_host->group);
+  class_counts.loaded_bytes += std::ssize(klass->file->bytes);
   klass->group->classes.push_back(std::move(klass));
   class_counts.loaded.fetch_add(1, std::memory_order_relaxed);  // A statistic, with no partner.
 }
@@ -179,6 +185,7 @@ Ref define_class(JavaThread& thread, const Definition& definition, std::vector<u
   }
   if (!loader->is_boot() && !definition.is_hidden) add_class.call_virtual(thread, loader_object, mirror);
   log_definition(thread, defined, definition.source);
+  events.class_defined(thread, defined);
   return mirror;
 }
 

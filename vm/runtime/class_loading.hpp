@@ -56,8 +56,11 @@ Ref loading_lock_of(const Loader* loader);
 std::optional<std::string> boot_package_location(std::string_view package);
 std::vector<std::string> boot_package_names();
 
+// Statistics, whose accesses have no partners.
 struct ClassCounts {
   std::atomic<int64_t> loaded{0}, unloaded{0};
+  std::atomic<int64_t> loaded_bytes{0}, unloaded_bytes{0};  // Of class files.
+  std::atomic<int64_t> nanoseconds{0};                      // Spent parsing them.
 };
 inline constinit ClassCounts class_counts;
 

@@ -95,7 +95,8 @@ class Cycle {
     for (const fermata_thread_id id : thread_ids_) {
       for (bool is_shown = false; is_marking && !is_shown; collector_.poll()) {
         is_shown = true;
-        handshake(collector_, id, [&](JavaThread& thread) { is_shown = try_to_show_whole_stack(thread); });
+        handshake(collector_, "ScanStack", id,
+                  [&](JavaThread& thread) { is_shown = try_to_show_whole_stack(thread); });
         if (!is_shown) in_background([] { std::this_thread::yield(); });
       }
     }

@@ -2,11 +2,14 @@
 // thread exists. Unless it says otherwise, each is called in the running state and may reach a safepoint.
 #pragma once
 
+#include <string>
 #include <vector>
 
 #include "runtime/java_thread.hpp"
 
 namespace fermata::vm {
+
+struct Definition;
 
 struct Events {
   // If are_stops_logged(): on the stop's requester, once that is blocked.
@@ -16,7 +19,27 @@ struct Events {
   void (*out_of_memory)(JavaThread&, std::string_view message) = [](JavaThread&, std::string_view) {};
   // The shutdown hooks have run. May be called again, by another thread that halts the VM.
   void (*exiting)(JavaThread&) = [](JavaThread&) {};
+  // HotSpotDiagnosticMXBean.dumpHeap. Throws IOException.
+  void (*dump_heap)(JavaThread&, const std::string& path, bool collects_first) = nullptr;
+
+  // On the thread itself, while it has its java.lang.Thread.
+  void (*thread_started)(JavaThread&) = nullptr;
+  void (*thread_ending)(JavaThread&) = nullptr;
+  // May change the bytes. Returns ClassFile::untransformed_bytes.
+  std::vector<uint8_t> (*class_file_found)(JavaThread&, const Definition&, std::vector<uint8_t>&) = nullptr;
+  void (*class_defined)(JavaThread&, Class*) = nullptr;
+  void (*class_linked)(JavaThread&, Class*) = nullptr;
+  // While reports_instructions: the thread's top frame is about to run a bytecode.
+  void (*before_instruction)(JavaThread&) = nullptr;
+
+  // For linking native methods. The first is for the blocked state; the second returns a name without a
+  // prefix as it is.
+  void* (*find_in_agents)(const char* symbol) = nullptr;
+  std::string_view (*without_native_prefix)(std::string_view name) = nullptr;
 };
+
+// Relaxed: it is set only during stops, and a stale true costs only time.
+inline constinit std::atomic<bool> reports_instructions{false};
 
 inline constinit Events events;
 

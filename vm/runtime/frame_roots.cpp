@@ -56,9 +56,8 @@ const ReferenceMap& map_of(const Frame& frame) {
   }
   auto* entry = new ReferenceMaps::Entry{
       first, place,
-      frame.is_native()
-          ? map_of_arguments(method)
-          : compute_reference_map(method.holder->constants(), *method.info, *method.code, place)};
+      frame.is_native() ? map_of_arguments(method)
+                        : compute_reference_map(*method.code->constants, *method.info, *method.code, place)};
   while (!list.compare_exchange_weak(entry->next, entry)) {
   }
   return entry->map;

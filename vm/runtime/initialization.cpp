@@ -8,6 +8,7 @@
 #include "runtime/allocation.hpp"
 #include "runtime/boxing.hpp"
 #include "runtime/calls.hpp"
+#include "runtime/events.hpp"
 #include "runtime/link_records.hpp"
 #include "runtime/resolution.hpp"
 #include "runtime/stack_trace.hpp"
@@ -137,7 +138,8 @@ void link_class(JavaThread& thread, Class* klass) {
   // Threads that race here each verify, and agree.
   if (is_verified(klass->loader)) verify(thread, klass);
   uint32_t expected = loaded;
-  klass->state.compare_exchange_strong(expected, linked, std::memory_order_acq_rel);
+  if (klass->state.compare_exchange_strong(expected, linked, std::memory_order_acq_rel))
+    events.class_linked(thread, klass);
 }
 
 void initialize_class(JavaThread& thread, Class* klass) {

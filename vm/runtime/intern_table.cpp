@@ -65,7 +65,18 @@ class InternTable {
     return is_cleaning_ = cleaned_count_ < buckets_.size();
   }
 
+  // Merging moves entries downwards, so it waits for the cleaning.
+  bool is_sparse() const { return !is_cleaning_ && buckets_.size() > std::max(least_buckets, 4 * size_); }
+
+  void merge_bucket() {
+    Entry* entry = buckets_.back();
+    buckets_.pop_back();
+    while (entry != nullptr) link(std::exchange(entry, entry->next));
+  }
+
  private:
+  static constexpr size_t least_buckets = 1024;
+
   Entry*& bucket_of(size_t hash) {
     const size_t range = std::bit_ceil(buckets_.size()), index = hash & (range - 1);
     return buckets_[index < buckets_.size() ? index : index - range / 2];
@@ -82,7 +93,7 @@ class InternTable {
     while (entry != nullptr) link(std::exchange(entry, entry->next));
   }
 
-  std::deque<Entry*> buckets_ = std::deque<Entry*>(1024);
+  std::deque<Entry*> buckets_ = std::deque<Entry*>(least_buckets);
   size_t size_ = 0, cleaned_count_ = 0;
   bool is_cleaning_ = false;
 };
@@ -157,6 +168,16 @@ void begin_cleaning_interned_strings() { table.begin_cleaning(); }
 bool clean_some_interned_strings() {
   const std::lock_guard lock(table.lock);
   return table.clean_some();
+}
+
+bool is_intern_table_sparse() {
+  const std::unique_lock lock(table.lock, std::try_to_lock);
+  return lock && table.is_sparse();
+}
+
+void shrink_intern_table(size_t buckets) {
+  const std::unique_lock lock(table.lock, std::try_to_lock);
+  for (; lock && buckets > 0 && table.is_sparse(); --buckets) table.merge_bucket();
 }
 
 }  // namespace fermata::vm

@@ -15,4 +15,8 @@ void visit_interned_strings(SlotVisitor visit);
 void begin_cleaning_interned_strings();
 bool clean_some_interned_strings();
 
+// The table grows by itself, and a cleanup task shrinks it, by at most `buckets` at a time. Neither waits.
+bool is_intern_table_sparse();
+void shrink_intern_table(size_t buckets);
+
 }  // namespace fermata::vm

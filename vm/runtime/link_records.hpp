@@ -9,7 +9,8 @@
 
 namespace fermata::vm {
 
-// Guarded by metadata_lock. A key is a constant's index, or for invokedynamic a place in the code.
+// Guarded by metadata_lock. A key is Pool::key of a constant's index, or for invokedynamic of a place in the
+// code.
 struct LinkRecords : MethodAttachment {
   std::unordered_map<uint64_t, Object**> failures;
   std::unordered_map<uint64_t, LinkedCall> calls;

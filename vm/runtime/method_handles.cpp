@@ -64,18 +64,18 @@ Class* load_accessible_type(JavaThread& thread, Class* context, std::string_view
 // The bootstrap method of a dynamic constant or call site, and what it is to be told.
 class Bootstrap {
  public:
-  Bootstrap(JavaThread& thread, Class* klass, uint16_t index)
-      : caller(thread, klass->mirror()), method(thread), name(thread), type(thread), arguments(thread) {
-    const BootstrapMethod& bootstrap = klass->file->bootstrap_methods[klass->constants()[index].first];
-    const NameAndType site = klass->constants().name_and_type_of(index);
-    method.set(resolve_constant(thread, klass, bootstrap.method_handle));
+  Bootstrap(JavaThread& thread, const Pool& pool, uint16_t index)
+      : caller(thread, pool.klass->mirror()), method(thread), name(thread), type(thread), arguments(thread) {
+    const BootstrapMethod& bootstrap = pool.file->bootstrap_methods[pool.constants()[index].first];
+    const NameAndType site = pool.constants().name_and_type_of(index);
+    method.set(resolve_constant(thread, pool, bootstrap.method_handle));
     name.set(intern(thread, site.name));
-    type.set(site.descriptor[0] == '(' ? make_method_type(thread, klass, site.descriptor)
-                                       : load_accessible_type(thread, klass, site.descriptor)->mirror());
+    type.set(site.descriptor[0] == '(' ? make_method_type(thread, pool.klass, site.descriptor)
+                                       : load_accessible_type(thread, pool.klass, site.descriptor)->mirror());
     if (bootstrap.arguments.empty()) return;
     arguments.set(new_array(thread, core.object_array, static_cast<int32_t>(bootstrap.arguments.size())));
     for (int32_t at = 0; const uint16_t argument : bootstrap.arguments) {
-      set_element(arguments, at++, resolve_constant(thread, klass, argument));
+      set_element(arguments, at++, resolve_constant(thread, pool, argument));
     }
   }
 
@@ -169,22 +169,22 @@ Method* linker_method(Method* declaration, std::string_view descriptor) {
   return &method;
 }
 
-const LinkedCall* link_polymorphic_call(JavaThread& thread, Class* caller, uint16_t index) {
-  return link_call(thread, caller, index, [&](Handle appendix_box) {
-    const NameAndType member = caller->constants().name_and_type_of(index);
-    const Root holder(thread, resolve_class(thread, caller, caller->constants()[index].first)->mirror());
-    const Root mirror(thread, caller->mirror()), name(thread, intern(thread, member.name));
-    const Root type(thread, make_method_type(thread, caller, member.descriptor));
+const LinkedCall* link_polymorphic_call(JavaThread& thread, const Pool& pool, uint16_t index) {
+  return link_call(thread, pool.klass, pool.key(index), [&](Handle appendix_box) {
+    const NameAndType member = pool.constants().name_and_type_of(index);
+    const Root holder(thread, resolve_class(thread, pool, pool.constants()[index].first)->mirror());
+    const Root mirror(thread, pool.klass->mirror()), name(thread, intern(thread, member.name));
+    const Root type(thread, make_method_type(thread, pool.klass, member.descriptor));
     return link_method.call<Ref>(thread, mirror, static_cast<int32_t>(ReferenceKind::invoke_virtual), holder,
                                  name, type, appendix_box);
   });
 }
 
 const LinkedCall* link_call_site(JavaThread& thread, Method* caller, uint32_t bci, uint16_t index) {
-  Class* klass = caller->holder;
-  const uint64_t key = static_cast<uint64_t>(caller - klass->methods.data() + 1) << 32 | bci;
-  return link_call(thread, klass, key, [&](Handle appendix_box) {
-    const Bootstrap site(thread, klass, index);
+  const Pool pool(*caller);
+  const uint64_t key = pool.key((caller->index() + 1) << 16 | bci);
+  return link_call(thread, pool.klass, key, [&](Handle appendix_box) {
+    const Bootstrap site(thread, pool, index);
     return link_site.call<Ref>(thread, site.caller, int32_t{index}, site.method, site.name, site.type,
                                site.arguments, appendix_box);
   });
@@ -201,23 +201,23 @@ Ref make_method_type(JavaThread& thread, Class* context, std::string_view descri
   return find_type.call<Ref>(thread, result, parameters);
 }
 
-Ref make_method_handle(JavaThread& thread, Class* klass, uint16_t index) {
-  const ConstantPool& constants = klass->constants();
+Ref make_method_handle(JavaThread& thread, const Pool& pool, uint16_t index) {
+  const ConstantPool& constants = pool.constants();
   const Constant& handle = constants[index];
   const NameAndType member = constants.name_and_type_of(handle.second);
-  Class* referenced = resolve_class(thread, klass, constants[handle.second].first);
+  Class* referenced = resolve_class(thread, pool, constants[handle.second].first);
   const bool is_field = constants[handle.second].tag == Tag::field;
   if (!is_field)
     check_kind_of_class(thread, referenced, constants[handle.second].tag == Tag::interface_method);
-  const Root caller(thread, klass->mirror()), holder(thread, referenced->mirror());
+  const Root caller(thread, pool.klass->mirror()), holder(thread, referenced->mirror());
   const Root name(thread, intern(thread, member.name));
-  const Root type(thread, is_field ? load_accessible_type(thread, klass, member.descriptor)->mirror()
-                                   : make_method_type(thread, klass, member.descriptor));
+  const Root type(thread, is_field ? load_accessible_type(thread, pool.klass, member.descriptor)->mirror()
+                                   : make_method_type(thread, pool.klass, member.descriptor));
   return link_handle.call<Ref>(thread, caller, int32_t{handle.first}, holder, name, type);
 }
 
-Ref make_dynamic_constant(JavaThread& thread, Class* klass, uint16_t index) {
-  const Bootstrap site(thread, klass, index);
+Ref make_dynamic_constant(JavaThread& thread, const Pool& pool, uint16_t index) {
+  const Bootstrap site(thread, pool, index);
   return link_constant.call<Ref>(thread, site.caller, int32_t{index}, site.method, site.name, site.type,
                                  site.arguments);
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "runtime/handles.hpp"
+#include "runtime/pool.hpp"
 
 namespace fermata::vm {
 
@@ -52,12 +53,12 @@ Method* find_signature_polymorphic(Class* klass, std::string_view name);
 Method* linker_method(Method* declaration, std::string_view descriptor);
 
 // For an invokevirtual of the other polymorphic methods, and for an invokedynamic.
-const LinkedCall* link_polymorphic_call(JavaThread& thread, Class* caller, uint16_t index);
+const LinkedCall* link_polymorphic_call(JavaThread& thread, const Pool& pool, uint16_t index);
 const LinkedCall* link_call_site(JavaThread& thread, Method* caller, uint32_t bci, uint16_t index);
 
 // Ask the JDK for the value of a method type, method handle or dynamic constant. Nothing is kept.
 Ref make_method_type(JavaThread& thread, Class* context, std::string_view descriptor);
-Ref make_method_handle(JavaThread& thread, Class* klass, uint16_t index);
-Ref make_dynamic_constant(JavaThread& thread, Class* klass, uint16_t index);
+Ref make_method_handle(JavaThread& thread, const Pool& pool, uint16_t index);
+Ref make_dynamic_constant(JavaThread& thread, const Pool& pool, uint16_t index);
 
 }  // namespace fermata::vm

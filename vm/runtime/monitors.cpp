@@ -3,13 +3,16 @@
 //   0                             unlocked
 //   owner << 10 | recursions << 2 held, with no record
 //   index << 2 | 1                inflated
+//   ... | 2                       biased; see biased_locking.cpp
 //
-// Any thread may inflate it, so even the owner changes it only by compare-and-exchange. Those that take a
-// lock acquire, and pair with those that release it.
+// Any thread may inflate one that has no bias, so even the owner changes it only by compare-and-exchange.
+// Those that take a lock acquire, and pair with those that release it.
 #include "runtime/monitors.hpp"
 
+#include "runtime/biased_locking.hpp"
 #include "runtime/exceptions.hpp"
 #include "runtime/waiting.hpp"
+#include "support/options.hpp"
 
 namespace fermata::vm {
 namespace {
@@ -87,6 +90,7 @@ struct MonitorTable {
   std::mutex lock;  // Taken only in the running state, so a stop finds it free.
   Monitor* records = nullptr;
   std::vector<uint32_t> in_use, vacant;
+  size_t examined = 0;  // So many at the start of in_use were busy when a stop last looked.
 };
 
 MonitorTable& table = immortal<MonitorTable>();
@@ -94,8 +98,9 @@ MonitorTable& table = immortal<MonitorTable>();
 std::atomic_ref<uint32_t> lock_word_of(Object* object) { return std::atomic_ref(object->lock_word); }
 bool is_inflated(uint32_t word) { return (word & inflated_tag) != 0; }
 Monitor& monitor_in(uint32_t word) { return table.records[word >> 2]; }
+uint32_t thin_form(uint32_t word) { return is_biased(word) ? without_bias(word) : word; }
 uint32_t owner_in(uint32_t word) {
-  return is_inflated(word) ? monitor_in(word).owner() : word >> lock_owner_shift;
+  return is_inflated(word) ? monitor_in(word).owner() : thin_form(word) >> lock_owner_shift;
 }
 
 Monitor& inflate(Object* object) {
@@ -116,8 +121,8 @@ Monitor& inflate(Object* object) {
   Monitor& monitor = *new (table.records + index) Monitor;
   monitor.object = object;
   do {
-    monitor.state.store(word >> lock_owner_shift << 1, std::memory_order_relaxed);
-    monitor.recursions = (word & recursion_mask) / one_recursion;
+    monitor.state.store(thin_form(word) >> lock_owner_shift << 1, std::memory_order_relaxed);
+    monitor.recursions = (thin_form(word) & recursion_mask) / one_recursion;
   } while (!lock_word_of(object).compare_exchange_weak(word, index << 2 | inflated_tag,
                                                        std::memory_order_acq_rel));
   return monitor;
@@ -152,6 +157,7 @@ void acquire_blocking(JavaThread& thread, Monitor& monitor) {
 
 void release_once(Object* object) {
   uint32_t word = lock_word_of(object).load(std::memory_order_acquire);
+  if (is_biased(word)) return exit_biased(object, word);
   while (!is_inflated(word)) {
     const uint32_t left = (word & recursion_mask) == 0 ? 0 : word - one_recursion;
     if (lock_word_of(object).compare_exchange_weak(word, left, std::memory_order_acq_rel)) return;
@@ -174,6 +180,12 @@ void require_owner(JavaThread& thread, Ref object) {
 Object* acquire_monitor(JavaThread& thread, Ref object) {
   Object* locked = object;
   note_possible_safepoint();
+  if (options.use_biased_locking) {
+    if (try_enter_biased(thread, locked)) return locked;
+    const Root root(thread, locked);
+    if (enter_biased(thread, root, [](Object* biased) { inflate(biased); })) return root.get();
+    locked = root.get();
+  }
   bool has_entered = try_enter(thread.lock_id, locked);
   for (int spins = 0; !has_entered && spins < spin_limit && !fermata_poll_pending(thread.mutator); ++spins) {
     spin_pause();
@@ -251,14 +263,28 @@ void notify_monitor(JavaThread& thread, Ref object, bool all) {
   }
 }
 
-void deflate_idle_monitors() {
-  std::erase_if(table.in_use, [](uint32_t index) {
+size_t unexamined_monitors() {
+  const std::lock_guard lock(table.lock);
+  return table.in_use.size() - table.examined;
+}
+
+void deflate_some_monitors(size_t count) {
+  for (; count > 0 && table.examined < table.in_use.size(); --count) {
+    uint32_t& index = table.in_use[table.examined];
     const Monitor& monitor = table.records[index];
-    if (monitor.owner() != 0 || monitor.users.load(std::memory_order_relaxed) != 0) return false;
+    if (monitor.owner() != 0 || monitor.users.load(std::memory_order_relaxed) != 0) {
+      ++table.examined;
+      continue;
+    }
     monitor.object->lock_word = 0;
-    table.vacant.push_back(index);
-    return true;
-  });
+    table.vacant.push_back(std::exchange(index, table.in_use.back()));
+    table.in_use.pop_back();
+  }
+}
+
+void deflate_idle_monitors() {
+  table.examined = 0;
+  deflate_some_monitors(SIZE_MAX);
 }
 
 void visit_inflated_monitors(SlotVisitor visit) {

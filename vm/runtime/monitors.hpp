@@ -1,7 +1,7 @@
 // Java monitors.
 //
 // An uncontended lock lives in the object's lock word. Contention, waiting or deep recursion inflates it
-// into a record with a futex, which the next collection takes away again if it is idle.
+// into a record with a futex, which a later stop takes away again if it is idle.
 #pragma once
 
 #include "runtime/handles.hpp"
@@ -41,9 +41,13 @@ class MonitorScope {
   Root object_;
 };
 
+// How many have been inflated since a stop last looked for idle ones.
+size_t unexamined_monitors();
+
 // During a stop.
 uint32_t monitor_owner_id(Object* object);  // A JavaThread::lock_id, or 0.
-void deflate_idle_monitors();
+void deflate_some_monitors(size_t count);   // Looks at so many of the unexamined ones.
+void deflate_idle_monitors();               // For a collection, which must visit them all anyway.
 void visit_inflated_monitors(SlotVisitor visit);
 
 }  // namespace fermata::vm

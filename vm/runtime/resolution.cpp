@@ -22,13 +22,13 @@ constinit KnownMethod check_package_access{"java/lang/ClassLoader", "checkPackag
                                            "(Ljava/lang/Class;Ljava/security/ProtectionDomain;)V"};
 
 template <typename T, typename Resolve>
-T* resolve_once(JavaThread& thread, Class* klass, uint16_t index, Resolve resolve) {
+T* resolve_once(JavaThread& thread, const Pool& pool, uint16_t index, Resolve resolve) {
   note_possible_safepoint();
   // The acquire load pairs with the compare-and-exchange of the thread that resolved first.
-  std::atomic<void*>& entry = klass->resolved[index];
+  std::atomic<void*>& entry = pool.resolved[index];
   void* first = entry.load(std::memory_order_acquire);
   if (first == nullptr) {
-    resolve_remembering_failure(thread, klass, index, [&] {
+    resolve_remembering_failure(thread, pool.klass, pool.key(index), [&] {
       void* result = resolve();
       if (entry.compare_exchange_strong(first, result, std::memory_order_acq_rel)) first = result;
     });
@@ -48,13 +48,13 @@ void consult_security_manager(JavaThread& thread, Class* accessor, Class* target
   if (!domain.is_null()) check_package_access.call(thread, loader, mirror, domain);
 }
 
-Ref make_constant(JavaThread& thread, Class* klass, uint16_t index) {
-  const ConstantPool& constants = klass->constants();
+Ref make_constant(JavaThread& thread, const Pool& pool, uint16_t index) {
+  const ConstantPool& constants = pool.constants();
   switch (constants[index].tag) {
     case Tag::string: return intern(thread, constants.text_of(index));
-    case Tag::method_type: return make_method_type(thread, klass, constants.text_of(index));
-    case Tag::method_handle: return make_method_handle(thread, klass, index);
-    default: return make_dynamic_constant(thread, klass, index);
+    case Tag::method_type: return make_method_type(thread, pool.klass, constants.text_of(index));
+    case Tag::method_handle: return make_method_handle(thread, pool, index);
+    default: return make_dynamic_constant(thread, pool, index);
   }
 }
 
@@ -91,48 +91,48 @@ void resolve_remembering_failure(JavaThread& thread, Class* klass, uint64_t key,
   throw_object(thread, failure);
 }
 
-Class* resolve_class(JavaThread& thread, Class* klass, uint16_t index) {
-  return resolve_once<Class>(thread, klass, index, [&] {
-    const std::string_view name = klass->constants().text_of(index);
-    Class* target = name == klass->file->name() ? klass : load_class(thread, klass->loader, name);
-    consult_security_manager(thread, klass, target->element());
-    check_class_access(thread, klass, target);
+Class* resolve_class(JavaThread& thread, const Pool& pool, uint16_t index) {
+  return resolve_once<Class>(thread, pool, index, [&] {
+    const std::string_view name = pool.constants().text_of(index);
+    Class* target = name == pool.file->name() ? pool.klass : load_class(thread, pool.klass->loader, name);
+    consult_security_manager(thread, pool.klass, target->element());
+    check_class_access(thread, pool.klass, target);
     return target;
   });
 }
 
-Field* resolve_field(JavaThread& thread, Class* klass, uint16_t index) {
-  return resolve_once<Field>(thread, klass, index, [&] {
-    Class* referenced = resolve_class(thread, klass, klass->constants()[index].first);
-    return resolve_field(thread, klass, referenced, klass->constants().name_and_type_of(index));
+Field* resolve_field(JavaThread& thread, const Pool& pool, uint16_t index) {
+  return resolve_once<Field>(thread, pool, index, [&] {
+    Class* referenced = resolve_class(thread, pool, pool.constants()[index].first);
+    return resolve_field(thread, pool.klass, referenced, pool.constants().name_and_type_of(index));
   });
 }
 
-Method* resolve_method(JavaThread& thread, Class* klass, uint16_t index) {
-  return resolve_once<Method>(thread, klass, index, [&] {
-    const Constant& constant = klass->constants()[index];
-    return resolve_method(thread, klass, resolve_class(thread, klass, constant.first),
-                          klass->constants().name_and_type_of(index), constant.tag == Tag::interface_method);
+Method* resolve_method(JavaThread& thread, const Pool& pool, uint16_t index) {
+  return resolve_once<Method>(thread, pool, index, [&] {
+    const Constant& constant = pool.constants()[index];
+    return resolve_method(thread, pool.klass, resolve_class(thread, pool, constant.first),
+                          pool.constants().name_and_type_of(index), constant.tag == Tag::interface_method);
   });
 }
 
-Object** resolve_constant_cell(JavaThread& thread, Class* klass, uint16_t index) {
-  return resolve_once<Object*>(thread, klass, index, [&] {
+Object** resolve_constant_cell(JavaThread& thread, const Pool& pool, uint16_t index) {
+  return resolve_once<Object*>(thread, pool, index, [&] {
     check_native_stack(thread);  // A dynamic constant may depend on itself.
-    const Root value(thread, make_constant(thread, klass, index));
-    return new_cell(thread, klass->group, value);
+    const Root value(thread, make_constant(thread, pool, index));
+    return new_cell(thread, pool.klass->group, value);
   });
 }
 
-Ref resolve_constant(JavaThread& thread, Class* klass, uint16_t index) {
-  const Constant& constant = klass->constants()[index];
+Ref resolve_constant(JavaThread& thread, const Pool& pool, uint16_t index) {
+  const Constant& constant = pool.constants()[index];
   switch (constant.tag) {
     case Tag::int_value: return box(thread, {Type::integer, {constant.bits}});
     case Tag::float_value: return box(thread, {Type::single_float, {constant.bits}});
     case Tag::long_value: return box(thread, {Type::long_integer, {constant.bits}});
     case Tag::double_value: return box(thread, {Type::double_float, {constant.bits}});
-    case Tag::class_name: return resolve_class(thread, klass, index)->mirror();
-    default: return *resolve_constant_cell(thread, klass, index);
+    case Tag::class_name: return resolve_class(thread, pool, index)->mirror();
+    default: return *resolve_constant_cell(thread, pool, index);
   }
 }
 

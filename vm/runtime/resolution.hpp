@@ -2,17 +2,18 @@
 #pragma once
 
 #include "runtime/handles.hpp"
+#include "runtime/pool.hpp"
 
 namespace fermata::vm {
 
-// `index` is a constant of the right kind in the pool of `klass`.
-Class* resolve_class(JavaThread& thread, Class* klass, uint16_t index);
-Field* resolve_field(JavaThread& thread, Class* klass, uint16_t index);
-Method* resolve_method(JavaThread& thread, Class* klass, uint16_t index);
+// `index` is a constant of the right kind in the pool.
+Class* resolve_class(JavaThread& thread, const Pool& pool, uint16_t index);
+Field* resolve_field(JavaThread& thread, const Pool& pool, uint16_t index);
+Method* resolve_method(JavaThread& thread, const Pool& pool, uint16_t index);
 // The cell that holds a string, method type, method handle or dynamic constant. Primitives are boxed.
-Object** resolve_constant_cell(JavaThread& thread, Class* klass, uint16_t index);
+Object** resolve_constant_cell(JavaThread& thread, const Pool& pool, uint16_t index);
 // Any loadable constant. Primitives are boxed.
-Ref resolve_constant(JavaThread& thread, Class* klass, uint16_t index);
+Ref resolve_constant(JavaThread& thread, const Pool& pool, uint16_t index);
 
 // Throws IncompatibleClassChangeError unless a method reference of this kind may name the class.
 void check_kind_of_class(JavaThread& thread, const Class* referenced, bool as_interface_method);

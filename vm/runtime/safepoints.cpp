@@ -5,6 +5,7 @@
 #include <thread>
 
 #include "runtime/dispatch_table.hpp"
+#include "runtime/handshake_log.hpp"
 #include "runtime/safepoint_log.hpp"
 #include "runtime/waiting.hpp"
 #include "runtime/watermarks.hpp"
@@ -59,11 +60,11 @@ fermata_status try_stop(const char* name, uint64_t timeout, std::vector<fermata_
       domain, &request, [](void* argument) { (*static_cast<FunctionRef<void()>*>(argument))(); }, &operation);
 }
 
-void run_handshake(fermata_thread* mutator, void* operation) {
+void run_handshake(fermata_thread* mutator, void* log) {
   auto* target = static_cast<JavaThread*>(fermata_user_data(mutator));
   if (target == nullptr) return;  // It is still attaching.
   const UnbudgetedScope is_held;
-  (*static_cast<FunctionRef<void(JavaThread&)>*>(operation))(*target);
+  static_cast<HandshakeLog*>(log)->run(*target);
 }
 
 // Zero unless the thread of the java.lang.Thread is alive.
@@ -132,26 +133,33 @@ void stop_the_world(JavaThread& thread, const char* name, FunctionRef<void()> op
     fatal(fmt::format("cannot stop the world: {}", fermata_status_message(status)));
 }
 
-bool handshake(JavaThread& thread, fermata_thread_id id, FunctionRef<void(JavaThread&)> operation) {
+bool handshake(JavaThread& thread, const char* name, fermata_thread_id id,
+               FunctionRef<void(JavaThread&)> operation) {
   const RequestScope scope(thread);
-  return id != 0 && fermata_handshake(domain, id, run_handshake, &operation) == FERMATA_OK;
+  HandshakeLog log(name, operation);
+  if (id == 0 || fermata_handshake(domain, id, run_handshake, &log) != FERMATA_OK) return false;
+  log.write(thread);
+  return true;
 }
 
-bool handshake_all(JavaThread& thread, FunctionRef<void(JavaThread&)> operation) {
+bool handshake_all(JavaThread& thread, const char* name, FunctionRef<void(JavaThread&)> operation) {
   const RequestScope scope(thread);
-  const fermata_status status = fermata_handshake_all(domain, run_handshake, &operation);
+  HandshakeLog log(name, operation);
+  const fermata_status status = fermata_handshake_all(domain, run_handshake, &log);
   if (status != FERMATA_OK && status != FERMATA_SHUT_DOWN)
     fatal(fmt::format("cannot reach every thread: {}", fermata_status_message(status)));
+  log.write(thread);
   return status == FERMATA_OK;
 }
 
-bool handshake(JavaThread& thread, Handle target, FunctionRef<void(JavaThread&)> operation) {
+bool handshake(JavaThread& thread, const char* name, Handle target,
+               FunctionRef<void(JavaThread&)> operation) {
   note_possible_safepoint();
   if (target.get() == thread.object) {
     operation(thread);
     return true;
   }
-  return handshake(thread, mutator_id_of(thread, target), [&](JavaThread& held) {
+  return handshake(thread, name, mutator_id_of(thread, target), [&](JavaThread& held) {
     const std::lock_guard lock(thread.handles_lock);
     operation(held);
   });
@@ -160,6 +168,7 @@ bool handshake(JavaThread& thread, Handle target, FunctionRef<void(JavaThread&)>
 void suspend_thread(JavaThread& thread, Handle target) {
   const fermata_thread_id id = mutator_id_of(thread, target);
   const RequestScope scope(thread);
+  const int64_t requested_at = monotonic_nanoseconds();
   // The library counts suspensions, and Java does not.
   if (id == thread.mutator_id) {
     thread.is_suspended = true;
@@ -167,6 +176,7 @@ void suspend_thread(JavaThread& thread, Handle target) {
   } else if (id != 0 && fermata_suspend(domain, id) == FERMATA_OK) {
     std::atomic<bool>* is_suspended = suspension_of(target);
     if (is_suspended == nullptr || is_suspended->exchange(true)) fermata_resume(domain, id);
+    log_handshake(thread, "SuspendThread", requested_at, 1, 0);
   }
 }
 

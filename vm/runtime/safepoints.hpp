@@ -18,13 +18,14 @@ void for_each_thread(FunctionRef<void(JavaThread&)> visit);
 // Runs `operation`, under the same rules, while the thread of the java.lang.Thread `target` stands still.
 // False if that thread is not alive.
 class Handle;
-bool handshake(JavaThread& thread, Handle target, FunctionRef<void(JavaThread&)> operation);
+bool handshake(JavaThread& thread, const char* name, Handle target, FunctionRef<void(JavaThread&)> operation);
 
 // The same by JavaThread::mutator_id, for an operation that adds no local reference to `thread`. It may poll.
-bool handshake(JavaThread& thread, fermata_thread_id id, FunctionRef<void(JavaThread&)> operation);
+bool handshake(JavaThread& thread, const char* name, fermata_thread_id id,
+               FunctionRef<void(JavaThread&)> operation);
 
 // The same for every attached thread; the calls may overlap. False if the VM has ended.
-bool handshake_all(JavaThread& thread, FunctionRef<void(JavaThread&)> operation);
+bool handshake_all(JavaThread& thread, const char* name, FunctionRef<void(JavaThread&)> operation);
 
 // Thread.suspend and Thread.resume.
 void suspend_thread(JavaThread& thread, Handle target);

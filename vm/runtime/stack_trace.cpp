@@ -6,6 +6,7 @@
 #include "runtime/allocation.hpp"
 #include "runtime/calls.hpp"
 #include "runtime/core_classes.hpp"
+#include "runtime/redefinition.hpp"
 #include "runtime/stack_walk.hpp"
 #include "runtime/strings.hpp"
 #include "support/options.hpp"
@@ -80,7 +81,7 @@ std::vector<TraceEntry> capture_stack(JavaThread& keeper, const JavaThread& targ
 
 void fill_in_stack_trace(JavaThread& thread, Handle throwable) {
   const StackWalk top = throwing_frame(StackWalk(thread), throwable->klass());
-  const bool is_in_hidden_frame = top && top.method()->is_hidden();
+  const uint64_t flags = uint64_t{redefinition_count} << 1 | (top && top.method()->is_hidden() ? 1 : 0);
   const std::vector<TraceEntry> entries = entries_from(top, options.max_stack_trace_depth, &thread);
   const std::vector<const Class*> kept = classes_to_keep(entries);
   const auto depth = static_cast<int32_t>(entries.size());
@@ -88,7 +89,7 @@ void fill_in_stack_trace(JavaThread& thread, Handle throwable) {
   depth_field.set(throwable, 0);
   try {
     const Root words(thread, new_array(thread, primitive_array_class(Type::long_integer), depth + 1));
-    words->elements<uint64_t>()[0] = is_in_hidden_frame ? 1 : 0;
+    words->elements<uint64_t>()[0] = flags;
     std::ranges::transform(entries, words->elements<uint64_t>() + 1, pack);
     const Ref backtrace = new_array(thread, core.object_array, static_cast<int32_t>(kept.size()) + 1);
     store_element(backtrace, 0, words.get());
@@ -107,6 +108,8 @@ std::vector<TraceEntry> recorded_stack_trace(Ref throwable) {
   std::vector<TraceEntry> entries(words->length - 1);
   std::transform(words->elements<uint64_t>() + 1, words->elements<uint64_t>() + words->length,
                  entries.begin(), unpack);
+  for (TraceEntry& entry : entries)
+    entry.method = method_as_of(entry.method, words->elements<uint64_t>()[0] >> 1);
   return entries;
 }
 
@@ -117,7 +120,7 @@ void copy_stack_trace(Ref from, Ref to) {
 
 bool was_thrown_in_hidden_frame(Ref throwable) {
   const Ref backtrace = backtrace_field.get(throwable);
-  return backtrace != nullptr && backtrace->reference_at(0)->elements<uint64_t>()[0] != 0;
+  return backtrace != nullptr && (backtrace->reference_at(0)->elements<uint64_t>()[0] & 1) != 0;
 }
 
 void fill_in_stack_trace_element(JavaThread& thread, Handle element, TraceEntry entry) {

@@ -7,6 +7,7 @@
 
 #include "runtime/allocation.hpp"
 #include "runtime/calls.hpp"
+#include "runtime/events.hpp"
 #include "runtime/monitors.hpp"
 #include "runtime/strings.hpp"
 #include "runtime/thread_registry.hpp"
@@ -84,6 +85,7 @@ void end_thread_object(JavaThread& thread) {
     } catch (const JavaException&) {
       take_pending_exception(thread);  // The thread ends all the same.
     }
+    events.thread_ending(thread);
   }
   while (!thread.held_monitors.empty()) {
     const HeldMonitor held = thread.held_monitors.back();
@@ -107,6 +109,7 @@ void* run_thread(void* argument) {
     name_current_thread(name);
   }
   try {
+    events.thread_started(thread);
     launch.body(thread);
   } catch (const JavaException&) {  // NOLINT(bugprone-empty-catch): detaching reports it.
   }
@@ -180,6 +183,7 @@ void create_thread_object(JavaThread& thread, Handle group, std::string_view nam
   add_to_group.call(thread, group, object);
   thread.is_daemon = daemon;
   count_thread(thread);
+  events.thread_started(thread);
 }
 
 void detach_current_thread(JavaThread& thread) {

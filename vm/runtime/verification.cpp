@@ -48,14 +48,26 @@ void verify(JavaThread& thread, Class* klass) {
   if (version >= first_version_with_stack_maps) {
     try {
       LoadedHierarchy hierarchy(thread, klass);
+      const ClassFile& file = *klass->file;
       const BlockedScope blocked(thread);
-      verify_class(*klass->file, hierarchy);
+      verify_class(file, hierarchy);
       return;
     } catch (const ClassFileError& error) {
       if (version != first_version_with_stack_maps) throw_class_file_error(thread, error);
     }
   }
   execution_hooks.verify_by_inference(thread, klass);
+}
+
+void verify_replacement(JavaThread& thread, Class* klass, const ClassFile& file) {
+  if (is_reflection_accessor(klass) || file.major_version <= first_version_with_stack_maps) return;
+  try {
+    LoadedHierarchy hierarchy(thread, klass);
+    const BlockedScope blocked(thread);
+    verify_class(file, hierarchy);
+  } catch (const ClassFileError& error) {
+    throw_class_file_error(thread, error);
+  }
 }
 
 }  // namespace fermata::vm

@@ -15,6 +15,12 @@ namespace fermata::vm {
 
 Options& options = immortal<Options>();
 
+const std::string* Options::property(std::string_view name) const {
+  const auto found = std::find_if(properties.rbegin(), properties.rend(),
+                                  [&](const auto& entry) { return entry.first == name; });
+  return found != properties.rend() ? &found->second : nullptr;
+}
+
 namespace {
 
 // Splits at white space. Either kind of quotes keeps it, and a '#' that starts a word starts a comment.
@@ -145,6 +151,18 @@ bool apply_module_option(OptionDraft& draft, std::string_view option) {
   return false;
 }
 
+bool apply_agent_option(OptionDraft& draft, std::string_view option) {
+  if (take_prefix(option, "-javaagent:")) {
+    draft.options.agents.push_back({"instrument", std::string(option), false});
+    return apply_module_option(draft, "--add-modules=java.instrument");
+  }
+  const bool is_path = take_prefix(option, "-agentpath:");
+  if (!is_path && (!take_prefix(option, "-agentlib:") || option.starts_with("jdwp"))) return false;
+  const std::string_view library = take_until(option, '=');
+  draft.options.agents.push_back({std::string(library), std::string(option), is_path});
+  return true;
+}
+
 bool apply_size_option(Options& chosen, std::string_view option) {
   const struct {
     std::string_view prefix, meaning;
@@ -203,9 +221,9 @@ bool starts_with_any(std::string_view option, std::string_view prefixes) {
 
 // Options that change nothing here. False if HotSpot does not know it either.
 bool pass_over(OptionDraft& draft, const std::string& option) {
-  if (starts_with_any(option, "-javaagent: -agentlib: -agentpath: -Xrun")) {
+  if (starts_with_any(option, "-agentlib:jdwp -Xrun")) {
     throw StartupError{
-        fmt::format("{} is not supported: Fermata cannot run agents, debuggers or profilers", option)};
+        fmt::format("{} is not supported: Fermata has only a part of the JVMTI that debuggers need", option)};
   }
   if (starts_with_any(option, "-Xbootclasspath: -Xbootclasspath/p:")) {
     throw StartupError{
@@ -246,7 +264,7 @@ bool apply(OptionDraft& draft, const std::string& option) {
   } else {
     return apply_size_option(chosen, option) || apply_compiler_option(chosen, option) ||
            apply_assertion_option(chosen, option) || apply_module_option(draft, option) ||
-           apply_log_option(draft, option) || pass_over(draft, option) ||
+           apply_agent_option(draft, option) || apply_log_option(draft, option) || pass_over(draft, option) ||
            (take_prefix(rest, "-XX:") && apply_advanced_option(draft, rest));
   }
   return true;

@@ -1,4 +1,5 @@
-// What the user asked for, with every default filled in. Read-only once the VM starts.
+// What the user asked for, with every default filled in. Read-only once the VM starts, except through
+// flags.hpp.
 #pragma once
 
 #include <string>
@@ -90,6 +91,9 @@ struct Options {
   bool safepoint_a_lot = false;
   bool verify_heap = false;
   size_t collect_every = 0;  // Collects at every n-th allocation; 0 is off.
+
+  // Null if it is not set.
+  const std::string* property(std::string_view name) const;
 };
 
 extern Options& options;

@@ -9,6 +9,7 @@
 #include "interpreter/translator.hpp"
 #include "runtime/method_handles.hpp"
 #include "runtime/monitors.hpp"
+#include "runtime/pool.hpp"
 
 namespace fermata::vm::jit {
 namespace {
@@ -32,7 +33,7 @@ bool may_catch(const CompiledFrame& frame, const Class* thrown) {
       if (!covers(handler, scope.bci)) continue;
       // Pairs with the store that resolves the constant. Entry 0, which catches all, stays null.
       const auto* caught = static_cast<Class*>(
-          scope.method->holder->resolved[handler.catch_type].load(std::memory_order_acquire));
+          Pool(*scope.method).resolved[handler.catch_type].load(std::memory_order_acquire));
       found |= caught == nullptr || thrown->is_subtype_of(caught);
     }
   });

@@ -138,7 +138,9 @@ void Registry::sweep() {
   bytes_since_sweep_ = 0;
   held.unlock();
   for (InstalledCode* code : candidates) code->is_on_stack.store(false, std::memory_order_relaxed);
-  if (!handshake_all(*JavaThread::current, [](const JavaThread& each) { inspect_frames(each); })) return;
+  if (!handshake_all(*JavaThread::current, "Deoptimize",
+                     [](const JavaThread& each) { inspect_frames(each); }))
+    return;
   held.lock();
   swept_invalidations_ = std::max(swept_invalidations_, invalidations);
   for (InstalledCode* code : candidates) {

@@ -143,6 +143,7 @@ void Emitter::emit_lock(const Step& step) {
     mov(r11, object);
     call_leaf(release_monitor);
   });
+  if (options.use_biased_locking) return jmp(slow);
   const Xbyak::Reg32 &held = enters ? r11d : eax, &unlocked = enters ? eax : r11d;
   const Address word = dword[object + offsetof(Object, lock_word)];
   mov(held, dword[r15 + offsetof(JavaThread, lock_id)]);

@@ -13,18 +13,18 @@ namespace fermata::vm {
 namespace {
 
 // Whether a class constant of `holder` means `target`. Loads nothing for a constant with another name.
-bool names(JavaThread& thread, Class& holder, uint16_t index, Class& target) {
+bool names(JavaThread& thread, const Pool& holder, uint16_t index, Class& target) {
   if (index == 0) return false;
   const std::string_view name = holder.constants().text_of(index);
-  if (&holder == &target) return name == holder.file->name();
-  return name == target.name && resolve_class(thread, &holder, index) == &target;
+  if (holder.klass == &target) return name == holder.file->name();
+  return name == target.name && resolve_class(thread, holder, index) == &target;
 }
 
 // The entry of InnerClasses that describes the class itself, or null.
-const InnerClass* own_entry(JavaThread& thread, Class& klass) {
-  if (klass.file == nullptr) return nullptr;
-  for (const InnerClass& entry : klass.file->inner_classes) {
-    if (names(thread, klass, entry.inner, klass)) return &entry;
+const InnerClass* own_entry(JavaThread& thread, const Pool& pool) {
+  if (pool.file == nullptr) return nullptr;
+  for (const InnerClass& entry : pool.file->inner_classes) {
+    if (names(thread, pool, entry.inner, *pool.klass)) return &entry;
   }
   return nullptr;
 }
@@ -34,27 +34,28 @@ int32_t get_modifiers(JavaThread& thread, Class& self) {
   constexpr int32_t visibility = access::is_public | access::is_protected | access::is_private;
   if (self.is_primitive()) return access::is_public | uninstantiable;
   if (self.is_array()) return (get_modifiers(thread, *self.element()) & visibility) | uninstantiable;
-  const InnerClass* entry = own_entry(thread, self);
+  const InnerClass* entry = own_entry(thread, &self);
   return (entry != nullptr ? entry->flags : self.flags) & ~(access::is_super | access::is_module);
 }
 
 Ref get_simple_binary_name(JavaThread& thread, Class& self) {
-  const InnerClass* entry = own_entry(thread, self);
+  const InnerClass* entry = own_entry(thread, &self);
   if (entry == nullptr || entry->simple_name == 0) return nullptr;
   return intern(thread, self.constants().utf8(entry->simple_name));
 }
 
 bool lists_inner_class(JavaThread& thread, Class& outer, Class& inner, bool as_member) {
   if (outer.file == nullptr) return false;
+  const Pool pool(&outer);
   for (const InnerClass& entry : outer.file->inner_classes) {
-    const bool fits = as_member ? names(thread, outer, entry.outer, outer) : entry.outer == 0;
-    if (fits && names(thread, outer, entry.inner, inner)) return true;
+    const bool fits = as_member ? names(thread, pool, entry.outer, outer) : entry.outer == 0;
+    if (fits && names(thread, pool, entry.inner, inner)) return true;
   }
   return false;
 }
 
 Class* get_declaring_class(JavaThread& thread, Class& self) {
-  const InnerClass* entry = own_entry(thread, self);
+  const InnerClass* entry = own_entry(thread, &self);
   if (entry == nullptr) return nullptr;
   const bool is_member = entry->outer != 0;
   const uint16_t index = is_member ? entry->outer : self.file->enclosing_class;
@@ -70,10 +71,10 @@ Class* get_declaring_class(JavaThread& thread, Class& self) {
 
 Ref get_declared_classes(JavaThread& thread, Class& self) {
   std::vector<Class*> members;
-  if (self.file != nullptr) {
-    for (const InnerClass& entry : self.file->inner_classes) {
-      if (entry.inner != 0 && names(thread, self, entry.outer, self)) {
-        members.push_back(resolve_class(thread, &self, entry.inner));
+  if (const Pool pool(&self); pool.file != nullptr) {
+    for (const InnerClass& entry : pool.file->inner_classes) {
+      if (entry.inner != 0 && names(thread, pool, entry.outer, self)) {
+        members.push_back(resolve_class(thread, pool, entry.inner));
       }
     }
   }
@@ -85,21 +86,21 @@ Ref get_enclosing_method(JavaThread& thread, Class& self) {
   if (self.file == nullptr || self.file->enclosing_class == 0) return nullptr;
   const Root result(thread, new_array(thread, core.object_array, 3));
   set_element(result, 0, resolve_class(thread, &self, self.file->enclosing_class)->mirror());
-  if (self.file->enclosing_method != 0) {
-    const Constant& method = self.constants()[self.file->enclosing_method];
-    set_element(result, 1, new_string(thread, self.constants().utf8(method.first)));
-    set_element(result, 2, new_string(thread, self.constants().utf8(method.second)));
+  if (const ClassFile& file = *self.file; file.enclosing_method != 0) {
+    const Constant& method = file.constants[file.enclosing_method];
+    set_element(result, 1, new_string(thread, file.constants.utf8(method.first)));
+    set_element(result, 2, new_string(thread, file.constants.utf8(method.second)));
   }
   return result;
 }
 
 // Class.getNestMembers and getPermittedSubclasses leave out what cannot be loaded.
-std::vector<Class*> resolvable_classes(JavaThread& thread, Class& holder,
+std::vector<Class*> resolvable_classes(JavaThread& thread, const Pool& holder,
                                        const std::vector<uint16_t>& indices) {
   std::vector<Class*> classes;
   for (const uint16_t index : indices) {
     try {
-      Class* klass = resolve_class(thread, &holder, index);
+      Class* klass = resolve_class(thread, holder, index);
       if (!klass->is_array()) classes.push_back(klass);
     } catch (const JavaException&) {
       if (is_instance_of(thread.pending_exception, "java/lang/VirtualMachineError")) throw;
@@ -114,7 +115,7 @@ Class* get_nest_host(JavaThread& thread, Class& self) { return nest_host_of(thre
 Ref get_nest_members(JavaThread& thread, Class& self) {
   Class* host = nest_host_of(thread, &self);
   std::vector<Class*> members{host};
-  for (Class* claimed : resolvable_classes(thread, *host, host->file->nest_members)) {
+  for (Class* claimed : resolvable_classes(thread, host, host->file->nest_members)) {
     if (nest_host_of(thread, claimed) == host) members.push_back(claimed);
   }
   return new_class_array(thread, members);
@@ -122,7 +123,7 @@ Ref get_nest_members(JavaThread& thread, Class& self) {
 
 Ref get_permitted_subclasses(JavaThread& thread, Class& self) {
   if (self.file == nullptr || !self.file->permitted_subclasses) return nullptr;
-  return new_class_array(thread, resolvable_classes(thread, self, *self.file->permitted_subclasses));
+  return new_class_array(thread, resolvable_classes(thread, &self, *self.file->permitted_subclasses));
 }
 
 constexpr Builtin nesting_methods[] = {

@@ -1,49 +1,81 @@
-// jdk.internal.perf.Perf. The JDK's counters live in private memory, where no other process can read them.
-#include <algorithm>
-#include <forward_list>
-#include <mutex>
+// jdk.internal.perf.Perf: the JDK's own counters, and those of other VMs for jps and jstat.
+#include <fmt/core.h>
 
 #include "natives/builtin.hpp"
 #include "natives/clocks.hpp"
+#include "natives/java_values.hpp"
 #include "runtime/calls.hpp"
+#include "support/counters.hpp"
 
 namespace fermata::vm {
 namespace {
 
-std::mutex counters_lock;
-auto& counters = immortal<std::forward_list<std::vector<uint8_t>>>();
+using counters::Unit;
+using counters::Variability;
 
-// A direct ByteBuffer that starts with `content`, which is read before any safepoint.
-Ref new_counter(JavaThread& thread, Bytes content, int32_t capacity) {
-  static constinit KnownMethod wrap{"java/nio/DirectByteBuffer", "<init>", "(JI)V"};
-  std::vector<uint8_t> storage(content.begin(), content.end());
-  storage.resize(capacity);
-  const auto address = reinterpret_cast<int64_t>(storage.data());
-  {
-    const std::scoped_lock lock(counters_lock);
-    counters.push_front(std::move(storage));
+Ref wrap(JavaThread& thread, void* address, size_t size) {
+  static constinit KnownMethod constructor{"java/nio/DirectByteBuffer", "<init>", "(JI)V"};
+  return constructor.construct(thread, reinterpret_cast<int64_t>(address), static_cast<int32_t>(size));
+}
+
+void check_kind(JavaThread& thread, int32_t variability, int32_t unit, bool is_text) {
+  if (variability < static_cast<int32_t>(Variability::constant) ||
+      variability > static_cast<int32_t>(Variability::variable) || unit < static_cast<int32_t>(Unit::none) ||
+      unit > static_cast<int32_t>(Unit::hertz) || is_text != (unit == static_cast<int32_t>(Unit::text))) {
+    throw_new(thread, errors::illegal_argument, "bad variability or unit");
   }
-  return wrap.construct(thread, address, capacity);
 }
 
-Ref create_long(JavaThread& thread, Unused, Handle name, int32_t, int32_t, int64_t value) {
-  require_non_null(thread, name);
-  return new_counter(thread, {reinterpret_cast<const uint8_t*>(&value), sizeof value}, sizeof value);
+Ref create_long(JavaThread& thread, Unused, Handle java_name, int32_t variability, int32_t unit,
+                int64_t value) {
+  require_non_null(thread, java_name);
+  check_kind(thread, variability, unit, false);
+  const std::string name = text_or_empty(java_name);
+  int64_t* counter = nullptr;
+  {
+    const BlockedScope blocked(thread);
+    counter =
+        counters::add_number(name, static_cast<Unit>(unit), static_cast<Variability>(variability), value);
+  }
+  return wrap(thread, counter, sizeof value);
 }
 
-Ref create_byte_array(JavaThread& thread, Unused, Handle name, int32_t, int32_t, Handle value,
-                      int32_t max_length) {
-  require_non_null(thread, name);
-  require_non_null(thread, value);
+Ref create_byte_array(JavaThread& thread, Unused, Handle java_name, int32_t variability, int32_t unit,
+                      Handle java_value, int32_t max_length) {
+  require_non_null(thread, java_name);
+  require_non_null(thread, java_value);
+  check_kind(thread, variability, unit, true);
   if (max_length < 0 || max_length == INT32_MAX)
     throw_new(thread, errors::illegal_argument, "bad maximum length");
-  const size_t length = std::min(value->length, max_length);
-  return new_counter(thread, {value->elements<uint8_t>(), length}, max_length + 1);
+  const std::string name = text_or_empty(java_name), value(java_value->elements<char>(), java_value->length);
+  char* counter = nullptr;
+  {
+    const BlockedScope blocked(thread);
+    counter = counters::add_text(name, static_cast<Variability>(variability), value, max_length);
+  }
+  return wrap(thread, counter, max_length + 1);
 }
 
-// The exception is the one that callers take to mean that a VM has no counters.
-Ref attach(JavaThread& thread, Unused, Unused, int32_t, int32_t) {
-  throw_new(thread, errors::illegal_argument, "Fermata does not read performance counter files");
+Ref attach(JavaThread& thread, Unused, Handle java_user, int32_t process, int32_t mode) {
+  constexpr int32_t read_only = 0;
+  if (mode != read_only) throw_new(thread, errors::illegal_argument, "Unsupported access mode");
+  const std::string user = text_or_empty(java_user);
+  std::span<char> memory;
+  {
+    const BlockedScope blocked(thread);
+    memory = counters::map_other(user, process);
+  }
+  if (memory.empty())
+    throw_new(thread, errors::illegal_argument, fmt::format("Process {} has no counters to read", process));
+  return wrap(thread, memory.data(), memory.size());
+}
+
+void detach(JavaThread& thread, Unused, Handle buffer) {
+  static constinit KnownField<char*> address{"java/nio/Buffer", "address"};
+  static constinit KnownField<int32_t> capacity{"java/nio/Buffer", "capacity"};
+  const std::span memory(address.get(buffer), capacity.get(buffer));
+  const BlockedScope blocked(thread);
+  counters::unmap_other(memory);
 }
 
 int64_t high_resolution_counter(JavaThread&, Unused) { return uptime_nanoseconds(); }
@@ -54,6 +86,7 @@ constexpr Builtin perf_methods[] = {
     builtin<create_long>("createLong"),
     builtin<create_byte_array>("createByteArray"),
     builtin<attach>("attach"),
+    builtin<detach>("detach"),
     builtin<high_resolution_counter>("highResCounter"),
     builtin<high_resolution_frequency>("highResFrequency"),
 };

@@ -55,8 +55,10 @@ Ref explain_null_pointer(JavaThread& thread, Handle self) {
   const auto [method, bci] = trace[0];
   std::optional<std::string> message;
   {
+    const MethodInfo& info = *method->info;
+    const Code& code = *method->code;
     const BlockedScope blocked(thread);
-    message = describe_null_pointer(method->holder->constants(), *method->info, *method->code, bci);
+    message = describe_null_pointer(*code.constants, info, code, bci);
   }
   return new_string_or_null(thread, message.value_or(""));
 }

@@ -29,7 +29,7 @@ Ref dump_threads(JavaThread& thread, Handle threads) {
   std::vector<std::optional<std::vector<TraceEntry>>> traces(threads->length);
   if (traces.size() == 1) {
     const Root target(thread, threads->reference_at(0));
-    handshake(thread, target, [&](JavaThread& held) {
+    handshake(thread, "GetStackTrace", target, [&](JavaThread& held) {
       traces[0] = capture_stack(thread, held, options.max_stack_trace_depth);
     });
   } else {
@@ -51,7 +51,7 @@ void set_priority(JavaThread&, Unused, int32_t) {}
 void stop(JavaThread& thread, Handle self, Handle throwable) {
   require_non_null(thread, throwable);
   if (self.get() == thread.object) throw_object(thread, throwable);
-  handshake(thread, self, [&](JavaThread& target) {
+  handshake(thread, "InstallAsyncException", self, [&](JavaThread& target) {
     throw_asynchronously(target, throwable);
     thread_fields::interrupted.atomic(target.object).store(true);  // Pairs with the load of a waiting thread.
     wake_interrupted_thread(target.object);

@@ -9,6 +9,7 @@
 #include "natives/jni/parameters.hpp"
 #include "objects/loader.hpp"
 #include "runtime/calls.hpp"
+#include "runtime/events.hpp"
 #include "runtime/monitors.hpp"
 #include "runtime/strings.hpp"
 #include "support/options.hpp"
@@ -51,12 +52,16 @@ void* find_symbol(JavaThread& thread, const Loader* loader, const std::string& s
   }
   const Root name(thread, new_string(thread, symbol));
   const Root class_loader(thread, loader->object);
-  return reinterpret_cast<void*>(find_native.call<int64_t>(thread, class_loader, name));
+  if (const auto address = find_native.call<int64_t>(thread, class_loader, name))
+    return reinterpret_cast<void*>(address);
+  const BlockedScope blocked(thread);
+  return events.find_in_agents(symbol.c_str());
 }
 
-void* find_function(JavaThread& thread, const Method* method) {
+// An agent that wraps a native method gives it a prefix, which its C function lacks.
+void* find_function(JavaThread& thread, const Method* method, std::string_view name) {
   std::string symbol = "Java_";
-  if (append_mangled(symbol, method->holder->name) && append_mangled(symbol += "_", method->name)) {
+  if (append_mangled(symbol, method->holder->name) && append_mangled(symbol += "_", name)) {
     if (void* function = find_symbol(thread, method->holder->loader, symbol)) return function;
     size_t end = 1;  // A class name may contain ')'.
     while (method->descriptor[end] != ')')
@@ -65,6 +70,8 @@ void* find_function(JavaThread& thread, const Method* method) {
       if (void* function = find_symbol(thread, method->holder->loader, symbol)) return function;
     }
   }
+  if (const std::string_view bare = events.without_native_prefix(name); bare != name)
+    return find_function(thread, method, bare);
   throw_new(thread, errors::unsatisfied_link, fmt::format("'{}'", method->external_name()));
 }
 
@@ -72,7 +79,7 @@ void* function_of(JavaThread& thread, Method* method) {
   // Pairs with the stores of RegisterNatives and the exchange below.
   void* function = method->native_function.load(std::memory_order_acquire);
   if (function != nullptr) return function;
-  void* found = find_function(thread, method);
+  void* found = find_function(thread, method, method->name);
   // A function that was registered meanwhile wins.
   return method->native_function.compare_exchange_strong(function, found, std::memory_order_acq_rel)
              ? found

@@ -1,55 +1,23 @@
-// HotSpotDiagnosticMXBean's VM options: the flags of HotSpot that libraries ask about, with the values that
-// describe this VM. None can be changed while running.
-#include <variant>
+// HotSpotDiagnosticMXBean's VM options.
+#include "support/flags.hpp"
 
 #include "natives/java_values.hpp"
 #include "natives/management/function_table.hpp"
 #include "runtime/core_classes.hpp"
 #include "runtime/strings.hpp"
-#include "support/options.hpp"
 
 namespace fermata::vm::management {
 namespace {
 
-struct Flag {
-  std::string_view name;
-  std::variant<bool, size_t> value;
-};
-
-std::vector<Flag> all_flags() {
-  return {
-      {"CompactStrings", true},
-      {"DisableExplicitGC", options.disable_explicit_gc},
-      {"ExitOnOutOfMemoryError", options.exit_on_out_of_memory},
-      {"HeapDumpOnOutOfMemoryError", false},
-      {"InitialHeapSize", options.initial_heap_size},
-      {"MaxHeapSize", options.max_heap_size},
-      {"MaxJavaStackTraceDepth", options.max_stack_trace_depth},
-      {"MaxNewSize", options.young_size},
-      {"NewSize", options.young_size},
-      {"ObjectAlignmentInBytes", size_t{8}},
-      {"ShowCodeDetailsInExceptionMessages", options.helpful_null_pointer_messages},
-      {"ThreadStackSize", options.thread_stack_size / kib},
-      {"UseCompressedClassPointers", true},
-      {"UseCompressedOops", false},
-      {"UseContainerSupport", options.use_container_support},
-      {"UseG1GC", false},
-      {"UseParallelGC", false},
-      {"UseSerialGC", false},
-      {"UseShenandoahGC", false},
-      {"UseZGC", false},
-  };
-}
-
 // As libmanagement_ext reads it. It skips one without a name.
 struct FlagReport {
-  static constexpr jint boolean_type = 1, long_type = 3, other_origin = 99;
-  static constexpr uint32_t read_only_and_public = 2;
+  static constexpr jint boolean_type = 1, long_type = 3, text_type = 4, other_origin = 99;
+  static constexpr uint32_t writeable = 1, is_public = 2;
 
   jobject name = nullptr;
   jvalue value{};
   jint type = 0, origin = other_origin;
-  uint32_t properties = read_only_and_public;
+  uint32_t properties = is_public;
   void* reserved[2] = {};
 };
 
@@ -58,10 +26,14 @@ FlagReport report_on(JavaThread& thread, const Flag& flag) {
   if (const bool* is_on = std::get_if<bool>(&flag.value)) {
     report.type = FlagReport::boolean_type;
     report.value.z = *is_on;
+  } else if (const auto* text = std::get_if<std::string>(&flag.value)) {
+    report.type = FlagReport::text_type;
+    report.value.l = jni::new_local(thread, new_string(thread, *text));
   } else {
     report.type = FlagReport::long_type;
     report.value.j = static_cast<jlong>(std::get<size_t>(flag.value));
   }
+  if (flag.is_writeable) report.properties |= FlagReport::writeable;
   return report;
 }
 
@@ -88,8 +60,14 @@ jint describe_flags(JavaThread& thread, jobject names, FlagReport* reports, jint
   return found;
 }
 
-void set_flag(JavaThread& thread) {
-  throw_new(thread, errors::illegal_argument, "This flag is not writeable.");
+void change_flag(JavaThread& thread, jstring java_name, jvalue value) {
+  const std::string name = text_or_empty(jni::object_of(java_name));
+  const std::optional<Flag> flag = find_flag(name);
+  const bool is_text = flag && std::holds_alternative<std::string>(flag->value);
+  const std::string failure = set_flag(name, is_text        ? text_or_empty(jni::object_of(value.l))
+                                             : value.z != 0 ? "1"
+                                                            : "0");
+  if (!failure.empty()) throw_new(thread, errors::illegal_argument, failure);
 }
 
 }  // namespace
@@ -99,7 +77,7 @@ int32_t flag_count() { return static_cast<int32_t>(all_flags().size()); }
 void add_flag_functions(FunctionTable& table) {
   table.set<flag_names>(Function::flag_names);
   table.set<describe_flags>(Function::flags);
-  table.set<set_flag>(Function::set_flag);
+  table.set<change_flag>(Function::set_flag);
 }
 
 }  // namespace fermata::vm::management

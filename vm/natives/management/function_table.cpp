@@ -7,8 +7,11 @@
 #include "natives/clocks.hpp"
 #include "natives/management/pools.hpp"
 #include "runtime/class_loading.hpp"
+#include "runtime/events.hpp"
+#include "runtime/strings.hpp"
 #include "runtime/threads.hpp"
 #include "support/log.hpp"
+#include "support/text.hpp"
 
 namespace fermata::vm::management {
 namespace {
@@ -105,7 +108,12 @@ jboolean reset_statistic(JavaThread& thread, jvalue subject, Statistic code) {
   refuse(thread, fmt::format("resetting statistic {}", static_cast<jint>(code)));
 }
 
-void dump_heap(JavaThread& thread) { refuse(thread, "heap dumps"); }
+jint dump_heap(JavaThread& thread, jstring path, jboolean collects_first) {
+  require_non_null(thread, jni::handle_of(path));
+  events.dump_heap(thread, encode_utf8(to_utf16(jni::object_of(path))), collects_first);
+  return 0;
+}
+
 void internal_thread_times(JavaThread& thread) { refuse(thread, "the times of internal threads"); }
 void diagnostic_commands(JavaThread& thread) { refuse(thread, "diagnostic commands"); }
 

@@ -6,6 +6,7 @@
 
 #include <ctime>
 
+#include "natives/clocks.hpp"
 #include "natives/management/thread_snapshot.hpp"
 #include "objects/loader.hpp"
 #include "runtime/allocation.hpp"
@@ -95,10 +96,14 @@ std::string describe_thread(const ThreadSnapshot& snapshot) {
   static constinit KnownField<int32_t> priority{"java/lang/Thread", "priority"};
   const Wording wording = wording_of(snapshot.status);
   const int64_t id = thread_id.get(snapshot.thread);
+  // A system call for each thread is too much for the stop. The thread may have ended since.
+  const double cpu_milliseconds =
+      static_cast<double>(std::max<int64_t>(read_clock(snapshot.cpu_clock), 0)) / 1e6;
   return fmt::format(
-      "\"{}\" #{}{} prio={} os_prio=0 tid={:#018x} nid={:#x} {}\n   java.lang.Thread.State: {}\n",
+      "\"{}\" #{}{} prio={} os_prio=0 cpu={:.2f}ms tid={:#018x} nid={:#x} {}\n   java.lang.Thread.State: "
+      "{}\n",
       name_of(snapshot.thread), id, thread_fields::daemon.get(snapshot.thread) ? " daemon" : "",
-      priority.get(snapshot.thread), id, snapshot.os_id, wording.activity, wording.state);
+      priority.get(snapshot.thread), cpu_milliseconds, id, snapshot.os_id, wording.activity, wording.state);
 }
 
 std::string describe_deadlock(JavaThread& thread, const Deadlock& cycle) {
@@ -109,15 +114,17 @@ std::string describe_deadlock(JavaThread& thread, const Deadlock& cycle) {
                                                                 : "waiting for ownable synchronizer",
                         describe_lock(thread, member->lock), name_of(member->lock_owner));
   }
-  return text;
+  text += "Java stack information for the threads listed above:\n" + std::string(51, '=') + "\n";
+  for (const ThreadSnapshot* member : cycle)
+    text += fmt::format("\"{}\":\n{}", name_of(member->thread), describe_stack(thread, *member));
+  return text + "\n";
 }
 
-std::string property(std::string_view name) {
-  std::string found;
-  for (const auto& [key, value] : options.properties) {
-    if (key == name) found = value;
-  }
-  return found;
+std::string describe_synchronizers(JavaThread& thread, const ThreadSnapshot& snapshot) {
+  std::string text = "   Locked ownable synchronizers:\n";
+  for (const Handle lock : snapshot.synchronizers)
+    text += fmt::format("\t- {}\n", describe_lock(thread, lock));
+  return text + (snapshot.synchronizers.empty() ? "\t- None\n\n" : "\n");
 }
 
 std::string heading(JavaThread& thread) {
@@ -126,20 +133,22 @@ std::string heading(JavaThread& thread) {
   tm local{};
   char date[32];
   strftime(date, sizeof date, "%F %T", localtime_r(&now, &local));
-  return fmt::format("{}\nFull thread dump {} ({} {}):\n\n", date, property("java.vm.name"),
-                     property("java.vm.version"), property("java.vm.info"));
+  return fmt::format("{}\nFull thread dump {} ({} {}):\n\n", date, *options.property("java.vm.name"),
+                     *options.property("java.vm.version"), *options.property("java.vm.info"));
 }
 
 }  // namespace
 
-std::string dump_threads_as_text(JavaThread& thread) {
+std::string dump_threads_as_text(JavaThread& thread, bool with_synchronizers) {
   const LocalScope scope(thread);
   const size_t max_depth = options.max_stack_trace_depth != 0 ? options.max_stack_trace_depth : SIZE_MAX;
-  const std::vector<ThreadSnapshot> snapshots = take_snapshots(thread, "PrintThreads", {max_depth, true});
+  const std::vector<ThreadSnapshot> snapshots =
+      take_snapshots(thread, "PrintThreads", {max_depth, true, with_synchronizers});
   std::string text = heading(thread);
   for (const ThreadSnapshot& snapshot : snapshots) {
     text += describe_thread(snapshot);
     text += describe_stack(thread, snapshot) + "\n";
+    if (with_synchronizers) text += describe_synchronizers(thread, snapshot);
   }
   const std::vector<Deadlock> deadlocks = find_deadlocks(thread, snapshots, false);
   for (const Deadlock& cycle : deadlocks) text += describe_deadlock(thread, cycle);

@@ -8,6 +8,6 @@
 namespace fermata::vm::management {
 
 // UTF-8. Takes one stop.
-std::string dump_threads_as_text(JavaThread& thread);
+std::string dump_threads_as_text(JavaThread& thread, bool with_synchronizers);
 
 }  // namespace fermata::vm::management

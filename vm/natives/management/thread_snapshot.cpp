@@ -70,6 +70,7 @@ class Observer {
         .status = status,
         .is_in_native = target.is_in_native,
         .os_id = target.os_id,
+        .cpu_clock = target.cpu_clock,
         .blocked = {target.blocked.count, target.blocked.nanoseconds},
         .waited = {target.waited.count, target.waited.nanoseconds},
         .lock = keep(lock),
@@ -143,7 +144,7 @@ std::vector<ThreadSnapshot> take_snapshots(JavaThread& thread, const char* opera
   } else if (request.ids != nullptr && request.ids->size() == 1) {
     const Root target(thread, thread_with_id(thread, request.ids->front()));
     if (!target.is_null())
-      handshake(thread, target,
+      handshake(thread, operation, target,
                 [&](const JavaThread& held) { snapshots.push_back(observer.observe_one(held)); });
   } else {
     stop_the_world(thread, operation, [&] { snapshots = observer.observe_all(); });

@@ -25,6 +25,7 @@ struct ThreadSnapshot {
   ThreadStatus status;
   bool is_in_native;
   pid_t os_id;
+  clockid_t cpu_clock;
   WaitTotals blocked, waited;
   Handle lock, lock_owner;  // What it is blocked, waiting or parked on, and the Thread that has it.
   std::vector<TraceEntry> stack;

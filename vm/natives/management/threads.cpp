@@ -139,7 +139,7 @@ void cpu_time_of_many(JavaThread& thread, jobject ids, jobject results, jboolean
 int64_t allocated_by(JavaThread& thread, Handle target) {
   if (target.get() == thread.object) return thread.allocation_buffer.bytes_allocated();
   int64_t bytes = -1;
-  handshake(thread, target,
+  handshake(thread, "GetThreadStatistic", target,
             [&](const JavaThread& other) { bytes = other.allocation_buffer.bytes_allocated(); });
   return bytes;
 }

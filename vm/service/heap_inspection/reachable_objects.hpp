@@ -4,9 +4,9 @@
 
 #include "objects/object.hpp"
 
-namespace fermata::vm::management {
+namespace fermata::vm::service {
 
-// During a stop: each object that threads, global references or static fields strongly reach, once.
+// During a stop: each object that threads, global references or static fields reach, once. Referents count.
 void for_each_reachable_object(FunctionRef<void(Object*)> visit);
 
-}  // namespace fermata::vm::management
+}  // namespace fermata::vm::service

@@ -1,4 +1,4 @@
-#include "natives/management/reachable_objects.hpp"
+#include "service/heap_inspection/reachable_objects.hpp"
 
 #include <bitset>
 #include <unordered_map>
@@ -9,7 +9,7 @@
 #include "runtime/safepoints.hpp"
 #include "runtime/stack_walk.hpp"
 
-namespace fermata::vm::management {
+namespace fermata::vm::service {
 namespace {
 
 class Search {
@@ -22,10 +22,8 @@ class Search {
       for (StackWalk frame(thread); frame; frame.next()) reach(frame.method()->holder->mirror_object);
     });
     visit_global_roots(reach_slot);
-    // Other classes are reached through their loaders' lists.
     for (const auto& group : class_groups) {
-      if (!group->is_root) continue;
-      for (const auto& klass : group->classes) reach(klass->mirror_object);
+      if (group->is_root) reach_group(group.get());
     }
   }
 
@@ -44,9 +42,21 @@ class Search {
   void reach(Object* object) {
     if (object == nullptr) return;
     const auto address = reinterpret_cast<uintptr_t>(object);
-    auto seen = seen_by_region_[address / region_size][address % region_size / object_alignment];
+    if (std::exchange(last_region_, address / region_size) != address / region_size)
+      seen_in_last_region_ = &seen_by_region_[last_region_];
+    auto seen = (*seen_in_last_region_)[address % region_size / object_alignment];
     if (!seen) pending_.push_back(object);
     seen = true;
+  }
+
+  // Its classes live and die together, and keep their constants.
+  void reach_group(const ClassGroup* group) {
+    if (!seen_groups_.insert(group).second) return;
+    for (const auto& klass : group->classes) reach(klass->mirror_object);
+    for (Object* cells : group->cell_arrays) reach(cells);
+    for (const ClassGroup* other : group->dependencies) {
+      if (!other->classes.empty()) reach(other->classes.front()->mirror_object);
+    }
   }
 
   void reach_fields(Object* object, const std::vector<uint32_t>& offsets) {
@@ -61,10 +71,18 @@ class Search {
       for (Object* element : std::span(object->elements<Object*>(), object->length)) reach(element);
     } else if (klass->shape == Shape::mirror && class_of_mirror(object) != nullptr) {
       reach_fields(object, class_of_mirror(object)->static_reference_offsets);
+      reach_group(class_of_mirror(object)->group);
+    } else if (klass->shape == Shape::reference) {
+      reach(*referent_slot(object));
     }
   }
 
-  std::unordered_map<uintptr_t, std::bitset<region_size / object_alignment>> seen_by_region_;
+  using Seen = std::bitset<region_size / object_alignment>;
+
+  std::unordered_map<uintptr_t, Seen> seen_by_region_;
+  uintptr_t last_region_ = 0;
+  Seen* seen_in_last_region_ = nullptr;
+  std::unordered_set<const ClassGroup*> seen_groups_;
   std::vector<Object*> pending_;
 };
 
@@ -76,4 +94,4 @@ void for_each_reachable_object(FunctionRef<void(Object*)> visit) {
   search.finish(visit);
 }
 
-}  // namespace fermata::vm::management
+}  // namespace fermata::vm::service

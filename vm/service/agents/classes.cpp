@@ -1,0 +1,226 @@
+// JVMTI's functions that describe classes, their members, modules and objects.
+#include "objects/loader.hpp"
+#include "runtime/allocation.hpp"
+#include "runtime/class_loading.hpp"
+#include "service/agents/environment.hpp"
+#include "support/text.hpp"
+
+namespace fermata::vm::jvmti {
+namespace {
+
+// For the results that an agent may decline by passing null.
+void give_text(std::string_view text, char** result) {
+  if (result != nullptr) *result = text.empty() ? nullptr : copy_text(text);
+}
+
+// Nothing else may keep these classes, so a marking in progress must hear of them.
+void add_with_arrays(JavaThread& thread, std::vector<jclass>& list, const Class* klass) {
+  for (; klass != nullptr; klass = klass->array_class) {
+    if (!klass->is_primitive())
+      list.push_back(jni::new_local<jclass>(thread, keep_alive(klass->mirror_object)));
+  }
+}
+
+void get_loaded_classes(JavaThread& thread, Environment&, jint* count, jclass** classes) {
+  std::vector<jclass> all;
+  const std::lock_guard lock(metadata_lock);
+  for (const auto& group : class_groups) {
+    for (const auto& klass : group->classes) {
+      if (!klass->is_array()) add_with_arrays(thread, all, klass.get());
+    }
+  }
+  give_list(all, count, classes);
+}
+
+void get_initiated_classes(JavaThread& thread, Environment&, jobject class_loader, jint* count,
+                           jclass** classes) {
+  const Loader* loader = loader_of(jni::object_of(class_loader));
+  std::vector<jclass> all;
+  const std::lock_guard lock(metadata_lock);
+  for (const auto& [name, klass] : loader->classes) add_with_arrays(thread, all, klass);
+  give_list(all, count, classes);
+}
+
+void get_signature(JavaThread&, Environment&, jclass reference, char** signature, char** generic) {
+  const Class& klass = checked_class(reference);
+  std::string descriptor = klass.descriptor();
+  if (klass.is_hidden) descriptor[descriptor.rfind('+')] = '.';
+  give_text(descriptor, signature);
+  give_text(klass.file != nullptr ? klass.file->generic_signature : "", generic);
+}
+
+void get_status(JavaThread&, Environment&, jclass reference, jint* status) {
+  const Class& klass = checked_class(reference);
+  const uint32_t state = klass.state;
+  checked(status) = klass.is_array()       ? JVMTI_CLASS_STATUS_ARRAY
+                    : klass.is_primitive() ? JVMTI_CLASS_STATUS_PRIMITIVE
+                    : state == loaded      ? 0
+                                           : JVMTI_CLASS_STATUS_VERIFIED | JVMTI_CLASS_STATUS_PREPARED |
+                                            (state == initialized ? JVMTI_CLASS_STATUS_INITIALIZED : 0) |
+                                            (state == erroneous ? JVMTI_CLASS_STATUS_ERROR : 0);
+}
+
+void get_source_file(JavaThread&, Environment& environment, jclass reference, char** name) {
+  require_capability(capabilities_of(environment).can_get_source_file_name);
+  const Class& klass = checked_class(reference);
+  require(klass.file != nullptr && !klass.file->source_file.empty(), JVMTI_ERROR_ABSENT_INFORMATION);
+  give_text(klass.file->source_file, &checked(name));
+}
+
+void get_loader(JavaThread& thread, Environment&, jclass reference, jobject* loader) {
+  checked(loader) = jni::new_local(thread, checked_class(reference).loader->object);
+}
+
+template <auto test>
+void test_class(JavaThread&, Environment&, jclass reference, jboolean* result) {
+  checked(result) = (checked_class(reference).*test)();
+}
+
+Class& prepared_class(jclass reference) {
+  Class& klass = checked_class(reference);
+  require(klass.state != loaded, JVMTI_ERROR_CLASS_NOT_PREPARED);
+  return klass;
+}
+
+void get_interfaces(JavaThread& thread, Environment&, jclass reference, jint* count, jclass** interfaces) {
+  const Class& klass = prepared_class(reference);
+  std::vector<jclass> all;
+  for (const Class* each : klass.interfaces) {
+    if (!klass.is_array()) all.push_back(jni::new_local_class(thread, each));
+  }
+  give_list(all, count, interfaces);
+}
+
+template <typename Id, auto members>
+void get_members(JavaThread&, Environment&, jclass reference, jint* count, Id** ids) {
+  std::vector<Id> all;
+  for (auto& member : prepared_class(reference).*members) {
+    if (member.info != nullptr) all.push_back(reinterpret_cast<Id>(&member));
+  }
+  give_list(all, count, ids);
+}
+
+const Field& checked_field(jfieldID id) {
+  require(id != nullptr, JVMTI_ERROR_INVALID_FIELDID);
+  return *jni::field_of(id);
+}
+
+void name_member(const MemberInfo& info, char** name, char** signature, char** generic) {
+  give_text(info.name, name);
+  give_text(info.descriptor, signature);
+  give_text(info.generic_signature, generic);
+}
+
+void get_field_name(JavaThread&, Environment&, jclass, jfieldID id, char** name, char** signature,
+                    char** generic) {
+  name_member(*checked_field(id).info, name, signature, generic);
+}
+
+void get_field_modifiers(JavaThread&, Environment&, jclass, jfieldID id, jint* modifiers) {
+  checked(modifiers) = checked_field(id).flags;
+}
+
+void get_method_name(JavaThread&, Environment&, jmethodID id, char** name, char** signature, char** generic) {
+  name_member(*checked_method(id).info, name, signature, generic);
+}
+
+void get_method_class(JavaThread& thread, Environment&, jmethodID id, jclass* holder) {
+  checked(holder) = jni::new_local<jclass>(thread, keep_alive(checked_method(id).holder->mirror_object));
+}
+
+void get_method_modifiers(JavaThread&, Environment&, jmethodID id, jint* modifiers) {
+  checked(modifiers) = checked_method(id).flags;
+}
+
+template <auto test>
+void test_method(JavaThread&, Environment&, jmethodID id, jboolean* result) {
+  checked(result) = (checked_method(id).*test)();
+}
+
+const Code& code_of(jmethodID id) {
+  require(!checked_method(id).is_native(), JVMTI_ERROR_NATIVE_METHOD);
+  return *checked_method(id).code;
+}
+
+void get_max_locals(JavaThread&, Environment&, jmethodID id, jint* count) {
+  checked(count) = code_of(id).max_locals;
+}
+
+void get_arguments_size(JavaThread&, Environment&, jmethodID id, jint* size) {
+  code_of(id);
+  checked(size) = checked_method(id).argument_slots;
+}
+
+void get_method_location(JavaThread&, Environment&, jmethodID id, jlocation* start, jlocation* end) {
+  checked(end) = std::ssize(code_of(id).bytecode) - 1;
+  checked(start) = std::min<jlocation>(*end, 0);
+}
+
+void get_lines(JavaThread&, Environment& environment, jmethodID id, jint* count,
+               jvmtiLineNumberEntry** table) {
+  require_capability(capabilities_of(environment).can_get_line_numbers);
+  std::vector<jvmtiLineNumberEntry> lines;
+  for (const auto& [start, line] : code_of(id).line_numbers) lines.push_back({start, line});
+  require(!lines.empty(), JVMTI_ERROR_ABSENT_INFORMATION);
+  give_list(lines, count, table);
+}
+
+void get_bytecodes(JavaThread&, Environment& environment, jmethodID id, jint* count, unsigned char** bytes) {
+  require_capability(capabilities_of(environment).can_get_bytecodes);
+  give_list({code_of(id).bytecode.begin(), code_of(id).bytecode.end()}, count, bytes);
+}
+
+void get_named_module(JavaThread& thread, Environment&, jobject class_loader, const char* package,
+                      jobject* result) {
+  const Ref object = jni::object_of(class_loader);
+  require(object == nullptr || object->klass()->shape == Shape::class_loader, JVMTI_ERROR_ILLEGAL_ARGUMENT);
+  const Module* module = module_of_class(loader_of(object), replace_all(&checked(package), '.', '/') + "/");
+  checked(result) =
+      module->is_named() && module->object != nullptr ? jni::new_local(thread, *module->object) : nullptr;
+}
+
+Ref checked_object(jobject reference) {
+  require(jni::object_of(reference) != nullptr, JVMTI_ERROR_INVALID_OBJECT);
+  return jni::object_of(reference);
+}
+
+void get_object_size(JavaThread&, Environment&, jobject reference, jlong* size) {
+  checked(size) = static_cast<jlong>(size_with_statics(checked_object(reference)));
+}
+
+void get_object_hash(JavaThread& thread, Environment&, jobject reference, jint* hash) {
+  checked(hash) = identity_hash(thread, checked_object(reference));
+}
+
+}  // namespace
+
+void add_class_functions(jvmtiInterface_1_& table) {
+  table.GetLoadedClasses = entry<get_loaded_classes>;
+  table.GetClassLoaderClasses = entry<get_initiated_classes>;
+  table.GetClassSignature = entry<get_signature>;
+  table.GetClassStatus = entry<get_status>;
+  table.GetSourceFileName = entry<get_source_file>;
+  table.GetClassLoader = entry<get_loader>;
+  table.IsInterface = entry<test_class<&Class::is_interface>>;
+  table.IsArrayClass = entry<test_class<&Class::is_array>>;
+  table.GetImplementedInterfaces = entry<get_interfaces>;
+  table.GetClassMethods = entry<get_members<jmethodID, &Class::methods>>;
+  table.GetClassFields = entry<get_members<jfieldID, &Class::fields>>;
+  table.GetFieldName = entry<get_field_name>;
+  table.GetFieldModifiers = entry<get_field_modifiers>;
+  table.GetMethodName = entry<get_method_name>;
+  table.GetMethodDeclaringClass = entry<get_method_class>;
+  table.GetMethodModifiers = entry<get_method_modifiers>;
+  table.IsMethodNative = entry<test_method<&Method::is_native>>;
+  table.IsMethodObsolete = entry<test_method<&Method::is_obsolete>>;
+  table.GetMaxLocals = entry<get_max_locals>;
+  table.GetArgumentsSize = entry<get_arguments_size>;
+  table.GetMethodLocation = entry<get_method_location>;
+  table.GetLineNumberTable = entry<get_lines>;
+  table.GetBytecodes = entry<get_bytecodes>;
+  table.GetNamedModule = entry<get_named_module>;
+  table.GetObjectSize = entry<get_object_size>;
+  table.GetObjectHashCode = entry<get_object_hash>;
+}
+
+}  // namespace fermata::vm::jvmti

@@ -1,0 +1,101 @@
+#include "service/agents/environment.hpp"
+
+#include <cstdlib>
+
+#include "runtime/class_loading.hpp"
+#include "runtime/core_classes.hpp"
+#include "service/agents/agents.hpp"
+
+namespace fermata::vm::jvmti {
+
+std::mutex settings_lock;
+std::vector<Environment*>& environments = immortal<std::vector<Environment*>>();
+
+namespace {
+
+jvmtiError JNICALL not_available() { return JVMTI_ERROR_NOT_AVAILABLE; }
+
+jvmtiInterface_1_ make_table() {
+  std::array<jvmtiError (*)(), sizeof(jvmtiInterface_1_) / sizeof(void*)> refusals{};
+  refusals.fill(not_available);
+  auto table = std::bit_cast<jvmtiInterface_1_>(refusals);
+  for (const auto add :
+       {add_class_functions, add_event_functions, add_general_functions, add_raw_monitor_functions,
+        add_redefinition_functions, add_stepping_functions, add_thread_functions}) {
+    add(table);
+  }
+  return table;
+}
+
+}  // namespace
+
+jint new_environment(void** result, jint version) {
+  constexpr jint newest = 17;
+  const jint major = (version & JVMTI_VERSION_MASK_MAJOR) >> JVMTI_VERSION_SHIFT_MAJOR;
+  if (major < 1 || major > newest) return JNI_EVERSION;
+  if (phase != JVMTI_PHASE_ONLOAD && JavaThread::current == nullptr) return JNI_EDETACHED;
+  static const jvmtiInterface_1_ table = make_table();
+  const std::lock_guard lock(settings_lock);
+  *result = static_cast<jvmtiEnv*>(environments.emplace_back(new Environment{{&table}}));
+  return JNI_OK;
+}
+
+jvmtiCapabilities capabilities_of(const Environment& environment) {
+  const std::lock_guard lock(settings_lock);
+  return environment.capabilities;
+}
+
+void* allocate(size_t size) {
+  void* memory = size != 0 ? std::malloc(size) : nullptr;
+  require(memory != nullptr || size == 0, JVMTI_ERROR_OUT_OF_MEMORY);
+  return memory;
+}
+
+char* copy_text(std::string_view text) {
+  auto* copy = static_cast<char*>(allocate(text.size() + 1));
+  copy[text.copy(copy, text.size())] = '\0';
+  return copy;
+}
+
+Class& checked_class(jclass reference) {
+  const Ref mirror = jni::object_of(reference);
+  require(mirror != nullptr && mirror->klass() == core.klass, JVMTI_ERROR_INVALID_CLASS);
+  return *class_of_mirror(mirror);
+}
+
+Method& checked_method(jmethodID id) {
+  require(id != nullptr, JVMTI_ERROR_INVALID_METHODID);
+  return *jni::method_of(id);
+}
+
+Handle checked_thread(JavaThread& thread, jthread reference) {
+  const Handle object = reference != nullptr ? jni::handle_of(reference) : Handle(&thread.object);
+  require(is_instance_of(object, "java/lang/Thread"), JVMTI_ERROR_INVALID_THREAD);
+  return object;
+}
+
+void enter_vm(FunctionRef<void(JavaThread&)> body) {
+  require(phase == JVMTI_PHASE_START || phase == JVMTI_PHASE_LIVE, JVMTI_ERROR_WRONG_PHASE);
+  require(JavaThread::current != nullptr, JVMTI_ERROR_UNATTACHED_THREAD);
+  JavaThread& thread = *JavaThread::current;
+  const jni::VmScope scope(thread);
+  try {
+    body(thread);
+  } catch (const JavaException&) {
+    const bool is_out_of_memory = is_instance_of(take_pending_exception(thread), errors::out_of_memory);
+    throw Refusal{is_out_of_memory ? JVMTI_ERROR_OUT_OF_MEMORY : JVMTI_ERROR_INTERNAL};
+  }
+}
+
+jvmtiError call(jvmtiEnv* environment, FunctionRef<void(Environment&)> body) {
+  auto& own = static_cast<Environment&>(*environment);
+  if (const std::lock_guard lock(settings_lock); own.is_disposed) return JVMTI_ERROR_INVALID_ENVIRONMENT;
+  try {
+    body(own);
+    return JVMTI_ERROR_NONE;
+  } catch (const Refusal& refusal) {
+    return refusal.error;
+  }
+}
+
+}  // namespace fermata::vm::jvmti

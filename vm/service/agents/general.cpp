@@ -1,0 +1,221 @@
+// JVMTI's functions about the environment itself and the VM as a whole.
+#include <cstdlib>
+#include <cstring>
+#include <set>
+
+#include "runtime/boot_class_path.hpp"
+#include "runtime/calls.hpp"
+#include "runtime/collection.hpp"
+#include "runtime/method_lookup.hpp"
+#include "runtime/strings.hpp"
+#include "service/agents/posting.hpp"
+#include "service/agents/stepping.hpp"
+#include "support/options.hpp"
+
+namespace fermata::vm::jvmti {
+namespace {
+
+jvmtiCapabilities offered_capabilities() {
+  jvmtiCapabilities offered;
+  std::memset(&offered, 0, sizeof offered);  // The unnamed bits too.
+  offered.can_generate_all_class_hook_events = offered.can_generate_breakpoint_events = 1;
+  offered.can_generate_resource_exhaustion_heap_events = offered.can_generate_single_step_events = 1;
+  offered.can_get_bytecodes = offered.can_get_line_numbers = offered.can_get_source_file_name = 1;
+  offered.can_maintain_original_method_order = offered.can_set_native_method_prefix = 1;
+  offered.can_redefine_classes = offered.can_redefine_any_class = 1;
+  offered.can_retransform_classes = offered.can_retransform_any_class = 1;
+  offered.can_suspend = 1;
+  return offered;
+}
+
+void combine(jvmtiCapabilities& into, const jvmtiCapabilities& other,
+             uint8_t (*operation)(uint8_t, uint8_t)) {
+  auto* bytes = reinterpret_cast<uint8_t*>(&into);
+  std::transform(bytes, bytes + sizeof into, reinterpret_cast<const uint8_t*>(&other), bytes, operation);
+}
+
+uint8_t without(uint8_t bits, uint8_t others) { return bits & ~others; }
+
+void get_potential_capabilities(Environment&, jvmtiCapabilities* result) {
+  checked(result) = offered_capabilities();
+}
+void get_capabilities(Environment& environment, jvmtiCapabilities* result) {
+  checked(result) = capabilities_of(environment);
+}
+
+void add_capabilities(Environment& environment, const jvmtiCapabilities* wanted) {
+  jvmtiCapabilities missing = checked(wanted);
+  combine(missing, offered_capabilities(), without);
+  const auto* bytes = reinterpret_cast<const uint8_t*>(&missing);
+  require(std::all_of(bytes, bytes + sizeof missing, std::logical_not()), JVMTI_ERROR_NOT_AVAILABLE);
+  const std::lock_guard lock(settings_lock);
+  combine(environment.capabilities, *wanted,
+          [](uint8_t bits, uint8_t others) -> uint8_t { return bits | others; });
+}
+
+void relinquish_capabilities(Environment& environment, const jvmtiCapabilities* unwanted) {
+  const std::lock_guard lock(settings_lock);
+  combine(environment.capabilities, checked(unwanted), without);
+}
+
+void dispose(Environment& environment) {
+  const bool was_stepping = forget_environment(environment);
+  if (phase != JVMTI_PHASE_LIVE) return;
+  enter_vm([&](JavaThread& thread) {
+    clear_breakpoints_of(environment);
+    if (was_stepping) update_stepping(thread);
+  });
+}
+
+void set_storage(Environment& environment, const void* storage) {
+  const std::lock_guard lock(settings_lock);
+  environment.storage = storage;
+}
+
+void get_storage(Environment& environment, void** storage) {
+  const std::lock_guard lock(settings_lock);
+  checked(storage) = const_cast<void*>(environment.storage);
+}
+
+void allocate_memory(Environment&, jlong size, unsigned char** memory) {
+  require(size >= 0, JVMTI_ERROR_ILLEGAL_ARGUMENT);
+  unsigned char*& result = checked(memory);
+  result = static_cast<unsigned char*>(allocate(size));
+}
+
+void deallocate(Environment&, unsigned char* memory) { std::free(memory); }
+void get_phase(Environment&, jvmtiPhase* result) { checked(result) = phase; }
+void get_version(Environment&, jint* version) { checked(version) = JVMTI_VERSION; }
+void get_time(Environment&, jlong* nanoseconds) { checked(nanoseconds) = monotonic_nanoseconds(); }
+void get_processors(Environment&, jint* count) { checked(count) = options.processor_count; }
+void get_location_format(Environment&, jvmtiJlocationFormat* format) {
+  checked(format) = JVMTI_JLOCATION_JVMBCI;
+}
+
+void get_error_name(Environment&, jvmtiError error, char** name) {
+  char*& result = checked(name);
+#define X(suffix) {JVMTI_ERROR_##suffix, "JVMTI_ERROR_" #suffix},
+  // clang-format off
+  static constexpr std::pair<jvmtiError, const char*> names[] = {
+    X(NONE) X(INVALID_THREAD) X(INVALID_THREAD_GROUP) X(INVALID_PRIORITY) X(THREAD_NOT_SUSPENDED)
+    X(THREAD_SUSPENDED) X(THREAD_NOT_ALIVE) X(INVALID_OBJECT) X(INVALID_CLASS) X(CLASS_NOT_PREPARED)
+    X(INVALID_METHODID) X(INVALID_LOCATION) X(INVALID_FIELDID) X(INVALID_MODULE) X(NO_MORE_FRAMES)
+    X(OPAQUE_FRAME) X(TYPE_MISMATCH) X(INVALID_SLOT) X(DUPLICATE) X(NOT_FOUND) X(INVALID_MONITOR)
+    X(NOT_MONITOR_OWNER) X(INTERRUPT) X(INVALID_CLASS_FORMAT) X(CIRCULAR_CLASS_DEFINITION)
+    X(FAILS_VERIFICATION) X(UNSUPPORTED_REDEFINITION_METHOD_ADDED) X(UNSUPPORTED_REDEFINITION_SCHEMA_CHANGED)
+    X(INVALID_TYPESTATE) X(UNSUPPORTED_REDEFINITION_HIERARCHY_CHANGED)
+    X(UNSUPPORTED_REDEFINITION_METHOD_DELETED) X(UNSUPPORTED_VERSION) X(NAMES_DONT_MATCH)
+    X(UNSUPPORTED_REDEFINITION_CLASS_MODIFIERS_CHANGED) X(UNSUPPORTED_REDEFINITION_METHOD_MODIFIERS_CHANGED)
+    X(UNSUPPORTED_REDEFINITION_CLASS_ATTRIBUTE_CHANGED) X(UNMODIFIABLE_CLASS) X(UNMODIFIABLE_MODULE)
+    X(NOT_AVAILABLE) X(MUST_POSSESS_CAPABILITY) X(NULL_POINTER) X(ABSENT_INFORMATION) X(INVALID_EVENT_TYPE)
+    X(ILLEGAL_ARGUMENT) X(NATIVE_METHOD) X(CLASS_LOADER_UNSUPPORTED) X(OUT_OF_MEMORY) X(ACCESS_DENIED)
+    X(WRONG_PHASE) X(INTERNAL) X(UNATTACHED_THREAD) X(INVALID_ENVIRONMENT)
+  };
+// clang-format on
+#undef X
+  const auto* found = std::ranges::find(names, error, &std::pair<jvmtiError, const char*>::first);
+  require(found != std::end(names), JVMTI_ERROR_ILLEGAL_ARGUMENT);
+  result = copy_text(found->second);
+}
+
+void get_property_names(Environment&, jint* count, char*** names) {
+  std::set<std::string_view> seen;
+  std::vector<char*> all;
+  for (const auto& [key, value] : options.properties) {
+    if (seen.insert(key).second) all.push_back(copy_text(key));
+  }
+  give_list(all, count, names);
+}
+
+void get_property(Environment&, const char* name, char** value) {
+  const std::string* found = options.property(&checked(name));
+  require(found != nullptr, JVMTI_ERROR_NOT_AVAILABLE);
+  char*& result = checked(value);
+  result = copy_text(*found);
+}
+
+void set_property(Environment&, const char* name, const char* value) {
+  require(phase == JVMTI_PHASE_ONLOAD, JVMTI_ERROR_WRONG_PHASE);
+  if (value != nullptr) options.properties.emplace_back(&checked(name), value);
+}
+
+void append_to_property(const char* name, std::string_view path) {
+  const std::string* earlier = options.property(name);
+  options.properties.emplace_back(
+      name, (earlier != nullptr && !earlier->empty() ? *earlier + ":" : "").append(path));
+}
+
+void extend_boot_path(Environment&, const char* path) {
+  const bool was_found = append_to_boot_class_path(&checked(path));
+  if (phase == JVMTI_PHASE_ONLOAD) return append_to_property("jdk.boot.class.path.append", path);
+  require(was_found, JVMTI_ERROR_ILLEGAL_ARGUMENT);
+}
+
+void extend_class_path(Environment&, const char* path) {
+  static constinit KnownMethod system_loader{"java/lang/ClassLoader", "getSystemClassLoader",
+                                             "()Ljava/lang/ClassLoader;"};
+  checked(path);
+  if (phase == JVMTI_PHASE_ONLOAD) return append_to_property("java.class.path", path);
+  require(is_jar(path), JVMTI_ERROR_ILLEGAL_ARGUMENT);
+  enter_vm([&](JavaThread& thread) {
+    const Root loader(thread, system_loader.call<Ref>(thread));
+    Method* append =
+        lookup_method(loader->klass(), "appendToClassPathForInstrumentation", "(Ljava/lang/String;)V");
+    require(append != nullptr && !append->is_static(), JVMTI_ERROR_CLASS_LOADER_UNSUPPORTED);
+    vm::call(thread, append, loader, Root(thread, new_string(thread, path)));
+  });
+}
+
+void set_native_prefixes(Environment& environment, jint count, char** prefixes) {
+  require_capability(capabilities_of(environment).can_set_native_method_prefix);
+  require(count >= 0, JVMTI_ERROR_ILLEGAL_ARGUMENT);
+  std::vector<std::string> all(count);
+  for (jint index = 0; index < count; ++index) all[index] = &checked((&checked(prefixes))[index]);
+  const std::lock_guard lock(settings_lock);
+  environment.native_prefixes = std::move(all);
+}
+
+void set_native_prefix(Environment& environment, const char* prefix) {
+  set_native_prefixes(environment, prefix != nullptr ? 1 : 0, const_cast<char**>(&prefix));
+}
+
+void collect(JavaThread& thread, Environment&) {
+  collect_garbage(thread, CollectionKind::thorough, "JvmtiEnv ForceGarbageCollection", heap_statistics());
+}
+
+template <typename Extension>
+void get_extensions(Environment&, jint* count, Extension** extensions) {
+  give_list({}, count, extensions);
+}
+
+}  // namespace
+
+void add_general_functions(jvmtiInterface_1_& table) {
+  table.GetPotentialCapabilities = entry<get_potential_capabilities>;
+  table.GetCapabilities = entry<get_capabilities>;
+  table.AddCapabilities = entry<add_capabilities>;
+  table.RelinquishCapabilities = entry<relinquish_capabilities>;
+  table.DisposeEnvironment = entry<dispose>;
+  table.SetEnvironmentLocalStorage = entry<set_storage>;
+  table.GetEnvironmentLocalStorage = entry<get_storage>;
+  table.Allocate = entry<allocate_memory>;
+  table.Deallocate = entry<deallocate>;
+  table.GetPhase = entry<get_phase>;
+  table.GetVersionNumber = entry<get_version>;
+  table.GetTime = entry<get_time>;
+  table.GetAvailableProcessors = entry<get_processors>;
+  table.GetJLocationFormat = entry<get_location_format>;
+  table.GetErrorName = entry<get_error_name>;
+  table.GetSystemProperties = entry<get_property_names>;
+  table.GetSystemProperty = entry<get_property>;
+  table.SetSystemProperty = entry<set_property>;
+  table.AddToBootstrapClassLoaderSearch = entry<extend_boot_path>;
+  table.AddToSystemClassLoaderSearch = entry<extend_class_path>;
+  table.SetNativeMethodPrefix = entry<set_native_prefix>;
+  table.SetNativeMethodPrefixes = entry<set_native_prefixes>;
+  table.ForceGarbageCollection = entry<collect>;
+  table.GetExtensionFunctions = entry<get_extensions<jvmtiExtensionFunctionInfo>>;
+  table.GetExtensionEvents = entry<get_extensions<jvmtiExtensionEventInfo>>;
+}
+
+}  // namespace fermata::vm::jvmti

@@ -1,0 +1,156 @@
+#include "service/agents/posting.hpp"
+
+#include <cstring>
+
+#include "natives/management/thread_snapshot.hpp"
+#include "service/agents/stepping.hpp"
+
+namespace fermata::vm::jvmti {
+namespace {
+
+constexpr EventSet of_whole_vm = bit_of(JVMTI_EVENT_VM_START) | bit_of(JVMTI_EVENT_VM_INIT) |
+                                 bit_of(JVMTI_EVENT_VM_DEATH) | bit_of(JVMTI_EVENT_THREAD_START) |
+                                 bit_of(JVMTI_EVENT_DATA_DUMP_REQUEST);
+constexpr EventSet without_capability = of_whole_vm | bit_of(JVMTI_EVENT_THREAD_END) |
+                                        bit_of(JVMTI_EVENT_CLASS_FILE_LOAD_HOOK) |
+                                        bit_of(JVMTI_EVENT_CLASS_LOAD) | bit_of(JVMTI_EVENT_CLASS_PREPARE) |
+                                        bit_of(JVMTI_EVENT_RESOURCE_EXHAUSTED);
+constexpr EventSet single_step = bit_of(JVMTI_EVENT_SINGLE_STEP);
+
+// All that any environment wants from any thread. Relaxed: recipients_of looks again under the lock.
+std::atomic<EventSet> wanted{0};
+
+EventSet all_events_of(const Environment& environment) {
+  EventSet all = environment.events;
+  for (const auto& [id, settings] : environment.threads) all |= settings.events;
+  return all;
+}
+
+// Under settings_lock.
+void gather_wanted() {
+  EventSet all = 0;
+  for (const Environment* environment : environments) all |= all_events_of(*environment);
+  wanted.store(all, std::memory_order_relaxed);
+}
+
+void check_event(const Environment& environment, jvmtiEvent event, bool is_on) {
+  require(event >= JVMTI_MIN_EVENT_TYPE_VAL && event <= JVMTI_MAX_EVENT_TYPE_VAL,
+          JVMTI_ERROR_INVALID_EVENT_TYPE);
+  if (!is_on || (without_capability & bit_of(event)) != 0) return;
+  require(event != JVMTI_EVENT_DYNAMIC_CODE_GENERATED, JVMTI_ERROR_NOT_AVAILABLE);
+  const jvmtiCapabilities possessed = capabilities_of(environment);
+  require_capability(event == JVMTI_EVENT_SINGLE_STEP  ? possessed.can_generate_single_step_events
+                     : event == JVMTI_EVENT_BREAKPOINT ? possessed.can_generate_breakpoint_events
+                                                       : 0);
+}
+
+int64_t id_of_live_thread(JavaThread& thread, jthread reference) {
+  const Handle target = checked_thread(thread, reference);
+  require(thread_fields::record.get(target) != nullptr, JVMTI_ERROR_THREAD_NOT_ALIVE);
+  return management::thread_id.get(target);
+}
+
+void set_mode(Environment& environment, jvmtiEventMode mode, jvmtiEvent event, jthread target) {
+  require(mode == JVMTI_ENABLE || mode == JVMTI_DISABLE, JVMTI_ERROR_ILLEGAL_ARGUMENT);
+  check_event(environment, event, mode == JVMTI_ENABLE);
+  require(target == nullptr || (of_whole_vm & bit_of(event)) == 0, JVMTI_ERROR_ILLEGAL_ARGUMENT);
+  int64_t id = 0;
+  if (target != nullptr) enter_vm([&](JavaThread& thread) { id = id_of_live_thread(thread, target); });
+  {
+    const std::lock_guard lock(settings_lock);
+    EventSet& events = target != nullptr ? environment.threads[id].events : environment.events;
+    events = mode == JVMTI_ENABLE ? events | bit_of(event) : events & ~bit_of(event);
+    gather_wanted();
+  }
+  if (event == JVMTI_EVENT_SINGLE_STEP && phase == JVMTI_PHASE_LIVE)
+    enter_vm([](JavaThread& thread) { update_stepping(thread); });
+}
+
+jvmtiError JNICALL set_mode_with_reserved(jvmtiEnv* environment, jvmtiEventMode mode, jvmtiEvent event,
+                                          jthread target, ...) {
+  return entry<set_mode>(environment, mode, event, target);
+}
+
+void set_callbacks(Environment& environment, const jvmtiEventCallbacks* callbacks, jint size) {
+  require(size >= 0, JVMTI_ERROR_ILLEGAL_ARGUMENT);
+  const std::lock_guard lock(settings_lock);
+  environment.callbacks = {};
+  if (callbacks != nullptr)
+    std::memcpy(&environment.callbacks, callbacks, std::min<size_t>(size, sizeof *callbacks));
+}
+
+void set_thread_storage(JavaThread& thread, Environment& environment, jthread target, const void* storage) {
+  const int64_t id = id_of_live_thread(thread, target);
+  const std::lock_guard lock(settings_lock);
+  environment.threads[id].storage = storage;
+}
+
+void get_thread_storage(JavaThread& thread, Environment& environment, jthread target, void** storage) {
+  const int64_t id = id_of_live_thread(thread, target);
+  const std::lock_guard lock(settings_lock);
+  checked(storage) = const_cast<void*>(environment.threads[id].storage);
+}
+
+}  // namespace
+
+bool is_wanted(jvmtiEvent event) {
+  return (wanted.load(std::memory_order_relaxed) & bit_of(event)) != 0 &&
+         (phase == JVMTI_PHASE_LIVE || phase == JVMTI_PHASE_START);
+}
+
+std::vector<Recipient> recipients_of(const JavaThread& thread, jvmtiEvent event) {
+  std::vector<Recipient> recipients;
+  if (!is_wanted(event) || thread.object == nullptr) return recipients;
+  const std::lock_guard lock(settings_lock);
+  for (Environment* environment : environments) {
+    const auto own = environment->threads.find(management::thread_id.get(thread.object));
+    const EventSet events =
+        environment->events | (own != environment->threads.end() ? own->second.events : 0);
+    if ((events & bit_of(event)) != 0)
+      recipients.push_back(
+          {environment, environment->callbacks, environment->capabilities.can_retransform_classes != 0});
+  }
+  return recipients;
+}
+
+bool forget_thread(const JavaThread& thread) {
+  const std::lock_guard lock(settings_lock);
+  EventSet dropped = 0;
+  for (Environment* environment : environments) {
+    if (const auto own = environment->threads.extract(management::thread_id.get(thread.object)))
+      dropped |= own.mapped().events;
+  }
+  if (dropped != 0) gather_wanted();
+  return (dropped & single_step) != 0;
+}
+
+bool forget_environment(Environment& environment) {
+  const std::lock_guard lock(settings_lock);
+  environment.is_disposed = true;
+  std::erase(environments, &environment);
+  gather_wanted();
+  return (all_events_of(environment) & single_step) != 0;
+}
+
+CallOut::CallOut(JavaThread& thread)
+    : thread_(thread),
+      earlier_exception_(thread, take_pending_exception(thread)),
+      references_(thread),
+      outer_fixed_scopes_(std::exchange(jni::fixed_local_scopes, thread.local_references.scope_depth())) {
+  enter_native(thread);
+}
+
+CallOut::~CallOut() {
+  leave_native(thread_);
+  jni::fixed_local_scopes = outer_fixed_scopes_;
+  thread_.pending_exception = earlier_exception_.get();
+}
+
+void add_event_functions(jvmtiInterface_1_& table) {
+  table.SetEventNotificationMode = set_mode_with_reserved;
+  table.SetEventCallbacks = entry<set_callbacks>;
+  table.SetThreadLocalStorage = entry<set_thread_storage>;
+  table.GetThreadLocalStorage = entry<get_thread_storage>;
+}
+
+}  // namespace fermata::vm::jvmti

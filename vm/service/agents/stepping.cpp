@@ -1,0 +1,160 @@
+#include "service/agents/stepping.hpp"
+
+#include <map>
+
+#include "runtime/compiled_code.hpp"
+#include "runtime/dispatch_table.hpp"
+#include "runtime/events.hpp"
+#include "runtime/safepoints.hpp"
+#include "service/agents/posting.hpp"
+
+namespace fermata::vm::jvmti {
+namespace {
+
+struct Breakpoint {
+  const Environment* environment;
+  jlocation location;
+  bool operator==(const Breakpoint&) const = default;
+};
+
+struct WatchedMethod {
+  std::vector<Breakpoint> breakpoints;
+  Object** mirror = nullptr;  // A global reference, which keeps the method.
+  bool was_never_compiled = false;
+};
+
+// Guards what follows, and is taken only in the running state.
+std::mutex lock;
+auto& watched = immortal<std::map<Method*, WatchedMethod>>();
+bool is_anyone_stepping = false;
+
+void update_dispatch() {
+  const bool is_needed = is_anyone_stepping || !watched.empty();
+  if (reports_instructions.exchange(is_needed, std::memory_order_relaxed) != is_needed)
+    (is_needed ? request_safepoint_dispatch : withdraw_safepoint_dispatch)();
+}
+
+void deoptimize(const JavaThread& thread) {
+  for_each_compiled_frame(thread, [](const CompiledFrame& frame) { frame.doom(); });
+}
+
+bool is_stepping(const JavaThread& thread) { return !recipients_of(thread, JVMTI_EVENT_SINGLE_STEP).empty(); }
+
+size_t clear_breakpoints_if(FunctionRef<bool(const Method&, const Breakpoint&)> is_cleared) {
+  const std::lock_guard guard(lock);
+  size_t count = 0;
+  for (auto entry = watched.begin(); entry != watched.end();) {
+    Method& method = *entry->first;
+    WatchedMethod& watch = entry->second;
+    count +=
+        std::erase_if(watch.breakpoints, [&](const Breakpoint& each) { return is_cleared(method, each); });
+    if (!watch.breakpoints.empty()) {
+      ++entry;
+      continue;
+    }
+    method.is_never_compiled = watch.was_never_compiled;
+    strong_global_references.remove(watch.mirror);
+    entry = watched.erase(entry);
+  }
+  update_dispatch();
+  return count;
+}
+
+bool has_breakpoint(Method* method, const Breakpoint& breakpoint) {
+  const std::lock_guard guard(lock);
+  const auto entry = watched.find(method);
+  return entry != watched.end() && std::ranges::count(entry->second.breakpoints, breakpoint) != 0;
+}
+
+Method& checked_place(const Environment& environment, jmethodID id, jlocation location) {
+  require_capability(capabilities_of(environment).can_generate_breakpoint_events);
+  Method& method = checked_method(id);
+  const Bytes bytecode = method.code->bytecode;
+  require(location >= 0 && std::cmp_less(location, bytecode.size()), JVMTI_ERROR_INVALID_LOCATION);
+  return method;
+}
+
+void set_breakpoint(JavaThread& thread, Environment& environment, jmethodID id, jlocation location) {
+  Method& method = checked_place(environment, id, location);
+  const Breakpoint breakpoint{&environment, location};
+  require(!has_breakpoint(&method, breakpoint), JVMTI_ERROR_DUPLICATE);
+  const auto add = [&] {
+    const std::lock_guard guard(lock);
+    WatchedMethod& watch = watched[&method];
+    if (watch.mirror == nullptr) {
+      watch.mirror = strong_global_references.add(method.holder->mirror());
+      watch.was_never_compiled = method.is_never_compiled.exchange(true);
+    }
+    watch.breakpoints.push_back(breakpoint);
+    update_dispatch();
+  };
+  // The stop leaves no thread in the middle of a fused operation, or with the old table.
+  const auto add_in_stop = [&] {
+    stop_the_world(thread, "ChangeBreakpoints", [&] {
+      add();
+      for_each_thread([](const JavaThread& each) { deoptimize(each); });
+    });
+  };
+  compiler != nullptr ? compiler->without_compiled_code(thread, add_in_stop) : add_in_stop();
+}
+
+void clear_breakpoint(JavaThread&, Environment& environment, jmethodID id, jlocation location) {
+  const Method& method = checked_place(environment, id, location);
+  const size_t count = clear_breakpoints_if([&](const Method& holder, const Breakpoint& each) {
+    return &holder == &method && each == Breakpoint{&environment, location};
+  });
+  require(count != 0, JVMTI_ERROR_NOT_FOUND);
+}
+
+}  // namespace
+
+void update_stepping(JavaThread& thread) {
+  stop_the_world(thread, "ChangeSingleStep", [] {
+    for_each_thread([](JavaThread& each) {
+      each.must_interpret = is_stepping(each);
+      if (each.must_interpret) deoptimize(each);
+    });
+    const std::lock_guard guard(lock);
+    is_anyone_stepping = is_wanted(JVMTI_EVENT_SINGLE_STEP);
+    update_dispatch();
+  });
+}
+
+void adopt_stepping(JavaThread& thread) { thread.must_interpret = is_stepping(thread); }
+
+void report_step(JavaThread& thread) {
+  static thread_local bool is_reporting = false;  // Java code that an agent calls meanwhile is not reported.
+  Method* const method = thread.top_frame->method;
+  const jlocation location = thread.top_frame->bci();
+  const bool may_have_breakpoint = method->is_never_compiled;
+  if ((!thread.must_interpret && !may_have_breakpoint) || std::exchange(is_reporting, true)) return;
+  const LocalScope scope(thread);
+  const jthread self = jni::new_local(thread, thread.object);
+  const auto id = reinterpret_cast<jmethodID>(method);
+  if (thread.must_interpret)
+    post<&jvmtiEventCallbacks::SingleStep>(thread, JVMTI_EVENT_SINGLE_STEP, self, id, location);
+  for (const Recipient& recipient : recipients_of(thread, JVMTI_EVENT_BREAKPOINT)) {
+    if (recipient.callbacks.Breakpoint == nullptr ||
+        !has_breakpoint(method, {recipient.environment, location}))
+      continue;
+    const CallOut call_out(thread);
+    recipient.callbacks.Breakpoint(recipient.environment, jni::env_of(thread), self, id, location);
+  }
+  is_reporting = false;
+}
+
+void clear_breakpoints_of(const Environment& environment) {
+  clear_breakpoints_if(
+      [&](const Method&, const Breakpoint& each) { return each.environment == &environment; });
+}
+
+void clear_breakpoints_in(const Class& klass) {
+  clear_breakpoints_if([&](const Method& method, const Breakpoint&) { return method.holder == &klass; });
+}
+
+void add_stepping_functions(jvmtiInterface_1_& table) {
+  table.SetBreakpoint = entry<set_breakpoint>;
+  table.ClearBreakpoint = entry<clear_breakpoint>;
+}
+
+}  // namespace fermata::vm::jvmti

@@ -1,0 +1,194 @@
+// JVMTI's functions about threads and their stacks.
+#include "runtime/threads.hpp"
+
+#include "runtime/safepoints.hpp"
+#include "runtime/stack_walk.hpp"
+#include "runtime/strings.hpp"
+#include "service/agents/environment.hpp"
+
+namespace fermata::vm::jvmti {
+namespace {
+
+using Frames = std::vector<jvmtiFrameInfo>;
+
+// Null unless it is alive. It may end at the caller's next safepoint, but a record is never freed.
+JavaThread* record_of(Handle thread) { return thread_fields::record.atomic(thread).load(); }
+
+JavaThread& live_record_of(Handle thread) {
+  JavaThread* record = record_of(thread);
+  require(record != nullptr, JVMTI_ERROR_THREAD_NOT_ALIVE);
+  return *record;
+}
+
+// Threads change their state as this reads it; each part was true at some moment.
+jint state_of(Handle thread) {
+  auto state = static_cast<jint>(thread_fields::status.get(thread));
+  const JavaThread* record = record_of(thread);
+  if (record == nullptr) return state;
+  if (record->is_suspended) state |= JVMTI_THREAD_STATE_SUSPENDED;
+  if (thread_fields::interrupted.get(thread)) state |= JVMTI_THREAD_STATE_INTERRUPTED;
+  if (record != JavaThread::current && __atomic_load_n(&record->is_in_native, __ATOMIC_RELAXED))
+    state |= JVMTI_THREAD_STATE_IN_NATIVE;
+  return state;
+}
+
+void get_state(JavaThread& thread, Environment&, jthread target, jint* state) {
+  checked(state) = state_of(checked_thread(thread, target));
+}
+
+void get_current(JavaThread& thread, Environment&, jthread* result) {
+  checked(result) = jni::new_local(thread, thread.object);
+}
+
+std::vector<jthread> all_threads(JavaThread& thread) {
+  const Ref array = live_thread_objects(thread);
+  std::vector<jthread> all(array->length);
+  for (int32_t index = 0; jthread & each : all) each = jni::new_local(thread, array->reference_at(index++));
+  return all;
+}
+
+void get_all(JavaThread& thread, Environment&, jint* count, jthread** threads) {
+  give_list(all_threads(thread), count, threads);
+}
+
+void get_info(JavaThread& thread, Environment&, jthread reference, jvmtiThreadInfo* info) {
+  static constinit KnownField<int32_t> priority{"java/lang/Thread", "priority"};
+  static constinit KnownField<Ref> group{"java/lang/Thread", "group"},
+      loader{"java/lang/Thread", "contextClassLoader"};
+  const Handle target = checked_thread(thread, reference);
+  const Ref name = thread_fields::name.get(target);
+  jvmtiThreadInfo& result = checked(info);
+  result = {copy_text(name != nullptr ? to_modified_utf8(name) : ""), priority.get(target),
+            thread_fields::daemon.get(target), jni::new_local(thread, group.get(target)),
+            jni::new_local(thread, loader.get(target))};
+}
+
+void suspend(JavaThread& thread, Environment& environment, jthread reference) {
+  require_capability(capabilities_of(environment).can_suspend);
+  const Handle target = checked_thread(thread, reference);
+  require(!live_record_of(target).is_suspended, JVMTI_ERROR_THREAD_SUSPENDED);
+  suspend_thread(thread, target);
+}
+
+void resume(JavaThread& thread, Environment& environment, jthread reference) {
+  require_capability(capabilities_of(environment).can_suspend);
+  const Handle target = checked_thread(thread, reference);
+  require(live_record_of(target).is_suspended, JVMTI_ERROR_THREAD_NOT_SUSPENDED);
+  resume_thread(thread, target);
+}
+
+// The caller comes last, or it would suspend itself before the others.
+template <auto change>
+void change_each(JavaThread& thread, Environment& environment, jint count, const jthread* targets,
+                 jvmtiError* results) {
+  require_capability(capabilities_of(environment).can_suspend);
+  require(count >= 0, JVMTI_ERROR_ILLEGAL_ARGUMENT);
+  require(targets != nullptr && results != nullptr, JVMTI_ERROR_NULL_POINTER);
+  for (const bool is_own_turn : {false, true}) {
+    for (jint index = 0; index < count; ++index) {
+      if ((jni::object_of(targets[index]) == thread.object) != is_own_turn) continue;
+      try {
+        require(targets[index] != nullptr, JVMTI_ERROR_INVALID_THREAD);
+        change(thread, environment, targets[index]);
+        results[index] = JVMTI_ERROR_NONE;
+      } catch (const Refusal& refusal) {
+        results[index] = refusal.error;
+      }
+    }
+  }
+}
+
+Frames frames_of(const JavaThread& target, size_t limit) {
+  Frames frames;
+  for (StackWalk frame(target); frame && frames.size() < limit; frame.next()) {
+    frames.push_back({reinterpret_cast<jmethodID>(frame.method()),
+                      frame.method()->is_native() ? jlocation{-1} : frame.bci()});
+  }
+  return frames;
+}
+
+Frames capture_frames(JavaThread& thread, jthread reference, size_t limit = SIZE_MAX) {
+  Frames frames;
+  const bool is_alive = handshake(thread, "GetStackTrace", checked_thread(thread, reference),
+                                  [&](JavaThread& target) { frames = frames_of(target, limit); });
+  require(is_alive, JVMTI_ERROR_THREAD_NOT_ALIVE);
+  return frames;
+}
+
+// A negative start counts from the oldest frame.
+void get_stack_trace(JavaThread& thread, Environment&, jthread target, jint start, jint capacity,
+                     jvmtiFrameInfo* buffer, jint* count) {
+  require(capacity >= 0, JVMTI_ERROR_ILLEGAL_ARGUMENT);
+  const Frames frames = capture_frames(thread, target, start >= 0 ? size_t{1} + start + capacity : SIZE_MAX);
+  const int64_t first = start >= 0 ? start : std::ssize(frames) + start;
+  require(start == 0 || (first >= 0 && first < std::ssize(frames)), JVMTI_ERROR_ILLEGAL_ARGUMENT);
+  checked(count) = static_cast<jint>(std::min<int64_t>(capacity, std::ssize(frames) - first));
+  std::copy_n(frames.begin() + first, *count, &checked(buffer));
+}
+
+void get_frame_count(JavaThread& thread, Environment&, jthread target, jint* count) {
+  checked(count) = static_cast<jint>(capture_frames(thread, target).size());
+}
+
+void get_frame_location(JavaThread& thread, Environment&, jthread target, jint depth, jmethodID* method,
+                        jlocation* location) {
+  require(depth >= 0, JVMTI_ERROR_ILLEGAL_ARGUMENT);
+  const Frames frames = capture_frames(thread, target, size_t{1} + depth);
+  require(depth < std::ssize(frames), JVMTI_ERROR_NO_MORE_FRAMES);
+  checked(method) = frames.back().method;
+  checked(location) = frames.back().location;
+}
+
+// The frames follow the descriptions in one block, which one Deallocate frees.
+void get_listed_stack_traces(JavaThread& thread, Environment&, jint count, const jthread* targets, jint depth,
+                             jvmtiStackInfo** result) {
+  require(count >= 0 && depth >= 0, JVMTI_ERROR_ILLEGAL_ARGUMENT);
+  require(targets != nullptr && result != nullptr, JVMTI_ERROR_NULL_POINTER);
+  std::vector<Handle> objects(count);
+  for (jint index = 0; index < count; ++index) objects[index] = checked_thread(thread, targets[index]);
+  std::vector<std::pair<jint, Frames>> stacks;
+  size_t frame_count = 0;
+  stop_the_world(thread, "GetAllStackTraces", [&] {
+    for (const Handle object : objects) {
+      const JavaThread* target = record_of(object);
+      frame_count +=
+          stacks.emplace_back(state_of(object), target != nullptr ? frames_of(*target, depth) : Frames())
+              .second.size();
+    }
+  });
+  *result = static_cast<jvmtiStackInfo*>(
+      allocate(count * sizeof(jvmtiStackInfo) + frame_count * sizeof(jvmtiFrameInfo)));
+  auto* next = reinterpret_cast<jvmtiFrameInfo*>(*result + count);
+  for (jint index = 0; const auto& [state, frames] : stacks) {
+    (*result)[index] = {targets[index], state, next, static_cast<jint>(frames.size())};
+    next = std::ranges::copy(frames, next).out;
+    ++index;
+  }
+}
+
+void get_all_stack_traces(JavaThread& thread, Environment& environment, jint depth, jvmtiStackInfo** result,
+                          jint* count) {
+  const std::vector<jthread> targets = all_threads(thread);
+  checked(count) = static_cast<jint>(targets.size());
+  get_listed_stack_traces(thread, environment, *count, targets.data(), depth, result);
+}
+
+}  // namespace
+
+void add_thread_functions(jvmtiInterface_1_& table) {
+  table.GetThreadState = entry<get_state>;
+  table.GetCurrentThread = entry<get_current>;
+  table.GetAllThreads = entry<get_all>;
+  table.GetThreadInfo = entry<get_info>;
+  table.SuspendThread = entry<suspend>;
+  table.ResumeThread = entry<resume>;
+  table.SuspendThreadList = entry<change_each<suspend>>;
+  table.ResumeThreadList = entry<change_each<resume>>;
+  table.GetStackTrace = entry<get_stack_trace>;
+  table.GetFrameCount = entry<get_frame_count>;
+  table.GetFrameLocation = entry<get_frame_location>;
+  table.GetThreadListStackTraces = entry<get_listed_stack_traces>;
+  table.GetAllStackTraces = entry<get_all_stack_traces>;
+}
+
+}  // namespace fermata::vm::jvmti

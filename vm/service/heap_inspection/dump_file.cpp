@@ -1,0 +1,81 @@
+#include "service/heap_inspection/dump_file.hpp"
+
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <cstring>
+
+#include "support/options.hpp"
+
+namespace fermata::vm::service {
+namespace {
+
+constexpr size_t block_size = mib;
+
+}  // namespace
+
+DumpFile::DumpFile(const std::string& path, bool overwrites, int gzip_level) : gzip_level_(gzip_level) {
+  if (gzip_level != 0) prepare_compression();
+  if (!failure_.empty()) return;
+  // A dump holds the program's secrets. It is written during a stop, so it must not wait for a pipe's reader.
+  file_ =
+      open(path.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC | O_NONBLOCK | (overwrites ? O_TRUNC : O_EXCL), 0600);
+  if (file_ < 0) failure_ = std::strerror(errno);
+  buffer_.reserve(block_size);
+}
+
+DumpFile::~DumpFile() { close(); }
+
+// Each block becomes a gzip member of its own, through the JDK's libzip.
+void DumpFile::prepare_compression() {
+  using Measure = const char* (*)(size_t input_size, size_t * output_size, size_t * scratch_size, int level);
+  void* library = dlopen((options.java_home + "/lib/libzip.so").c_str(), RTLD_LAZY);
+  const auto find = [&](const char* name) { return library != nullptr ? dlsym(library, name) : nullptr; };
+  const auto measure = reinterpret_cast<Measure>(find("ZIP_GZip_InitParams"));
+  compress_ = reinterpret_cast<decltype(compress_)>(find("ZIP_GZip_Fully"));
+  size_t output_size = 0, scratch_size = 0;
+  const char* failure = measure == nullptr || compress_ == nullptr
+                            ? "the JDK's libzip cannot compress"
+                            : measure(block_size, &output_size, &scratch_size, gzip_level_);
+  if (failure != nullptr) failure_ = failure;
+  compressed_.resize(output_size);
+  scratch_.resize(scratch_size);
+}
+
+void DumpFile::write(std::string_view bytes) {
+  while (!bytes.empty() && failure_.empty()) {
+    const std::string_view part = bytes.substr(0, block_size - buffer_.size());
+    buffer_ += part;
+    bytes.remove_prefix(part.size());
+    if (buffer_.size() == block_size) flush();
+  }
+}
+
+void DumpFile::flush() {
+  std::string_view rest = buffer_;
+  if (gzip_level_ != 0 && !rest.empty()) {
+    const char* failure = nullptr;
+    rest = {compressed_.data(), compress_(rest.data(), rest.size(), compressed_.data(), compressed_.size(),
+                                          scratch_.data(), scratch_.size(), gzip_level_, nullptr, &failure)};
+    if (failure != nullptr) failure_ = failure;
+  }
+  while (!rest.empty() && failure_.empty()) {
+    if (const ssize_t count = ::write(file_, rest.data(), rest.size()); count >= 0) {
+      rest.remove_prefix(count);
+      size_ += count;
+    } else if (errno != EINTR) {
+      failure_ = std::strerror(errno);
+    }
+  }
+  buffer_.clear();
+}
+
+void DumpFile::close() {
+  if (file_ < 0) return;
+  flush();
+  // A network file system may tell of a full disk only now.
+  if (::close(std::exchange(file_, -1)) != 0 && failure_.empty()) failure_ = std::strerror(errno);
+}
+
+}  // namespace fermata::vm::service

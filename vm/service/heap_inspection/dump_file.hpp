@@ -1,0 +1,38 @@
+// A file that a heap dump streams into. After a failure it takes writes and drops them.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace fermata::vm::service {
+
+class DumpFile {
+ public:
+  // A `gzip_level` of 0 leaves it uncompressed. It opens files, so make it in the blocked state.
+  DumpFile(const std::string& path, bool overwrites, int gzip_level);
+  ~DumpFile();
+  DumpFile(const DumpFile&) = delete;
+  DumpFile& operator=(const DumpFile&) = delete;
+
+  void write(std::string_view bytes);
+  void close();
+
+  const std::string& failure() const { return failure_; }  // Empty if all is well.
+  size_t size() const { return size_; }
+
+ private:
+  void prepare_compression();
+  void flush();
+
+  int file_ = -1, gzip_level_;
+  std::string buffer_, failure_;
+  size_t size_ = 0;
+
+  std::vector<char> compressed_, scratch_;
+  size_t (*compress_)(const char* input, size_t input_size, char* output, size_t output_size, char* scratch,
+                      size_t scratch_size, int level, const char* comment, const char** failure) = nullptr;
+};
+
+}  // namespace fermata::vm::service

@@ -1,0 +1,33 @@
+// What tools ask about the heap. Each of these returns the text for the user.
+#pragma once
+
+#include <string>
+
+#include "runtime/java_thread.hpp"
+
+namespace fermata::vm::service {
+
+// Instances and bytes by class, in the format of jmap -histo. Collecting first clears weak references.
+std::string class_histogram(JavaThread& thread, bool collects_first);
+
+std::string describe_heap();
+
+struct DumpRequest {
+  std::string path;
+  bool collects_first = true, overwrites = false;
+  int gzip_level = 0;
+};
+
+struct DumpOutcome {
+  bool succeeded;
+  std::string message;  // Without a final newline.
+};
+
+DumpOutcome dump_heap(JavaThread& thread, const DumpRequest& request);
+// With the line that announces it.
+std::string dump_heap_and_report(JavaThread& thread, const DumpRequest& request);
+
+// -XX:+HeapDumpOnOutOfMemoryError, which dumps once.
+void dump_heap_after_exhaustion(JavaThread& thread, std::string_view message);
+
+}  // namespace fermata::vm::service

@@ -1,0 +1,281 @@
+// An object's id is its address, and a class's is that of its mirror. Numbers are big-endian.
+#include "service/heap_inspection/hprof.hpp"
+
+#include <unordered_map>
+
+#include "natives/clocks.hpp"
+#include "objects/loader.hpp"
+#include "runtime/core_classes.hpp"
+#include "runtime/frame_roots.hpp"
+#include "runtime/root_sets.hpp"
+#include "runtime/safepoints.hpp"
+#include "runtime/stack_walk.hpp"
+#include "service/heap_inspection/reachable_objects.hpp"
+
+namespace fermata::vm::service {
+namespace {
+
+enum class Record : uint8_t { text = 1, load_class = 2, frame = 4, trace = 5, segment = 0x1c, end = 0x2c };
+enum class Part : uint8_t {
+  global_root = 1,
+  local_root = 2,
+  frame_root = 3,
+  class_root = 5,
+  thread_root = 8,
+  class_dump = 0x20,
+  instance = 0x21,
+  reference_array = 0x22,
+  primitive_array = 0x23,
+};
+
+using Id = uint64_t;
+constexpr uint32_t empty_trace = 1, no_frame = UINT32_MAX;
+constexpr size_t segment_size = mib;
+
+uint8_t code_of(Type type) {
+  constexpr std::string_view by_code = "  L ZCFDBSIJ";
+  return static_cast<uint8_t>(by_code.find(static_cast<char>(type)));
+}
+
+template <typename T>
+void put_one(std::string& out, T value) {
+  if constexpr (std::is_pointer_v<T>) {
+    put_one(out, reinterpret_cast<Id>(value));
+  } else {
+    char bytes[sizeof value];
+    for (size_t index = 0; index < sizeof value; ++index)
+      bytes[index] = static_cast<char>(static_cast<uint64_t>(value) >> 8 * (sizeof value - 1 - index));
+    out.append(bytes, sizeof bytes);
+  }
+}
+
+template <typename... Values>
+void put(std::string& out, Values... values) {
+  (put_one(out, values), ...);
+}
+
+void put_value(std::string& out, Object* holder, size_t offset, size_t size) {
+  switch (size) {
+    case 1: return put(out, *holder->address<uint8_t>(offset));
+    case 2: return put(out, *holder->address<uint16_t>(offset));
+    case 4: return put(out, *holder->address<uint32_t>(offset));
+    default: return put(out, *holder->address<uint64_t>(offset));
+  }
+}
+
+// Without the fields that the VM adds.
+std::vector<const Field*> declared_fields(const Class& klass, bool statics) {
+  std::vector<const Field*> fields;
+  for (const Field& field : klass.fields) {
+    if (field.info != nullptr && field.is_static() == statics) fields.push_back(&field);
+  }
+  return fields;
+}
+
+// The class that an object stands for in a class dump. The mirrors of primitive types are plain instances.
+Class* dumped_class(Object* object) {
+  Class* klass = object->klass() == core.klass ? class_of_mirror(object) : nullptr;
+  return klass != nullptr && !klass->is_primitive() ? klass : nullptr;
+}
+
+class Writer {
+ public:
+  explicit Writer(DumpFile& file) : file_(file) {}
+
+  void run() {
+    std::string header("JAVA PROFILE 1.0.2", sizeof "JAVA PROFILE 1.0.2");
+    put(header, uint32_t{sizeof(Id)}, to_milliseconds(read_clock(CLOCK_REALTIME)));
+    file_.write(header);
+    // Readers want the records of one kind together, so the names come first, and then all that uses them.
+    for_each_reachable_object([&](Object* object) { note_class(object); });
+    write_trace(empty_trace, 0, {});
+    for_each_thread([&](JavaThread& thread) { note_thread(thread); });
+    for (const Class* klass : classes_) note_names(*klass);
+    for (const std::string* records : {&class_records_, &frame_records_, &trace_records_})
+      file_.write(*records);
+
+    for (const Class* klass : classes_) write_class(*klass);
+    for_each_reachable_object([&](Object* object) { write_object(object); });
+    write_roots();
+    end_segment();
+    file_.write(record(Record::end, {}));
+  }
+
+ private:
+  struct Layout {
+    uint32_t serial = 0, size = 0;
+    std::vector<std::pair<uint32_t, uint32_t>> fields;  // Offset and size, the subclass's first.
+  };
+
+  static std::string record_header(Record tag, size_t size) {
+    std::string header;
+    put(header, tag, uint32_t{0}, static_cast<uint32_t>(size));
+    return header;
+  }
+  static std::string record(Record tag, const std::string& body) {
+    return record_header(tag, body.size()) + body;
+  }
+
+  Id name_id(std::string_view name) {
+    const auto [entry, is_new] = names_.try_emplace(name, names_.size() + 1);
+    if (is_new) {
+      std::string body;
+      put(body, entry->second);
+      file_.write(record(Record::text, body += name));
+    }
+    return entry->second;
+  }
+
+  void note_class(Object* object) {
+    const Class* klass = dumped_class(object);
+    if (klass == nullptr) return;
+    classes_.push_back(klass);
+    Layout& layout = layouts_[klass];
+    layout.serial = classes_.size();
+    for (const Class* level = klass; level != nullptr; level = level->super) {
+      for (const Field* field : declared_fields(*level, false))
+        layout.size += layout.fields.emplace_back(field->offset, size_of(field->type)).second;
+    }
+    std::string body;
+    put(body, layout.serial, object, empty_trace, name_id(klass->name));
+    class_records_ += record(Record::load_class, body);
+  }
+
+  void note_names(const Class& klass) {
+    name_id(cells_name);
+    for (const Field& field : klass.fields) name_id(field.name);
+  }
+
+  void write_trace(uint32_t serial, uint32_t thread_serial, const std::vector<Id>& frames) {
+    std::string body;
+    put(body, serial, thread_serial, static_cast<uint32_t>(frames.size()));
+    for (const Id frame : frames) put(body, frame);
+    trace_records_ += record(Record::trace, body);
+  }
+
+  void note_thread(JavaThread& thread) {
+    if (thread.object == nullptr) return;
+    constexpr int32_t native_line = -3;
+    std::vector<Id> frames;
+    for (StackWalk frame(thread); frame; frame.next()) {
+      const Method& method = *frame.method();
+      std::string body;
+      put(body, frames.emplace_back(++frame_count_), name_id(method.name), name_id(method.descriptor),
+          name_id(method.holder->file->source_file), layouts_[method.holder].serial,
+          method.is_native() ? native_line : method.line_number(frame.bci()));
+      frame_records_ += record(Record::frame, body);
+    }
+    threads_.push_back(&thread);
+    write_trace(empty_trace + threads_.size(), threads_.size(), frames);
+  }
+
+  void end_segment() {
+    if (segment_.empty()) return;
+    file_.write(record_header(Record::segment, segment_.size()));
+    file_.write(segment_);
+    segment_.clear();
+  }
+
+  template <typename... Values>
+  void begin(Part part, Values... values) {
+    if (segment_.size() >= segment_size) end_segment();
+    put(segment_, part, values...);
+  }
+
+  void write_class(const Class& klass) {
+    Object* mirror = klass.mirror_object;
+    begin(Part::class_dump, mirror, empty_trace,
+          klass.super != nullptr ? klass.super->mirror_object : nullptr, klass.loader->object,
+          mirror_fields::signers.get(mirror).get(), mirror_fields::protection_domain.get(mirror).get(), Id{0},
+          Id{0}, klass.instance_size, uint16_t{0});
+    // The constants of a whole group are shown as static fields of its first class.
+    const std::vector<const Field*> statics = declared_fields(klass, true);
+    std::span<Object* const> cells;
+    if (klass.group->classes.front().get() == &klass) cells = klass.group->cell_arrays;
+    cells = cells.first(std::min(cells.size(), UINT16_MAX - statics.size()));
+    put(segment_, static_cast<uint16_t>(statics.size() + cells.size()));
+    for (const Field* field : statics) {
+      put(segment_, name_id(field->name), code_of(field->type));
+      put_value(segment_, mirror, field->offset, size_of(field->type));
+    }
+    for (Object* array : cells) put(segment_, name_id(cells_name), code_of(Type::reference), array);
+    const std::vector<const Field*> fields = declared_fields(klass, false);
+    put(segment_, static_cast<uint16_t>(fields.size()));
+    for (const Field* field : fields) put(segment_, name_id(field->name), code_of(field->type));
+  }
+
+  void write_object(Object* object) {
+    const Class* klass = object->klass();
+    if (!file_.failure().empty() || dumped_class(object) != nullptr) return;
+    if (klass->is_array()) return write_array(object, *klass);
+    const Layout& layout = layouts_[klass];
+    begin(Part::instance, object, empty_trace, klass->mirror_object, layout.size);
+    for (const auto& [offset, size] : layout.fields) put_value(segment_, object, offset, size);
+  }
+
+  void write_array(Object* array, const Class& klass) {
+    // A record's size has 32 bits, so the very largest arrays lose their ends.
+    const size_t width = size_t{1} << klass.element_shift;
+    const auto length =
+        static_cast<uint32_t>(std::min<size_t>(array->length, (UINT32_MAX - 2 * segment_size) / width));
+    if (klass.shape == Shape::reference_array) {
+      begin(Part::reference_array, array, empty_trace, length, klass.mirror_object);
+    } else {
+      begin(Part::primitive_array, array, empty_trace, length, code_of(klass.component->type));
+    }
+    // A large array ends its segment, which is then written as it is made.
+    const bool is_large = length * width > segment_size;
+    if (is_large) file_.write(record_header(Record::segment, segment_.size() + length * width));
+    for (size_t index = 0; index < length; ++index) {
+      put_value(segment_, array, Object::elements_offset + index * width, width);
+      if (is_large && (segment_.size() >= segment_size || index + 1 == length)) {
+        file_.write(segment_);
+        segment_.clear();
+      }
+    }
+  }
+
+  void write_thread_roots(JavaThread& thread, uint32_t serial) {
+    begin(Part::thread_root, thread.object, serial, empty_trace + serial);
+    // A run of compiled frames is one Frame, and its roots count as those of the youngest.
+    StackWalk walk(thread);
+    uint32_t depth = 0;
+    const Frame* callee = nullptr;
+    for (Frame* frame = thread.top_frame; frame != nullptr; callee = std::exchange(frame, frame->caller)) {
+      visit_frame_roots(thread, *frame, callee, [&](Object** slot) {
+        if (*slot != nullptr) begin(Part::frame_root, *slot, serial, walk ? depth : no_frame);
+      });
+      const Frame* kind = walk ? walk.interpreted_frame() : nullptr;
+      for (; walk && walk.interpreted_frame() == kind; walk.next()) ++depth;
+    }
+    visit_thread_roots(thread, [&](Object** slot) {
+      if (*slot != nullptr && *slot != thread.object) begin(Part::local_root, *slot, serial, no_frame);
+    });
+  }
+
+  void write_roots() {
+    for (uint32_t serial = 0; JavaThread * thread : threads_) write_thread_roots(*thread, ++serial);
+    visit_global_roots([&](Object** slot) {
+      if (*slot != nullptr) begin(Part::global_root, *slot, slot);
+    });
+    for (const Class* klass : classes_) {
+      if (klass->group->is_root) begin(Part::class_root, klass->mirror_object);
+    }
+  }
+
+  static constexpr std::string_view cells_name = "<resolved_references>";
+
+  DumpFile& file_;
+  std::unordered_map<std::string_view, Id> names_;
+  std::vector<const Class*> classes_;
+  std::unordered_map<const Class*, Layout> layouts_;
+  std::vector<JavaThread*> threads_;
+  Id frame_count_ = 0;
+  std::string class_records_, frame_records_, trace_records_, segment_;
+};
+
+}  // namespace
+
+void write_hprof(DumpFile& file) { Writer(file).run(); }
+
+}  // namespace fermata::vm::service

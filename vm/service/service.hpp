@@ -1,0 +1,13 @@
+// What start-up calls to serve tools and agents, in this order. Each throws StartupError.
+#pragma once
+
+#include "runtime/java_thread.hpp"
+
+namespace fermata::vm::service {
+
+// Once there is a safepoint domain, and before the first thread attaches.
+void prepare();
+// Once the class library has started.
+void start(JavaThread& thread);
+
+}  // namespace fermata::vm::service

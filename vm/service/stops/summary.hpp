@@ -1,0 +1,20 @@
+// All stops so far, for jcmd VM.safepoints and for the counters. It is kept whether or not anything is
+// logged.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "runtime/java_thread.hpp"
+
+namespace fermata::vm::service {
+
+// By operation, in order of first use. For any state.
+std::vector<fermata_statistics> stop_statistics();
+
+// During a stop: blames the last thread to arrive, if the stop was slow.
+void note_culprit();
+
+std::string summarize_stops(JavaThread& thread);
+
+}  // namespace fermata::vm::service

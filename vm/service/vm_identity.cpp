@@ -1,0 +1,27 @@
+#include "service/vm_identity.hpp"
+
+#include "natives/java_values.hpp"
+#include "runtime/calls.hpp"
+#include "support/options.hpp"
+
+namespace fermata::vm::service {
+
+std::string initial_property(std::string_view name) {
+  const std::string* value = options.property(name);
+  return value != nullptr ? *value : "";
+}
+
+std::string vm_arguments() {
+  std::string text;
+  for (const std::string& argument : options.arguments) text.append(text.empty() ? "" : " ") += argument;
+  return text;
+}
+
+std::string java_version(JavaThread& thread) {
+  Class* holder = KnownClass("java/lang/VersionProps").get(thread);
+  const Field* field = holder->find_field("java_version", "Ljava/lang/String;");
+  if (field == nullptr) return initial_property("java.vm.specification.version");
+  return text_or_empty(load_reference(holder->mirror()->address<Object*>(field->offset)));
+}
+
+}  // namespace fermata::vm::service
