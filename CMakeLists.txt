@@ -45,6 +45,10 @@ if(FERMATA_BUILD_REPORT)
   endif()
 endif()
 
+if(FERMATA_BUILD_TESTS AND FERMATA_BUILD_VM AND FERMATA_BUILD_REPORT)
+  add_subdirectory(tests/fuzz)
+endif()
+
 if(FERMATA_BUILD_BENCH)
   add_subdirectory(tools/fermata-bench)
 endif()

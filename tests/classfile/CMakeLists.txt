@@ -3,7 +3,7 @@ include(UseJava)
 
 fermata_add_test(classfile_test SOURCES classfile_test.cpp LIBRARIES fermata_vm_classfile LABEL classfile)
 
-add_executable(class_judge class_judge.cpp)
+add_executable(class_judge class_judge.cpp map_checks.cpp)
 target_link_libraries(class_judge PRIVATE fermata_vm_classfile)
 target_compile_options(class_judge PRIVATE -O0 -g0)
 set_target_properties(class_judge PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)

@@ -5,15 +5,16 @@
 // an empty reply means that there is none.
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <cstdio>
 #include <map>
 
+#include "classfile/byte_reader.hpp"
+#include "classfile/bytecode.hpp"
 #include "classfile/null_pointer_message.hpp"
-#include "classfile/reference_maps.hpp"
-#include "classfile/stack_map.hpp"
 #include "classfile/subroutines.hpp"
 #include "classfile/syntax.hpp"
+#include "hierarchy.hpp"
+#include "map_checks.hpp"
 
 namespace fermata::vm {
 namespace {
@@ -60,92 +61,6 @@ const ClassFile* fetch(std::string_view name) {
   return entry->second.get();
 }
 
-class Hierarchy : public ClassHierarchy {
- public:
-  // An isolated class has a loader, and so a package, to itself.
-  Hierarchy(const ClassFile& file, bool is_isolated) : file_(file), is_isolated_(is_isolated) {}
-
-  Handle current() override { return &file_; }
-  Handle load(std::string_view name) override {
-    loaded_names += fmt::format("{};", name);
-    return fetch(name);
-  }
-  Handle superclass(Handle loaded) override {
-    const ClassFile& file = file_of(loaded);
-    if (file.super_class == 0) return nullptr;
-    const std::string_view name = file.constants.text_of(file.super_class);
-    return !is_isolated_ && name == file_.name() ? &file_ : fetch(name);
-  }
-  const ClassFile& file_of(Handle loaded) override { return *static_cast<const ClassFile*>(loaded); }
-  bool is_in_current_package(Handle loaded) override {
-    const auto package = [](std::string_view name) { return name.substr(0, name.rfind('/') + 1); };
-    return loaded == &file_ || (!is_isolated_ && package(file_of(loaded).name()) == package(file_.name()));
-  }
-
-  std::string loaded_names;
-
- private:
-  const ClassFile& file_;
-  bool is_isolated_;
-};
-
-[[noreturn]] void report_wrong_map(const MethodInfo& method, uint32_t bci) {
-  refuse("WrongReferenceMap", "{}{} at offset {}", method.name, method.descriptor, bci);
-}
-
-std::vector<bool> find_reachable(const Code& code) {
-  std::vector<bool> is_reachable(code.bytecode.size());
-  std::vector<uint32_t> pending;
-  std::vector<ExceptionHandler> unreached_handlers = code.handlers;
-  const auto reach = [&](uint32_t bci) {
-    if (!is_reachable[bci]) pending.push_back(bci);
-    is_reachable[bci] = true;
-  };
-  for (reach(0); !pending.empty();) {
-    const uint32_t bci = pending.back();
-    pending.pop_back();
-    for_each_branch_target(code.bytecode, bci, reach);
-    if (falls_through(code.bytecode, bci)) reach(bci + instruction_length(code.bytecode, bci));
-    std::erase_if(unreached_handlers, [&](const ExceptionHandler& handler) {
-      if (covers(handler, bci)) reach(handler.target);
-      return covers(handler, bci);
-    });
-  }
-  return is_reachable;
-}
-
-// A frame's references must all be in the map, and its primitives must not.
-void compare_maps_with_frames(const ClassFile& file, const MethodInfo& method) {
-  const std::vector<bool> is_reachable = find_reachable(method.code);
-  const InstructionStarts starts(method.code.bytecode);
-  const StackMap stack_map(file, method, starts);
-  for (const StackMapFrame& frame : stack_map.frames()) {
-    if (!is_reachable[frame.bci]) continue;
-    const ReferenceMap map = compute_reference_map(file.constants, method, method.code, frame.bci);
-    const auto compare = [&](const std::vector<uint16_t>& slots, uint32_t slot, const SlotType& type) {
-      if (type.kind != SlotType::top &&
-          type.is_any_reference() != std::binary_search(slots.begin(), slots.end(), slot))
-        report_wrong_map(method, frame.bci);
-    };
-    if (map.stack_depth != frame.stack_depth) report_wrong_map(method, frame.bci);
-    stack_map.for_each_local(frame,
-                             [&](uint32_t slot, const SlotType& type) { compare(map.locals, slot, type); });
-    for (uint32_t slot = 0; slot < frame.stack_depth; ++slot)
-      compare(map.stack, slot, stack_map.stack_of(frame)[slot]);
-  }
-}
-
-// For code without frames: each load must find what it expects.
-void compare_maps_with_loads(const MethodInfo& method, const Code& code) {
-  for (uint32_t bci = 0; bci < code.bytecode.size(); bci += instruction_length(code.bytecode, bci)) {
-    const auto local = local_access_at(code.bytecode, bci);
-    if (!local || local->kind != LocalAccess::load) continue;
-    const std::vector<uint16_t> slots = compute_reference_map(*code.constants, method, code, bci).locals;
-    if ((local->type == 'A') != std::binary_search(slots.begin(), slots.end(), local->slot))
-      report_wrong_map(method, bci);
-  }
-}
-
 // Four lines: the phase reached, the error or "ok", the classes that the verifier loaded, and the message.
 std::string judge(std::vector<uint8_t> bytes, bool is_isolated) {
   std::string phase = "parse";
@@ -156,7 +71,7 @@ std::string judge(std::vector<uint8_t> bytes, bool is_isolated) {
     for (const uint16_t index : file->interfaces) fetch(file->constants.text_of(index));
     if (file->major_version < java_version::v6) return phase + "\nok\n\n";
     phase = "verify";
-    Hierarchy hierarchy(*file, is_isolated);
+    Hierarchy hierarchy(*file, is_isolated, fetch);
     verify_class(*file, hierarchy);
     phase = "map";
     for (const MethodInfo& method : file->methods)

@@ -27,17 +27,27 @@ function(add_vm_test name labels)
   set_tests_properties(vm.${name} PROPERTIES TIMEOUT 300 LABELS "vm;${labels}")
 endfunction()
 
-add_library(jni_tests MODULE cases/jni/functions.c cases/jni/stops.c)
-add_executable(embedder embedding/embedder.c)
-add_executable(print_container_limits launcher/print_container_limits.cpp
-               ${PROJECT_SOURCE_DIR}/vm/support/machine.cpp)
-foreach(target jni_tests embedder print_container_limits)
-  target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/vm)
-  target_include_directories(${target} SYSTEM PRIVATE ${FERMATA_JDK}/include ${FERMATA_JDK}/include/linux)
-  set_target_properties(${target} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin
-                                             LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/lib)
-endforeach()
-add_custom_target(vm_tests ALL DEPENDS jvm fermata-java jni_tests embedder print_container_limits)
+add_custom_target(vm_tests ALL DEPENDS jvm fermata-java)
+
+# add_native_part(NAME [PROGRAM] SOURCE...): a JNI library in tests/lib, or a program in tests/bin.
+function(add_native_part name)
+  cmake_parse_arguments(PARSE_ARGV 1 PART PROGRAM "" "")
+  if(PART_PROGRAM)
+    add_executable(${name} ${PART_UNPARSED_ARGUMENTS})
+  else()
+    add_library(${name} MODULE ${PART_UNPARSED_ARGUMENTS})
+  endif()
+  target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/vm)
+  target_include_directories(${name} SYSTEM PRIVATE ${FERMATA_JDK}/include ${FERMATA_JDK}/include/linux)
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin
+                                           LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/lib C_STANDARD 23)
+  add_dependencies(vm_tests ${name})
+endfunction()
+
+add_native_part(jni_tests cases/jni/functions.c cases/jni/stops.c)
+add_native_part(embedder PROGRAM embedding/embedder.c)
+add_native_part(print_container_limits PROGRAM launcher/print_container_limits.cpp
+                ${PROJECT_SOURCE_DIR}/vm/support/machine.cpp)
 
 file(GLOB topics CONFIGURE_DEPENDS RELATIVE ${here}/cases cases/*)
 foreach(topic IN LISTS topics)
@@ -72,10 +82,7 @@ endforeach()
 compile_java(random random)
 add_vm_test(random "" ${here}/random/check ${PROJECT_BINARY_DIR} ${FERMATA_JDK} ${classes}/random 0 100)
 
-add_library(collector_tests MODULE collector/collector.c)
-target_include_directories(collector_tests SYSTEM PRIVATE ${FERMATA_JDK}/include ${FERMATA_JDK}/include/linux)
-set_target_properties(collector_tests PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/lib)
-add_dependencies(vm_tests collector_tests)
+add_native_part(collector_tests collector/collector.c)
 compile_java(collector collector)
 foreach(topic marking mutation one_thread late protocols budget)
   set(labels debug)
@@ -85,6 +92,16 @@ foreach(topic marking mutation one_thread late protocols budget)
   add_vm_test(collector.${topic} "${labels}"
               ${here}/collector/check ${topic} ${PROJECT_BINARY_DIR} ${FERMATA_JDK} ${classes}/collector)
 endforeach()
+
+add_native_part(fault_tests faults/faults.c)
+compile_java(faults faults)
+foreach(topic resources kernel mid_stop crashes)
+  add_vm_test(faults.${topic} "" ${here}/faults/check ${topic} ${PROJECT_BINARY_DIR} ${FERMATA_JDK} ${classes})
+endforeach()
+
+compile_java(litmus litmus)
+add_vm_test(litmus "" ${here}/litmus/check ${PROJECT_BINARY_DIR} ${FERMATA_JDK} ${classes}/litmus 300000)
+set_tests_properties(vm.litmus PROPERTIES RUN_SERIAL ON SKIP_RETURN_CODE 77)
 
 compile_java(embedding embedding)
 add_vm_test(embedding debug ${here}/embedding/check ${PROJECT_BINARY_DIR} ${FERMATA_JDK} ${classes}/embedding)
@@ -102,12 +119,12 @@ add_vm_test(programs "" ${run_programs} --case javac rhino h2 lucene junit http 
 add_vm_test(programs.stressed "" ${run_programs} --case javap xalan jctools streams
             -- $<TARGET_FILE:fermata-java> -XX:+SafepointALot -Xmn4m)
 
+add_vm_test(soak "" ${here}/soak/run --minutes 0.2 --seed 1 --case rhino xalan jackson streams
+            -- $<TARGET_FILE:fermata-java>)
+
 # The JDK's tools and agents against running processes. Each class of tools/test_*.py is a test.
 compile_java(tools tools/java)
-add_library(test_agent MODULE tools/agent.c)
-target_include_directories(test_agent SYSTEM PRIVATE ${FERMATA_JDK}/include ${FERMATA_JDK}/include/linux)
-set_target_properties(test_agent PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/lib C_STANDARD 23)
-add_dependencies(vm_tests test_agent)
+add_native_part(test_agent tools/agent.c)
 foreach(suite stock_tools.Counters stock_tools.Threads stock_tools.Heap stock_tools.Commands stock_tools.Load
               attach.Attach logs.Logs logs.Cleanup logs.BiasedLocking agents.Agents)
   add_vm_test(tools.${suite} "" ${CMAKE_COMMAND} -E env TOOLS_TEST_BUILD=${PROJECT_BINARY_DIR}

@@ -112,7 +112,7 @@ void configure(const JavaVMInitArgs& arguments) {
     texts.emplace_back(option.optionString);
   const std::string home = locate_java_home();
   require_jdk_17(home);
-  parse_options(home, texts, arguments.ignoreUnrecognized != JNI_FALSE);
+  adopt_options(read_options(home, texts, arguments.ignoreUnrecognized != JNI_FALSE));
 }
 
 }  // namespace

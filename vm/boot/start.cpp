@@ -1,7 +1,9 @@
 #include "boot/start.hpp"
 
 #include <fmt/core.h>
+#include <sys/mman.h>
 
+#include <algorithm>
 #include <bit>
 
 #include "heap/heap.hpp"
@@ -54,6 +56,12 @@ void start_management_agent(JavaThread& thread) {
   if (std::ranges::any_of(options.properties, configures_it)) start.call(thread);
 }
 
+// The JDK's launcher leaves the guard page of the main thread's stack to the VM.
+void guard_main_stack() {
+  const std::string* launcher = options.property("sun.java.launcher");
+  if (launcher != nullptr && *launcher == "SUN_STANDARD") mprotect(own_stack().first, page_size(), PROT_NONE);
+}
+
 void boot_class_library(JavaThread& thread) {
   load_core_classes(thread);
   initialize(thread, {"java/lang/String", system_class, "java/lang/Class", "java/lang/ThreadGroup"});
@@ -91,6 +99,8 @@ void boot_class_library(JavaThread& thread) {
 JavaThread& start_vm() {
   execution_hooks = {interpret, bind_and_call_native, bind_builtins, verify_by_inference,
                      jni_function_table()};
+  service::report_crashes();
+  guard_main_stack();
   reserve_class_space();
   create_heap();
   create_safepoint_domain();

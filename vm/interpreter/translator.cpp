@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "classfile/bytecode.hpp"
+#include "interpreter/interpreter.hpp"
 #include "interpreter/operations.hpp"
 #include "objects/loader.hpp"
 #include "runtime/core_classes.hpp"
@@ -64,7 +65,8 @@ class Translator {
         code_(result.without_subroutines != nullptr ? result.without_subroutines->code : code),
         bytecode_(code_.bytecode),
         cells_(result.cells),
-        cell_by_bci_(result.cell_by_bci) {}
+        cell_by_bci_(result.cell_by_bci),
+        loops_(result.loops) {}
 
   void run() {
     cell_by_bci_.resize(bytecode_.size());
@@ -118,8 +120,11 @@ class Translator {
         emit(if_zero_equal + ((static_cast<int>(*condition) - static_cast<int>(if_zero_equal)) ^ 1),
              options.compile ? 3 : 2);
       }
-      emit_jump(options.compile ? count_loop : jump_back, target);
-      if (options.compile) emit_data(0);
+      if (!options.compile) return emit_jump(jump_back, target);
+      loops_.push_back(
+          {static_cast<uint16_t>(target), static_cast<uint16_t>(bci_), static_cast<uint32_t>(cells_.size())});
+      emit_jump(count_loop, target);
+      emit_data(0);
     });
   }
 
@@ -278,6 +283,7 @@ class Translator {
   Bytes bytecode_;
   std::vector<Instruction>& cells_;
   std::vector<uint32_t>& cell_by_bci_;
+  std::vector<LoopExtent>& loops_;
   std::vector<size_t> starts_;  // The cells that are not data.
   std::vector<Jump> jumps_;
   uint32_t bci_ = 0;
@@ -298,6 +304,16 @@ std::unique_ptr<Translation> make_translation(JavaThread& thread, Method* method
 }
 
 }  // namespace
+
+void hasten_loops_around(const Method& method, uint32_t bci) {
+  Translation& translation = translation_of(method);
+  for (const LoopExtent& loop : translation.loops) {
+    if (bci < loop.first_bci || bci > loop.last_bci) continue;
+    // Races with the interpreter's count, which only guides a choice.
+    const std::atomic_ref rounds(data_cell<uint64_t>(&translation.cells[loop.counting_cell]));
+    rounds.store(rounds.load(std::memory_order_relaxed) | (rounds_per_report - 1), std::memory_order_relaxed);
+  }
+}
 
 Instruction* translate(JavaThread& thread, Method* method, Slot* arguments) {
   if (method->is_abstract()) throw_new(thread, errors::abstract_method, "'" + method->external_name() + "'");

@@ -8,16 +8,26 @@
 
 namespace fermata::vm {
 
+// The bytecode from a backward branch's target to that branch.
+struct LoopExtent {
+  uint16_t first_bci, last_bci;
+  uint32_t counting_cell;
+};
+
 struct Translation : MethodAttachment {
   std::unique_ptr<InlinedCode> without_subroutines;
   std::vector<Instruction> cells;
   std::vector<uint32_t> cell_by_bci;
+  std::vector<LoopExtent> loops;  // Empty if there is no compiler.
 
   Instruction* at(uint32_t bci) { return &cells[cell_by_bci[bci]]; }
 };
 
 // For a method whose arguments are on the Java stack. Sets Method::attachment and Method::instructions.
 Instruction* translate(JavaThread& thread, Method* method, Slot* arguments);
+
+// Makes each loop around the instruction look for its compiled code at the end of this round.
+void hasten_loops_around(const Method& method, uint32_t bci);
 
 inline Translation& translation_of(const Method& method) {
   return static_cast<Translation&>(*method.attachment);

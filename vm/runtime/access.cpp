@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "classfile/descriptor.hpp"
 #include "objects/loader.hpp"
 #include "runtime/allocation.hpp"

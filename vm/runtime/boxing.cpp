@@ -1,5 +1,7 @@
 #include "runtime/boxing.hpp"
 
+#include <algorithm>
+
 #include "objects/loader.hpp"
 #include "runtime/allocation.hpp"
 #include "runtime/calls.hpp"

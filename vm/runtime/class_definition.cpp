@@ -1,6 +1,8 @@
 // Turns a class file into a class (JVMS 5.3.5).
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "classfile/descriptor.hpp"
 #include "objects/layout.hpp"
 #include "objects/loader.hpp"

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "heap/heap.hpp"
 #include "runtime/collection_cycle.hpp"
 #include "runtime/collection_history.hpp"

@@ -42,8 +42,8 @@ void start_helpers(size_t wanted) {
 
 void await_helpers() {
   constexpr int spins_before_sleeping = 1000;
-  for (int spins = 0; const uint32_t count = helping; ++spins)
-    spins < spins_before_sleeping ? spin_pause() : futex_wait(helping, count);
+  for (int spins = 0; spins < spins_before_sleeping && helping != 0; ++spins) spin_pause();
+  for (uint32_t count = helping; count != 0; count = helping) futex_wait(helping, count);
 }
 
 }  // namespace

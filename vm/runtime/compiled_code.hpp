@@ -188,5 +188,7 @@ class Compiler {
   ~Compiler() = default;
 };
 inline constinit Compiler* compiler = nullptr;
+// A statistic, so its accesses are relaxed and have no partners.
+inline constinit std::atomic<int64_t> compilation_nanoseconds{0};
 
 }  // namespace fermata::vm

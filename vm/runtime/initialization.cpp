@@ -4,6 +4,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "objects/loader.hpp"
 #include "runtime/allocation.hpp"
 #include "runtime/boxing.hpp"

@@ -1,6 +1,7 @@
 // Linear hashing: each insertion splits at most one bucket, so the table is never rehashed at once.
 #include "runtime/intern_table.hpp"
 
+#include <algorithm>
 #include <bit>
 #include <deque>
 

@@ -1,5 +1,6 @@
 #include "runtime/method_handles.hpp"
 
+#include <algorithm>
 #include <map>
 
 #include "classfile/descriptor.hpp"

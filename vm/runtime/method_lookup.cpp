@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "runtime/exceptions.hpp"
 #include "runtime/loader_constraints.hpp"
 

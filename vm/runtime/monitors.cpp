@@ -9,6 +9,8 @@
 // Those that take a lock acquire, and pair with those that release it.
 #include "runtime/monitors.hpp"
 
+#include <algorithm>
+
 #include "runtime/biased_locking.hpp"
 #include "runtime/exceptions.hpp"
 #include "runtime/waiting.hpp"
@@ -17,7 +19,7 @@
 namespace fermata::vm {
 namespace {
 
-constexpr uint32_t inflated_tag = 1, one_recursion = 1 << 2, recursion_mask = 0xff << 2;
+constexpr uint32_t inflated_tag = 1;
 constexpr size_t max_monitors = size_t{1} << 26;
 // About two microseconds: long enough for a short critical section on another core to end.
 constexpr int spin_limit = 40;

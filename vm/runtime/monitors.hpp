@@ -9,6 +9,7 @@
 namespace fermata::vm {
 
 constexpr unsigned lock_owner_shift = 10;
+constexpr uint32_t one_recursion = 1 << 2, recursion_mask = 0xff << 2;
 
 // `frame` is the frame that will release it, or null for JNI and the VM.
 void enter_monitor(JavaThread& thread, Ref object, Frame* frame);

@@ -1,6 +1,8 @@
 // All accesses here are ordered by the stop.
 #include "runtime/redefinition.hpp"
 
+#include <algorithm>
+
 #include "objects/layout.hpp"
 #include "objects/loader.hpp"
 #include "runtime/compiled_code.hpp"

@@ -30,6 +30,8 @@ thread_local Unwritten unwritten;
 
 std::atomic<uint64_t> last_end{static_cast<uint64_t>(monotonic_nanoseconds())};
 
+std::array<fermata_stop_record, 16> latest_stops;  // By number.
+
 uint64_t total_time(const fermata_stop_record& stop) {
   return stop.reach_ns + stop.cleanup_ns + stop.operation_ns + stop.leave_ns;
 }
@@ -52,6 +54,7 @@ void note_stop(const fermata_stop_record* stop, void* /*unused*/) {
   fermata_stop_record record = *stop;
   record.reach_ns += unwritten.earlier_wait;
   record.requested_at_ns -= std::exchange(unwritten.earlier_wait, 0);
+  latest_stops[record.number % latest_stops.size()] = record;
   const uint64_t start = record.requested_at_ns;
   // Pairs with itself in the next requester, which may overtake this one; hence the clamp.
   const uint64_t previous_end =
@@ -59,6 +62,8 @@ void note_stop(const fermata_stop_record* stop, void* /*unused*/) {
   std::string culprit = std::exchange(unwritten.culprit, {});
   if (are_stops_logged()) unwritten.stops.push_back({record, start - previous_end, std::move(culprit)});
 }
+
+std::span<const fermata_stop_record> recent_stops() { return latest_stops; }
 
 void note_arrival(uint64_t earlier_wait) {
   unwritten.earlier_wait += earlier_wait;

@@ -23,4 +23,8 @@ void report_late_threads(JavaThread& thread, std::span<const fermata_thread_id> 
 std::string describe_name(const JavaThread& thread);
 std::string describe_place(const JavaThread& thread);
 
+// In no order, and with a number of 0 where there is none. Another thread may be writing one, so this is only
+// for the report of a crash.
+std::span<const fermata_stop_record> recent_stops();
+
 }  // namespace fermata::vm

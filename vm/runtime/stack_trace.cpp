@@ -2,6 +2,8 @@
 // class group that the entries need.
 #include "runtime/stack_trace.hpp"
 
+#include <algorithm>
+
 #include "objects/loader.hpp"
 #include "runtime/allocation.hpp"
 #include "runtime/calls.hpp"

@@ -8,7 +8,8 @@ namespace fermata::vm {
 // The thread is the caller, or stands still. The caller's own walk stays valid across its safepoints.
 class StackWalk {
  public:
-  explicit StackWalk(const JavaThread& thread) : thread_(&thread) { enter(thread.top_frame); }
+  explicit StackWalk(const JavaThread& thread) : StackWalk(thread, thread.top_frame) {}
+  StackWalk(const JavaThread& thread, Frame* youngest) : thread_(&thread) { enter(youngest); }
 
   explicit operator bool() const { return frame_ != nullptr; }
   void next();

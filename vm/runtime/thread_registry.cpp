@@ -3,6 +3,9 @@
 #include <pthread.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <csignal>
+
 #include "runtime/allocation.hpp"
 #include "runtime/calls.hpp"
 #include "runtime/monitors.hpp"
@@ -15,6 +18,8 @@ namespace {
 constexpr size_t java_stack_reserve = 96 * kib;
 // Room on the C++ stack for a collection, and for native methods with their buffers.
 constexpr size_t native_stack_reserve = 128 * kib;
+// It follows the Java stack, and lets a crash be reported when native code has used up the C++ stack.
+constexpr size_t signal_stack_size = 64 * kib;
 
 struct Registry {
   std::mutex lock;  // Guards `live` and `counts`, and is taken only in the running state.
@@ -45,13 +50,18 @@ JavaThread* take_record() {
 }
 
 const char* find_native_stack_limit() {
-  pthread_attr_t attributes;
-  if (pthread_getattr_np(pthread_self(), &attributes) != 0) return nullptr;
-  void* lowest = nullptr;
-  size_t size = 0;
-  pthread_attr_getstack(&attributes, &lowest, &size);
-  pthread_attr_destroy(&attributes);
-  return static_cast<char*>(lowest) + std::min(native_stack_reserve, size / 2);
+  const auto [lowest, size] = own_stack();
+  return lowest + std::min(native_stack_reserve, size / 2);
+}
+
+// A thread that came with a signal stack keeps its own.
+void use_signal_stack(const JavaThread& thread, bool is_wanted) {
+  char* const ours = reinterpret_cast<char*>(thread.stack_base) + thread.stack_bytes - signal_stack_size;
+  stack_t current{};
+  sigaltstack(nullptr, &current);
+  if (is_wanted ? (current.ss_flags & SS_DISABLE) == 0 : current.ss_sp != ours) return;
+  const stack_t wanted{.ss_sp = ours, .ss_flags = is_wanted ? 0 : SS_DISABLE, .ss_size = signal_stack_size};
+  sigaltstack(&wanted, nullptr);
 }
 
 }  // namespace
@@ -61,7 +71,7 @@ JavaThread* new_thread_record(size_t java_stack_size) {
   if (thread == nullptr) return nullptr;
   // Twice the size, because programs choose it with HotSpot's smaller compiled frames in mind.
   const size_t usable = 2 * std::clamp(java_stack_size, 32 * kib, gib);
-  thread->stack_bytes = align_up(usable + java_stack_reserve, page_size());
+  thread->stack_bytes = align_up(usable + java_stack_reserve + signal_stack_size, page_size());
   thread->stack_base = reinterpret_cast<Slot*>(reserve_memory(thread->stack_bytes));
   if (thread->stack_base == nullptr) {
     recycle_thread_record(*thread);
@@ -92,9 +102,12 @@ void recycle_thread_record(JavaThread& thread) {
 
 fermata_status bind_current_thread(JavaThread& thread) {
   thread.native_stack_limit = find_native_stack_limit();
+  use_signal_stack(thread, true);
   if (const fermata_status status = fermata_attach(safepoint_domain(), "java", &thread.mutator);
-      status != FERMATA_OK)
+      status != FERMATA_OK) {
+    use_signal_stack(thread, false);
     return status;
+  }
   fermata_set_user_data(thread.mutator, &thread);
   pthread_getcpuclockid(pthread_self(), &thread.cpu_clock);
   thread.os_id = gettid();
@@ -108,6 +121,7 @@ fermata_status bind_current_thread(JavaThread& thread) {
 void unbind_current_thread(JavaThread& thread) {
   JavaThread::current = nullptr;
   fermata_detach(std::exchange(thread.mutator, nullptr));
+  use_signal_stack(thread, false);
 }
 
 void list_thread(JavaThread& thread) {

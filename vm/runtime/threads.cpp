@@ -102,6 +102,7 @@ void* run_thread(void* argument) {
   JavaThread& thread = *launch.thread;
   const fermata_status status = bind_current_thread(thread);
   if (status == FERMATA_SHUT_DOWN) return nullptr;  // A daemon that the end of the VM has overtaken.
+  if (status == FERMATA_OUT_OF_RESOURCES) throw std::bad_alloc();
   if (status != FERMATA_OK) fatal("a new thread could not attach to the safepoint domain");
   {
     const std::string name = name_of(thread);

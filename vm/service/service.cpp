@@ -8,6 +8,7 @@
 #include "runtime/threads.hpp"
 #include "service/agents/agents.hpp"
 #include "service/attach/listener.hpp"
+#include "service/crash/handler.hpp"
 #include "service/heap_inspection/heap_reports.hpp"
 #include "service/stops/logs.hpp"
 #include "service/stops/summary.hpp"
@@ -88,6 +89,8 @@ void start_periodic_thread(JavaThread& thread) {
 }
 
 }  // namespace
+
+void report_crashes() { install_crash_handler(remove_files); }
 
 void prepare() {
   remove_attach_socket();

@@ -5,6 +5,8 @@
 
 namespace fermata::vm::service {
 
+// First of all.
+void report_crashes();
 // Once there is a safepoint domain, and before the first thread attaches.
 void prepare();
 // Once the class library has started.

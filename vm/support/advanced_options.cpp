@@ -141,6 +141,8 @@ bool apply_setting(OptionDraft& draft, const Setting& setting) {
     setting.number(0, INT32_MAX);  // Biasing starts at once, and each row is printed at once.
   } else if (name == "HeapDumpPath") {
     draft.options.heap_dump_path = setting.text();
+  } else if (name == "ErrorFile") {
+    draft.options.error_file = setting.text();
   } else if (name == "ThreadStackSize") {
     draft.options.thread_stack_size = std::min(setting.size(), gib) * kib;
   } else if (name == "MaxDirectMemorySize") {

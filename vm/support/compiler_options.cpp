@@ -11,6 +11,7 @@ namespace {
 
 constexpr std::pair<std::string_view, bool Options::*> switches[] = {
     {"DeoptimizeALot", &Options::deoptimize_a_lot},
+    {"EmitFences", &Options::emits_fences},
     {"EmitPolls", &Options::emits_polls},
     {"Inline", &Options::inline_calls},
     {"PrintAssembly", &Options::print_assembly},

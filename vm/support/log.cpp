@@ -27,6 +27,7 @@ struct Sink {
   std::string rotated_path{};  // Empty unless it is a regular file that has archives.
   size_t written = 0, next_archive = 0;
   std::array<size_t, Decorators().size()> widths{};  // A decoration is padded to its widest so far.
+  bool has_failed = false;
 };
 
 struct Log {
@@ -146,7 +147,13 @@ void append(Sink& sink, std::string_view text) {
   sink.written += text.size();
   while (!text.empty()) {
     const ssize_t count = write(sink.file, text.data(), text.size());
-    if (count < 0 && errno != EINTR) break;  // The program goes on without its log.
+    if (count < 0 && errno != EINTR) {
+      if (!std::exchange(sink.has_failed, true)) {
+        std::fprintf(stderr, "Fermata VM warning: lines of the log %s are being lost: %s\n",
+                     sink.output.name.c_str(), std::strerror(errno));
+      }
+      break;
+    }
     if (count > 0) text.remove_prefix(count);
   }
   if (sink.output.file_size != 0 && sink.written >= sink.output.file_size) rotate(sink);

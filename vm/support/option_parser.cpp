@@ -195,17 +195,7 @@ std::optional<std::string> as_log_specification(std::string_view option) {
 bool apply_log_option(OptionDraft& draft, const std::string& option) {
   const std::optional<std::string> specification = as_log_specification(option);
   if (!specification) return false;
-  if (*specification == "help") {
-    std::puts(
-        "-Xlog[:[selections][:[output][:[decorators][:filecount=N,filesize=SIZE]]]], or -Xlog:disable\n"
-        "  selections  tag[+tag][*][=level],... of safepoint, safepoint+stats, safepoint+cleanup,\n"
-        "              handshake, handshake+task, gc, class+load, class+unload, redefine+class+load,\n"
-        "              biasedlocking; or all. The levels are trace, debug, info, warning, error and off\n"
-        "  output      stdout, stderr or file=PATH, in which %p is the process id and %t the time\n"
-        "  decorators  time, utctime, uptime, timemillis, uptimemillis, timenanos, uptimenanos,\n"
-        "              hostname, pid, tid, level, tags; or none");
-    std::exit(0);
-  }
+  if (*specification == "help") return draft.wants_log_help = true;
   try {
     if (!configure_log(draft.logs, *specification)) draft.ignored.push_back(option);
   } catch (const StartupError& error) {
@@ -300,16 +290,21 @@ void finish(OptionDraft& draft) {
   if (draft.prints_stopped_time) add_untagged_topic(draft.logs, LogTopic::stopped_time, true);
   if (draft.prints_application_time) add_untagged_topic(draft.logs, LogTopic::application_time, true);
   if (draft.prints_safepoint_table) add_untagged_topic(draft.logs, LogTopic::safepoint_table, false);
-  open_logs(draft.logs);
-  if (draft.prints_warnings && !draft.ignored.empty()) {
-    std::fprintf(stderr, "Fermata VM warning: ignoring %s\n", join(draft.ignored, ' ').c_str());
-  }
 }
+
+constexpr const char* log_help =
+    "-Xlog[:[selections][:[output][:[decorators][:filecount=N,filesize=SIZE]]]], or -Xlog:disable\n"
+    "  selections  tag[+tag][*][=level],... of safepoint, safepoint+stats, safepoint+cleanup,\n"
+    "              handshake, handshake+task, gc, class+load, class+unload, redefine+class+load,\n"
+    "              biasedlocking; or all. The levels are trace, debug, info, warning, error and off\n"
+    "  output      stdout, stderr or file=PATH, in which %p is the process id and %t the time\n"
+    "  decorators  time, utctime, uptime, timemillis, uptimemillis, timenanos, uptimenanos,\n"
+    "              hostname, pid, tid, level, tags; or none";
 
 }  // namespace
 
-void parse_options(const std::string& java_home, const std::vector<std::string>& arguments,
-                   bool ignore_unrecognized) {
+OptionDraft read_options(const std::string& java_home, const std::vector<std::string>& arguments,
+                         bool ignore_unrecognized) {
   std::vector<std::string> all;
   gather(all, words_in_variable("JAVA_TOOL_OPTIONS"));
   gather(all, arguments);
@@ -336,6 +331,17 @@ void parse_options(const std::string& java_home, const std::vector<std::string>&
     throw StartupError{fmt::format("Unrecognized option: {}", option)};
   }
   finish(draft);
+  return draft;
+}
+
+void adopt_options(OptionDraft draft) {
+  if (draft.wants_log_help) {
+    std::puts(log_help);
+    std::exit(0);
+  }
+  open_logs(draft.logs);
+  if (draft.prints_warnings && !draft.ignored.empty())
+    std::fprintf(stderr, "Fermata VM warning: ignoring %s\n", join(draft.ignored, ' ').c_str());
   options = std::move(draft.options);
 }
 

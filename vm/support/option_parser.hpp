@@ -9,11 +9,6 @@
 
 namespace fermata::vm {
 
-// Reads JAVA_TOOL_OPTIONS, `arguments` and _JAVA_OPTIONS in this order, opens the logs, and warns once of
-// all that it ignores. Throws StartupError, and then leaves `options` as it was.
-void parse_options(const std::string& java_home, const std::vector<std::string>& arguments,
-                   bool ignore_unrecognized);
-
 // What has been read so far. Sizes are 0 until given.
 struct OptionDraft {
   Options options;
@@ -26,12 +21,20 @@ struct OptionDraft {
   int processor_count = 0;
   bool verifies_local = false, verifies_remote = true;
   bool prints_stopped_time = false, prints_application_time = false, prints_safepoint_table = false;
-  bool prints_gc = false, prints_warnings = true;
+  bool prints_gc = false, prints_warnings = true, wants_log_help = false;
 
   void set_property(std::string_view key, std::string_view value) {
     options.properties.emplace_back(key, value);
   }
 };
+
+// Reads JAVA_TOOL_OPTIONS, `arguments` and _JAVA_OPTIONS in this order. Throws StartupError.
+OptionDraft read_options(const std::string& java_home, const std::vector<std::string>& arguments,
+                         bool ignore_unrecognized);
+
+// Opens the logs, and warns once of all that is ignored. Throws StartupError, and then leaves `options` as it
+// was.
+void adopt_options(OptionDraft draft);
 
 // Applies what follows "-XX:". False if no such flag exists. Throws StartupError.
 bool apply_advanced_option(OptionDraft& draft, std::string_view flag);

@@ -41,6 +41,7 @@ struct Options {
   bool disable_attach = false, start_attach_listener = false, enable_dynamic_agents = true;
   bool heap_dump_on_out_of_memory = false;
   std::string heap_dump_path;
+  std::string error_file = "hs_err_pid%p.log";      // For the report of a crash.
   size_t guaranteed_safepoint_milliseconds = 1000;  // 0 is never.
   bool use_biased_locking = false;
   size_t bulk_rebias_threshold = 20, bulk_revoke_threshold = 40;  // In revocations for one class.
@@ -72,7 +73,8 @@ struct Options {
   size_t code_cache_size = 240 * mib;
   std::vector<std::string> compile_only, compile_exclusions;  // Patterns such as java.lang.String::index*.
   bool inline_calls = true;
-  bool emits_polls = true;  // Off only to measure what they cost.
+  bool emits_polls = true;   // Off only to measure what they cost.
+  bool emits_fences = true;  // Off only to show that the litmus tests notice.
   bool counted_loop_polls = true;
   int32_t strip_rounds = 0;  // Of a counted loop between two polls; 0 goes by the cost of its body.
   bool print_compilation = false, print_ir = false, print_assembly = false, write_perf_map = false;

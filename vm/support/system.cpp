@@ -1,6 +1,7 @@
 #include "support/system.hpp"
 
 #include <linux/futex.h>
+#include <pthread.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -22,6 +23,16 @@ void unreserve_memory(char* start, size_t size) { munmap(start, size); }
 void release_pages(char* start, size_t size) {
   const size_t skipped = -reinterpret_cast<uintptr_t>(start) % page_size();
   if (size > skipped) madvise(start + skipped, (size - skipped) / page_size() * page_size(), MADV_DONTNEED);
+}
+
+std::pair<char*, size_t> own_stack() {
+  pthread_attr_t attributes;
+  if (pthread_getattr_np(pthread_self(), &attributes) != 0) return {};
+  void* lowest = nullptr;
+  size_t size = 0;
+  pthread_attr_getstack(&attributes, &lowest, &size);
+  pthread_attr_destroy(&attributes);
+  return {static_cast<char*>(lowest), size};
 }
 
 int64_t deadline_after(int64_t count, int64_t nanoseconds_each) {

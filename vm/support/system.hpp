@@ -16,6 +16,9 @@ void unreserve_memory(char* start, size_t size);
 // Gives the whole pages of the range back to the kernel. They stay usable.
 void release_pages(char* start, size_t size);
 
+// The lowest address of the calling thread's stack, and its size. Null if they are unknown.
+std::pair<char*, size_t> own_stack();
+
 constexpr int64_t no_deadline = INT64_MAX;
 // The monotonic time after a wait, or no_deadline if that overflows.
 int64_t deadline_after(int64_t count, int64_t nanoseconds_each);

@@ -1,8 +1,8 @@
 // Makes a thread late for a stop, in the only way there is: by a signal whose handler does not return.
-// Usage: Late LIBRARY sleep|spin. The handler returns once the file "log" has a timeout warning.
+// Usage: Late LIBRARY spin|sleep|freeze|exit|terminate. The handler does that once the file "log" has a timeout warning.
 public class Late {
   static native void markVictim();
-  static native void stallVictim(boolean spins);
+  static native void stallVictim(int behaviour);
 
   static volatile boolean isSpinning, isDone;
 
@@ -14,8 +14,9 @@ public class Late {
       return null;
     });
     Cases.await(() -> isSpinning);
-    stallVictim(arguments[1].equals("spin"));
+    stallVictim(java.util.List.of("spin", "sleep", "freeze", "exit", "terminate").indexOf(arguments[1]));
     System.gc();
+    if (arguments[1].equals("terminate")) victim.join();
     isDone = true;
     victim.join();
     Cases.run(Late.class);

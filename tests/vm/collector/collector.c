@@ -7,6 +7,7 @@
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdbool.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <time.h>
@@ -19,7 +20,8 @@ static pthread_t victim;
 static struct sigaction earlier_action;
 static char* faulting_page;
 // All are sequentially consistent, and each is set by one thread and awaited by another.
-static atomic_bool handler_spins, is_in_handler, may_leave_handler;
+static atomic_bool is_in_handler, may_leave_handler;
+static _Atomic enum { spins, sleeps, freezes, exits, terminates } victim_behaviour;  // As Late.java has them.
 
 JNIEXPORT void Java_Marking_holdWeakly(JNIEnv* env, UNUSED jclass self, jobject object) {
   weak = (*env)->NewWeakGlobalRef(env, object);
@@ -58,7 +60,10 @@ static bool log_has_warning(void) {
 static void stall(UNUSED int signal) {
   is_in_handler = true;
   while (!log_has_warning()) usleep(1000);
-  if (handler_spins) {
+  if (victim_behaviour == freezes) kill(getpid(), SIGSTOP);
+  if (victim_behaviour == exits) exit(7);
+  if (victim_behaviour == terminates) kill(getpid(), SIGTERM);
+  if (victim_behaviour == spins) {
     spin_for(100);
   } else {
     usleep(100000);
@@ -67,8 +72,8 @@ static void stall(UNUSED int signal) {
 
 JNIEXPORT void Java_Late_markVictim(void) { victim = pthread_self(); }
 
-JNIEXPORT void Java_Late_stallVictim(UNUSED JNIEnv* env, UNUSED jclass self, jboolean spins) {
-  handler_spins = spins;
+JNIEXPORT void Java_Late_stallVictim(UNUSED JNIEnv* env, UNUSED jclass self, jint behaviour) {
+  victim_behaviour = behaviour;
   signal(SIGUSR1, stall);
   pthread_kill(victim, SIGUSR1);
   await_handler();

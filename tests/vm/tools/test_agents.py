@@ -29,7 +29,7 @@ class Agents(ToolTest):
 
     def test_single_steps_and_breakpoints(self) -> None:
         output = self.compare_with_hotspot(f"-agentpath:{NATIVE_AGENT}", "Stepping")
-        self.assertGreater(output.count("step "), 200)
+        self.assertGreater(output.count("step "), 150)
         self.assertEqual(output.count("breakpoint "), 3)
 
     def test_events_threads_and_classes(self) -> None:

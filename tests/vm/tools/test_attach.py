@@ -23,7 +23,8 @@ class Attach(ToolTest):
         client = self.enterContext(socket.socket(socket.AF_UNIX))
         client.connect(str(self.path))
         client.settimeout(HANG_SECONDS)
-        client.sendall(message)
+        if message:
+            client.sendall(message)
         return client
 
     def reply_to(self, message: bytes) -> str:

@@ -49,9 +49,9 @@ class Cleanup(ToolTest):
             await_condition(lambda: len(re.findall(pattern, log.read_text()[seen:])) >= 3)
 
     def test_memory_stays_flat(self) -> None:
-        for kind in ("monitors", "strings"):
+        for kind, count in [("monitors", 150_000), ("strings", 1_000_000)]:
             with self.subTest(kind):
-                sizes = [int(size) for size in self.run_java("-Xmx128m", "Rounds", kind).split()]
+                sizes = [int(size) for size in self.run_java("-Xmx128m", f"-Dcount={count}", "Rounds", kind).split()]
                 self.assertEqual(len(sizes), 5)
                 self.assertLess(sizes[-1], 1.1 * sizes[1], sizes)
 

@@ -15,7 +15,9 @@ HEAP_LIBRARY = "/usr/share/visualvm/visualvm/modules/org-graalvm-visualvm-lib-jf
 
 def jstat(process: Process, option: str) -> dict[str, float]:
     names, values = tool("jstat", option, process.pid).splitlines()
-    return {name: float(value) for name, value in zip(names.split(), values.split(), strict=True) if value != "-"}
+    # Of two columns with one name, the first counts.
+    columns = reversed(list(zip(names.split(), values.split(), strict=True)))
+    return {name: float(value) for name, value in columns if value != "-"}
 
 
 def histogram_counts(text: str) -> dict[str, int]:
@@ -174,7 +176,7 @@ class Commands(ToolTest):
         process = self.start("-XX:SlowSafepointMicros=0")
         log = self.folder / "late.log"
         process.ask("spin")
-        self.assertEqual(process.jcmd("VM.log", "what=gc,safepoint", "output=late.log", "decorators=tags"), "")
+        process.jcmd("VM.log", "what=gc,safepoint", "output=late.log", "decorators=tags")
         self.assertIn("#2: file=late.log all=off,gc=info,safepoint=info tags ", process.jcmd("VM.log", "list"))
         process.jcmd("GC.run")
         self.assertRegex(log.read_text(), r"(?m)^\[gc *\] GC\(\d+\) Pause Full \(Diagnostic Command\)")

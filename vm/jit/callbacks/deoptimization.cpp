@@ -99,6 +99,11 @@ Departure leave_compiled_code(JavaThread& thread) noexcept {
 
   const Site& site = frame.site();
   if (site.kind >= SiteKind::unexpected) compiler->note_trap(frame.code(), site);
+  if (throws || site.kind == SiteKind::exception || site.kind == SiteKind::outer_loop) {
+    for_each_scope(frame, [](const Scope& scope, std::span<const Location>) {
+      hasten_loops_around(*scope.method, scope.bci);
+    });
+  }
   drop_youngest(segment, frame);
   const uint8_t** const return_slot = segment.youngest;
   // The frames of a loop's code overwrite the segment, and go back to the interpreter that they came from.

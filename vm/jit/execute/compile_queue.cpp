@@ -86,7 +86,9 @@ void CompileQueue::serve(JavaThread& thread) {
     task.failed_speculations = history.failed_speculations;
     task.trusts_call_sites = history.changed_targets < max_changed_targets;
     held.unlock();
+    const int64_t start = monotonic_nanoseconds();
     const Outcome outcome = compile(thread, task, registry_, stubs_, buffer);
+    compilation_nanoseconds.fetch_add(monotonic_nanoseconds() - start, std::memory_order_relaxed);
     if (registry_.is_sweep_due()) {
       registry_.sweep();
       registry_.recycle_memory(thread, least_to_recycle);
@@ -127,6 +129,8 @@ void CompileQueue::pause(JavaThread& thread) {
 
 void CompileQueue::resume() {
   const std::lock_guard held(registry_.lock);
+  // They may name code that has been replaced meanwhile. What is still hot will ask again.
+  for (const Request& request : std::exchange(requests_, {})) strong_global_references.remove(request.mirror);
   --pauses_;
   announce_change();
 }

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstdio>
+#include <cstring>
 
 #include "interpreter/interpreter.hpp"
 #include "jit/callbacks/transitions.hpp"
@@ -82,6 +83,7 @@ class Jit final : public Compiler {
       if (!options.waits_for_compiler) return nullptr;
       held.unlock();
       queue_.await_all(thread);
+      if (frame.method != method) return nullptr;  // An agent has redefined it.
       held.lock();
     }
     InstalledCode* code = registry_.history_of(method).code_for(bci);

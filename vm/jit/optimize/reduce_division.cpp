@@ -1,4 +1,5 @@
 // After Granlund and Montgomery, "Division by invariant integers using multiplication" (1994), section 5.
+#include <algorithm>
 #include <bit>
 
 #include "jit/optimize/passes.hpp"

@@ -1,4 +1,6 @@
 // An inlined method that returns a boolean leaves exactly this shape.
+#include <algorithm>
+
 #include "jit/ir/simplify.hpp"
 #include "jit/optimize/passes.hpp"
 

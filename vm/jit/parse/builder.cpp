@@ -1,6 +1,9 @@
 // Adds nodes to the parser's current block.
+#include <algorithm>
+
 #include "jit/ir/simplify.hpp"
 #include "jit/parse/parser.hpp"
+#include "support/options.hpp"
 
 namespace fermata::vm::jit {
 
@@ -79,7 +82,7 @@ Node* Parser::runtime_call(Kind kind, RuntimeFunction function, std::span<Node* 
 }
 
 void Parser::fence(bool orders_stores_before_loads) {
-  add(Op::fence, Kind::none)->value = orders_stores_before_loads ? 1 : 0;
+  add(Op::fence, Kind::none)->value = orders_stores_before_loads && options.emits_fences ? 1 : 0;
 }
 
 Node* Parser::narrowed(Node* value, Type type) {

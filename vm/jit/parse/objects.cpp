@@ -139,6 +139,7 @@ Node* Parser::folded_field(Node* object, const Field& field) {
   if (!object->is_object() ||
       !object->known_class->is_subtype_of(field.is_static() ? core.klass : field.holder))
     return nullptr;
+  if (field.is_static() && !field.holder->is_initialized()) return nullptr;
   const bool is_target = field.name == "target" && field.holder->name == "java/lang/invoke/CallSite";
   if (is_target ? !parsing_.task.trusts_call_sites : !is_stable(field) && !never_changes(field))
     return nullptr;
@@ -163,10 +164,34 @@ Node* Parser::read_field(Node* object, const Field& field) {
   return value;
 }
 
+const Field& Parser::resolved_field() const {
+  // Pairs with the store that resolves the constant, which comes before any to the instruction.
+  return *static_cast<Field*>(
+      method_->holder->resolved[constant_index_at(bytecode_, bci_)].load(std::memory_order_acquire));
+}
+
+// An instruction that has run only within its class's initializer has its operands, but stays unresolved.
+// False for any other unresolved instruction.
+bool Parser::require_initialization() {
+  const bool has_data =
+      opcode_ == Opcode::getstatic || opcode_ == Opcode::putstatic || opcode_ == Opcode::invokestatic;
+  if (has_data ? data_cell<void*>(instruction_) == nullptr
+               : opcode_ != Opcode::new_ || instruction_->operand == 0)
+    return false;
+  Class* klass = !has_data ? class_from_id(static_cast<uint32_t>(instruction_->operand))
+                 : opcode_ == Opcode::invokestatic ? data_cell<Method*>(instruction_)->holder
+                                                   : resolved_field().holder;
+  if (klass->is_initialized()) return true;
+  heap_.keep(klass);
+  // If this thread is the initializer, it stays so for as long as this frame lasts.
+  Node* initializer = access(Op::load, {graph_.long_constant(reinterpret_cast<intptr_t>(klass)),
+                                        offsetof(Class, initializer), Type::long_integer, alias::immutable});
+  guard(Condition::equal, initializer, add(Op::thread, Kind::i64), nullptr, SiteKind::unexpected);
+  return true;
+}
+
 void Parser::parse_field() {
-  // The acquire load of the instruction's operation orders this one.
-  const Field& field = *static_cast<Field*>(
-      method_->holder->resolved[constant_index_at(bytecode_, bci_)].load(std::memory_order_relaxed));
+  const Field& field = resolved_field();
   const bool is_store = opcode_ == Opcode::putfield || opcode_ == Opcode::putstatic;
   Node* value = is_store ? pop(kind_of(field.type)) : nullptr;
   Node* object = field.is_static() ? heap_.mirror_of(field.holder) : non_null(pop(Kind::reference));

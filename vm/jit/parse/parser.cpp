@@ -171,7 +171,7 @@ void Parser::parse_block(uint32_t start) {
 }
 
 void Parser::parse_instruction() {
-  if (operation_of(instruction_) == Operation::unresolved) {
+  if (operation_of(instruction_) == Operation::unresolved && !require_initialization()) {
     if (opcode_ != Opcode::checkcast && opcode_ != Opcode:: instanceof) return trap(SiteKind::unexpected);
     // So far it has seen only null, if anything.
     guard(Condition::equal, pop(Kind::reference), graph_.null(), nullptr, SiteKind::unexpected);

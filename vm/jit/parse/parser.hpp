@@ -104,6 +104,8 @@ class Parser {
 
   // objects.cpp.
   void parse_object_instruction();
+  bool require_initialization();
+  const Field& resolved_field() const;
   void parse_field();
   void parse_element();
   Node* read_field(Node* object, const Field& field);

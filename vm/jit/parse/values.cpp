@@ -1,4 +1,5 @@
 // Constants, locals, the operand stack and arithmetic.
+#include <algorithm>
 #include <bit>
 
 #include "jit/parse/parser.hpp"

@@ -157,8 +157,7 @@ void call_java(const UpcallStub& stub, int64_t picture) {
   static constinit KnownMethod invoke{upcall_handler, "invoke", "(Ljava/lang/invoke/MethodHandle;J)V"};
   const bool is_foreign_thread = JavaThread::current == nullptr;
   void* env = nullptr;
-  if (jni::java_vm.AttachCurrentThreadAsDaemon(&env, nullptr) != JNI_OK)
-    fatal("an upcall cannot attach its thread");
+  if (jni::java_vm.AttachCurrentThread(&env, nullptr) != JNI_OK) fatal("an upcall cannot attach its thread");
   jni::in_vm(static_cast<JNIEnv*>(env),
              [&](JavaThread& thread) { invoke.call(thread, Handle(stub.target), picture); });
   // C would go on with a result that was never computed.

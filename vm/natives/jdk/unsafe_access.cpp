@@ -112,6 +112,7 @@ void fence(JavaThread&, Unused) {
       builtin<get<T, sequential>>("get" name "Volatile"), builtin<put<T, sequential>>("put" name "Volatile")
 
 // All but the first two are written in Java, as loops or as calls of a stronger access.
+// NOLINTBEGIN(bugprone-macro-parentheses): T is a type.
 #define FERMATA_ATOMIC_ACCESS(name, letter, T)                                                         \
   builtin<compare_and_set<T>>("compareAndSet" name),                                                   \
       builtin<compare_and_exchange<T>>("compareAndExchange" name),                                     \
@@ -121,6 +122,7 @@ void fence(JavaThread&, Unused) {
       builtin<put<T, __ATOMIC_RELEASE>>("put" name "Release(Ljava/lang/Object;J" letter ")V"),         \
       builtin<get<T, plain>>("get" name "Unaligned(Ljava/lang/Object;J)" letter),                      \
       builtin<put<T, plain>>("put" name "Unaligned(Ljava/lang/Object;J" letter ")V")
+// NOLINTEND(bugprone-macro-parentheses)
 
 constexpr Builtin access_methods[] = {
     FERMATA_ACCESS("Boolean", bool),

@@ -4,6 +4,7 @@
 // not need. So one signature serves every function whose arguments fit it.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <span>
 

@@ -61,12 +61,12 @@ void* find_symbol(JavaThread& thread, const Loader* loader, const std::string& s
 // An agent that wraps a native method gives it a prefix, which its C function lacks.
 void* find_function(JavaThread& thread, const Method* method, std::string_view name) {
   std::string symbol = "Java_";
-  if (append_mangled(symbol, method->holder->name) && append_mangled(symbol += "_", name)) {
+  if (append_mangled(symbol, method->holder->name) && append_mangled(symbol.append("_"), name)) {
     if (void* function = find_symbol(thread, method->holder->loader, symbol)) return function;
     size_t end = 1;  // A class name may contain ')'.
     while (method->descriptor[end] != ')')
       end = method->descriptor[end] == 'L' ? method->descriptor.find(';', end) : end + 1;
-    if (append_mangled(symbol += "__", method->descriptor.substr(1, end - 1))) {
+    if (append_mangled(symbol.append("__"), method->descriptor.substr(1, end - 1))) {
       if (void* function = find_symbol(thread, method->holder->loader, symbol)) return function;
     }
   }

@@ -7,6 +7,7 @@
 #include "natives/clocks.hpp"
 #include "natives/management/pools.hpp"
 #include "runtime/class_loading.hpp"
+#include "runtime/compiled_code.hpp"
 #include "runtime/events.hpp"
 #include "runtime/strings.hpp"
 #include "runtime/threads.hpp"
@@ -25,10 +26,11 @@ constexpr jint interface_version = 0x20030000;
 jint version(JavaThread&) { return interface_version; }
 
 jint optional_support(JavaThread&, uint32_t* features) {
-  // Bit 1 would be compilation time, and bit 8 diagnostic commands.
-  constexpr uint32_t thresholds = 1, contention = 4, own_cpu_time = 8, other_cpu_time = 16,
-                     locked_monitors = 32, locked_synchronizers = 64, allocated_bytes = 128;
-  *features = thresholds | contention | own_cpu_time | other_cpu_time | locked_monitors |
+  // Bit 8 would be diagnostic commands.
+  constexpr uint32_t thresholds = 1, compilation_time = 2, contention = 4, own_cpu_time = 8,
+                     other_cpu_time = 16, locked_monitors = 32, locked_synchronizers = 64,
+                     allocated_bytes = 128;
+  *features = thresholds | compilation_time | contention | own_cpu_time | other_cpu_time | locked_monitors |
               locked_synchronizers | allocated_bytes;
   return 0;
 }
@@ -41,6 +43,7 @@ enum class Number : jint {
   peak_threads = 5,
   daemon_threads = 6,
   start_time = 7,
+  compilation_time = 8,
   collection_time = 9,
   collections = 10,
   uptime = 11,
@@ -59,6 +62,8 @@ jlong number(JavaThread& thread, jobject bean, Number code) {
     case Number::peak_threads: return thread_counts().peak;
     case Number::daemon_threads: return thread_counts().daemons;
     case Number::start_time: return start_time_milliseconds();
+    case Number::compilation_time:
+      return to_milliseconds(compilation_nanoseconds.load(std::memory_order_relaxed));
     case Number::uptime: return to_milliseconds(uptime_nanoseconds());
     case Number::collections: return totals_of(heap_statistics(), collector_of(thread, bean)).count;
     case Number::collection_time:

@@ -3,6 +3,8 @@
 #include <dlfcn.h>
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "runtime/calls.hpp"
 #include "runtime/events.hpp"
 #include "runtime/strings.hpp"

@@ -1,5 +1,6 @@
 #include "service/agents/class_shape.hpp"
 
+#include <algorithm>
 #include <map>
 
 #include "service/agents/environment.hpp"

@@ -1,4 +1,5 @@
 // JVMTI's functions about the environment itself and the VM as a whole.
+#include <algorithm>
 #include <cstdlib>
 #include <cstring>
 #include <set>

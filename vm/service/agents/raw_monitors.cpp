@@ -20,7 +20,8 @@ struct RawMonitor {
     depth += levels;
   }
   void release(size_t levels) {
-    if ((depth -= levels) != 0) return;
+    depth -= levels;
+    if (depth != 0) return;
     owner = {};
     released.notify_one();
   }

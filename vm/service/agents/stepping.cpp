@@ -1,5 +1,6 @@
 #include "service/agents/stepping.hpp"
 
+#include <algorithm>
 #include <map>
 
 #include "runtime/compiled_code.hpp"

@@ -1,6 +1,8 @@
 // JVMTI's functions about threads and their stacks.
 #include "runtime/threads.hpp"
 
+#include <algorithm>
+
 #include "runtime/safepoints.hpp"
 #include "runtime/stack_walk.hpp"
 #include "runtime/strings.hpp"

@@ -1,5 +1,6 @@
 #include "service/agents/transformation.hpp"
 
+#include <algorithm>
 #include <cstdlib>
 
 #include "objects/loader.hpp"

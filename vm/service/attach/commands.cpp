@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "natives/clocks.hpp"
 #include "natives/java_values.hpp"
 #include "natives/management/thread_dump.hpp"

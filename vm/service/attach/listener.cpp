@@ -8,20 +8,17 @@
 #include <sys/un.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstring>
 #include <list>
 
 #include "runtime/threads.hpp"
 #include "service/attach/operations.hpp"
-#include "support/plain_text.hpp"
 
 namespace fermata::vm::service {
 namespace {
 
-constexpr size_t max_clients = 32, max_request_size = 16 * kib;
-constexpr ptrdiff_t request_parts =
-    5;  // The version, the operation and its arguments, each ending in a zero.
-constexpr int bad_version = 101;
+constexpr size_t max_clients = 32;
 
 // Guards the two below, and is taken only in the blocked state.
 std::mutex listener_lock;
@@ -59,7 +56,6 @@ class Client {
 
   pollfd interest() const { return {connection_, static_cast<short>(reply_.empty() ? POLLIN : POLLOUT)}; }
   bool is_finished() const { return is_finished_; }
-  bool awaits_answer() const { return reply_.empty() && std::ranges::count(request_, '\0') >= request_parts; }
 
   // In the blocked state.
   void exchange_bytes() {
@@ -73,30 +69,18 @@ class Client {
       is_finished_ = (sent_ += count) == reply_.size();
     } else {
       request_.append(block, count);
-      check_request();
+      if (const std::optional<Reply> refusal = refuse_request(request_)) set_reply(*refusal);
     }
   }
 
-  void answer(JavaThread& thread) {
-    std::string_view rest = request_;
-    take_until(rest, '\0');
-    const std::string_view operation = take_until(rest, '\0');
-    Arguments arguments;
-    for (std::string& argument : arguments) argument = take_until(rest, '\0');
-    set_reply(run_attach_operation(thread, operation, arguments));
+  void answer_if_ready(JavaThread& thread) {
+    if (!reply_.empty()) return;
+    if (const std::optional<Request> request = parse_request(request_))
+      set_reply(run_attach_operation(thread, *request));
   }
 
  private:
   void set_reply(const Reply& reply) { reply_ = fmt::format("{}\n{}", reply.status, reply.text); }
-
-  void check_request() {
-    const size_t version_size = request_.find('\0');
-    if (version_size != std::string::npos && request_.substr(0, version_size) != "1") {
-      set_reply({bad_version});
-    } else if (request_.size() > max_request_size) {
-      set_reply({Reply::failed, "The request is too long\n"});
-    }
-  }
 
   int connection_;
   std::string request_, reply_;
@@ -113,9 +97,7 @@ class Server {
         if (listener_ < 0 && !listen_anew()) return;
         exchange_bytes();
       }
-      for (Client& client : clients_) {
-        if (client.awaits_answer()) client.answer(thread);
-      }
+      for (Client& client : clients_) client.answer_if_ready(thread);
     }
   }
 

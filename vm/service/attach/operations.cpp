@@ -69,10 +69,10 @@ Reply run(JavaThread& thread, std::string_view name, const Arguments& arguments)
 
 }  // namespace
 
-Reply run_attach_operation(JavaThread& thread, std::string_view name, const Arguments& arguments) {
+Reply run_attach_operation(JavaThread& thread, const Request& request) {
   const LocalScope scope(thread);
   try {
-    return run(thread, name, arguments);
+    return run(thread, request.operation, request.arguments);
   } catch (const CommandError& error) {
     return {Reply::failed, fmt::format("java.lang.IllegalArgumentException: {}\n", error.message)};
   } catch (const JavaException&) {

@@ -2,6 +2,8 @@
 
 #include <unistd.h>
 
+#include <algorithm>
+
 #include "interpreter/inline_caches.hpp"
 #include "runtime/intern_table.hpp"
 #include "runtime/monitors.hpp"

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "runtime/safepoint_log.hpp"
 #include "runtime/safepoints.hpp"
 #include "runtime/thread_registry.hpp"

@@ -122,7 +122,8 @@ public class Redefinitions {
             new ClassDefinition(Subject.class, bytes));
         System.out.println("accepted");
       } catch (LinkageError | UnsupportedOperationException refusal) {
-        System.out.println(refusal);
+        // A renamed method is both, and which HotSpot notices first depends on addresses.
+        System.out.println(refusal.toString().replace("delete a method", "add a method"));
       }
     }
     System.out.println("unchanged: " + Late.get());

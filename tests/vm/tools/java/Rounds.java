@@ -3,11 +3,11 @@ import java.nio.file.Path;
 import java.util.concurrent.atomic.AtomicReference;
 
 /**
- * Prints the resident size in KiB after each of five rounds. A round makes a million monitors need a record, or
- * interns a million strings and drops them. It never asks for a collection.
+ * Prints the resident size in KiB after each of five rounds. A round makes -Dcount monitors (a million) need a record, or
+ * interns that many strings and drops them. It never asks for a collection.
  */
 public class Rounds {
-  static final int COUNT = 1_000_000;
+  static final int COUNT = Integer.getInteger("count", 1_000_000);
   static final AtomicReference<Object> wanted = new AtomicReference<>();
 
   /** Enters it more often than a lock word can count. */

@@ -1,0 +1,85 @@
+#include "service/crash/handler.hpp"
+
+#include <fcntl.h>
+
+#include <array>
+#include <atomic>
+
+#include "service/crash/report.hpp"
+#include "support/options.hpp"
+
+namespace fermata::vm::service {
+namespace {
+
+constexpr int fatal_signals[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT};
+// The dynamic linker's lock, for one, may be held by a thread that never lets go.
+constexpr unsigned most_seconds_to_report = 20;
+
+constinit std::atomic<pid_t> reporter{0};  // Pairs with itself in other threads that crash.
+void (*clean_up_files)() = nullptr;
+constinit pid_t vm_process = 0;
+auto& report_paths = immortal<std::array<std::string, 2>>();
+
+[[noreturn]] void die() {
+  std::signal(SIGABRT, SIG_DFL);
+  std::abort();
+}
+
+void report(const Crash& crash) {
+  CrashWriter console(STDERR_FILENO);
+  write_crash_summary(console, crash);
+  for (const std::string& path : report_paths) {
+    // Anybody may have put a link in the shared folder.
+    const int mode = &path == &report_paths.back() ? O_EXCL : O_TRUNC;
+    const int file = open(path.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC | mode, 0600);
+    if (file < 0) continue;
+    console.print("# Report: {}\n", path);
+    CrashWriter out(file);
+    write_crash_summary(out, crash);
+    return write_crash_details(out, crash);
+  }
+  write_crash_details(console, crash);
+}
+
+void handle_crash(int /*number*/, siginfo_t* signal, void* context) {
+  if (getpid() != vm_process) die();
+  if (pid_t first = 0; !reporter.compare_exchange_strong(first, gettid())) {
+    while (first != gettid()) pause();
+    CrashWriter::abandon_attempt();
+    die();
+  }
+  std::signal(SIGALRM, [](int) { die(); });
+  alarm(most_seconds_to_report);
+  // A handler that has passed the signal on may have left it blocked.
+  sigset_t faults;
+  sigemptyset(&faults);
+  for (const int number : fatal_signals) sigaddset(&faults, number);
+  pthread_sigmask(SIG_UNBLOCK, &faults, nullptr);
+  report({*signal, *static_cast<ucontext_t*>(context)});
+  clean_up_files();
+  die();
+}
+
+std::string with_process_id(std::string path) {
+  for (size_t place = 0; (place = path.find("%p", place)) != std::string::npos;)
+    path.replace(place, 2, std::to_string(vm_process));
+  return path;
+}
+
+}  // namespace
+
+void install_crash_handler(void (*clean_up)()) {
+  clean_up_files = clean_up;
+  vm_process = getpid();
+  report_paths = {with_process_id(options.error_file), with_process_id("/tmp/hs_err_pid%p.log")};
+  struct sigaction action = {};
+  action.sa_sigaction = handle_crash;
+  action.sa_flags = SA_SIGINFO | SA_ONSTACK | SA_NODEFER;
+  for (const int number : fatal_signals) {
+    struct sigaction earlier = {};
+    if (sigaction(number, nullptr, &earlier) == 0 && earlier.sa_handler == SIG_DFL)
+      sigaction(number, &action, nullptr);
+  }
+}
+
+}  // namespace fermata::vm::service

@@ -1,0 +1,20 @@
+// What a crash report says.
+#pragma once
+
+#include <csignal>
+
+#include "service/crash/writer.hpp"
+
+namespace fermata::vm::service {
+
+struct Crash {
+  const siginfo_t& signal;
+  const ucontext_t& context;
+};
+
+// The signal, the thread and the place.
+void write_crash_summary(CrashWriter& out, const Crash& crash);
+// The stacks, the threads' states and the last stops.
+void write_crash_details(CrashWriter& out, const Crash& crash);
+
+}  // namespace fermata::vm::service
