@@ -243,6 +243,9 @@ class Quickener {
 
 }  // namespace
 
-Operation quicken(JavaThread& thread, Slot* top) { return Quickener(thread, top).run(); }
+Operation quicken(JavaThread& thread, Slot* top) {
+  thread.poll();  // Code that runs for the first time comes here every few instructions.
+  return Quickener(thread, top).run();
+}
 
 }  // namespace fermata::vm

@@ -27,6 +27,9 @@ constexpr Operation arithmetic_operations[] = {
 // clang-format on
 constexpr int element_kinds[] = {0, 1, 0, 1, 2, 3, 4, 5};
 
+// Generated code can run for thousands of instructions without a loop or a call.
+constexpr size_t instructions_per_poll = 512;
+
 // By the operand of newarray, which starts at 4.
 constexpr std::string_view new_array_types = "ZCFDBSIJ";
 
@@ -73,7 +76,8 @@ class Translator {
     cells_.reserve(bytecode_.size() + 2);
     if (options.compile) emit(count_call);
     if (method_.is_synchronized()) emit(enter_synchronized);
-    for (; bci_ < bytecode_.size(); bci_ += instruction_length(bytecode_, bci_)) {
+    for (size_t count = 1; bci_ < bytecode_.size(); bci_ += instruction_length(bytecode_, bci_), ++count) {
+      if (count % instructions_per_poll == 0) emit(jump_back, 1);
       cell_by_bci_[bci_] = cells_.size();
       translate(opcode_at(bytecode_, bci_));
     }

@@ -90,14 +90,10 @@ void initialize_superinterfaces(JavaThread& thread, const Class* klass) {
   }
 }
 
-void run_initializers(JavaThread& thread, Class* klass) {
-  set_constant_fields(thread, klass);
-  if (!klass->is_interface()) {
-    if (klass->super != nullptr) initialize_class(thread, klass->super);
-    initialize_superinterfaces(thread, klass);
-  }
-  Method* initializer = klass->find_method("<clinit>", "()V");
-  if (initializer != nullptr && initializer->is_static()) call(thread, initializer);
+void initialize_supertypes(JavaThread& thread, Class* klass) {
+  if (klass->is_interface()) return;
+  if (klass->super != nullptr) initialize_class(thread, klass->super);
+  initialize_superinterfaces(thread, klass);
 }
 
 // Later attempts name the first failure as their cause.
@@ -150,10 +146,18 @@ void initialize_class(JavaThread& thread, Class* klass) {
   check_native_stack(thread);
   link_class(thread, klass);
   if (!claim(thread, klass)) return;
+  bool has_begun = false;
   try {
-    run_initializers(thread, klass);
+    set_constant_fields(thread, klass);
+    initialize_supertypes(thread, klass);
+    has_begun = true;
+    Method* initializer = klass->find_method("<clinit>", "()V");
+    if (initializer != nullptr && initializer->is_static()) call(thread, initializer);
   } catch (const JavaException&) {
-    fail(thread, klass);
+    // That the VM ran out of stack or heap on the way is no fault of the class, so a later attempt may succeed.
+    if (has_begun || !is_instance_of(thread.pending_exception, "java/lang/VirtualMachineError")) fail(thread, klass);
+    finish(klass, linked);
+    throw;
   }
   finish(klass, initialized);
 }

@@ -21,8 +21,8 @@ namespace {
 
 constexpr uint32_t inflated_tag = 1;
 constexpr size_t max_monitors = size_t{1} << 26;
-// About two microseconds: long enough for a short critical section on another core to end.
-constexpr int spin_limit = 40;
+// In pauses. Each look at a held lock takes its cache line from the owner, so the looks are few and far between.
+constexpr int spin_limit = 192, spins_between_looks = 32;
 
 // Lives on the waiting thread's stack. Only the monitor's owner touches the links.
 struct Waiter {
@@ -189,9 +189,9 @@ Object* acquire_monitor(JavaThread& thread, Ref object) {
     locked = root.get();
   }
   bool has_entered = try_enter(thread.lock_id, locked);
-  for (int spins = 0; !has_entered && spins < spin_limit && !fermata_poll_pending(thread.mutator); ++spins) {
+  for (int spins = 1; !has_entered && spins <= spin_limit && !fermata_poll_pending(thread.mutator); ++spins) {
     spin_pause();
-    has_entered = try_enter(thread.lock_id, locked);
+    has_entered = spins % spins_between_looks == 0 && try_enter(thread.lock_id, locked);
   }
   if (!has_entered) {
     Monitor& monitor = inflate(locked);
