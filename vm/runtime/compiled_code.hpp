@@ -130,7 +130,7 @@ class CompiledFrame {
   CompiledMethod& code() const { return *code_; }
   const Site& site() const { return *site_; }
   const Location* first_value() const {
-    return &code_->locations[site_->first_location] + site_->reference_count;
+    return code_->locations.data() + site_->first_location + site_->reference_count;
   }
   Slot value_at(Location location) const;
   void visit_references(SlotVisitor visit) const;

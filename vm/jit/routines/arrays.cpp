@@ -107,9 +107,10 @@ std::span<const RoutineEntry> array_routines() { return entries; }
       return offset + std::countr_zero(differing);
   }
   for (; offset + sizeof(uint64_t) <= size; offset += sizeof(uint64_t)) {
-    const uint64_t differing =
-        *reinterpret_cast<const uint64_t*>(one + offset) ^ *reinterpret_cast<const uint64_t*>(other + offset);
-    if (differing != 0) return offset + std::countr_zero(differing) / 8;
+    uint64_t left = 0, right = 0;
+    std::memcpy(&left, one + offset, sizeof left);
+    std::memcpy(&right, other + offset, sizeof right);
+    if (left != right) return offset + std::countr_zero(left ^ right) / 8;
   }
   while (offset < size && one[offset] == other[offset]) ++offset;
   return offset;
