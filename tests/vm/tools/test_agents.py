@@ -18,7 +18,13 @@ class Agents(ToolTest):
         self.assertIn("the running frame said: old-1 old-2", output)
 
     def test_redefinition_while_threads_link(self) -> None:
-        self.assertEqual(self.run_java(f"-javaagent:{self.java_agent()}", "-Xmn1m", ASM, "RedefinitionStorm"), "consistent\n")
+        self.assertEqual(self.run_java(f"-javaagent:{self.java_agent()}", "-Xmn1m", ASM, "RedefinitionStorm"),
+                         "consistent\n")
+
+    def test_discarded_code_is_reused_before_the_cache_is_full(self) -> None:
+        output = self.run_java(f"-javaagent:{self.java_agent()}", "-Xbatch", "-XX:ReservedCodeCacheSize=8m",
+                               "-Xlog:safepoint", ASM, "RedefinitionStorm")
+        self.assertGreater(output.count('"RecycleCode"'), 3)
 
     def test_attached_agent_changes_an_inlined_method(self) -> None:
         process = self.start("-Xbatch", "-XX:+PrintCompilation", main="HotLoop")
@@ -44,6 +50,7 @@ class Agents(ToolTest):
 
     def test_failures_to_load(self) -> None:
         self.assertIn("Could not find agent library absent", self.run_java("-agentlib:absent", "Target", status=1))
-        self.assertIn("agent library failed to init: instrument", self.run_java("-javaagent:absent.jar", "Target", status=1))
+        self.assertIn("agent library failed to init: instrument",
+                      self.run_java("-javaagent:absent.jar", "Target", status=1))
         process = self.start("-XX:-EnableDynamicAgentLoading")
         self.assertIn("not enabled", process.jcmd("JVMTI.agent_load", NATIVE_AGENT))

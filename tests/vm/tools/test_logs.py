@@ -13,22 +13,27 @@ class Logs(ToolTest):
     def test_levels(self) -> None:
         held = r'\[trace\] Held "spinner" nid=0x\w+ at Target.spin\(Target.java:\d+\)\n'
         detail = r"\[debug\] Stop \d+ for GenCollectFull: \d+ threads, \d+ armed, [1-9]\d* held"
-        for level, expected in [("trace", [2, 2, 2]), ("debug", [0, 2, 2]), ("info", [0, 0, 2]), ("warning", [0, 0, 0])]:
+        for level, expected in [("trace", [2, 2, 2]), ("debug", [0, 2, 2]), ("info", [0, 0, 2]),
+                                ("warning", [0, 0, 0])]:
             log = self.log_of(f"-Xlog:safepoint={level}::level")
-            self.assertEqual([len(re.findall(line, log)) for line in (held, detail, 'Safepoint "GenCollectFull"')], expected, log)
+            self.assertEqual([len(re.findall(line, log)) for line in (held, detail, 'Safepoint "GenCollectFull"')],
+                             expected, log)
 
     def test_statistics_agree_with_the_lines(self) -> None:
         log = self.log_of("-Xlog:safepoint,safepoint+stats::none")
         rows = re.findall(r"GenCollectFull +\[ +\d+ +\d+ \]\[ +(\d+) +(\d+) +(\d+) +(\d+) \]", log)
-        lines = re.findall(r"Reaching safepoint: (\d+) ns, Cleanup: (\d+) ns, At safepoint: (\d+) ns, Total: (\d+)", log)
+        lines = re.findall(r"Reaching safepoint: (\d+) ns, Cleanup: (\d+) ns, At safepoint: (\d+) ns, Total: (\d+)",
+                           log)
         self.assertEqual((len(rows), rows), (2, lines))
         self.assertRegex(log, rf"GenCollectFull +2\nMaximum sync time  {max(int(row[0]) for row in rows)} ns\n")
 
     def test_jdk_8_flags(self) -> None:
-        log = self.log_of("-XX:+PrintSafepointStatistics", "-XX:PrintSafepointStatisticsCount=1", "-XX:+PrintGCApplicationStoppedTime")
-        self.assertEqual(len(re.findall(r"(?m)^\d+\.\d{3}: GenCollectFull +\[( +\d+){3} +\] +\[( +\d+){5} +\]", log)), 2)
-        self.assertEqual(len(re.findall(r"(?m)^Total time for which application threads were stopped: \d\.\d{7} seconds, "
-                                        r"Stopping threads took: \d\.\d{7} seconds$", log)), 2)
+        log = self.log_of("-XX:+PrintSafepointStatistics", "-XX:PrintSafepointStatisticsCount=1",
+                          "-XX:+PrintGCApplicationStoppedTime")
+        self.assertEqual(len(re.findall(r"(?m)^\d+\.\d{3}: GenCollectFull +\[( +\d+){3} +\] +\[( +\d+){5} +\]", log)),
+                         2)
+        self.assertEqual(len(re.findall(r"(?m)^Total time for which application threads were stopped: "
+                                        r"\d\.\d{7} seconds, Stopping threads took: \d\.\d{7} seconds$", log)), 2)
 
     def test_handshakes(self) -> None:
         self.assertRegex(self.log_of("-Xlog:handshake*=debug::none", command="trace"),
@@ -62,7 +67,8 @@ class BiasedLocking(ToolTest):
             log = self.run_java(mode, "-XX:+UseBiasedLocking", "-Xlog:biasedlocking,handshake,safepoint::none", "Locks")
             self.assertIn("no update was lost\n", log)
             self.assertRegex(log, r'Handshake "RevokeOneBias".*\nRevoked the bias of an instance of Locks\$Held\n')
-            self.assertRegex(log, r'Safepoint "RevokeBias".*\n(.*\n)?Revoked the bias of an instance of Locks\$Orphan\n')
+            self.assertRegex(log,
+                             r'Safepoint "RevokeBias".*\n(.*\n)?Revoked the bias of an instance of Locks\$Orphan\n')
             # Each letter is one event for the class whose objects are handed on.
             events = "".join({"Revoked": "r", "rebias": "B", "revocation": "V"}[word]
                              for word in re.findall(r"(Revoked|rebias|revocation).* Locks\$Parcel\n", log))

@@ -46,7 +46,8 @@ class Counters(ToolTest):
         self.assertGreater(classes["Loaded"], 400)
         self.assertGreater(classes["Bytes"], 1000)
         stops = (self.folder / "stops.log").read_text().count('Safepoint "')
-        self.assertIn(f"sun.rt.safepoints={stops}\n", tool("jstat", "-J-Djstat.showUnsupported=true", "-snap", process.pid))
+        self.assertIn(f"sun.rt.safepoints={stops}\n",
+                      tool("jstat", "-J-Djstat.showUnsupported=true", "-snap", process.pid))
         self.assertRegex(process.jcmd("PerfCounter.print"), r"sun\.rt\.safepointTime=[1-9]\d+\n")
 
     def test_nothing_is_left_behind(self) -> None:
@@ -78,9 +79,10 @@ class Counters(ToolTest):
 
 class Threads(ToolTest):
     def check_dump(self, dump: str) -> None:
-        self.assertRegex(dump, r'"left" #\d+ daemon prio=5 .*\n   java.lang.Thread.State: BLOCKED \(on object monitor\)\n'
-                               r"\tat Target.lockBoth\(Target.java:\d+\)\n\t- waiting to lock <\w+> \(a Target\$Right\)\n"
-                               r"\t- locked <\w+> \(a Target\$Left\)\n")
+        self.assertRegex(dump,
+                         r'"left" #\d+ daemon prio=5 .*\n   java.lang.Thread.State: BLOCKED \(on object monitor\)\n'
+                         r"\tat Target.lockBoth\(Target.java:\d+\)\n\t- waiting to lock <\w+> \(a Target\$Right\)\n"
+                         r"\t- locked <\w+> \(a Target\$Left\)\n")
         self.assertRegex(dump, r'"left":\n  waiting to lock monitor .*Target\$Right\),\n  which is held by "right"')
         self.assertIn("Found 1 deadlock.", dump)
 
@@ -98,7 +100,8 @@ class Threads(ToolTest):
 
 class Heap(ToolTest):
     def read_dump(self, name: str) -> list[str]:
-        return subprocess.run([JDK / "bin/java", "-cp", HEAP_LIBRARY, Path(__file__).with_name("heap_reader") / "HeapReader.java",
+        return subprocess.run([JDK / "bin/java", "-cp", HEAP_LIBRARY,
+                               Path(__file__).with_name("heap_reader") / "HeapReader.java",
                                self.folder / name], check=True, text=True, stdout=subprocess.PIPE).stdout.splitlines()
 
     def test_dump_matches_histogram(self) -> None:
@@ -138,7 +141,8 @@ class Heap(ToolTest):
         self.assertEqual(kept.read_text(), "mine")
         self.assertIn("created", process.jcmd("GC.heap_dump", "-overwrite", "-gz=1", "'kept file'"))
         self.assertTrue(gzip.decompress(kept.read_bytes()).startswith(b"JAVA PROFILE 1.0.2\0"))
-        self.assertIn("Dump file is incomplete: No space left on device", process.jcmd("GC.heap_dump", "-overwrite", "/dev/full"))
+        self.assertIn("Dump file is incomplete: No space left on device",
+                      process.jcmd("GC.heap_dump", "-overwrite", "/dev/full"))
         self.assertIn("No such file", process.jcmd("GC.heap_dump", "absent/a.hprof"))
         process.ask("dump bean.hprof")
         self.assertEqual((self.folder / "bean.hprof").stat().st_mode & 0o777, 0o600)
@@ -167,9 +171,11 @@ class Commands(ToolTest):
 
     def test_jinfo(self) -> None:
         process = self.start("-Dcolour=blue")
-        self.assertRegex(tool("jinfo", process.pid), r"(?s)colour=blue\n.*-XX:MaxHeapSize=.*java_command: Target one two\n")
+        self.assertRegex(tool("jinfo", process.pid),
+                         r"(?s)colour=blue\n.*-XX:MaxHeapSize=.*java_command: Target one two\n")
         tool("jinfo", "-flag", "+HeapDumpOnOutOfMemoryError", process.pid)
-        self.assertEqual(tool("jinfo", "-flag", "HeapDumpOnOutOfMemoryError", process.pid), "-XX:+HeapDumpOnOutOfMemoryError\n")
+        self.assertEqual(tool("jinfo", "-flag", "HeapDumpOnOutOfMemoryError", process.pid),
+                         "-XX:+HeapDumpOnOutOfMemoryError\n")
         self.assertIn("cannot be changed", tool("jinfo", "-flag", "MaxHeapSize=1", process.pid, succeeds=False))
 
     def test_logs_and_stops(self) -> None:

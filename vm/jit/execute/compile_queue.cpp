@@ -74,7 +74,8 @@ void CompileQueue::await(JavaThread& thread, std::unique_lock<std::mutex>& held,
 }
 
 void CompileQueue::serve(JavaThread& thread) {
-  constexpr size_t largest_code = 512 * kib, least_to_recycle = 4 * mib;
+  constexpr size_t largest_code = 512 * kib;
+  const size_t least_to_recycle = code_space.size / 64;
   // Aligned like the code's final place, so that loops stay aligned.
   alignas(CodeSpace::granule) static std::array<uint8_t, largest_code> buffer;
   for (std::unique_lock held(registry_.lock);;) {
@@ -89,10 +90,8 @@ void CompileQueue::serve(JavaThread& thread) {
     const int64_t start = monotonic_nanoseconds();
     const Outcome outcome = compile(thread, task, registry_, stubs_, buffer);
     compilation_nanoseconds.fetch_add(monotonic_nanoseconds() - start, std::memory_order_relaxed);
-    if (registry_.is_sweep_due()) {
-      registry_.sweep();
-      registry_.recycle_memory(thread, least_to_recycle);
-    }
+    if (registry_.is_sweep_due()) registry_.sweep();
+    registry_.recycle_memory(thread, least_to_recycle);  // Invalidations sweep too.
     if (outcome == Outcome::no_room && !std::exchange(has_warned_, true)) {
       const BlockedScope blocked(thread);
       std::fputs(
