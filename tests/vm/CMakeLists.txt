@@ -95,7 +95,7 @@ endforeach()
 
 add_native_part(fault_tests faults/faults.c)
 compile_java(faults faults)
-foreach(topic resources kernel mid_stop crashes)
+foreach(topic resources heap kernel mid_stop crashes)
   add_vm_test(faults.${topic} "" ${here}/faults/check ${topic} ${PROJECT_BINARY_DIR} ${FERMATA_JDK} ${classes})
 endforeach()
 

@@ -1,9 +1,6 @@
 #include "runtime/exceptions.hpp"
 
 #include <fmt/core.h>
-#include <unistd.h>
-
-#include <cstdio>
 
 #include "objects/loader.hpp"
 #include "runtime/allocation.hpp"
@@ -14,7 +11,6 @@
 #include "runtime/initialization.hpp"
 #include "runtime/stack_trace.hpp"
 #include "runtime/strings.hpp"
-#include "support/options.hpp"
 
 namespace fermata::vm {
 namespace {
@@ -88,11 +84,6 @@ void throw_stack_overflow(JavaThread& thread) {
 void throw_out_of_memory(JavaThread& thread, std::string_view message) {
   require_started(errors::out_of_memory, "try a larger -Xmx");
   events.out_of_memory(thread, message);
-  if (options.exit_on_out_of_memory) {
-    fmt::print("Terminating due to java.lang.OutOfMemoryError: {}\n", message);
-    std::fflush(stdout);
-    _exit(3);
-  }
   if (thread.is_throwing_out_of_memory) throw_object(thread, *spare_out_of_memory_error);
   thread.is_throwing_out_of_memory = true;
   const ScopeExit done([&] { thread.is_throwing_out_of_memory = false; });

@@ -1,7 +1,11 @@
 #include "service/service.hpp"
 
+#include <malloc.h>
+
+#include <cstdio>
 #include <thread>
 
+#include "runtime/class_loading.hpp"
 #include "runtime/events.hpp"
 #include "runtime/exceptions.hpp"
 #include "runtime/safepoints.hpp"
@@ -9,11 +13,13 @@
 #include "service/agents/agents.hpp"
 #include "service/attach/listener.hpp"
 #include "service/crash/handler.hpp"
+#include "service/exhaustion.hpp"
 #include "service/heap_inspection/heap_reports.hpp"
 #include "service/stops/logs.hpp"
 #include "service/stops/summary.hpp"
 #include "service/vm_counters.hpp"
 #include "support/counters.hpp"
+#include "support/flags.hpp"
 #include "support/options.hpp"
 
 namespace fermata::vm::service {
@@ -40,12 +46,6 @@ bool attach_if_requested(JavaThread& thread) {
   return true;
 }
 
-void report_exhaustion(JavaThread& thread, std::string_view message) {
-  dump_heap_after_exhaustion(thread, message);
-  jvmti::report_exhausted_memory(thread, message);
-  if (options.exit_on_out_of_memory) remove_files();
-}
-
 void dump_for_bean(JavaThread& thread, const std::string& path, bool collects_first) {
   const DumpOutcome outcome = dump_heap(thread, {path, collects_first});
   if (!outcome.succeeded) throw_new(thread, "java/io/IOException", outcome.message);
@@ -58,6 +58,21 @@ void finish(JavaThread& thread) {
   const BlockedScope blocked(thread);
   log_final_statistics();
   remove_files();
+}
+
+// Unloaded classes leave holes in the arena of each thread that loaded some, and malloc would keep them all.
+// Trimming locks each arena in turn, so it is done only when there is much to gain.
+void return_memory_of_unloaded_classes() {
+  constexpr int64_t least_class_file_bytes = 4 * mib, least_nanoseconds_between = 2'000'000'000;
+  static int64_t trimmed_bytes = 0, last_look = 0, bytes_at_last_look = 0;
+  const int64_t now = monotonic_nanoseconds();
+  if (now - last_look < least_nanoseconds_between) return;
+  last_look = now;
+  // What was counted at the last look has been swept by now. A statistic, with no partner.
+  const int64_t swept_bytes = std::exchange(bytes_at_last_look, class_counts.unloaded_bytes.load());
+  if (swept_bytes - trimmed_bytes < least_class_file_bytes) return;
+  trimmed_bytes = swept_bytes;
+  malloc_trim(0);
 }
 
 void run_periodic_tasks() {
@@ -75,6 +90,7 @@ void run_periodic_tasks() {
     }
     sample_counters(*thread);
     const BlockedScope blocked(*thread);
+    return_memory_of_unloaded_classes();
     sleep();
   }
 }
@@ -93,13 +109,19 @@ void start_periodic_thread(JavaThread& thread) {
 void report_crashes() { install_crash_handler(remove_files); }
 
 void prepare() {
+  if (options.print_flags) {
+    std::fputs(flag_table().c_str(), stdout);
+    std::fflush(stdout);
+  }
   remove_attach_socket();
   counters::create(options.use_perf_data && !options.disable_shared_perf_data);
   std::atexit(remove_files);  // For a failed start, and for C code that exits.
   fermata_add_cleanup(safepoint_domain(), begin_stop, nullptr);
   events.stop_ended = log_stop;
   events.quit_signalled = attach_if_requested;
-  events.out_of_memory = report_exhaustion;
+  events.out_of_memory = [](JavaThread& thread, std::string_view message) {
+    report_exhaustion(thread, message, remove_files);
+  };
   events.dump_heap = dump_for_bean;
   events.exiting = finish;
   jvmti::load_agents();

@@ -25,10 +25,12 @@ bool* switch_named(OptionDraft& draft, std::string_view name) {
       {"StartAttachListener", &draft.options.start_attach_listener},
       {"UseBiasedLocking", &draft.options.use_biased_locking},
       {"UsePerfData", &draft.options.use_perf_data},
+      {"CrashOnOutOfMemoryError", &draft.options.crash_on_out_of_memory},
       {"DisableExplicitGC", &draft.options.disable_explicit_gc},
       {"ExitOnOutOfMemoryError", &draft.options.exit_on_out_of_memory},
       {"ExplicitGCInvokesConcurrent", &draft.options.is_explicit_gc_concurrent},
       {"MarkALot", &draft.options.mark_a_lot},
+      {"PrintFlagsFinal", &draft.options.print_flags},
       {"PrintGC", &draft.prints_gc},
       {"PrintGCDetails", &draft.prints_gc},
       {"PrintWarnings", &draft.prints_warnings},
@@ -141,6 +143,8 @@ bool apply_setting(OptionDraft& draft, const Setting& setting) {
     setting.number(0, INT32_MAX);  // Biasing starts at once, and each row is printed at once.
   } else if (name == "HeapDumpPath") {
     draft.options.heap_dump_path = setting.text();
+  } else if (name == "OnOutOfMemoryError") {
+    draft.options.out_of_memory_commands += fmt::format("{};", setting.text());
   } else if (name == "ErrorFile") {
     draft.options.error_file = setting.text();
   } else if (name == "ThreadStackSize") {

@@ -30,6 +30,7 @@ std::vector<Flag> all_flags() {
       {"BiasedLockingBulkRebiasThreshold", options.bulk_rebias_threshold},
       {"BiasedLockingBulkRevokeThreshold", options.bulk_revoke_threshold},
       {"CompactStrings", true},
+      {"CrashOnOutOfMemoryError", options.crash_on_out_of_memory},
       {"DisableAttachMechanism", options.disable_attach},
       {"DisableExplicitGC", options.disable_explicit_gc},
       {"EnableDynamicAgentLoading", options.enable_dynamic_agents},
@@ -65,6 +66,19 @@ std::vector<Flag> all_flags() {
       {"UseSystemMemoryBarrier", options.state_visibility == StateVisibility::membarrier},
       {"UseZGC", false},
   };
+}
+
+std::string flag_table() {
+  constexpr const char* types[] = {"bool", "size_t", "ccstr"};
+  std::string text = "[Global flags]\n";
+  for (const Flag& flag : all_flags()) {
+    const bool was_given = std::ranges::count(options.arguments, flag.as_option()) != 0;
+    text += fmt::format("{:>9} {:<40} = {:<30} {:>12} {}\n", types[flag.value.index()], flag.name,
+                        std::visit([](const auto& held) { return fmt::format("{}", held); }, flag.value),
+                        flag.is_writeable ? "{manageable}" : "{product}",
+                        was_given ? "{command line}" : "{ergonomic}");
+  }
+  return text;
 }
 
 std::optional<Flag> find_flag(std::string_view name) {

@@ -20,6 +20,8 @@ struct Flag {
 
 // Sorted by name.
 std::vector<Flag> all_flags();
+// A line for each, in the columns of HotSpot's -XX:+PrintFlagsFinal.
+std::string flag_table();
 std::optional<Flag> find_flag(std::string_view name);
 // Returns why it cannot be done, or empty text.
 std::string set_flag(std::string_view name, std::string_view value);

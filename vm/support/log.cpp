@@ -15,6 +15,7 @@
 
 #include "support/log_setup.hpp"
 #include "support/plain_text.hpp"
+#include "support/system.hpp"
 
 namespace fermata::vm {
 namespace {
@@ -105,11 +106,9 @@ int open_for_appending(const std::string& path, int flags = 0) {
 }
 
 void open_file(Sink& sink, std::string path) {
-  const auto expand = [&](std::string_view mark, const std::string& value) {
-    if (const size_t at = path.find(mark); at != std::string::npos) path.replace(at, mark.size(), value);
-  };
-  expand("%p", std::to_string(getpid()));
-  if (path.find("%t") != std::string::npos) expand("%t", format_time("%F_%H-%M-%S", std::time(nullptr)));
+  path = with_process_id(path);
+  if (const size_t at = path.find("%t"); at != std::string::npos)
+    path.replace(at, 2, format_time("%F_%H-%M-%S", std::time(nullptr)));
   // A link, such as /dev/stdout, is neither renamed nor emptied.
   struct stat status {};
   const bool exists = lstat(path.c_str(), &status) == 0, is_regular = !exists || S_ISREG(status.st_mode);

@@ -62,7 +62,9 @@ struct Options {
 
   bool disable_explicit_gc = false;
   bool is_explicit_gc_concurrent = false;
-  bool exit_on_out_of_memory = false;
+  bool exit_on_out_of_memory = false, crash_on_out_of_memory = false;
+  std::string out_of_memory_commands;  // For the shell, with semicolons between.
+  bool print_flags = false;
   bool helpful_null_pointer_messages = true;
   bool reduce_signal_usage = false;
   size_t max_stack_trace_depth = 1024;  // 0 means no limit.

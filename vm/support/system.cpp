@@ -12,6 +12,12 @@ namespace fermata::vm {
 
 size_t page_size() { return sysconf(_SC_PAGESIZE); }
 
+std::string with_process_id(std::string text) {
+  for (size_t place = 0; (place = text.find("%p", place)) != std::string::npos;)
+    text.replace(place, 2, std::to_string(getpid()));
+  return text;
+}
+
 char* reserve_memory(size_t size) {
   void* start =
       mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);

@@ -10,6 +10,9 @@ namespace fermata::vm {
 
 size_t page_size();
 
+// Replaces each %p.
+std::string with_process_id(std::string text);
+
 // Zeroed memory that costs nothing until touched. Null if the kernel refuses.
 char* reserve_memory(size_t size);
 void unreserve_memory(char* start, size_t size);

@@ -122,6 +122,9 @@ public class Faults {
         if (arguments[1].equals("exit")) System.exit(7);
         if (arguments[1].equals("halt")) Runtime.getRuntime().halt(7);
       }
+      case "heap" -> {
+        for (int i = 0; i < 2; i++) attempt("allocate", () -> sink = new long[1 << 28]);
+      }
       case "truncated" -> truncated();
       case "crash" -> {
         Waits.until(Waits.start("the sleeper \u540d", () -> Thread.sleep(Long.MAX_VALUE)), Thread.State.TIMED_WAITING, "sleep");

@@ -80,7 +80,29 @@ Parser::Built Parser::intrinsic(Method* method, const Arguments& arguments) {
   if (holder == "java/lang/invoke/MethodHandleImpl" && name == "isCompileConstant")
     return graph_.int_constant(arguments[0]->is_constant() ? 1 : 0);
   if (holder == "java/lang/invoke/MethodHandleImpl" && name == "profileBoolean") return arguments[0];
+  if ((method->holder == core.object && name == "hashCode") ||
+      (holder == "java/lang/System" && name == "identityHashCode"))
+    return identity_hash(method, arguments);
   return class_intrinsic(method, arguments);
+}
+
+// Only the first call for an object has to make its hash.
+Node* Parser::identity_hash(Method* method, const Arguments& arguments) {
+  std::vector<std::pair<Block*, Node*>> results;
+  Node* const zero = graph_.int_constant(0);
+  const auto [is_null, is_object] = branch(Condition::equal, arguments[0], graph_.null());
+  if (is_null != nullptr) results.emplace_back(is_null, zero);
+  block_ = is_object;
+  if (block_ == nullptr) return join(results);
+  Node* word =
+      access(Op::load, {arguments[0], offsetof(Object, hash_and_age), Type::integer, alias::unknown});
+  Node* hash = compute(Op::shift_unsigned, word, graph_.int_constant(Object::age_bits));
+  const auto [has_none, has_one] = branch(Condition::equal, hash, zero);
+  results.emplace_back(has_one, hash);
+  block_ = has_none;
+  Node* made = call_routine(method, arguments);
+  results.emplace_back(block_, made);
+  return join(results);
 }
 
 Parser::Built Parser::number_intrinsic(Method* method, const Arguments& arguments) {

@@ -121,6 +121,7 @@ class Parser {
   Node* call_by_profile(Method* resolved, std::span<Class* const> classes, Arguments& arguments);
   Node* call_linker(Method* linker, Arguments& arguments);
   Node* call(Method* method, Arguments& arguments);
+  Node* call_routine(Method* method, const Arguments& arguments);
   Node* emit_call(Op op, Method* method, const Arguments& arguments);
   bool should_inline(const Method* callee) const;
   FrameState* state_during_call() { return make_state(bci_, values_, depth_); }
@@ -129,6 +130,7 @@ class Parser {
   using Built = std::optional<Node*>;
   Built intrinsic(Method* method, const Arguments& arguments);
   Built number_intrinsic(Method* method, const Arguments& arguments);
+  Node* identity_hash(Method* method, const Arguments& arguments);
   Built class_intrinsic(Method* method, const Arguments& arguments);
   Built unsafe_intrinsic(Method* method, const Arguments& arguments);
   Built string_intrinsic(Method* method, const Arguments& arguments);

@@ -11,7 +11,7 @@
 #include "runtime/events.hpp"
 #include "runtime/strings.hpp"
 #include "runtime/threads.hpp"
-#include "support/log.hpp"
+#include "support/log_setup.hpp"
 #include "support/text.hpp"
 
 namespace fermata::vm::management {
@@ -80,7 +80,7 @@ enum class Switch : jint { verbose_gc = 21, verbose_class, contention, cpu_time,
 // Both are always counted. The JDK stops asking when they are off.
 constinit std::atomic<bool> reports_cpu_time{true}, reports_allocated_bytes{true};
 
-// Null for the logs, which are fixed at start-up.
+// Null for the logs.
 std::atomic<bool>* variable_of(Switch code) {
   switch (code) {
     case Switch::contention: return &reports_contention;
@@ -98,8 +98,14 @@ jboolean switch_state(JavaThread&, Switch code) {
 // Returns the earlier state.
 jboolean set_switch(JavaThread& thread, Switch code, jboolean is_on) {
   if (std::atomic<bool>* variable = variable_of(code)) return variable->exchange(is_on);
-  if (switch_state(thread, code) != is_on) refuse(thread, "turning a log on or off while running; use -Xlog");
-  return is_on;
+  const jboolean was_on = switch_state(thread, code);
+  const char* level = is_on ? "info" : "off";
+  const BlockedScope blocked(thread);
+  std::vector<LogOutput> outputs = open_log_outputs();
+  configure_log(outputs, code == Switch::verbose_gc ? fmt::format("gc={}", level)
+                                                    : fmt::format("class+load={0},class+unload={0}", level));
+  open_logs(outputs);
+  return was_on;
 }
 
 enum class Statistic : jint { peak_threads = 801, contention_times = 803, peak_pool_usage = 805 };

@@ -68,13 +68,13 @@ std::string print_command_line(JavaThread&, const CommandLine&) {
 }
 
 std::string print_flags(JavaThread&, const CommandLine& line) {
-  const char separator = line.is_on("-all") ? '\n' : ' ';
+  if (line.is_on("-all")) return flag_table();
   std::string text;
   for (const Flag& flag : all_flags()) {
     const std::string option = flag.as_option();
     const bool is_off = option.starts_with("-XX:-") || option.ends_with('=');
     const bool was_given = std::ranges::find(options.arguments, option) != options.arguments.end();
-    if (!is_off || was_given || line.is_on("-all")) text += option + separator;
+    if (!is_off || was_given) text += option + ' ';
   }
   text.back() = '\n';
   return text;

@@ -7,6 +7,7 @@
 
 #include "service/crash/report.hpp"
 #include "support/options.hpp"
+#include "support/system.hpp"
 
 namespace fermata::vm::service {
 namespace {
@@ -58,12 +59,6 @@ void handle_crash(int /*number*/, siginfo_t* signal, void* context) {
   report({*signal, *static_cast<ucontext_t*>(context)});
   clean_up_files();
   die();
-}
-
-std::string with_process_id(std::string path) {
-  for (size_t place = 0; (place = path.find("%p", place)) != std::string::npos;)
-    path.replace(place, 2, std::to_string(vm_process));
-  return path;
 }
 
 }  // namespace

@@ -57,9 +57,7 @@ std::string describe_space(std::string_view name, const SpaceUsage& space) {
 
 // -XX:HeapDumpPath may name a file or a folder.
 std::string exhaustion_dump_path() {
-  std::string path = std::get<std::string>(find_flag("HeapDumpPath")->value);
-  if (const size_t at = path.find("%p"); at != std::string::npos)
-    path.replace(at, 2, std::to_string(getpid()));
+  std::string path = with_process_id(std::get<std::string>(find_flag("HeapDumpPath")->value));
   struct stat status {};
   if (!path.empty() && (stat(path.c_str(), &status) != 0 || !S_ISDIR(status.st_mode))) return path;
   return fmt::format("{}{}java_pid{}.hprof", path, path.empty() || path.ends_with('/') ? "" : "/", getpid());

@@ -80,6 +80,10 @@ public class Memory {
         + (runtime.getUptime() > 0 && runtime.getStartTime() < System.currentTimeMillis()));
     ClassLoadingMXBean classes = ManagementFactory.getClassLoadingMXBean();
     System.out.println(classes.getLoadedClassCount() > 400 && !classes.isVerbose());
+    classes.setVerbose(true);
+    boolean wasVerbose = classes.isVerbose();
+    classes.setVerbose(false);
+    System.out.println(wasVerbose + " " + classes.isVerbose());
     HotSpotDiagnosticMXBean diagnostics = ManagementFactory.getPlatformMXBean(HotSpotDiagnosticMXBean.class);
     System.out.println(diagnostics.getVMOption("MaxHeapSize").getValue());
     try {
