@@ -8,7 +8,7 @@ import signal
 import subprocess
 from pathlib import Path
 
-from harness import CLASSES, FERMATA, JDK, Process, ToolTest, await_condition, tool
+from harness import CLASSES, FERMATA, HOTSPOT, JDK, Process, ToolTest, await_condition, tool
 
 HEAP_LIBRARY = "/usr/share/visualvm/visualvm/modules/org-graalvm-visualvm-lib-jfluid-heap.jar"
 
@@ -195,6 +195,10 @@ class Commands(ToolTest):
         rows = [line.split()[-2:] for line in table[1].splitlines() if line.startswith("  <")]
         self.assertEqual([sum(int(row[column]) for row in rows) for column in (0, 1)], [2, 2])
         self.assertRegex(summary, r'"spinner" at Target.spin\(Target.java:\d+\)')
+
+    def test_local_management(self) -> None:
+        process = self.start("-Djava.rmi.server.hostname=127.0.0.1")
+        self.assertRegex(self.run_java("Console", str(process.pid), vm=HOTSPOT), r"^Fermata VM \d+\n$")
 
     def test_attach_is_disabled(self) -> None:
         process = self.start("-XX:+DisableAttachMechanism")

@@ -131,15 +131,18 @@ void end_agents(JavaThread& thread) {
   }
 }
 
+void load_module(JavaThread& thread, std::string_view name) {
+  static constinit KnownMethod load{"jdk/internal/module/Modules", "loadModule",
+                                    "(Ljava/lang/String;)Ljava/lang/Module;"};
+  load.call<Ref>(thread, Root(thread, new_string(thread, name)));
+}
+
 AttachOutcome attach_agent(JavaThread& thread, const AgentOption& agent) {
-  static constinit KnownMethod load_module{"jdk/internal/module/Modules", "loadModule",
-                                           "(Ljava/lang/String;)Ljava/lang/Module;"};
   if (!options.enable_dynamic_agents)
     return {
         false,
         "Dynamic agent loading is not enabled. Use -XX:+EnableDynamicAgentLoading to launch target VM.\n"};
-  if (agent.library == "instrument")
-    load_module.call<Ref>(thread, Root(thread, new_string(thread, "java.instrument")));
+  if (agent.library == "instrument") load_module(thread, "java.instrument");
   try {
     const CallOut call_out(thread);
     return {true, fmt::format("return code: {}\n", start_agent(agent, "Agent_OnAttach"))};

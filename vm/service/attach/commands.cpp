@@ -40,6 +40,13 @@ std::string collect(JavaThread& thread, const CommandLine&) {
   return {};
 }
 
+// JConsole and VisualVM send this, and then connect to the address among the agent properties.
+std::string start_local_management(JavaThread& thread, const CommandLine&) {
+  jvmti::load_module(thread, "jdk.management.agent");
+  KnownMethod("jdk/internal/agent/Agent", "startLocalManagementAgent", "()V").call(thread);
+  return {};
+}
+
 std::string run_finalization(JavaThread& thread, const CommandLine&) {
   KnownMethod("java/lang/System", "runFinalization", "()V").call(thread);
   return {};
@@ -143,6 +150,8 @@ constexpr Command commands[] = {
     {"GC.run_finalization", "", "Calls System.runFinalization().", run_finalization},
     {"JVMTI.agent_load", "<library> [<options>]", "Loads a native agent, or a Java agent from its jar.",
      load_agent},
+    {"ManagementAgent.start_local", "", "Starts the JMX agent for tools on this machine.",
+     start_local_management},
     {"PerfCounter.print", "", "Shows the performance counters.", print_counters},
     {"Thread.print", "[-l] [-e]",
      "Shows every thread's stack and any deadlocks; with -l, the java.util.concurrent locks too.",
