@@ -40,7 +40,7 @@ function(add_native_part name)
   target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/vm)
   target_include_directories(${name} SYSTEM PRIVATE ${FERMATA_JDK}/include ${FERMATA_JDK}/include/linux)
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin
-                                           LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/lib C_STANDARD 23)
+                                           LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/lib)
   add_dependencies(vm_tests ${name})
 endfunction()
 

@@ -139,7 +139,8 @@ StackEffect stack_effect_at(const ConstantPool& constants, Bytes bytecode, uint3
     } else if (opcode == putstatic || opcode == putfield) {
       popped += slots_for(descriptor[0]);
     } else {
-      result = for_each_parameter(descriptor, [&](std::string_view type) { popped += slots_for(type[0]); })[0];
+      result =
+          for_each_parameter(descriptor, [&](std::string_view type) { popped += slots_for(type[0]); })[0];
     }
   } else if (opcode == multianewarray) {
     popped = bytecode[bci + 3];

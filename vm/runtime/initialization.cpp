@@ -154,8 +154,10 @@ void initialize_class(JavaThread& thread, Class* klass) {
     Method* initializer = klass->find_method("<clinit>", "()V");
     if (initializer != nullptr && initializer->is_static()) call(thread, initializer);
   } catch (const JavaException&) {
-    // That the VM ran out of stack or heap on the way is no fault of the class, so a later attempt may succeed.
-    if (has_begun || !is_instance_of(thread.pending_exception, "java/lang/VirtualMachineError")) fail(thread, klass);
+    // That the VM ran out of stack or heap on the way is no fault of the class, so a later attempt may
+    // succeed.
+    if (has_begun || !is_instance_of(thread.pending_exception, "java/lang/VirtualMachineError"))
+      fail(thread, klass);
     finish(klass, linked);
     throw;
   }

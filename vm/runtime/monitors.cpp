@@ -21,7 +21,8 @@ namespace {
 
 constexpr uint32_t inflated_tag = 1;
 constexpr size_t max_monitors = size_t{1} << 26;
-// In pauses. Each look at a held lock takes its cache line from the owner, so the looks are few and far between.
+// In pauses. Each look at a held lock takes its cache line from the owner, so the looks are few and far
+// between.
 constexpr int spin_limit = 192, spins_between_looks = 32;
 
 // Lives on the waiting thread's stack. Only the monitor's owner touches the links.

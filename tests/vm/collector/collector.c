@@ -57,6 +57,7 @@ static bool log_has_warning(void) {
 }
 
 // It stays a while after the warning, so that the stop has a wait to describe.
+// NOLINTBEGIN(bugprone-signal-handler): it interrupts only compiled or interpreted Java code.
 static void stall(UNUSED int signal) {
   is_in_handler = true;
   while (!log_has_warning()) usleep(1000);
@@ -69,6 +70,7 @@ static void stall(UNUSED int signal) {
     usleep(100000);
   }
 }
+// NOLINTEND(bugprone-signal-handler)
 
 JNIEXPORT void Java_Late_markVictim(void) { victim = pthread_self(); }
 

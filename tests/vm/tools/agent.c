@@ -19,6 +19,7 @@ static void check(jvmtiError error, const char* call) {
   _Exit(1);
 }
 
+#define UNUSED __attribute__((unused))
 #define TRY(function, ...) (*jvmti)->function(jvmti, __VA_ARGS__)
 #define CALL(function, ...) check(TRY(function, __VA_ARGS__), #function)
 #define SHOW(function, ...) printf("%s: %s\n", #function, name_of_error(TRY(function, __VA_ARGS__)))
@@ -48,13 +49,15 @@ static void print_frames(const jvmtiFrameInfo* frames, jint count) {
 }
 
 /* The JDK's own code is left out, because each VM runs some of that its own way. */
-static void on_step(jvmtiEnv*, JNIEnv*, jthread, jmethodID method, jlocation location) {
+static void on_step(UNUSED jvmtiEnv* environment, UNUSED JNIEnv* env, UNUSED jthread thread, jmethodID method,
+                    jlocation location) {
   const char* holder = name_of_holder(method);
   if (strcmp(holder, "LStepping;") == 0 || strcmp(holder, "Ljava/lang/Object;") == 0)
     printf("step %s %ld\n", name_of_method(method), (long)location);
 }
 
-static void on_breakpoint(jvmtiEnv*, JNIEnv*, jthread thread, jmethodID method, jlocation location) {
+static void on_breakpoint(UNUSED jvmtiEnv* environment, UNUSED JNIEnv* env, jthread thread, jmethodID method,
+                          jlocation location) {
   jvmtiFrameInfo frames[8];
   jint count = 0;
   printf("breakpoint %s %ld in", name_of_method(method), (long)location);
@@ -72,15 +75,25 @@ static void print_class_event(const char* event, jclass type) {
   if (strstr(name_of_class(type), "Watched") != NULL) printf("%s %s\n", event, name_of_class(type));
 }
 
-static void on_thread_start(jvmtiEnv*, JNIEnv*, jthread thread) { print_thread_event("ThreadStart", thread); }
-static void on_thread_end(jvmtiEnv*, JNIEnv*, jthread thread) { print_thread_event("ThreadEnd", thread); }
-static void on_load(jvmtiEnv*, JNIEnv*, jthread, jclass type) { print_class_event("ClassLoad", type); }
-static void on_prepare(jvmtiEnv*, JNIEnv*, jthread, jclass type) { print_class_event("ClassPrepare", type); }
-static void on_start(jvmtiEnv*, JNIEnv*) { puts("VMStart"); }
-static void on_init(jvmtiEnv*, JNIEnv*, jthread) { puts("VMInit"); }
-static void on_death(jvmtiEnv*, JNIEnv*) { puts("VMDeath"); }
+static void on_thread_start(UNUSED jvmtiEnv* environment, UNUSED JNIEnv* env, jthread thread) {
+  print_thread_event("ThreadStart", thread);
+}
+static void on_thread_end(UNUSED jvmtiEnv* environment, UNUSED JNIEnv* env, jthread thread) {
+  print_thread_event("ThreadEnd", thread);
+}
+static void on_load(UNUSED jvmtiEnv* environment, UNUSED JNIEnv* env, UNUSED jthread thread, jclass type) {
+  print_class_event("ClassLoad", type);
+}
+static void on_prepare(UNUSED jvmtiEnv* environment, UNUSED JNIEnv* env, UNUSED jthread thread, jclass type) {
+  print_class_event("ClassPrepare", type);
+}
+static void on_start(UNUSED jvmtiEnv* environment, UNUSED JNIEnv* env) { puts("VMStart"); }
+static void on_init(UNUSED jvmtiEnv* environment, UNUSED JNIEnv* env, UNUSED jthread thread) {
+  puts("VMInit");
+}
+static void on_death(UNUSED jvmtiEnv* environment, UNUSED JNIEnv* env) { puts("VMDeath"); }
 
-JNIEXPORT jint Agent_OnLoad(JavaVM* vm, char* options, void*) {
+JNIEXPORT jint Agent_OnLoad(JavaVM* vm, char* options, UNUSED void* reserved) {
   setvbuf(stdout, NULL, _IOLBF, 0);
   if ((*vm)->GetEnv(vm, (void**)&jvmti, JVMTI_VERSION_1_2) != JNI_OK) return JNI_ERR;
   const jvmtiCapabilities wanted = {.can_generate_single_step_events = 1,
@@ -110,7 +123,7 @@ JNIEXPORT jint Agent_OnLoad(JavaVM* vm, char* options, void*) {
   return JNI_OK;
 }
 
-JNIEXPORT jint Agent_OnAttach(JavaVM* vm, char* options, void*) {
+JNIEXPORT jint Agent_OnAttach(JavaVM* vm, char* options, UNUSED void* reserved) {
   if ((*vm)->GetEnv(vm, (void**)&jvmti, JVMTI_VERSION_11) != JNI_OK) return JNI_ERR;
   const jvmtiCapabilities tags = {.can_tag_objects = 1};
   printf("attached with %s: %s %s %s\n", options, name_of_error(TRY(AddCapabilities, &tags)),
@@ -119,9 +132,9 @@ JNIEXPORT jint Agent_OnAttach(JavaVM* vm, char* options, void*) {
   return JNI_OK;
 }
 
-JNIEXPORT void Agent_OnUnload(JavaVM*) { puts("Agent_OnUnload"); }
+JNIEXPORT void Agent_OnUnload(UNUSED JavaVM* machine) { puts("Agent_OnUnload"); }
 
-JNIEXPORT void Java_Stepping_step(JNIEnv*, jclass, jboolean is_on) {
+JNIEXPORT void Java_Stepping_step(UNUSED JNIEnv* env, UNUSED jclass klass, jboolean is_on) {
   static jboolean was_on = JNI_FALSE;
   if (is_on == was_on) return;
   was_on = is_on;
@@ -130,7 +143,8 @@ JNIEXPORT void Java_Stepping_step(JNIEnv*, jclass, jboolean is_on) {
   CALL(SetEventNotificationMode, is_on ? JVMTI_ENABLE : JVMTI_DISABLE, JVMTI_EVENT_SINGLE_STEP, self);
 }
 
-JNIEXPORT void Java_Stepping_setBreakpoint(JNIEnv* env, jclass, jclass holder, jstring name, jboolean is_on) {
+JNIEXPORT void Java_Stepping_setBreakpoint(JNIEnv* env, UNUSED jclass klass, jclass holder, jstring name,
+                                           jboolean is_on) {
   jmethodID method =
       (*env)->GetStaticMethodID(env, holder, (*env)->GetStringUTFChars(env, name, NULL), "(I)I");
   jvmtiLineNumberEntry* lines = NULL;
@@ -159,7 +173,7 @@ static void describe_method(jmethodID method) {
   printf("\n");
 }
 
-JNIEXPORT void Java_Inspection_describeClass(JNIEnv*, jclass, jclass type) {
+JNIEXPORT void Java_Inspection_describeClass(UNUSED JNIEnv* env, UNUSED jclass klass, jclass type) {
   char *signature = NULL, *generic = NULL, *file = NULL;
   jint status = 0, method_count = 0, field_count = 0, interface_count = 0;
   jmethodID* methods = NULL;
@@ -180,7 +194,7 @@ JNIEXPORT void Java_Inspection_describeClass(JNIEnv*, jclass, jclass type) {
   SHOW(GetClassStatus, type, NULL);
 }
 
-JNIEXPORT void Java_Inspection_describeThread(JNIEnv*, jclass, jthread thread) {
+JNIEXPORT void Java_Inspection_describeThread(UNUSED JNIEnv* env, UNUSED jclass klass, jthread thread) {
   jvmtiFrameInfo frames[16];
   jvmtiStackInfo* stack = NULL;
   jint state = 0, count = 0;
@@ -196,7 +210,8 @@ JNIEXPORT void Java_Inspection_describeThread(JNIEnv*, jclass, jthread thread) {
   print_frames(stack->frame_buffer, stack->frame_count);
 }
 
-JNIEXPORT void Java_Inspection_suspend(JNIEnv*, jclass, jthread thread, jboolean is_on) {
+JNIEXPORT void Java_Inspection_suspend(UNUSED JNIEnv* env, UNUSED jclass klass, jthread thread,
+                                       jboolean is_on) {
   if (is_on) {
     jint state = 0;
     SHOW(SuspendThread, thread);
@@ -210,7 +225,7 @@ JNIEXPORT void Java_Inspection_suspend(JNIEnv*, jclass, jthread thread, jboolean
   }
 }
 
-JNIEXPORT void Java_Inspection_useRawMonitor(JNIEnv*, jclass) {
+JNIEXPORT void Java_Inspection_useRawMonitor(UNUSED JNIEnv* env, UNUSED jclass klass) {
   jrawMonitorID monitor = NULL;
   CALL(CreateRawMonitor, "test", &monitor);
   CALL(RawMonitorEnter, monitor);

@@ -36,7 +36,10 @@ class Transformation {
 
   std::vector<uint8_t> run(bool is_retransformation) {
     std::vector<Recipient> recipients = recipients_of(thread_, JVMTI_EVENT_CLASS_FILE_LOAD_HOOK);
-    std::ranges::stable_sort(recipients, {}, &Recipient::can_retransform);
+    // Those that can retransform go last. Within each kind, the order of loading stays.
+    for (auto next = recipients.begin(), first_capable = next; next != recipients.end(); ++next) {
+      if (!next->can_retransform) std::rotate(first_capable++, next, next + 1);
+    }
     for (const Recipient& recipient : recipients) {
       if (recipient.callbacks.ClassFileLoadHook != nullptr &&
           (recipient.can_retransform || !is_retransformation))
