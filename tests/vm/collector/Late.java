@@ -1,5 +1,6 @@
 // Makes a thread late for a stop, in the only way there is: by a signal whose handler does not return.
 // Usage: Late LIBRARY spin|sleep|freeze|exit|terminate. The handler does that once the file "log" has a timeout warning.
+// It needs -Xint, or the signal might find the victim holding a lock of the compiler, which would be late too.
 public class Late {
   static native void markVictim();
   static native void stallVictim(int behaviour);

@@ -61,7 +61,7 @@ static bool log_has_warning(void) {
 static void stall(UNUSED int signal) {
   is_in_handler = true;
   while (!log_has_warning()) usleep(1000);
-  if (victim_behaviour == freezes) kill(getpid(), SIGSTOP);
+  if (victim_behaviour == freezes) raise(SIGSTOP);
   if (victim_behaviour == exits) exit(7);
   if (victim_behaviour == terminates) kill(getpid(), SIGTERM);
   if (victim_behaviour == spins) {
