@@ -10,6 +10,7 @@
 #include <exception>
 #include <map>
 #include <mutex>
+#include <set>
 #include <thread>
 
 #include "log/assembler.hpp"
@@ -25,11 +26,25 @@ constexpr size_t max_waiting_chunks = 12;
 constexpr size_t merge_window_of_one_file = 1 << 13;
 constexpr size_t merge_window_of_several_files = 1 << 18;
 
-// Unknown for pipes, which can be read only once.
-int64_t regular_file_size(const std::string& path) {
-  struct stat status {};
-  return path != "-" && stat(path.c_str(), &status) == 0 && S_ISREG(status.st_mode) ? status.st_size
-                                                                                    : unknown;
+// Overlapping globs and links such as `latest.log` name one file twice. The first name stays.
+void drop_repeated_files(std::vector<std::string>& paths) {
+  std::set<std::pair<dev_t, ino_t>> seen;
+  std::erase_if(paths, [&](const std::string& path) {
+    struct stat status {};
+    // A path that leads nowhere stays too, so that reading it gives the error.
+    return path != "-" && stat(path.c_str(), &status) == 0 && !seen.emplace(status.st_dev, status.st_ino).second;
+  });
+}
+
+// Unknown if there is a pipe among them, which can be read only once.
+int64_t total_size(const std::vector<std::string>& paths) {
+  int64_t size = 0;
+  for (const std::string& path : paths) {
+    struct stat status {};
+    if (path == "-" || stat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) return unknown;
+    size += status.st_size;
+  }
+  return size;
 }
 
 std::optional<Timestamp> time_of_first_stop(const std::string& path) {
@@ -154,14 +169,9 @@ class Pipeline {
 }  // namespace
 
 LogFacts read_log(std::vector<std::string> paths, StopSink& sink, const ProgressCallback& progress) {
-  int64_t size = 0;
-  bool all_regular = true;
-  for (const std::string& path : paths) {
-    const int64_t file_size = regular_file_size(path);
-    all_regular &= file_size != unknown;
-    size += file_size;
-  }
-  if (all_regular && paths.size() > 1) sort_oldest_first(paths);
+  drop_repeated_files(paths);
+  const int64_t size = total_size(paths);
+  if (size != unknown && paths.size() > 1) sort_oldest_first(paths);
 
   LogFacts facts;
   Assembler assembler(facts, sink,
@@ -170,7 +180,7 @@ LogFacts read_log(std::vector<std::string> paths, StopSink& sink, const Progress
   for (const std::string& path : paths) {
     ChunkReader reader(path);
     Pipeline(reader, assembler, [&] {
-      if (progress) progress(done + reader.position(), all_regular ? size : 0);
+      if (progress) progress(done + reader.position(), size);
     }).run();
     done += reader.position();
     facts.files.push_back(reader.name());

@@ -15,7 +15,7 @@ class ProgressBar {
   ProgressBar(const ProgressBar&) = delete;
   ProgressBar& operator=(const ProgressBar&) = delete;
 
-  // A `size` of 0 is not known.
+  // `size` may be unknown.
   void update(int64_t done, int64_t size, Nanos now);
 
  private:
