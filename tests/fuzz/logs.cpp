@@ -1,19 +1,46 @@
-// fermata-report, from a log to each of its reports.
+// fermata-report, from a log to a report.
+#include <algorithm>
 #include <nlohmann/json.hpp>
 #include <stdexcept>
 
 #include "output/reports.hpp"
 #include "target.hpp"
 
-void fermata::fuzz::try_input(std::string_view input) {
+namespace fermata::fuzz {
+namespace {
+
+using Logs = std::span<const report::Summary>;
+
+void try_text(Logs logs) {
+  const auto is_control = [](unsigned char byte) { return byte < ' ' && byte != '\n'; };
+  require(std::ranges::none_of(text_report(logs), is_control), "a log cannot steer the terminal");
+}
+
+void try_json(Logs logs) { require(nlohmann::json::accept(json_report(logs)), "the JSON is well formed"); }
+
+// The page's own tags are in lower case, so one stray byte in a name is enough to show a missing escape.
+void try_page(Logs logs) {
+  if (logs[0].count() == 0) return;  // The program writes no page then.
+  const std::string page = html_report(logs);
+  for (size_t at = page.find('<', 1); at != page.npos; at = page.find('<', at + 1))
+    require(page[at + 1] == '/' || (page[at + 1] >= 'a' && page[at + 1] <= 'z'), "a log stays text");
+}
+
+}  // namespace
+
+void try_input(std::string_view input) {
   std::vector<report::Summary> logs;
   try {
     logs.push_back(report::summarize({as_file(input)}, 3));
-  } catch (const std::runtime_error& error) {
-    return require(*error.what() != '\0', "a refusal has a message");
+  } catch (const std::runtime_error&) {
+    return;  // Damaged gzip data, or pauses that overflow.
   }
-  require(nlohmann::json::accept(json_report(logs)), "the JSON is well formed");
-  require(text_report(logs).find('\x1b') == std::string::npos, "a log cannot steer the terminal");
-  if (logs[0].count() > 0)
-    require(html_report(logs).find("<iframe") == std::string::npos, "a log stays text");
+  // A report costs many times what parsing does, so each input gets one. Its length chooses, which
+  // mutations often change.
+  constexpr void (*writers[])(Logs) = {try_text, try_json, try_page};
+  const bool compares = input.size() % 8 == 0;
+  if (compares) logs.push_back(logs[0]);
+  writers[input.size() % std::size(writers)](logs);
 }
+
+}  // namespace fermata::fuzz

@@ -39,5 +39,7 @@ target_compile_definitions(fermata-report PRIVATE FERMATA_VERSION="${PROJECT_VER
 target_link_libraries(fermata-report PRIVATE fermata_report CLI11::CLI11)
 install(TARGETS fermata-report RUNTIME DESTINATION bin)
 
-# These run once, and optimizing their libraries' templates would double their time to compile.
-set_source_files_properties(options.cpp output/json_report.cpp PROPERTIES COMPILE_OPTIONS -O0)
+# Except under a fuzzer these run once, and optimizing their libraries' templates would double their time to compile.
+if(NOT FERMATA_LIBFUZZER)
+  set_source_files_properties(options.cpp output/json_report.cpp PROPERTIES COMPILE_OPTIONS -O0)
+endif()

@@ -76,7 +76,10 @@ size_t ChunkReader::read_bytes(char* into, size_t count) {
   return got;
 }
 
-size_t ChunkReader::read_text(char* into) {
+size_t ChunkReader::read_text(std::string& buffer, size_t at) {
+  // It never shrinks, or each block would be zeroed before it is read.
+  if (buffer.size() < at + block_size) buffer.resize(at + block_size);
+  char* const into = &buffer[at];
   if (wide_encoding_ == nullptr) return read_bytes(into, block_size);
   // Half a block of UTF-16 is at most three quarters of one in UTF-8.
   undecoded_.append(into, read_bytes(into, block_size / 2));
@@ -87,11 +90,11 @@ size_t ChunkReader::read_text(char* into) {
 }
 
 std::optional<std::string_view> ChunkReader::next(std::string& buffer) {
-  buffer.resize(max_line + block_size);
-  size_t size = partial_line_.copy(buffer.data(), max_line);
+  size_t size = partial_line_.size();
+  buffer.replace(0, size, partial_line_);
   partial_line_.clear();
   bool skipping = false;
-  while (const size_t got = read_text(buffer.data() + size)) {
+  while (const size_t got = read_text(buffer, size)) {
     replace_carriage_returns(&buffer[size], &buffer[size + got]);
     const std::string_view text(buffer.data(), size + got);
     const size_t first_break = text.find('\n', size);

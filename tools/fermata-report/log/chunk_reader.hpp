@@ -30,7 +30,7 @@ class ChunkReader {
 
  private:
   size_t read_bytes(char* into, size_t count);
-  size_t read_text(char* into);
+  size_t read_text(std::string& buffer, size_t at);
 
   std::string name_;
   std::unique_ptr<gzFile_s, int (*)(gzFile_s*)> file_;

@@ -32,7 +32,8 @@ void drop_repeated_files(std::vector<std::string>& paths) {
   std::erase_if(paths, [&](const std::string& path) {
     struct stat status {};
     // A path that leads nowhere stays too, so that reading it gives the error.
-    return path != "-" && stat(path.c_str(), &status) == 0 && !seen.emplace(status.st_dev, status.st_ino).second;
+    return path != "-" && stat(path.c_str(), &status) == 0 &&
+           !seen.emplace(status.st_dev, status.st_ino).second;
   });
 }
 
@@ -87,6 +88,8 @@ class Pipeline {
       : reader_(reader), assembler_(assembler), after_read_(std::move(after_read)) {}
 
   void run() {
+    // A file of one chunk has no work for a second thread.
+    if (!process_chunk() || !process_chunk()) return;
     {
       std::vector<std::jthread> helpers;
       for (unsigned i = 1; i < std::min(std::thread::hardware_concurrency(), max_threads); ++i)
