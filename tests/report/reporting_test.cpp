@@ -67,6 +67,7 @@ TEST(ReportFindings, EachCauseIsFoundAndNoOther) {
   EXPECT_EQ(kinds_found(repeat(one_line("ZMarkStart", 90'000, 9000), 20)), "");
   EXPECT_EQ(kinds_found(collections + one_line("G1PauseRemark", slow, 0)), "slow_to_reach");
   EXPECT_EQ(kinds_found(collections + one_line("G1PauseRemark", 0, slow)), "collection");
+  EXPECT_EQ(kinds_found(one_line("InitialMark", 0, slow) + one_line("Remark", 0, slow)), "collection");
   EXPECT_EQ(kinds_found(collections + one_line("G1CollectFull", 0, slow)), "collection full_collections");
   EXPECT_EQ(kinds_found(collections + one_line("HeapDumper", 0, slow)), "slow_operation");
   EXPECT_EQ(kinds_found(collections + repeat(one_line("ThreadDump", 0, 9000), 2)), "");

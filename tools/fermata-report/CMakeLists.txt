@@ -13,6 +13,7 @@ file(CONFIGURE OUTPUT generated/page_style.hpp @ONLY
 add_library(fermata_report STATIC
   analysis/distribution.cpp
   analysis/findings.cpp
+  analysis/reading_notes.cpp
   analysis/summary.cpp
   analysis/timeline.cpp
   log/assembler.cpp

@@ -3,8 +3,8 @@
 #include <sys/stat.h>
 
 #include <cerrno>
+#include <chrono>
 #include <cstring>
-#include <ctime>
 #include <memory>
 #include <stdexcept>
 
@@ -32,11 +32,7 @@ void complain(std::string_view message) {
   std::fprintf(stderr, "fermata-report: %s\n", printable(message).c_str());
 }
 
-Nanos now() {
-  timespec time{};
-  clock_gettime(CLOCK_MONOTONIC, &time);
-  return time.tv_sec * second + time.tv_nsec;
-}
+Nanos now() { return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count(); }
 
 void write_all(FILE* stream, const std::string& name, const std::string& text) {
   if (stream == nullptr || std::fwrite(text.data(), 1, text.size(), stream) != text.size() ||

@@ -36,7 +36,7 @@ bool is_low_pause_collection(std::string_view name) {
 }
 bool is_collection(std::string_view name) {
   return is_low_pause_collection(name) || is_full_collection(name) ||
-         contains_any(name, {"Collect", "FailedAllocation", "CMS_", "CGC_"});
+         contains_any(name, {"Collect", "FailedAllocation", "CMS_", "CGC_", "InitialMark", "Remark"});
 }
 
 std::string_view advice_for_operation(std::string_view name) {
@@ -118,14 +118,8 @@ class Rules {
                        format_count(summary_.count()), what, rate, describe("They", stops));
   }
 
-  bool culprits_have_states() const {
-    return std::any_of(summary_.culprits.begin(), summary_.culprits.end(), [](const Culprit& culprit) {
-      return culprit.running_count + culprit.off_cpu_count > 0;
-    });
-  }
-
   std::string advice_on_reaching() const {
-    if (culprits_have_states())
+    if (std::ranges::any_of(summary_.culprits, &Culprit::has_state))
       return "The log names the last thread to arrive at each slow stop. Start there.";
     std::string advice =
         summary_.count(Form::one_line) > 0 && group(is_low_pause_collection).total.count() > 0
@@ -174,7 +168,7 @@ class Rules {
       const Culprit& culprit = summary_.culprits[rank];
       if (4 * culprit.count < summary_.culprits[0].count) return;
       std::string evidence =
-          culprit.running_count + culprit.off_cpu_count > 0
+          culprit.has_state()
               ? fmt::format("It was the last to arrive at {}{}: running in {}, off the CPU in {}.",
                             format_count(culprit.count, "slow stop"),
                             culprit.location.empty() ? "" : ", at " + culprit.location,
@@ -264,29 +258,5 @@ class Rules {
 }  // namespace
 
 std::vector<Finding> find_causes(const Summary& summary) { return Rules(summary).apply(); }
-
-std::vector<std::string> reading_notes(const Summary& summary) {
-  const LogFacts& log = summary.log;
-  std::vector<std::string> notes;
-  if (log.unreadable_lines > 0)
-    notes.push_back(format_count(log.unreadable_lines, "safepoint line") + " could not be read.");
-  if (log.overlong_lines > 0)
-    notes.push_back("Skipped " + format_count(log.overlong_lines, "line") + " over 1 MB.");
-  for (const std::string& file : log.truncated_files)
-    notes.push_back("The gzip data of " + file + " breaks off; what comes before the break was read.");
-  if (summary.timeline.runs() > 1)
-    notes.push_back(fmt::format("The log spans {}. The time between runs is left out.",
-                                format_count(summary.timeline.runs() - 1, "restart")));
-  if (log.duplicates > 0)
-    notes.push_back("Left out " + format_count(log.duplicates, "line") +
-                    " that a stop's own line makes redundant.");
-  if (const int64_t rows = summary.count(Form::millisecond_table); rows > 0) {
-    notes.push_back("A statistics table, which rounds down to whole milliseconds, is the only source for " +
-                    format_count(rows, "stop") + ".");
-    if (summary.count(Form::stopped_line) > 0)
-      notes.back() += " No \"threads were stopped\" line matched them, so they are counted separately.";
-  }
-  return notes;
-}
 
 }  // namespace fermata::report

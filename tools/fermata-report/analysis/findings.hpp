@@ -19,7 +19,4 @@ struct Finding {
 // Most important first.
 std::vector<Finding> find_causes(const Summary& summary);
 
-// What the reader should know about how much of the log could be used.
-std::vector<std::string> reading_notes(const Summary& summary);
-
 }  // namespace fermata::report

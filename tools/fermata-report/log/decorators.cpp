@@ -1,6 +1,7 @@
 // Walks backwards from a message, since the JVM's own stamps are the ones nearest to it.
 #include "log/decorators.hpp"
 
+#include <chrono>
 #include <cstring>
 
 #include "text/cursor.hpp"
@@ -19,13 +20,6 @@ int two_digits(std::string_view text, size_t at) {
   return (text[at] - '0') * 10 + (text[at + 1] - '0');
 }
 
-int64_t days_since_1970(int year, int month, int day_of_month) {
-  static constexpr int before_month[] = {0, 31, 59, 90, 120, 151, 181, 212, 243, 273, 304, 334};
-  const auto leap_days_through = [](int last) { return last / 4 - last / 100 + last / 400; };
-  return 365 * (year - 1970) + leap_days_through(month > 2 ? year : year - 1) - leap_days_through(1969) +
-         before_month[month - 1] + day_of_month - 1;
-}
-
 int zone_minutes(std::string_view zone) {
   const int hours = two_digits(zone, 1);
   if (hours < 0 || (zone[0] != '+' && zone[0] != '-')) return 0;
@@ -39,10 +33,11 @@ Nanos read_minute(std::string_view text) {
   const int month = two_digits(text, 5), day_of_month = two_digits(text, 8);
   const int hours = two_digits(text, 11), minutes = two_digits(text, 14);
   const int year = century * 100 + year_in_century;
-  if ((year_in_century | day_of_month | hours | minutes) < 0 || year < 1970 || year > 2200 || month < 1 ||
-      month > 12)
+  if ((year_in_century | month | day_of_month | hours | minutes) < 0 || year < 1970 || year > 2200)
     return unknown;
-  return days_since_1970(year, month, day_of_month) * day + hours * hour + minutes * minute;
+  const std::chrono::year_month_day date = std::chrono::year(year) / month / day_of_month;
+  if (!date.ok()) return unknown;
+  return std::chrono::sys_days(date).time_since_epoch().count() * day + hours * hour + minutes * minute;
 }
 
 // Reads the ISO 8601 time with which `text` begins, if it does.

@@ -51,6 +51,8 @@ struct Culprit {
   int64_t running_count = 0;  // Only Fermata tells these two apart.
   int64_t off_cpu_count = 0;
   Nanos max_wait = unknown;
+
+  bool has_state() const { return running_count + off_cpu_count > 0; }
 };
 
 struct LogFacts {

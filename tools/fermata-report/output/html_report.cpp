@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "analysis/findings.hpp"
+#include "analysis/reading_notes.hpp"
 #include "output/charts.hpp"
 #include "output/reports.hpp"
 #include "output/tables.hpp"

@@ -2,6 +2,7 @@
 #include <nlohmann/json.hpp>
 
 #include "analysis/findings.hpp"
+#include "analysis/reading_notes.hpp"
 #include "output/reports.hpp"
 
 namespace fermata::report {

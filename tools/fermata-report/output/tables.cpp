@@ -91,9 +91,8 @@ Table culprit_table(const Summary& summary) {
               {{"Thread", false}, {"Times late"}, {"Longest wait"}, {"Off CPU"}, {"Where", false}}};
   for (const Culprit& culprit : summary.culprits) {
     if (table.rows.size() == culprits_listed) break;
-    const bool has_state = culprit.running_count + culprit.off_cpu_count > 0;
     table.rows.push_back({culprit.thread, format_count(culprit.count), format_duration(culprit.max_wait),
-                          has_state ? format_count(culprit.off_cpu_count) : "-",
+                          culprit.has_state() ? format_count(culprit.off_cpu_count) : "-",
                           culprit.location.empty() ? "-" : culprit.location});
   }
   return table;

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "analysis/findings.hpp"
+#include "analysis/reading_notes.hpp"
 #include "output/reports.hpp"
 #include "output/tables.hpp"
 #include "text/encoding.hpp"

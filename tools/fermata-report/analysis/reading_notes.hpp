@@ -1,0 +1,13 @@
+// What a report must say about how much of its log could be used.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "analysis/summary.hpp"
+
+namespace fermata::report {
+
+std::vector<std::string> reading_notes(const Summary& summary);
+
+}  // namespace fermata::report
