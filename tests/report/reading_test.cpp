@@ -316,6 +316,20 @@ TEST(ReportTwoForms, TwoOutputsOnOneStreamCountOnce) {
   EXPECT_EQ(summarize_text("[9.000s] " + line + "[10.000s] " + line).count(), 2);
 }
 
+TEST(ReportTwoForms, FermatasLinesInJdk8sFormsGiveWayToItsExactOnes) {
+  const std::string row = table_row(second, "A", 0, 10 * millisecond);
+  const std::string stopped = stopped_line(10'431'847, 436);
+  const std::string exact = one_line("A", 436, 10'431'411);
+  for (const std::string& rounded : {row, stopped, row + stopped}) {
+    const Summary summary = summarize_text(repeat(timeout_warning("late").append(rounded).append(exact), 3));
+    EXPECT_EQ(summary.count(), 3) << rounded;
+    EXPECT_EQ(summary.all.total.sum(), 3 * 10'431'847) << rounded;
+    EXPECT_EQ(summary.worst[0].stop.culprit, 0) << rounded;
+  }
+  EXPECT_EQ(summarize_text(row + one_line("B", 436, 10'431'411)).count(), 2);
+  EXPECT_EQ(summarize_text(stopped + one_line("A", 436, 10'432'411)).count(), 2);
+}
+
 TEST(ReportCulprits, ATimeoutBlamesTheNextStopOfTheSameJvm) {
   const Summary summary = summarize_text(
       "[1.000s] " + timeout_warning(R"(a "b" \u0041)") + "[1.100s] " + one_line("A", 90, 0) + "[1.200s] " +

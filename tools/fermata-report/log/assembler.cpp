@@ -70,8 +70,7 @@ void Assembler::add_stop(const Record& record) {
     ++facts_.duplicates;
     return;
   }
-  Stop& stop = merger_.add(record.stop);
-  stop.operation = operation;
+  Stop& stop = merger_.add(record.stop, operation);
   last_stop_ = &stop;
   last_prefix_length_ = record.prefix_length;
   if (is_table(stop.form)) return;

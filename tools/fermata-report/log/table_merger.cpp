@@ -3,6 +3,7 @@
 #include "log/table_merger.hpp"
 
 #include <algorithm>
+#include <cstdlib>
 #include <span>
 
 namespace fermata::report {
@@ -43,6 +44,16 @@ bool fits_in_place(Entries rows, Entries lines) {
   for (size_t ahead = 1; ahead < std::min({rows.size(), lines.size(), size_t{4}}); ++ahead)
     if (!resembles(rows[ahead]->stop, lines[ahead]->stop)) return false;
   return true;
+}
+
+// Under JDK 8's flags and -Xlog together, Fermata writes each stop in JDK 8's forms and then exactly.
+bool is_rounded_copy(const Stop& rounded, const Stop& exact) {
+  const Nanos excess = exact.total - rounded.total;
+  if (rounded.form == Form::millisecond_table)
+    return rounded.operation == exact.operation && excess >= 0 && excess < slack;
+  constexpr Nanos last_digit = 100;
+  return std::abs(excess) < last_digit &&
+         std::abs(exact.phases[reaching] - rounded.phases[reaching]) < last_digit;
 }
 
 struct Pair {
@@ -97,11 +108,30 @@ void merge_table(Entries rows, Entries& lines, int64_t& budget) {
 
 }  // namespace
 
-Stop& TableMerger::add(const Stop& stop) {
+Stop& TableMerger::add(const Stop& stop, uint16_t operation) {
   if (held_.size() == window_ + kept_for_next_batch) release(kept_for_next_batch);
   (is_table(stop.form) ? has_rows_ : has_lines_) = true;
   held_.push_back({stop, State::single});
+  held_.back().stop.operation = operation;
+  if (stop.form == Form::one_line) {
+    replace_rounded_copy(Form::stopped_line);
+    replace_rounded_copy(Form::millisecond_table);
+  }
   return held_.back().stop;
+}
+
+// Lets the stop added last take the place of the one before, if that is the same stop in `form`.
+void TableMerger::replace_rounded_copy(Form form) {
+  if (held_.size() < 2) return;
+  Entry& rounded = held_[held_.size() - 2];
+  Entry& exact = held_.back();
+  if (rounded.stop.form != form || rounded.state != State::single ||
+      !is_rounded_copy(rounded.stop, exact.stop))
+    return;
+  if (exact.stop.culprit == no_culprit) exact.stop.culprit = rounded.stop.culprit;
+  rounded = exact;
+  held_.pop_back();
+  ++duplicates_;
 }
 
 void TableMerger::mark_exit_row() { held_.back().state = State::exit_row; }

@@ -1,4 +1,4 @@
-// Counts a stop once when it appears both as a row of a statistics table and as a line.
+// Counts a stop once when it appears in several forms, above all as a row of a table and as a line.
 //
 // The line is kept, being more precise, and takes the row's operation. Rows may come just before their
 // lines, in batches long after them, or in another file, so stops wait here in a window of fixed size.
@@ -15,7 +15,7 @@ class TableMerger {
   TableMerger(StopSink& sink, size_t window) : sink_(sink), window_(window) {}
 
   // The reference stays valid until the next call of add() or finish().
-  Stop& add(const Stop& stop);
+  Stop& add(const Stop& stop, uint16_t operation);
   // Says that the stop added last is the row for the JVM's exit, which never gets a line.
   void mark_exit_row();
   void finish() { release(0); }
@@ -29,6 +29,7 @@ class TableMerger {
   };
 
  private:
+  void replace_rounded_copy(Form form);
   void release(size_t keep);
   void merge();
 
