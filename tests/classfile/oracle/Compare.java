@@ -55,7 +55,7 @@ final class Compare {
       if (ours.isAccepted()) {
         tally.agree(ours.phase().equals("map") ? "verified" : "parsed, and left to the old verifier");
       } else if (ours.error().equals("NoClassDefFoundError") && lacksDependency(name)) {
-        tally.agree("parsed, but lacks a dependency");
+        tally.skip("parsed, but lacks a dependency");
       } else {
         tally.disagree(name, Verdict.OK, ours);
       }
@@ -99,7 +99,7 @@ final class Compare {
     if (ours.phase().equals("map") && !ours.isAccepted()) {
       tally.disagree(subject, "reference maps that agree with the frames", ours);
     } else if (LOADER_ERRORS.contains(theirs.error())) {
-      tally.agree("not compared: refused by the class loader");
+      tally.skip("refused by the class loader");
     } else if (isDefined && needsOldVerifier) {
       tally.agree("parsed, and left to the old verifier");
     } else if (ours.isAccepted() != theirs.isAccepted()) {

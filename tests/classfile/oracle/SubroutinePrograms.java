@@ -45,14 +45,14 @@ public final class SubroutinePrograms implements Opcodes {
           .method(ACC_STATIC, "run", "()V", code -> new SubroutinePrograms(random, code).program()).bytes();
       Verdict verdict = new FreshLoader(SubroutinePrograms.class.getClassLoader()).judge(original);
       if (!verdict.isAccepted()) {
-        tally.agree("not compared: the old verifier refuses the original");
+        tally.skip("the old verifier refuses the original");
         continue;
       }
       byte[] inlined = judge.withoutSubroutines(original);
       if (inlined[0] != original[0]) {
         String error = new String(inlined, UTF_8);
         if (error.contains("too large") && original.length > Short.MAX_VALUE / 4) {
-          tally.agree("padded, and too large once inlined");
+          tally.skip("padded, and too large once inlined");
         } else {
           tally.disagree("program " + number, "a class", error);
         }

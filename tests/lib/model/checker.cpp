@@ -5,6 +5,8 @@
 #include "checker.hpp"
 
 #include <array>
+#include <cstdio>
+#include <cstdlib>
 #include <cstring>
 #include <relacy/relacy.hpp>
 #undef new
@@ -22,6 +24,12 @@ namespace {
 const char* scenario_name = nullptr;
 const char* weakened_key = nullptr;
 
+// Not a failed execution, which under a weakened ordering would count as success.
+[[noreturn]] void give_up(const char* why) {
+  std::fprintf(stderr, "fermata-model: %s\n", why);
+  std::_Exit(2);
+}
+
 using Word = rl::atomic<uint64_t>;
 
 struct Execution;
@@ -37,7 +45,7 @@ struct Execution : rl::test_suite<Execution, thread_count> {
     run_length = run_lengths[choose(run_lengths.size())];
     reset_system();
     scenario = create_scenario(scenario_name);
-    require(scenario != nullptr, "the scenario exists");
+    if (scenario == nullptr) give_up("there is no such scenario");
   }
   void thread(unsigned index) { scenario->run(index); }
   void after() { delete scenario; }
@@ -46,7 +54,7 @@ struct Execution : rl::test_suite<Execution, thread_count> {
     size_t slot = reinterpret_cast<uintptr_t>(address) * 0x9e3779b97f4a7c15 >> 56;
     while (addresses[slot] != address && addresses[slot] != nullptr) slot = (slot + 1) % addresses.size();
     if (addresses[slot] == nullptr) {
-      require(words_used < words.size(), "the model has enough words");
+      if (words_used == words.size()) give_up("the model has too few words");
       addresses[slot] = address;
       word_of_slot[slot] = words_used++;
     }
