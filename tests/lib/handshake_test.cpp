@@ -27,7 +27,7 @@ TEST_P(Library, ARunningTargetRunsItsHandshakeWhileOthersCarryOn) {
 
 TEST_P(Library, TheRequesterRunsTheHandshakeOfATargetOutsideAndHoldsIt) {
   Worker target(*this);
-  for (const uint32_t state : {FERMATA_STATE_NATIVE, FERMATA_STATE_BLOCKED}) {
+  for (const uint32_t state : outside_states) {
     target.stay_in(state);
     EXPECT_TRUE(domain().handshake(target.id, [&](fermata_thread*) {
       EXPECT_EQ(gettid(), getpid());
@@ -215,7 +215,7 @@ TEST_P(Library, SuspensionIsCountedAndHoldsUpNeitherStopsNorHandshakes) {
 
 TEST_P(Library, AThreadSuspendedOutsideIsHeldWhenItReturns) {
   Worker target(*this);
-  for (const uint32_t state : {FERMATA_STATE_NATIVE, FERMATA_STATE_BLOCKED}) {
+  for (const uint32_t state : outside_states) {
     target.stay_in(state);
     EXPECT_OK(fermata_suspend(domain(), target.id));
     target.come_back();

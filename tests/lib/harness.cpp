@@ -126,6 +126,12 @@ void Library::poll(fermata_thread* self) const {
   fermata_poll(self);
 }
 
+int Library::count_threads() {
+  int count = 0;
+  stop([&] { domain().visit_threads([&](fermata_thread*) { ++count; }); });
+  return count;
+}
+
 Worker::Worker(Library& test, const char* name)
     : task_((test.domain(), [this, &test, name] { serve(test, name); })) {
   finish();

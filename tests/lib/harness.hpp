@@ -17,6 +17,8 @@ namespace fermata::test {
 using Action = std::function<void()>;
 using ThreadAction = std::function<void(fermata_thread*)>;
 
+inline constexpr uint32_t outside_states[] = {FERMATA_STATE_NATIVE, FERMATA_STATE_BLOCKED};
+
 // Yields until the condition holds. Ends the process if that takes a minute.
 void await(const std::function<bool()>& condition);
 void await(const std::atomic<bool>& flag);
@@ -68,6 +70,8 @@ class Library : public testing::TestWithParam<Strategy> {
   void poll(fermata_thread* self) const;
   bool handshakes_are_stops() const { return options.polling == FERMATA_POLLING_GLOBAL_PAGE; }
   void stop(const Action& operation = [] {}) { domain().stop_world("test", operation); }
+  // As a stop sees them.
+  int count_threads();
 
  protected:
   Library();

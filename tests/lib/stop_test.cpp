@@ -10,8 +10,6 @@
 namespace fermata::test {
 namespace {
 
-constexpr uint32_t outside_states[] = {FERMATA_STATE_NATIVE, FERMATA_STATE_BLOCKED};
-
 fermata_stop_record record_of_next_stop(Library& test) {
   fermata_stop_record record{};
   test.stop([&] { record = *fermata_current_stop(test.domain()); });
