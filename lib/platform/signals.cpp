@@ -28,7 +28,7 @@ void pass_on(int signal, siginfo_t* info, void* context) {
   const struct sigaction previous = handlers[signal].previous;
   const bool is_fault = signal == SIGSEGV && info->si_code > 0;
   if (previous.sa_handler == SIG_DFL || previous.sa_handler == SIG_IGN) {
-    const bool ignored_by_default = signal == SIGURG || signal == SIGCHLD || signal == SIGWINCH;
+    const bool ignored_by_default = signal == SIGURG;  // Of those that the library handles.
     if (!is_fault && (previous.sa_handler == SIG_IGN || ignored_by_default)) return;
     // A fault recurs by itself, so the core dump shows the true place.
     set_disposition(signal, SIG_DFL);

@@ -67,7 +67,7 @@ class Registry {
   void keep_only(Thread* survivor, Role role);
 
   uint32_t capacity() const { return capacity_; }
-  // Pairs with the store in allocate().
+  // Pairs with the store in adopt().
   uint32_t size() const { return size_.load(seq_cst); }
   Thread& operator[](uint32_t slot) const { return *records_[slot]; }
 

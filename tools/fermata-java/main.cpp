@@ -2,10 +2,10 @@
 #include <dlfcn.h>
 
 #include <algorithm>
-#include <climits>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
+#include <filesystem>
 
 #include "java_home_folder.hpp"
 #include "support/basics.hpp"
@@ -19,12 +19,10 @@ using vm::StartupError;
 
 // lib/fermata, beside the bin that holds this program.
 std::string vm_folder() {
-  char executable[PATH_MAX];
-  if (realpath("/proc/self/exe", executable) == nullptr) throw StartupError{"Cannot read /proc/self/exe."};
-  std::string folder = executable;
-  folder.erase(folder.rfind('/'));
-  folder.erase(std::min(folder.rfind('/'), folder.size()));
-  folder += "/lib/fermata";
+  std::error_code error;
+  const std::filesystem::path executable = std::filesystem::canonical("/proc/self/exe", error);
+  if (error) throw StartupError{"Cannot read /proc/self/exe."};
+  std::string folder = executable.parent_path().parent_path() / "lib/fermata";
   if (access((folder + "/libjvm.so").c_str(), R_OK) != 0) {
     throw StartupError{"The VM is missing: cannot read " + folder + "/libjvm.so."};
   }
