@@ -13,6 +13,7 @@
 #include "runtime/calls.hpp"
 #include "runtime/events.hpp"
 #include "runtime/threads.hpp"
+#include "support/console.hpp"
 #include "support/options.hpp"
 
 namespace fermata::vm {
@@ -73,8 +74,7 @@ void print_thread_dump(JavaThread& thread) {
   if (events.quit_signalled(thread)) return;
   const std::string text = management::dump_threads_as_text(thread, false);
   const BlockedScope blocked(thread);
-  std::fputs(text.c_str(), stdout);
-  std::fflush(stdout);
+  print_at_once(text);
 }
 
 void dispatch(JavaThread& thread, int32_t number) {

@@ -8,25 +8,21 @@
 
 #include "service/agents/agents.hpp"
 #include "service/heap_inspection/heap_reports.hpp"
+#include "support/console.hpp"
 #include "support/options.hpp"
 #include "support/plain_text.hpp"
 
 namespace fermata::vm::service {
 namespace {
 
-void announce(const std::string& line) {
-  std::puts(line.c_str());
-  std::fflush(stdout);
-}
-
 // The commands come from the VM's own options, and nothing of the program's goes into them.
 void run_commands_once(std::string_view message) {
   static std::atomic<bool> has_run{false};  // Pairs with itself in other threads that run out.
   if (options.out_of_memory_commands.empty() || has_run.exchange(true)) return;
-  announce(fmt::format("#\n# java.lang.OutOfMemoryError: {}", message));
+  print_at_once(fmt::format("#\n# java.lang.OutOfMemoryError: {}\n", message));
   for (const std::string_view pattern : split(options.out_of_memory_commands, ";")) {
     const std::string command = with_process_id(std::string(pattern));
-    announce(fmt::format("#   Executing /bin/sh -c \"{}\"...", command));
+    print_at_once(fmt::format("#   Executing /bin/sh -c \"{}\"...\n", command));
     if (std::system(command.c_str()) < 0) std::perror("Fermata VM warning: cannot start the shell");
   }
 }
@@ -39,11 +35,11 @@ void report_exhaustion(JavaThread& thread, std::string_view message, void (*clea
   const BlockedScope blocked(thread);
   run_commands_once(message);
   if (options.crash_on_out_of_memory) {
-    announce(fmt::format("Aborting due to java.lang.OutOfMemoryError: {}", message));
+    print_at_once(fmt::format("Aborting due to java.lang.OutOfMemoryError: {}\n", message));
     std::abort();
   }
   if (options.exit_on_out_of_memory) {
-    announce(fmt::format("Terminating due to java.lang.OutOfMemoryError: {}", message));
+    print_at_once(fmt::format("Terminating due to java.lang.OutOfMemoryError: {}\n", message));
     clean_up();
     _exit(3);
   }

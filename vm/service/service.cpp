@@ -2,7 +2,7 @@
 
 #include <malloc.h>
 
-#include <cstdio>
+#include <cstdlib>
 #include <thread>
 
 #include "runtime/class_loading.hpp"
@@ -18,6 +18,7 @@
 #include "service/stops/logs.hpp"
 #include "service/stops/summary.hpp"
 #include "service/vm_counters.hpp"
+#include "support/console.hpp"
 #include "support/counters.hpp"
 #include "support/flags.hpp"
 #include "support/options.hpp"
@@ -109,10 +110,7 @@ void start_periodic_thread(JavaThread& thread) {
 void report_crashes() { install_crash_handler(remove_files); }
 
 void prepare() {
-  if (options.print_flags) {
-    std::fputs(flag_table().c_str(), stdout);
-    std::fflush(stdout);
-  }
+  if (options.print_flags) print_at_once(flag_table());
   remove_attach_socket();
   counters::create(options.use_perf_data && !options.disable_shared_perf_data);
   std::atexit(remove_files);  // For a failed start, and for C code that exits.

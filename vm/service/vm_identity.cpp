@@ -3,6 +3,7 @@
 #include "natives/java_values.hpp"
 #include "runtime/calls.hpp"
 #include "support/options.hpp"
+#include "support/plain_text.hpp"
 
 namespace fermata::vm::service {
 
@@ -11,11 +12,7 @@ std::string initial_property(std::string_view name) {
   return value != nullptr ? *value : "";
 }
 
-std::string vm_arguments() {
-  std::string text;
-  for (const std::string& argument : options.arguments) text.append(text.empty() ? "" : " ") += argument;
-  return text;
-}
+std::string vm_arguments() { return join(options.arguments, ' '); }
 
 std::string java_version(JavaThread& thread) {
   Class* holder = KnownClass("java/lang/VersionProps").get(thread);

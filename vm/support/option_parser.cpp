@@ -23,39 +23,17 @@ const std::string* Options::property(std::string_view name) const {
 
 namespace {
 
-// Splits at white space. Either kind of quotes keeps it, and a '#' that starts a word starts a comment.
-std::vector<std::string> split_words(std::string_view text, std::string_view source) {
-  constexpr std::string_view spaces = " \t\r\n\f\v";
-  std::vector<std::string> words;
+std::vector<std::string> split_options(std::string_view text, std::string_view source) {
   take_prefix(text, "\xef\xbb\xbf");  // A byte order mark.
-  while (!text.empty()) {
-    if (text.front() == '#') {
-      take_until(text, '\n');
-      continue;
-    }
-    std::string word;
-    while (!text.empty()) {
-      const char next = text.front();
-      text.remove_prefix(1);
-      if (spaces.find(next) != std::string_view::npos) break;
-      if (next != '"' && next != '\'') {
-        word += next;
-      } else if (text.find(next) != std::string_view::npos) {
-        word += take_until(text, next);
-      } else {
-        throw StartupError{fmt::format("Unmatched quote in {}", source)};
-      }
-    }
-    if (!word.empty()) words.push_back(std::move(word));
-  }
-  return words;
+  if (auto words = split_words(text, '#')) return std::move(*words);
+  throw StartupError{fmt::format("Unmatched quote in {}", source)};
 }
 
 std::vector<std::string> words_in_variable(const char* name) {
   const char* text = secure_getenv(name);
   if (text == nullptr || *text == '\0') return {};
   std::fprintf(stderr, "Picked up %s: %s\n", name, text);
-  return split_words(text, name);
+  return split_options(text, name);
 }
 
 // Puts the options of -XX:VMOptionsFile and -XX:Flags files in their place.
@@ -69,7 +47,7 @@ void gather(std::vector<std::string>& all, const std::vector<std::string>& argum
     }
     const std::optional<std::string> text = read_small_file(std::string(path));
     if (!text) throw StartupError{fmt::format("Could not read options file '{}'", path)};
-    for (const std::string& word : split_words(*text, path))
+    for (const std::string& word : split_options(*text, path))
       all.push_back(holds_flags ? "-XX:" + word : word);
   }
 }
@@ -258,12 +236,6 @@ bool apply(OptionDraft& draft, const std::string& option) {
            (take_prefix(rest, "-XX:") && apply_advanced_option(draft, rest));
   }
   return true;
-}
-
-std::string join(const std::vector<std::string>& parts, char separator) {
-  std::string text;
-  for (const std::string& part : parts) (text.empty() ? text : text += separator) += part;
-  return text;
 }
 
 void finish(OptionDraft& draft) {

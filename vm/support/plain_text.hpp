@@ -1,4 +1,4 @@
-// Reading small text files and taking text apart, for start-up. The launcher uses this too.
+// Reading small text files and taking text apart, for options and commands. The launcher uses this too.
 #pragma once
 
 #include <fcntl.h>
@@ -35,6 +35,12 @@ inline std::vector<std::string_view> split(std::string_view text, std::string_vi
   return parts;
 }
 
+inline std::string join(const std::vector<std::string>& parts, char separator) {
+  std::string text;
+  for (const std::string& part : parts) (text.empty() ? text : text += separator) += part;
+  return text;
+}
+
 // Removes the prefix if it is there.
 inline bool take_prefix(std::string_view& text, std::string_view prefix) {
   if (!text.starts_with(prefix)) return false;
@@ -47,6 +53,35 @@ inline std::string_view take_until(std::string_view& text, char separator) {
   const std::string_view part = text.substr(0, text.find(separator));
   text.remove_prefix(std::min(text.size(), part.size() + 1));
   return part;
+}
+
+// Splits at white space, which either kind of quotes keeps. Empty if a quote is not closed. A word that
+// starts with `comment_mark` hides the rest of its line.
+inline std::optional<std::vector<std::string>> split_words(std::string_view text,
+                                                           std::optional<char> comment_mark = {}) {
+  constexpr std::string_view spaces = " \t\r\n\f\v";
+  std::vector<std::string> words;
+  while (!text.empty()) {
+    if (text.front() == comment_mark) {
+      take_until(text, '\n');
+      continue;
+    }
+    std::string word;
+    while (!text.empty()) {
+      const char next = text.front();
+      text.remove_prefix(1);
+      if (spaces.find(next) != std::string_view::npos) break;
+      if (next != '"' && next != '\'') {
+        word += next;
+      } else if (text.find(next) != std::string_view::npos) {
+        word += take_until(text, next);
+      } else {
+        return std::nullopt;
+      }
+    }
+    if (!word.empty()) words.push_back(std::move(word));
+  }
+  return words;
 }
 
 // Empty unless the whole text is a number of that type.

@@ -12,6 +12,7 @@
 #include "runtime/safepoints.hpp"
 #include "runtime/strings.hpp"
 #include "support/options.hpp"
+#include "support/plain_text.hpp"
 
 namespace fermata::vm {
 namespace {
@@ -94,13 +95,8 @@ Ref init_agent_properties(JavaThread& thread, Handle properties) {
     const Root java_key(thread, new_string(thread, key)), java_value(thread, new_string(thread, value));
     set_property.call_virtual<Ref>(thread, properties, java_key, java_value);
   };
-  for (const auto& [key, value] : options.properties) {
-    if (key == "sun.java.command") set(key, value);
-  }
-  std::string arguments;
-  for (const std::string& argument : options.arguments)
-    arguments.append(arguments.empty() ? "" : " ") += argument;
-  set("sun.jvm.args", arguments);
+  if (const std::string* command = options.property("sun.java.command")) set("sun.java.command", *command);
+  set("sun.jvm.args", join(options.arguments, ' '));
   set("sun.jvm.flags", "");
   return properties;
 }

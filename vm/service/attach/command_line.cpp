@@ -9,21 +9,8 @@
 namespace fermata::vm::service {
 
 std::vector<std::string> split_command(std::string_view line) {
-  std::vector<std::string> words(1);
-  while (!line.empty()) {
-    const char next = line.front();
-    line.remove_prefix(1);
-    if (next == '"' || next == '\'') {
-      if (line.find(next) == std::string_view::npos) throw CommandError{"A quote is not closed"};
-      words.back() += take_until(line, next);
-    } else if (next != ' ' && next != '\t' && next != '\r') {
-      words.back() += next;
-    } else if (!words.back().empty()) {
-      words.emplace_back();
-    }
-  }
-  if (words.back().empty()) words.pop_back();
-  return words;
+  if (auto words = split_words(line)) return std::move(*words);
+  throw CommandError{"A quote is not closed"};
 }
 
 CommandLine::CommandLine(std::string_view syntax, const std::vector<std::string>& words) {

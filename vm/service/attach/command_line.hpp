@@ -13,7 +13,7 @@ struct CommandError {
   std::string message;
 };
 
-// Splits at spaces. Either kind of quotes keeps them.
+// Either kind of quotes keeps spaces in a word. Throws CommandError.
 std::vector<std::string> split_command(std::string_view line);
 
 class CommandLine {

@@ -12,6 +12,7 @@
 #include "runtime/safepoints.hpp"
 #include "service/heap_inspection/hprof.hpp"
 #include "service/heap_inspection/reachable_objects.hpp"
+#include "support/console.hpp"
 #include "support/flags.hpp"
 #include "support/text.hpp"
 
@@ -65,8 +66,7 @@ std::string exhaustion_dump_path() {
 
 void print(JavaThread& thread, const std::string& text) {
   const BlockedScope blocked(thread);
-  std::fputs(text.c_str(), stdout);
-  std::fflush(stdout);
+  print_at_once(text);
 }
 
 }  // namespace
