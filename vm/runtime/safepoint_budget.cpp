@@ -10,6 +10,7 @@
 #include <map>
 
 #include "runtime/safepoint_log.hpp"
+#include "support/clocks.hpp"
 #include "support/options.hpp"
 
 namespace fermata::vm {
@@ -30,11 +31,7 @@ Reports& reports = immortal<Reports>();
 
 int64_t budget() { return static_cast<int64_t>(options.safepoint_budget_microseconds) * 1000; }
 
-int64_t cpu_time() {
-  timespec now{};
-  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-  return now.tv_sec * 1'000'000'000 + now.tv_nsec;
-}
+int64_t cpu_time() { return read_clock(CLOCK_THREAD_CPUTIME_ID); }
 
 // For addr2line.
 std::string native_callers() {

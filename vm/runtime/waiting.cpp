@@ -2,9 +2,8 @@
 
 #include <sched.h>
 
-#include <chrono>
-
 #include "runtime/exceptions.hpp"
+#include "support/clocks.hpp"
 
 namespace fermata::vm {
 namespace {
@@ -28,11 +27,6 @@ void show_status(const JavaThread& thread, ThreadStatus status) {
 // Only the thread itself writes a statistic, and readers need no order.
 void add(std::atomic<int64_t>& statistic, int64_t amount) {
   statistic.store(statistic.load(std::memory_order_relaxed) + amount, std::memory_order_relaxed);
-}
-
-int64_t milliseconds_since_epoch() {
-  using namespace std::chrono;
-  return duration_cast<milliseconds>(system_clock::now().time_since_epoch()).count();
 }
 
 }  // namespace

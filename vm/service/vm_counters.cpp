@@ -3,11 +3,11 @@
 #include <fmt/core.h>
 
 #include "heap/statistics.hpp"
-#include "natives/clocks.hpp"
 #include "runtime/class_loading.hpp"
 #include "runtime/threads.hpp"
 #include "service/stops/summary.hpp"
 #include "service/vm_identity.hpp"
+#include "support/clocks.hpp"
 #include "support/counters.hpp"
 #include "support/options.hpp"
 

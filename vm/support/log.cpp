@@ -13,6 +13,7 @@
 #include <ctime>
 #include <mutex>
 
+#include "support/clocks.hpp"
 #include "support/log_setup.hpp"
 #include "support/plain_text.hpp"
 #include "support/system.hpp"
@@ -39,7 +40,6 @@ struct Log {
 Log& the_log = immortal<Log>();
 // One bit for each LogTopic. Relaxed: it only saves work, and write_log looks again under the lock.
 std::atomic<uint32_t> logged_topics{0};
-const int64_t started_at = monotonic_nanoseconds();
 
 constexpr uint32_t bit_of(LogTopic topic) { return 1U << static_cast<unsigned>(topic); }
 const TopicName& name_of(LogTopic topic) { return log_topics[static_cast<size_t>(topic)]; }
@@ -52,7 +52,7 @@ std::string format_time(const char* format, time_t seconds, bool is_utc = false)
 }
 
 std::string decoration(Decorator decorator, LogTopic topic, const timespec& now, int64_t monotonic) {
-  const int64_t uptime = monotonic - started_at;
+  const int64_t uptime = monotonic - vm_loaded_at;
   switch (decorator) {
     case Decorator::time:
     case Decorator::utc_time:

@@ -2,9 +2,9 @@
 #include <fmt/core.h>
 
 #include "natives/builtin.hpp"
-#include "natives/clocks.hpp"
 #include "natives/java_values.hpp"
 #include "runtime/calls.hpp"
+#include "support/clocks.hpp"
 #include "support/counters.hpp"
 
 namespace fermata::vm {

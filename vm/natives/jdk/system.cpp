@@ -2,7 +2,6 @@
 #include <cstdlib>
 
 #include "natives/builtin.hpp"
-#include "natives/clocks.hpp"
 #include "natives/java_values.hpp"
 #include "runtime/allocation.hpp"
 #include "runtime/array_copy.hpp"
@@ -11,13 +10,14 @@
 #include "runtime/events.hpp"
 #include "runtime/safepoints.hpp"
 #include "runtime/strings.hpp"
+#include "support/clocks.hpp"
 #include "support/options.hpp"
 #include "support/plain_text.hpp"
 
 namespace fermata::vm {
 namespace {
 
-int64_t current_time_millis(JavaThread&) { return to_milliseconds(read_clock(CLOCK_REALTIME)); }
+int64_t current_time_millis(JavaThread&) { return milliseconds_since_epoch(); }
 
 int64_t nano_time(JavaThread&) { return monotonic_nanoseconds(); }
 

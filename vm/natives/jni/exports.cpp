@@ -7,7 +7,6 @@
 
 #include <cstdarg>
 #include <cstdio>
-#include <ctime>
 #include <mutex>
 
 #include "heap/statistics.hpp"
@@ -17,14 +16,13 @@
 #include "runtime/core_classes.hpp"
 #include "runtime/strings.hpp"
 #include "runtime/threads.hpp"
+#include "support/clocks.hpp"
 #include "support/options.hpp"
 
 namespace fermata::vm {
 namespace {
 
 using namespace jni;
-
-constexpr int64_t nanoseconds_per_millisecond = 1'000'000;
 
 JNIEnv* current_env() { return env_of(*JavaThread::current); }
 
@@ -94,11 +92,7 @@ JNIEXPORT jint JVM_ActiveProcessorCount() { return options.processor_count; }
 JNIEXPORT jboolean JVM_IsUseContainerSupport() { return options.use_container_support; }
 JNIEXPORT jlong JVM_NanoTime(JNIEnv*, jclass) { return monotonic_nanoseconds(); }
 
-JNIEXPORT jlong JVM_CurrentTimeMillis(JNIEnv*, jclass) {
-  timespec now{};
-  clock_gettime(CLOCK_REALTIME, &now);
-  return now.tv_sec * 1000 + now.tv_nsec / nanoseconds_per_millisecond;
-}
+JNIEXPORT jlong JVM_CurrentTimeMillis(JNIEnv*, jclass) { return milliseconds_since_epoch(); }
 
 // Where tools look for a VM's files, whatever java.io.tmpdir says.
 JNIEXPORT jstring JVM_GetTemporaryDirectory(JNIEnv* env) { return env->NewStringUTF("/tmp"); }
@@ -127,7 +121,7 @@ JNIEXPORT jobject JVM_GetVmArguments(JNIEnv* env) {
 // For RMI: the milliseconds since the whole heap was last collected.
 JNIEXPORT jlong JVM_MaxObjectInspectionAge() {
   return in_vm(current_env(), [](JavaThread&) {
-    return (monotonic_nanoseconds() - heap_statistics().last_full_at) / nanoseconds_per_millisecond;
+    return to_milliseconds(monotonic_nanoseconds() - heap_statistics().last_full_at);
   });
 }
 

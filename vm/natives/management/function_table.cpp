@@ -4,13 +4,13 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
-#include "natives/clocks.hpp"
 #include "natives/management/pools.hpp"
 #include "runtime/class_loading.hpp"
 #include "runtime/compiled_code.hpp"
 #include "runtime/events.hpp"
 #include "runtime/strings.hpp"
 #include "runtime/threads.hpp"
+#include "support/clocks.hpp"
 #include "support/log_setup.hpp"
 #include "support/text.hpp"
 

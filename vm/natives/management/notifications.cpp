@@ -1,6 +1,5 @@
 // The Notification Thread, which tells listeners of collections and of pools that cross a threshold. It
 // starts when first needed, and looks at thresholds only when a collection happens.
-#include "natives/clocks.hpp"
 #include "natives/management/function_table.hpp"
 #include "natives/management/pools.hpp"
 #include "runtime/allocation.hpp"
@@ -10,6 +9,7 @@
 #include "runtime/core_classes.hpp"
 #include "runtime/strings.hpp"
 #include "runtime/threads.hpp"
+#include "support/clocks.hpp"
 
 namespace fermata::vm::management {
 namespace {

@@ -8,13 +8,13 @@
 
 #include <algorithm>
 
-#include "natives/clocks.hpp"
 #include "natives/java_values.hpp"
 #include "natives/management/function_table.hpp"
 #include "runtime/calls.hpp"
 #include "runtime/class_loading.hpp"
 #include "runtime/collection_history.hpp"
 #include "runtime/strings.hpp"
+#include "support/clocks.hpp"
 #include "support/options.hpp"
 
 namespace fermata::vm::management {

@@ -6,12 +6,12 @@
 
 #include <ctime>
 
-#include "natives/clocks.hpp"
 #include "natives/management/thread_snapshot.hpp"
 #include "objects/loader.hpp"
 #include "runtime/allocation.hpp"
 #include "runtime/core_classes.hpp"
 #include "runtime/strings.hpp"
+#include "support/clocks.hpp"
 #include "support/options.hpp"
 #include "support/text.hpp"
 

@@ -2,7 +2,6 @@
 #include <algorithm>
 #include <unordered_map>
 
-#include "natives/clocks.hpp"
 #include "natives/java_values.hpp"
 #include "natives/management/function_table.hpp"
 #include "natives/management/thread_snapshot.hpp"
@@ -12,6 +11,7 @@
 #include "runtime/core_classes.hpp"
 #include "runtime/safepoints.hpp"
 #include "runtime/thread_registry.hpp"
+#include "support/clocks.hpp"
 
 namespace fermata::vm::management {
 namespace {

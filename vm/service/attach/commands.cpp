@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "natives/clocks.hpp"
 #include "natives/java_values.hpp"
 #include "natives/management/thread_dump.hpp"
 #include "runtime/calls.hpp"
@@ -15,6 +14,7 @@
 #include "service/stops/summary.hpp"
 #include "service/vm_counters.hpp"
 #include "service/vm_identity.hpp"
+#include "support/clocks.hpp"
 #include "support/counters.hpp"
 #include "support/flags.hpp"
 #include "support/log_setup.hpp"

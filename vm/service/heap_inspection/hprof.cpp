@@ -3,7 +3,6 @@
 
 #include <unordered_map>
 
-#include "natives/clocks.hpp"
 #include "objects/loader.hpp"
 #include "runtime/core_classes.hpp"
 #include "runtime/frame_roots.hpp"
@@ -11,6 +10,7 @@
 #include "runtime/safepoints.hpp"
 #include "runtime/stack_walk.hpp"
 #include "service/heap_inspection/reachable_objects.hpp"
+#include "support/clocks.hpp"
 
 namespace fermata::vm::service {
 namespace {
@@ -84,7 +84,7 @@ class Writer {
 
   void run() {
     std::string header("JAVA PROFILE 1.0.2", sizeof "JAVA PROFILE 1.0.2");
-    put(header, uint32_t{sizeof(Id)}, to_milliseconds(read_clock(CLOCK_REALTIME)));
+    put(header, uint32_t{sizeof(Id)}, milliseconds_since_epoch());
     file_.write(header);
     // Readers want the records of one kind together, so the names come first, and then all that uses them.
     for_each_reachable_object([&](Object* object) { note_class(object); });

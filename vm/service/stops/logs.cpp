@@ -2,10 +2,10 @@
 
 #include <fmt/core.h>
 
-#include "natives/clocks.hpp"
 #include "runtime/safepoint_log.hpp"
 #include "runtime/safepoints.hpp"
 #include "service/stops/summary.hpp"
+#include "support/clocks.hpp"
 #include "support/log.hpp"
 
 namespace fermata::vm::service {

@@ -1,4 +1,4 @@
-// The clocks that the JDK reads, and the VM's age, counted from when its library was loaded.
+// The kernel's clocks, and the VM's age, counted from when its library was loaded.
 #pragma once
 
 #include <ctime>
@@ -14,6 +14,8 @@ inline int64_t read_clock(clockid_t clock) {
   timespec now{};
   return clock_gettime(clock, &now) == 0 ? now.tv_sec * 1'000'000'000 + now.tv_nsec : -1;
 }
+
+inline int64_t milliseconds_since_epoch() { return to_milliseconds(read_clock(CLOCK_REALTIME)); }
 
 inline const int64_t vm_loaded_at = monotonic_nanoseconds();
 
