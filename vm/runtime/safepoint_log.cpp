@@ -65,18 +65,27 @@ void note_stop(const fermata_stop_record* stop, void* /*unused*/) {
 
 std::span<const fermata_stop_record> recent_stops() { return latest_stops; }
 
+std::string describe_culprit(uint64_t wait) {
+  const fermata_thread_id id = fermata_current_stop(safepoint_domain())->last_thread;
+  if (id == 0 || wait < options.slow_safepoint_microseconds * 1000) return {};
+  std::string text;
+  with_listed_thread(id, [&](const JavaThread& last) {
+    text = fmt::format("\"{}\"{}", describe_name(last), describe_place(last));
+  });
+  return text;
+}
+
 void note_arrival(uint64_t earlier_wait) {
   unwritten.earlier_wait += earlier_wait;
   if (!is_logged(LogTopic::safepoint)) return;
   const fermata_stop_record& stop = *fermata_current_stop(safepoint_domain());
   const uint64_t wait = earlier_wait + stop.reach_ns;
-  if (stop.last_thread == 0 || wait < options.slow_safepoint_microseconds * 1000) return;
+  const std::string culprit = describe_culprit(wait);
+  if (culprit.empty()) return;
   // The library looks at no clock for a thread that answers while the requester spins. That one was running.
   const bool was_off_cpu = stop.last_thread_activity == FERMATA_ACTIVITY_OFF_CPU;
-  with_listed_thread(stop.last_thread, [&](const JavaThread& last) {
-    unwritten.culprit = fmt::format("Last to arrive: \"{}\"{}, {}, after {} ns", describe_name(last),
-                                    describe_place(last), was_off_cpu ? "off CPU" : "running", wait);
-  });
+  unwritten.culprit =
+      fmt::format("Last to arrive: {}, {}, after {} ns", culprit, was_off_cpu ? "off CPU" : "running", wait);
 }
 
 void write_stop_lines(JavaThread& thread) {
@@ -87,17 +96,15 @@ void write_stop_lines(JavaThread& thread) {
 }
 
 void report_late_threads(JavaThread& thread, std::span<const fermata_thread_id> late) {
-  static constinit KnownField<int64_t> java_id{"java/lang/Thread", "tid"};
-  static constinit KnownField<int32_t> priority{"java/lang/Thread", "priority"};
   std::vector<std::string> lines{"# SafepointSynchronize::begin: Timeout detected:",
                                  "# SafepointSynchronize::begin: Threads which did not reach the safepoint:"};
   for (const fermata_thread_id id : late) {
     with_listed_thread(id, [&](const JavaThread& other) {
       const bool has_object = other.object != nullptr;
       lines.push_back(fmt::format("# \"{}\" #{}{} prio={} nid={:#x} runnable", describe_name(other),
-                                  has_object ? java_id.get(other.object) : 0,
+                                  has_object ? thread_fields::id.get(other.object) : 0,
                                   other.is_daemon ? " daemon" : "",
-                                  has_object ? priority.get(other.object) : 0, other.os_id));
+                                  has_object ? thread_fields::priority.get(other.object) : 0, other.os_id));
     });
   }
   lines.emplace_back("# SafepointSynchronize::begin: (End of list)");

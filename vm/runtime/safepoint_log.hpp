@@ -22,6 +22,8 @@ void report_late_threads(JavaThread& thread, std::span<const fermata_thread_id> 
 // " at pkg.Class.method(File.java:12)" or nothing.
 std::string describe_name(const JavaThread& thread);
 std::string describe_place(const JavaThread& thread);
+// During a stop: both of these for the last thread to arrive, or nothing if `wait` nanoseconds are not slow.
+std::string describe_culprit(uint64_t wait);
 
 // In no order, and with a number of 0 where there is none. Another thread may be writing one, so this is only
 // for the report of a crash.

@@ -69,11 +69,11 @@ void run_handshake(fermata_thread* mutator, void* log) {
 
 // Zero unless the thread of the java.lang.Thread is alive.
 fermata_thread_id mutator_id_of(JavaThread& thread, Handle target) {
-  // These loads pair with the stores with which a thread starts and ends.
-  while (const JavaThread* record = thread_fields::record.atomic(target).load()) {
+  while (const JavaThread* record = record_of(target)) {
+    // Pairs with the store in bind_current_thread.
     const fermata_thread_id id = record->mutator_id.load(std::memory_order_acquire);
     // Look again, or the id might be that of the next thread to use the record.
-    if (id != 0 && thread_fields::record.atomic(target).load() == record) return id;
+    if (id != 0 && record_of(target) == record) return id;
     yield_thread(thread);
   }
   return 0;
@@ -81,7 +81,7 @@ fermata_thread_id mutator_id_of(JavaThread& thread, Handle target) {
 
 // Threads read and change it only in the running state, with sequential consistency, pairing with each other.
 std::atomic<bool>* suspension_of(Handle target) {
-  JavaThread* record = thread_fields::record.atomic(target).load();
+  JavaThread* record = record_of(target);
   return record != nullptr ? &record->is_suspended : nullptr;
 }
 

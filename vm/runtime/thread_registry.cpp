@@ -185,8 +185,8 @@ Ref live_thread_objects(JavaThread& thread) {
   {
     const std::lock_guard lock(registry.lock);
     for (const JavaThread* live : registry.live) {
-      // Pairs with the store with which a thread ends; from then on it is not alive to Java.
-      if (live->is_counted && thread_fields::record.atomic(live->object).load() != nullptr) {
+      // A thread that is ending stays listed for a while after Java has seen it die.
+      if (live->is_counted && record_of(live->object) != nullptr) {
         objects.emplace_back(thread.local_references.add(live->object));
       }
     }

@@ -1,5 +1,4 @@
-// Thread.eetop is written with sequential consistency, and pairs with Thread.isAlive and with the loads of
-// those who wake a thread.
+// Thread.eetop is written with sequential consistency, and pairs with Thread.isAlive and record_of.
 #include "runtime/threads.hpp"
 
 #include <fmt/core.h>
@@ -21,7 +20,6 @@ constexpr const char *thread_name = "java/lang/Thread", *group_name = "java/lang
 constexpr int32_t normal_priority = 5, high_priority = 9;
 
 constinit KnownClass thread_class{thread_name};
-constinit KnownField<int32_t> priority_field{thread_name, "priority"};
 constinit KnownField<int64_t> stack_size_field{thread_name, "stackSize"};
 constinit KnownMethod named_constructor{thread_name, "<init>",
                                         "(Ljava/lang/ThreadGroup;Ljava/lang/String;)V"};
@@ -54,7 +52,7 @@ void become_alive(JavaThread& thread, Ref object) {
 // The constructor asks for the current thread and its priority, so both are set before it runs.
 void construct_current_thread(JavaThread& thread, Handle group, std::string_view name) {
   const Root object(thread, new_instance(thread, thread_class.get(thread)));
-  priority_field.set(object, normal_priority);
+  thread_fields::priority.set(object, normal_priority);
   become_alive(thread, object);
   if (name.empty()) {
     unnamed_constructor.call(thread, object, group, nullptr);
@@ -203,7 +201,7 @@ void start_service_thread(JavaThread& thread, std::string_view name, void (*body
   const Root text(thread, new_string(thread, name));
   const Root object(thread, named_constructor.construct(thread, system_group, text));
   thread_fields::daemon.set(object, true);
-  priority_field.set(object, high_priority);
+  thread_fields::priority.set(object, high_priority);
   add_to_group.call(thread, system_group, object);
   launch_thread(thread, object, body);
 }

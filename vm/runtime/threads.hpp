@@ -26,7 +26,15 @@ inline constinit KnownField<ThreadStatus> status{"java/lang/Thread", "threadStat
 inline constinit KnownField<bool> interrupted{"java/lang/Thread", "interrupted"};
 inline constinit KnownField<bool> daemon{"java/lang/Thread", "daemon"};
 inline constinit KnownField<Ref> name{"java/lang/Thread", "name"};
+inline constinit KnownField<int64_t> id{"java/lang/Thread", "tid"};
+inline constinit KnownField<int32_t> priority{"java/lang/Thread", "priority"};
 }  // namespace thread_fields
+
+// Null unless the java.lang.Thread is alive. It may end at any moment, but a record is never freed.
+inline JavaThread* record_of(Ref object) {
+  // Pairs with the stores in threads.cpp with which a thread starts and ends.
+  return object != nullptr ? thread_fields::record.atomic(object).load() : nullptr;
+}
 
 // Gives the calling thread a record, in the running state but with no java.lang.Thread. Null without memory.
 JavaThread* attach_current_thread(size_t java_stack_size);

@@ -13,11 +13,6 @@ bool is_interrupted(const JavaThread& thread) {
   return thread.object != nullptr && thread_fields::interrupted.atomic(thread.object).load();
 }
 
-JavaThread* record_of(Ref object) {
-  // Pairs with the stores that start and end the thread.
-  return object != nullptr ? thread_fields::record.atomic(object).load() : nullptr;
-}
-
 void show_status(const JavaThread& thread, ThreadStatus status) {
   // Pairs with the volatile read in Thread.getState.
   if (thread.object != nullptr)

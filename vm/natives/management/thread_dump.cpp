@@ -93,9 +93,8 @@ std::string describe_stack(JavaThread& thread, const ThreadSnapshot& snapshot) {
 }
 
 std::string describe_thread(const ThreadSnapshot& snapshot) {
-  static constinit KnownField<int32_t> priority{"java/lang/Thread", "priority"};
   const Wording wording = wording_of(snapshot.status);
-  const int64_t id = thread_id.get(snapshot.thread);
+  const int64_t id = thread_fields::id.get(snapshot.thread);
   // A system call for each thread is too much for the stop. The thread may have ended since.
   const double cpu_milliseconds =
       static_cast<double>(std::max<int64_t>(read_clock(snapshot.cpu_clock), 0)) / 1e6;
@@ -103,7 +102,8 @@ std::string describe_thread(const ThreadSnapshot& snapshot) {
       "\"{}\" #{}{} prio={} os_prio=0 cpu={:.2f}ms tid={:#018x} nid={:#x} {}\n   java.lang.Thread.State: "
       "{}\n",
       name_of(snapshot.thread), id, thread_fields::daemon.get(snapshot.thread) ? " daemon" : "",
-      priority.get(snapshot.thread), cpu_milliseconds, id, snapshot.os_id, wording.activity, wording.state);
+      thread_fields::priority.get(snapshot.thread), cpu_milliseconds, id, snapshot.os_id, wording.activity,
+      wording.state);
 }
 
 std::string describe_deadlock(JavaThread& thread, const Deadlock& cycle) {

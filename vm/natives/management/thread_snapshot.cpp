@@ -24,7 +24,7 @@ bool is_parked(ThreadStatus status) {
   return status == ThreadStatus::parked || status == ThreadStatus::timed_parked;
 }
 
-int64_t id_of(const ThreadSnapshot& snapshot) { return thread_id.get(snapshot.thread); }
+int64_t id_of(const ThreadSnapshot& snapshot) { return thread_fields::id.get(snapshot.thread); }
 
 // Its methods run during the stop, or the handshake.
 class Observer {
@@ -38,12 +38,13 @@ class Observer {
       if (target.object == nullptr || thread_fields::record.get(target.object) != &target) return;
       threads_by_lock_id_[target.lock_id] = target.object;
       // A thread that is attaching has no id until its constructor ends.
-      const int64_t id = thread_id.get(target.object);
+      const int64_t id = thread_fields::id.get(target.object);
       if (id != 0 && (request_.ids == nullptr || std::ranges::binary_search(*request_.ids, id))) {
         targets.push_back(&target);
       }
     });
-    std::ranges::sort(targets, {}, [](const JavaThread* target) { return thread_id.get(target->object); });
+    std::ranges::sort(targets, {},
+                      [](const JavaThread* target) { return thread_fields::id.get(target->object); });
     std::vector<ThreadSnapshot> snapshots;
     snapshots.reserve(targets.size());
     for (const JavaThread* target : targets) snapshots.push_back(observe(*target));
@@ -123,7 +124,7 @@ class Observer {
 Ref thread_with_id(JavaThread& thread, int64_t id) {
   const Root live(thread, live_thread_objects(thread));
   for (int32_t index = 0; index < live->length; ++index) {
-    if (thread_id.get(live->reference_at(index)) == id) return live->reference_at(index);
+    if (thread_fields::id.get(live->reference_at(index)) == id) return live->reference_at(index);
     thread.poll();
   }
   return nullptr;
@@ -163,7 +164,7 @@ std::vector<Deadlock> find_deadlocks(JavaThread& thread, const std::vector<Threa
     const bool is_entering = waiter.status == ThreadStatus::blocked;
     if (waiter.lock_owner.is_null() || !(is_entering || (is_parked(waiter.status) && !monitors_only)))
       return nullptr;
-    const ThreadSnapshot* holder = find_snapshot(snapshots, thread_id.get(waiter.lock_owner));
+    const ThreadSnapshot* holder = find_snapshot(snapshots, thread_fields::id.get(waiter.lock_owner));
     // A thread may have got its monitor and not yet changed its status.
     return is_entering && holder == &waiter ? nullptr : holder;
   };

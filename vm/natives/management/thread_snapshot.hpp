@@ -8,8 +8,6 @@
 
 namespace fermata::vm::management {
 
-inline constinit KnownField<int64_t> thread_id{"java/lang/Thread", "tid"};
-
 struct LockedMonitor {
   Handle object;
   int32_t depth;  // The index in the stack of the frame that entered it; -1 for JNI.

@@ -97,7 +97,7 @@ void measure_threads(JavaThread& thread, const std::vector<int64_t>& ids, Measur
   const Root live(thread, live_thread_objects(thread));
   for (int32_t i = 0; i < live->length; ++i) {
     const Root target(thread, live->reference_at(i));
-    const auto [first, last] = places.equal_range(thread_id.get(target));
+    const auto [first, last] = places.equal_range(thread_fields::id.get(target));
     for (auto place = first; place != last; ++place) set_result(place->second, measure(target));
     thread.poll();
   }
@@ -117,15 +117,15 @@ void measure_many(JavaThread& thread, jobject ids, jobject results, Measure meas
 }
 
 int64_t cpu_time_of(Handle target, bool with_system_time) {
-  // Both loads pair with the store that clears the field when the thread ends, before its record is reused.
-  const JavaThread* record = thread_fields::record.atomic(target).load();
+  const JavaThread* record = record_of(target);
   if (record == nullptr) return -1;
   const clockid_t clock = record->cpu_clock;
   int64_t time = read_clock(clock);
   // The low two bits of a Linux processor clock say what it counts, and 1 is user time. That is sampled at
   // timer ticks, so it may run ahead of the exact total.
   if (!with_system_time) time = std::min(time, read_clock((clock & ~3) | 1));
-  return thread_fields::record.atomic(target).load() == record ? time : -1;
+  // Look again, or the clock might be that of the next thread to use the record.
+  return record_of(target) == record ? time : -1;
 }
 
 jlong cpu_time(JavaThread& thread, jlong id, jboolean with_system_time) {
@@ -167,7 +167,7 @@ void reset_contention_times(JavaThread& thread, int64_t id) {
   // Only a stop may write another thread's statistics.
   stop_the_world(thread, "ResetContentionTimes", [&] {
     for_each_thread([&](JavaThread& target) {
-      if (id != 0 && (target.object == nullptr || thread_id.get(target.object) != id)) return;
+      if (id != 0 && (target.object == nullptr || thread_fields::id.get(target.object) != id)) return;
       target.blocked.nanoseconds = 0;
       target.waited.nanoseconds = 0;
     });

@@ -2,7 +2,7 @@
 
 #include <cstring>
 
-#include "natives/management/thread_snapshot.hpp"
+#include "runtime/threads.hpp"
 #include "service/agents/stepping.hpp"
 
 namespace fermata::vm::jvmti {
@@ -46,8 +46,8 @@ void check_event(const Environment& environment, jvmtiEvent event, bool is_on) {
 
 int64_t id_of_live_thread(JavaThread& thread, jthread reference) {
   const Handle target = checked_thread(thread, reference);
-  require(thread_fields::record.get(target) != nullptr, JVMTI_ERROR_THREAD_NOT_ALIVE);
-  return management::thread_id.get(target);
+  require(record_of(target) != nullptr, JVMTI_ERROR_THREAD_NOT_ALIVE);
+  return thread_fields::id.get(target);
 }
 
 void set_mode(Environment& environment, jvmtiEventMode mode, jvmtiEvent event, jthread target) {
@@ -103,7 +103,7 @@ std::vector<Recipient> recipients_of(const JavaThread& thread, jvmtiEvent event)
   if (!is_wanted(event) || thread.object == nullptr) return recipients;
   const std::lock_guard lock(settings_lock);
   for (Environment* environment : environments) {
-    const auto own = environment->threads.find(management::thread_id.get(thread.object));
+    const auto own = environment->threads.find(thread_fields::id.get(thread.object));
     const EventSet events =
         environment->events | (own != environment->threads.end() ? own->second.events : 0);
     if ((events & bit_of(event)) != 0)
@@ -117,7 +117,7 @@ bool forget_thread(const JavaThread& thread) {
   const std::lock_guard lock(settings_lock);
   EventSet dropped = 0;
   for (Environment* environment : environments) {
-    if (const auto own = environment->threads.extract(management::thread_id.get(thread.object)))
+    if (const auto own = environment->threads.extract(thread_fields::id.get(thread.object)))
       dropped |= own.mapped().events;
   }
   if (dropped != 0) gather_wanted();

@@ -13,9 +13,6 @@ namespace {
 
 using Frames = std::vector<jvmtiFrameInfo>;
 
-// Null unless it is alive. It may end at the caller's next safepoint, but a record is never freed.
-JavaThread* record_of(Handle thread) { return thread_fields::record.atomic(thread).load(); }
-
 JavaThread& live_record_of(Handle thread) {
   JavaThread* record = record_of(thread);
   require(record != nullptr, JVMTI_ERROR_THREAD_NOT_ALIVE);
@@ -54,13 +51,12 @@ void get_all(JavaThread& thread, Environment&, jint* count, jthread** threads) {
 }
 
 void get_info(JavaThread& thread, Environment&, jthread reference, jvmtiThreadInfo* info) {
-  static constinit KnownField<int32_t> priority{"java/lang/Thread", "priority"};
   static constinit KnownField<Ref> group{"java/lang/Thread", "group"},
       loader{"java/lang/Thread", "contextClassLoader"};
   const Handle target = checked_thread(thread, reference);
   const Ref name = thread_fields::name.get(target);
   jvmtiThreadInfo& result = checked(info);
-  result = {copy_text(name != nullptr ? to_modified_utf8(name) : ""), priority.get(target),
+  result = {copy_text(name != nullptr ? to_modified_utf8(name) : ""), thread_fields::priority.get(target),
             thread_fields::daemon.get(target), jni::new_local(thread, group.get(target)),
             jni::new_local(thread, loader.get(target))};
 }

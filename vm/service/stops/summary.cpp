@@ -6,7 +6,6 @@
 
 #include "runtime/safepoint_log.hpp"
 #include "runtime/safepoints.hpp"
-#include "runtime/thread_registry.hpp"
 #include "support/options.hpp"
 
 namespace fermata::vm::service {
@@ -58,20 +57,18 @@ std::vector<fermata_statistics> stop_statistics() {
 }
 
 void note_culprit() {
-  const fermata_stop_record& stop = *fermata_current_stop(safepoint_domain());
-  if (stop.last_thread == 0 || stop.reach_ns < options.slow_safepoint_microseconds * 1000) return;
-  with_listed_thread(stop.last_thread, [&](const JavaThread& last) {
-    const std::string place = fmt::format("\"{}\"{}", describe_name(last), describe_place(last));
-    auto culprit = std::ranges::find(culprits, place, &Culprit::place);
-    if (culprit == culprits.end()) {
-      if (culprits.size() == kept_culprits)
-        culprits.erase(std::ranges::min_element(culprits, {}, &Culprit::total));
-      culprit = culprits.insert(culprits.end(), {place});
-    }
-    ++culprit->stops;
-    culprit->total += stop.reach_ns;
-    culprit->longest = std::max(culprit->longest, stop.reach_ns);
-  });
+  const uint64_t wait = fermata_current_stop(safepoint_domain())->reach_ns;
+  const std::string place = describe_culprit(wait);
+  if (place.empty()) return;
+  auto culprit = std::ranges::find(culprits, place, &Culprit::place);
+  if (culprit == culprits.end()) {
+    if (culprits.size() == kept_culprits)
+      culprits.erase(std::ranges::min_element(culprits, {}, &Culprit::total));
+    culprit = culprits.insert(culprits.end(), {place});
+  }
+  ++culprit->stops;
+  culprit->total += wait;
+  culprit->longest = std::max(culprit->longest, wait);
 }
 
 std::string summarize_stops(JavaThread& thread) {
