@@ -1,6 +1,8 @@
 // Splits descriptors and spells their types.
 #include "classfile/descriptor.hpp"
 
+#include <algorithm>
+
 #include "classfile/syntax.hpp"
 
 namespace fermata::vm {
@@ -46,8 +48,7 @@ std::string external_type_name(std::string_view field_descriptor) {
 
 std::string external_class_name(std::string_view internal_name) {
   std::string name(internal_name);
-  for (char& letter : name)
-    if (letter == '/') letter = '.';
+  std::ranges::replace(name, '/', '.');
   return name;
 }
 

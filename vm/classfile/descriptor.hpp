@@ -29,6 +29,11 @@ std::string_view for_each_parameter(std::string_view method_descriptor, const Vi
   return start < size ? method_descriptor.substr(start + 1) : std::string_view();
 }
 
+// A class name may hold ')', so this steps over the parameters one by one.
+inline std::string_view result_descriptor(std::string_view method_descriptor) {
+  return for_each_parameter(method_descriptor, [](std::string_view) {});
+}
+
 struct MethodDescriptor {
   std::vector<std::string_view> parameters;
   std::string_view result;

@@ -40,7 +40,7 @@ class MethodVerifier {
         constants_(file.constants),
         method_(method),
         bytecode_(method.code.bytecode),
-        result_(for_each_parameter(method.descriptor, [](std::string_view) {})),
+        result_(result_descriptor(method.descriptor)),
         map_(map),
         oracle_(oracle),
         work_(work),

@@ -1,7 +1,7 @@
-// Makes and reads the arrays and strings of the JDK's natives.
 #include "natives/java_values.hpp"
 
 #include "runtime/allocation.hpp"
+#include "runtime/calls.hpp"
 #include "runtime/core_classes.hpp"
 #include "runtime/strings.hpp"
 #include "support/text.hpp"
@@ -33,6 +33,11 @@ Ref new_string_or_null(JavaThread& thread, std::string_view text) {
 
 Ref new_byte_array_or_null(JavaThread& thread, Bytes content) {
   return content.empty() ? Ref() : new_byte_array(thread, content);
+}
+
+Ref new_direct_buffer(JavaThread& thread, void* address, int32_t capacity) {
+  static constinit KnownMethod constructor{"java/nio/DirectByteBuffer", "<init>", "(JI)V"};
+  return constructor.construct(thread, reinterpret_cast<int64_t>(address), capacity);
 }
 
 std::string text_or_empty(Ref string) { return string != nullptr ? to_modified_utf8(string) : std::string(); }

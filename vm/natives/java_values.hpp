@@ -1,4 +1,4 @@
-// C++ values as the arrays and strings that the JDK's natives take and return.
+// C++ values as the arrays, strings and buffers that the JDK's natives take and return.
 #pragma once
 
 #include <span>
@@ -17,6 +17,14 @@ Ref new_string_array(JavaThread& thread, std::span<const std::string> texts);
 // For optional attributes: null if empty.
 Ref new_string_or_null(JavaThread& thread, std::string_view text);
 Ref new_byte_array_or_null(JavaThread& thread, Bytes content);
+
+// A ByteBuffer over memory that it does not own.
+Ref new_direct_buffer(JavaThread& thread, void* address, int32_t capacity);
+
+namespace buffer_fields {
+inline constinit KnownField<char*> address{"java/nio/Buffer", "address"};
+inline constinit KnownField<int32_t> capacity{"java/nio/Buffer", "capacity"};
+}  // namespace buffer_fields
 
 // Both give empty text for null. The second turns dots into slashes.
 std::string text_or_empty(Ref string);

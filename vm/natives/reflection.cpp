@@ -2,6 +2,7 @@
 // constructors.
 #include "natives/reflection.hpp"
 
+#include "classfile/bytecode.hpp"
 #include "classfile/descriptor.hpp"
 #include "natives/java_values.hpp"
 #include "runtime/allocation.hpp"
@@ -36,9 +37,6 @@ constinit KnownField<Ref> annotation_default{"java/lang/reflect/Method", "annota
 constinit KnownField<Ref> field_type{"java/lang/reflect/Field", "type"};
 constinit KnownField<bool> trusted_final{"java/lang/reflect/Field", "trustedFinal"};
 
-// The flags that JVMS tables 4.5-A and 4.6-A assign.
-constexpr uint16_t field_flags = 0x50df, method_flags = 0x1dff;
-
 const MemberLayout& layout_of(Ref executable) {
   constexpr std::string_view method_class = "java/lang/reflect/Method";
   return executable->klass()->name == method_class ? method_layout : constructor_layout;
@@ -61,7 +59,7 @@ Ref declared_exceptions(JavaThread& thread, const Method& method) {
   const Bytes indices = method.info->exceptions;
   const Pool pool(method);
   return new_array_of(thread, core.klass, indices.size() / 2, [&](size_t i) {
-    return resolve_class(thread, pool, indices[2 * i] << 8 | indices[2 * i + 1])->mirror();
+    return resolve_class(thread, pool, read_u2(&indices[2 * i]))->mirror();
   });
 }
 
@@ -73,8 +71,7 @@ Ref new_reflected_method(JavaThread& thread, Method* method) {
   const MemberLayout& layout = method->name.starts_with('<') ? constructor_layout : method_layout;
   const MethodInfo& info = *method->info;
   const MethodDescriptor types = split_method_descriptor(method->descriptor);
-  const Root result(thread,
-                    new_member(thread, layout, holder, info, method->index(), method->flags & method_flags));
+  const Root result(thread, new_member(thread, layout, holder, info, method->index(), method->flags));
   layout.parameter_types.set(result, new_array_of(thread, core.klass, types.parameters.size(), [&](size_t i) {
                                return load_type(thread, holder, types.parameters[i])->mirror();
                              }));
@@ -91,7 +88,7 @@ Ref new_reflected_field(JavaThread& thread, Field* field) {
   Class* holder = field->holder;
   const Root keeps_holder(thread, holder->mirror());
   const Root result(thread, new_member(thread, field_layout, holder, *field->info,
-                                       field - holder->fields.data(), field->flags & field_flags));
+                                       field - holder->fields.data(), field->flags));
   field_type.set(result, load_type(thread, holder, field->descriptor)->mirror());
   trusted_final.set(result, field->is_trusted_final());
   return result;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "classfile/descriptor.hpp"
 #include "objects/loader.hpp"
 
 namespace fermata::vm {
@@ -41,13 +42,6 @@ constexpr SpecialClass special_classes[] = {
 void describe_member(Member& member, Class* holder, std::string_view name, std::string_view descriptor,
                      uint16_t flags) {
   member = {holder, name, descriptor, hash_signature(name, descriptor), flags};
-}
-
-// Class names may hold parentheses, so the parameters must be stepped over one by one.
-size_t result_position(std::string_view descriptor) {
-  size_t at = 1;
-  while (descriptor[at] != ')') at = (descriptor[at] == 'L' ? descriptor.find(';', at) : at) + 1;
-  return at + 1;
 }
 
 void describe_fields(Class& klass) {
@@ -209,7 +203,7 @@ void describe_method(Method& method, Class* holder, const MethodInfo& info) {
   method.max_locals = std::max(info.code.max_locals, info.argument_slots);
   // One operand more than the bytecode needs, for the appendix of a linked call.
   method.frame_slots = method.max_locals + frame_header_slots + info.code.max_stack + 1;
-  method.result_type = type_of(info.descriptor.substr(result_position(info.descriptor)));
+  method.result_type = type_of(result_descriptor(info.descriptor));
   method.result_slots = slot_count(method.result_type);
 }
 

@@ -7,6 +7,7 @@
 #include "classfile/descriptor.hpp"
 #include "objects/loader.hpp"
 #include "runtime/allocation.hpp"
+#include "runtime/calls.hpp"
 #include "runtime/core_classes.hpp"
 #include "runtime/exceptions.hpp"
 #include "runtime/resolution.hpp"
@@ -149,6 +150,16 @@ void check_member_access(JavaThread& thread, Class* accessor, Class* referenced,
   if (can_access_member(thread, accessor, referenced, field)) return;
   throw_inaccessible(thread, accessor, field,
                      fmt::format("field {}.{}", field.holder->external_name(), field.name));
+}
+
+void check_package_access(JavaThread& thread, const Loader* loader, Class* accessor, Class* target) {
+  static constinit KnownMethod check{"java/lang/ClassLoader", "checkPackageAccess",
+                                     "(Ljava/lang/Class;Ljava/security/ProtectionDomain;)V"};
+  target = target->element();
+  if (loader->is_boot() || target->is_primitive()) return;
+  const Root domain(thread, mirror_fields::protection_domain.get(accessor->mirror()));
+  const Root loader_object(thread, loader->object), mirror(thread, target->mirror());
+  if (!domain.is_null()) check.call(thread, loader_object, mirror, domain);
 }
 
 std::string describe_loader(const Loader* loader) {

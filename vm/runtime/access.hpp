@@ -20,6 +20,9 @@ void check_class_access(JavaThread& thread, Class* accessor, Class* target);
 void check_member_access(JavaThread& thread, Class* accessor, Class* referenced, const Method& method);
 void check_member_access(JavaThread& thread, Class* accessor, Class* referenced, const Field& field);
 
+// Asks the security manager, which may keep a class away from whole packages. `loader` has found the target.
+void check_package_access(JavaThread& thread, const Loader* loader, Class* accessor, Class* target);
+
 // For messages, as HotSpot words them: "'app'", and "A and B are in unnamed module of loader 'app'".
 std::string describe_loader(const Loader* loader);
 std::string describe_origin(Class* klass);

@@ -1,5 +1,6 @@
 #include "runtime/core_classes.hpp"
 
+#include "classfile/syntax.hpp"
 #include "heap/heap.hpp"
 #include "objects/layout.hpp"
 #include "objects/loader.hpp"
@@ -18,8 +19,6 @@ constexpr std::pair<Type, const char*> primitive_names[] = {
     {Type::short_integer, "short"}, {Type::integer, "int"},         {Type::long_integer, "long"},
     {Type::single_float, "float"},  {Type::double_float, "double"}, {Type::nothing, "void"},
 };
-
-constexpr size_t max_array_dimensions = 255;
 
 std::array<Class*, 26> primitives_by_letter, primitive_arrays_by_letter;
 

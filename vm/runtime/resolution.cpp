@@ -18,8 +18,6 @@ namespace fermata::vm {
 namespace {
 
 constinit KnownClass system_class{"java/lang/System"};
-constinit KnownMethod check_package_access{"java/lang/ClassLoader", "checkPackageAccess",
-                                           "(Ljava/lang/Class;Ljava/security/ProtectionDomain;)V"};
 
 template <typename T, typename Resolve>
 T* resolve_once(JavaThread& thread, const Pool& pool, uint16_t index, Resolve resolve) {
@@ -36,16 +34,13 @@ T* resolve_once(JavaThread& thread, const Pool& pool, uint16_t index, Resolve re
   return static_cast<T*>(first);
 }
 
-// A security manager may keep a class away from whole packages.
 void consult_security_manager(JavaThread& thread, Class* accessor, Class* target) {
-  if (accessor->loader->is_boot() || target->is_primitive()) return;
+  if (accessor->loader->is_boot()) return;
   Class* system = system_class.get(thread);
   static const uint32_t manager_offset =
       system->find_field("security", "Ljava/lang/SecurityManager;")->offset;
   if (load_reference(system->mirror()->address<Object*>(manager_offset)) == nullptr) return;
-  const Root domain(thread, mirror_fields::protection_domain.get(accessor->mirror()));
-  const Root loader(thread, accessor->loader->object), mirror(thread, target->mirror());
-  if (!domain.is_null()) check_package_access.call(thread, loader, mirror, domain);
+  check_package_access(thread, accessor->loader, accessor, target);
 }
 
 Ref make_constant(JavaThread& thread, const Pool& pool, uint16_t index) {
@@ -95,7 +90,7 @@ Class* resolve_class(JavaThread& thread, const Pool& pool, uint16_t index) {
   return resolve_once<Class>(thread, pool, index, [&] {
     const std::string_view name = pool.constants().text_of(index);
     Class* target = name == pool.file->name() ? pool.klass : load_class(thread, pool.klass->loader, name);
-    consult_security_manager(thread, pool.klass, target->element());
+    consult_security_manager(thread, pool.klass, target);
     check_class_access(thread, pool.klass, target);
     return target;
   });

@@ -40,6 +40,13 @@ class LoadedHierarchy final : public ClassHierarchy {
   Class* klass_;
 };
 
+// Throws ClassFileError.
+void verify_by_type_checking(JavaThread& thread, Class* klass, const ClassFile& file) {
+  LoadedHierarchy hierarchy(thread, klass);
+  const BlockedScope blocked(thread);
+  verify_class(file, hierarchy);
+}
+
 }  // namespace
 
 void verify(JavaThread& thread, Class* klass) {
@@ -47,12 +54,9 @@ void verify(JavaThread& thread, Class* klass) {
   const uint16_t version = klass->file->major_version;
   if (version >= first_version_with_stack_maps) {
     try {
-      LoadedHierarchy hierarchy(thread, klass);
-      const ClassFile& file = *klass->file;
-      const BlockedScope blocked(thread);
-      verify_class(file, hierarchy);
-      return;
+      return verify_by_type_checking(thread, klass, *klass->file);
     } catch (const ClassFileError& error) {
+      // Version 50 alone gets a second chance (JVMS 4.10).
       if (version != first_version_with_stack_maps) throw_class_file_error(thread, error);
     }
   }
@@ -62,9 +66,7 @@ void verify(JavaThread& thread, Class* klass) {
 void verify_replacement(JavaThread& thread, Class* klass, const ClassFile& file) {
   if (is_reflection_accessor(klass) || file.major_version <= first_version_with_stack_maps) return;
   try {
-    LoadedHierarchy hierarchy(thread, klass);
-    const BlockedScope blocked(thread);
-    verify_class(file, hierarchy);
+    verify_by_type_checking(thread, klass, file);
   } catch (const ClassFileError& error) {
     throw_class_file_error(thread, error);
   }

@@ -5,6 +5,7 @@
 #include "natives/java_values.hpp"
 #include "natives/reflection.hpp"
 #include "objects/loader.hpp"
+#include "runtime/access.hpp"
 #include "runtime/allocation.hpp"
 #include "runtime/calls.hpp"
 #include "runtime/class_loading.hpp"
@@ -16,16 +17,6 @@
 namespace fermata::vm {
 namespace {
 
-// The JDK passes a caller only under a security manager.
-void check_package_access(JavaThread& thread, Handle loader, Class* klass, Class* caller) {
-  static constinit KnownMethod check{"java/lang/ClassLoader", "checkPackageAccess",
-                                     "(Ljava/lang/Class;Ljava/security/ProtectionDomain;)V"};
-  if (caller == nullptr || loader.is_null() || klass->element()->is_primitive()) return;
-  const Root domain(thread, mirror_fields::protection_domain.get(caller->mirror()));
-  const Root mirror(thread, klass->element()->mirror());
-  if (!domain.is_null()) check.call(thread, loader, mirror, domain);
-}
-
 Class* for_name(JavaThread& thread, Handle java_name, bool initialize, Handle loader, Class* caller) {
   static constinit KnownClass not_found{errors::class_not_found};
   require_non_null(thread, java_name);
@@ -35,7 +26,8 @@ Class* for_name(JavaThread& thread, Handle java_name, bool initialize, Handle lo
   const std::string name = replace_all(given, '.', '/');
   if (!is_valid_class_name(name)) throw_new(thread, errors::class_not_found, name);
   Class* klass = load_class_by_request(thread, loader_of(loader), name);
-  check_package_access(thread, loader, klass, caller);
+  // The JDK passes a caller only under a security manager.
+  if (caller != nullptr) check_package_access(thread, loader_of(loader), caller, klass);
   if (initialize && !klass->is_array()) initialize_class(thread, klass);
   return klass;
 }
@@ -69,7 +61,7 @@ bool is_interface(JavaThread&, Class& self) { return self.is_interface(); }
 bool is_array(JavaThread&, Class& self) { return self.is_array(); }
 bool is_primitive(JavaThread&, Class& self) { return self.is_primitive(); }
 bool is_hidden(JavaThread&, Class& self) { return self.is_hidden; }
-bool is_record(JavaThread&, Class& self) { return self.file != nullptr && self.is_record(); }
+bool is_record(JavaThread&, Class& self) { return self.is_record(); }
 Class* get_superclass(JavaThread&, Class& self) { return self.is_interface() ? nullptr : self.super; }
 Ref get_interfaces(JavaThread& thread, Class& self) { return new_class_array(thread, self.interfaces); }
 

@@ -55,8 +55,7 @@ Ref define_from_array(JavaThread& thread, Handle loader, Handle name, Handle arr
 // The buffer is direct, and the range is its position and what remains.
 Ref define_from_buffer(JavaThread& thread, Handle loader, Handle name, Handle buffer, int32_t offset,
                        int32_t length, Handle domain, Handle source) {
-  static constinit KnownField<int64_t> address{"java/nio/Buffer", "address"};
-  const Place start{{}, address.get(buffer) + offset};
+  const Place start = Place::at(buffer_fields::address.get(buffer) + offset);
   return define(thread, loader, name, copy_out(thread, start, length), domain, source);
 }
 

@@ -3,7 +3,6 @@
 
 #include "natives/builtin.hpp"
 #include "natives/java_values.hpp"
-#include "runtime/calls.hpp"
 #include "support/clocks.hpp"
 #include "support/counters.hpp"
 
@@ -12,11 +11,6 @@ namespace {
 
 using counters::Unit;
 using counters::Variability;
-
-Ref wrap(JavaThread& thread, void* address, size_t size) {
-  static constinit KnownMethod constructor{"java/nio/DirectByteBuffer", "<init>", "(JI)V"};
-  return constructor.construct(thread, reinterpret_cast<int64_t>(address), static_cast<int32_t>(size));
-}
 
 void check_kind(JavaThread& thread, int32_t variability, int32_t unit, bool is_text) {
   if (variability < static_cast<int32_t>(Variability::constant) ||
@@ -37,7 +31,7 @@ Ref create_long(JavaThread& thread, Unused, Handle java_name, int32_t variabilit
     counter =
         counters::add_number(name, static_cast<Unit>(unit), static_cast<Variability>(variability), value);
   }
-  return wrap(thread, counter, sizeof value);
+  return new_direct_buffer(thread, counter, sizeof value);
 }
 
 Ref create_byte_array(JavaThread& thread, Unused, Handle java_name, int32_t variability, int32_t unit,
@@ -53,7 +47,7 @@ Ref create_byte_array(JavaThread& thread, Unused, Handle java_name, int32_t vari
     const BlockedScope blocked(thread);
     counter = counters::add_text(name, static_cast<Variability>(variability), value, max_length);
   }
-  return wrap(thread, counter, max_length + 1);
+  return new_direct_buffer(thread, counter, max_length + 1);
 }
 
 Ref attach(JavaThread& thread, Unused, Handle java_user, int32_t process, int32_t mode) {
@@ -67,13 +61,11 @@ Ref attach(JavaThread& thread, Unused, Handle java_user, int32_t process, int32_
   }
   if (memory.empty())
     throw_new(thread, errors::illegal_argument, fmt::format("Process {} has no counters to read", process));
-  return wrap(thread, memory.data(), memory.size());
+  return new_direct_buffer(thread, memory.data(), static_cast<int32_t>(memory.size()));
 }
 
 void detach(JavaThread& thread, Unused, Handle buffer) {
-  static constinit KnownField<char*> address{"java/nio/Buffer", "address"};
-  static constinit KnownField<int32_t> capacity{"java/nio/Buffer", "capacity"};
-  const std::span memory(address.get(buffer), capacity.get(buffer));
+  const std::span memory(buffer_fields::address.get(buffer), buffer_fields::capacity.get(buffer));
   const BlockedScope blocked(thread);
   counters::unmap_other(memory);
 }

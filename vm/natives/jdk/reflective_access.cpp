@@ -1,6 +1,8 @@
 // Using members and arrays through java.lang.reflect: Method, Constructor, Field and Array.
 #include <fmt/core.h>
 
+#include "classfile/bytecode.hpp"
+#include "classfile/syntax.hpp"
 #include "natives/builtin.hpp"
 #include "natives/java_values.hpp"
 #include "natives/reflection.hpp"
@@ -104,7 +106,7 @@ Ref get_parameters(JavaThread& thread, Handle self) {
   if (!method->info->parameters) return nullptr;
   const Bytes pairs = *method->info->parameters;
   const ConstantPool& constants = method->holder->constants();
-  const auto number_at = [&](size_t offset) -> int32_t { return pairs[offset] << 8 | pairs[offset + 1]; };
+  const auto number_at = [&](size_t offset) -> int32_t { return read_u2(&pairs[offset]); };
   return new_array_of(thread, parameter_class.get(thread), pairs.size() / 4, [&](size_t i) {
     const size_t index = number_at(4 * i);
     if (index >= constants.size())
@@ -201,9 +203,8 @@ Ref new_one_dimension(JavaThread& thread, Class& component, int32_t length) {
 }
 
 Ref new_dimensions(JavaThread& thread, Class& component, Handle dimensions) {
-  constexpr int32_t max_dimensions = 255;
   const int32_t count = get_length(thread, dimensions);
-  if (count == 0 || count > max_dimensions)
+  if (count == 0 || std::cmp_greater(count, max_array_dimensions))
     throw_new(thread, errors::illegal_argument, "Wrong number of dimensions");
   const std::vector<int32_t> lengths(dimensions->elements<int32_t>(),
                                      dimensions->elements<int32_t>() + count);

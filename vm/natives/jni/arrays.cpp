@@ -8,6 +8,7 @@
 #include <cstdlib>
 #include <cstring>
 
+#include "natives/java_values.hpp"
 #include "natives/jni/entry.hpp"
 #include "runtime/allocation.hpp"
 #include "runtime/array_copy.hpp"
@@ -224,13 +225,12 @@ void leave_critical(JavaThread& thread, jarray array, void* elements, jint) {
   critical_sections.erase(section);
 }
 
-jobject new_direct_buffer(JavaThread& thread, void* address, jlong capacity) {
-  static constinit KnownMethod constructor{"java/nio/DirectByteBuffer", "<init>", "(JI)V"};
+jobject wrap_memory(JavaThread& thread, void* address, jlong capacity) {
   if (capacity > INT32_MAX) {
     throw_new(thread, errors::illegal_argument, fmt::format("capacity > Integer.MAX_VALUE: {}", capacity));
   }
-  return new_local(thread, constructor.construct(thread, reinterpret_cast<jlong>(address),
-                                                 static_cast<jint>(std::max<jlong>(capacity, INT32_MIN))));
+  return new_local(
+      thread, new_direct_buffer(thread, address, static_cast<jint>(std::max<jlong>(capacity, INT32_MIN))));
 }
 
 bool is_direct_buffer(JavaThread& thread, jobject buffer) {
@@ -240,13 +240,11 @@ bool is_direct_buffer(JavaThread& thread, jobject buffer) {
 }
 
 void* direct_buffer_address(JavaThread& thread, jobject buffer) {
-  static constinit KnownField<void*> address{"java/nio/Buffer", "address"};
-  return is_direct_buffer(thread, buffer) ? address.get(object_of(buffer)) : nullptr;
+  return is_direct_buffer(thread, buffer) ? buffer_fields::address.get(object_of(buffer)) : nullptr;
 }
 
 jlong direct_buffer_capacity(JavaThread& thread, jobject buffer) {
-  static constinit KnownField<jint> capacity{"java/nio/Buffer", "capacity"};
-  return is_direct_buffer(thread, buffer) ? capacity.get(object_of(buffer)) : -1;
+  return is_direct_buffer(thread, buffer) ? buffer_fields::capacity.get(object_of(buffer)) : -1;
 }
 
 }  // namespace
@@ -269,7 +267,7 @@ void add_array_functions(JNINativeInterface_& table) {
   FERMATA_JNI_PRIMITIVES(FERMATA_ADD_ARRAYS)
   table.GetPrimitiveArrayCritical = entry<enter_critical>;
   table.ReleasePrimitiveArrayCritical = entry<leave_critical>;
-  table.NewDirectByteBuffer = entry<new_direct_buffer>;
+  table.NewDirectByteBuffer = entry<wrap_memory>;
   table.GetDirectBufferAddress = entry<direct_buffer_address>;
   table.GetDirectBufferCapacity = entry<direct_buffer_capacity, -1>;
 }

@@ -3,10 +3,9 @@
 
 #include <cstdarg>
 
+#include "classfile/descriptor.hpp"
 #include "natives/jni/entry.hpp"
-#include "natives/jni/parameters.hpp"
-#include "runtime/allocation.hpp"
-#include "runtime/core_classes.hpp"
+#include "natives/reflection.hpp"
 #include "runtime/initialization.hpp"
 #include "runtime/method_lookup.hpp"
 
@@ -50,21 +49,16 @@ Slot call_exactly(JavaThread& thread, Method* method, Handle receiver, Arguments
   Slot slots[max_argument_slots];
   Slot* next = slots;
   if (!method->is_static()) *next++ = Slot::of(receiver.get());
-  for_each_parameter(method->descriptor, [&](Type type) {
+  for_each_parameter(method->descriptor, [&](std::string_view parameter) {
+    const Type type = type_of(parameter);
     *next++ = arguments.next(type);
     if (slot_count(type) == 2) *next++ = {};
   });
   return call_with_slots(thread, method, {slots, next});
 }
 
-jobject allocate_object(JavaThread& thread, jclass reference) {
-  Class* klass = class_of(reference);
-  if (klass == core.klass) throw_new(thread, "java/lang/IllegalAccessException", klass->external_name());
-  if (klass->is_abstract() || klass->is_interface() || klass->is_array() || klass->is_primitive()) {
-    throw_new(thread, errors::instantiation, klass->external_name());
-  }
-  initialize_class(thread, klass);
-  return new_local(thread, new_instance(thread, klass));
+jobject allocate_object(JavaThread& thread, jclass klass) {
+  return new_local(thread, allocate_instance(thread, class_of(klass)));
 }
 
 enum class Kind : uint8_t { virtual_call, nonvirtual_call, static_call, construction };
@@ -72,9 +66,7 @@ enum class Kind : uint8_t { virtual_call, nonvirtual_call, static_call, construc
 // `target` is the receiver, or else the class.
 Slot invoke(JavaThread& thread, Kind kind, jobject target, Method* method, Arguments arguments) {
   if (kind == Kind::construction) {
-    jobject local = allocate_object(thread, static_cast<jclass>(target));
-    const Root object(thread, object_of(local));
-    thread.local_references.remove(slot_of(local));
+    const Root object(thread, allocate_instance(thread, class_of(static_cast<jclass>(target))));
     call_exactly(thread, method, object, arguments);
     return Slot::of(object.get());
   }

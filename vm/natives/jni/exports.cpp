@@ -10,11 +10,9 @@
 #include <mutex>
 
 #include "heap/statistics.hpp"
+#include "natives/java_values.hpp"
 #include "natives/jni/entry.hpp"
-#include "runtime/allocation.hpp"
 #include "runtime/class_loading.hpp"
-#include "runtime/core_classes.hpp"
-#include "runtime/strings.hpp"
 #include "runtime/threads.hpp"
 #include "support/clocks.hpp"
 #include "support/options.hpp"
@@ -109,13 +107,8 @@ JNIEXPORT jobject JVM_GetAllThreads(JNIEnv* env, jclass) {
 }
 
 JNIEXPORT jobject JVM_GetVmArguments(JNIEnv* env) {
-  return in_vm(env, [](JavaThread& thread) {
-    const auto count = static_cast<int32_t>(options.arguments.size());
-    const Root array(thread, new_array(thread, core.string_array, count));
-    for (int32_t index = 0; index < count; ++index)
-      set_element(array, index, new_string(thread, options.arguments[index]));
-    return new_local(thread, array);
-  });
+  return in_vm(
+      env, [](JavaThread& thread) { return new_local(thread, new_string_array(thread, options.arguments)); });
 }
 
 // For RMI: the milliseconds since the whole heap was last collected.

@@ -3,10 +3,10 @@
 #include <ffi.h>
 #include <fmt/core.h>
 
+#include "classfile/descriptor.hpp"
 #include "natives/jni/direct_call.hpp"
 #include "natives/jni/entry.hpp"
 #include "natives/jni/hooks.hpp"
-#include "natives/jni/parameters.hpp"
 #include "objects/loader.hpp"
 #include "runtime/calls.hpp"
 #include "runtime/events.hpp"
@@ -63,10 +63,9 @@ void* find_function(JavaThread& thread, const Method* method, std::string_view n
   std::string symbol = "Java_";
   if (append_mangled(symbol, method->holder->name) && append_mangled(symbol.append("_"), name)) {
     if (void* function = find_symbol(thread, method->holder->loader, symbol)) return function;
-    size_t end = 1;  // A class name may contain ')'.
-    while (method->descriptor[end] != ')')
-      end = method->descriptor[end] == 'L' ? method->descriptor.find(';', end) : end + 1;
-    if (append_mangled(symbol.append("__"), method->descriptor.substr(1, end - 1))) {
+    std::string parameters;
+    for_each_parameter(method->descriptor, [&](std::string_view parameter) { parameters += parameter; });
+    if (append_mangled(symbol.append("__"), parameters)) {
       if (void* function = find_symbol(thread, method->holder->loader, symbol)) return function;
     }
   }
@@ -106,9 +105,8 @@ constexpr size_t leading_parameters = 2;
 
 struct CallInterface : MethodAttachment {
   explicit CallInterface(const Method& method) : ffi_types(leading_parameters, &ffi_type_pointer) {
-    jni::for_each_parameter(method.descriptor, [&](Type type) {
-      parameters.push_back(type);
-      ffi_types.push_back(ffi_type_of(type));
+    for_each_parameter(method.descriptor, [&](std::string_view parameter) {
+      ffi_types.push_back(ffi_type_of(parameters.emplace_back(type_of(parameter))));
     });
     is_direct = jni::DirectCall::can_pass(parameters);
     if (ffi_prep_cif(&cif, FFI_DEFAULT_ABI, ffi_types.size(), ffi_type_of(method.result_type),

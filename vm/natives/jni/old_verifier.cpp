@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <set>
 
+#include "classfile/bytecode.hpp"
 #include "natives/jni/entry.hpp"
 #include "natives/jni/hooks.hpp"
 #include "runtime/class_loading.hpp"
@@ -209,7 +210,7 @@ JNIEXPORT jint JVM_GetMethodIxExceptionsCount(JNIEnv* env, jclass klass, jint in
 
 JNIEXPORT void JVM_GetMethodIxExceptionIndexes(JNIEnv* env, jclass klass, jint index, uint16_t* classes) {
   const Bytes thrown = method_at(env, klass, index).exceptions;
-  for (size_t at = 0; at < thrown.size(); at += 2) *classes++ = thrown[at] << 8 | thrown[at + 1];
+  for (size_t at = 0; at < thrown.size(); at += 2) *classes++ = read_u2(&thrown[at]);
 }
 
 JNIEXPORT jint JVM_GetMethodIxExceptionTableLength(JNIEnv* env, jclass klass, jint index) {

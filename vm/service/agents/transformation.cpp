@@ -35,15 +35,14 @@ class Transformation {
         bytes_(bytes) {}
 
   std::vector<uint8_t> run(bool is_retransformation) {
-    std::vector<Recipient> recipients = recipients_of(thread_, JVMTI_EVENT_CLASS_FILE_LOAD_HOOK);
+    const std::vector<Recipient> recipients = recipients_of(thread_, JVMTI_EVENT_CLASS_FILE_LOAD_HOOK);
     // Those that can retransform go last. Within each kind, the order of loading stays.
-    for (auto next = recipients.begin(), first_capable = next; next != recipients.end(); ++next) {
-      if (!next->can_retransform) std::rotate(first_capable++, next, next + 1);
-    }
-    for (const Recipient& recipient : recipients) {
-      if (recipient.callbacks.ClassFileLoadHook != nullptr &&
-          (recipient.can_retransform || !is_retransformation))
-        consult(recipient);
+    for (const bool can_retransform : {false, true}) {
+      if (is_retransformation && !can_retransform) continue;
+      for (const Recipient& recipient : recipients) {
+        if (recipient.can_retransform == can_retransform && recipient.callbacks.ClassFileLoadHook != nullptr)
+          consult(recipient);
+      }
     }
     if (has_changed_) let_module_read_agents(thread_, *module_of_class(definition_.loader, definition_.name));
     return std::move(original_);
