@@ -2,6 +2,7 @@
 // dispatcher, because nothing else in the VM is safe inside one.
 #include "natives/signals.hpp"
 
+#include <algorithm>
 #include <csignal>
 #include <cstdio>
 #include <cstring>
@@ -57,13 +58,7 @@ int64_t exchange_handler(int number, int64_t handler) {
 }
 
 constexpr int shutdown_signals[] = {SIGHUP, SIGINT, SIGTERM};
-
-bool is_shutdown_signal(int number) {
-  for (const int candidate : shutdown_signals) {
-    if (candidate == number) return true;
-  }
-  return false;
-}
+constexpr int reserved_signals[] = {SIGBUS, SIGFPE, SIGILL, SIGQUIT, SIGSEGV};
 
 bool is_ignored(int number) {
   struct sigaction action = {};
@@ -122,10 +117,8 @@ int32_t find_signal(JavaThread&, Handle java_name) {
 }
 
 int64_t handle(JavaThread&, int32_t number, int64_t handler) {
-  for (const int reserved : {SIGBUS, SIGFPE, SIGILL, SIGQUIT, SIGSEGV}) {
-    if (number == reserved) return refused;
-  }
-  if (is_shutdown_signal(number)) {
+  if (std::ranges::count(reserved_signals, number) != 0) return refused;
+  if (std::ranges::count(shutdown_signals, number) != 0) {
     if (options.reduce_signal_usage) return refused;
     if (is_ignored(number)) return ignored;  // As under nohup.
   }

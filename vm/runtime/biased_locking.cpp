@@ -20,7 +20,6 @@ namespace {
 constexpr uint32_t biased_tag = 2, one_level = 1 << 2, depth_mask = 0x3f << 2, epoch_shift = 8,
                    epoch_mask = 3;
 
-std::atomic_ref<uint32_t> lock_word_of(Object* object) { return std::atomic_ref(object->lock_word); }
 uint32_t owner_in(uint32_t word) { return word >> lock_owner_shift; }
 
 uint32_t bias_toward(uint32_t owner, const Class& klass) {
@@ -97,6 +96,7 @@ void exit_biased(Object* object, uint32_t lock_word) {
 bool enter_biased(JavaThread& thread, Handle object, void (*inflate)(Object*)) {
   while (!try_enter_biased(thread, object.get())) {
     const Class& klass = *object->klass();
+    // Relaxed: another thread's word is changed only by the exchange below, or while that thread is held.
     uint32_t word = lock_word_of(object.get()).load(std::memory_order_relaxed);
     if (word != 0 && !is_biased(word)) return false;
     if (word == 0 || has_lapsed(word, klass)) {

@@ -97,6 +97,7 @@ void load_supertypes(JavaThread& thread, Class& klass) {
   if (file.super_class != 0) klass.super = load_supertype(thread, klass, file.super_class, false);
 }
 
+// The class is not published yet, so the stores to its atomics have no partners.
 std::unique_ptr<Class> derive_class(JavaThread& thread, const Definition& definition,
                                     std::vector<uint8_t> bytes) {
   std::vector<uint8_t> untransformed = events.class_file_found(thread, definition, bytes);

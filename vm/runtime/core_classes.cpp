@@ -111,6 +111,7 @@ Class* array_class_of(JavaThread& thread, Class* component) {
   create_mirror(thread, array.get());
 
   const std::lock_guard lock(metadata_lock);
+  // Relaxed: the lock orders it with the store of a thread that came first.
   if (Class* winner = component->array_class.load(std::memory_order_relaxed)) {
     disown_class(std::move(array));
     return winner;

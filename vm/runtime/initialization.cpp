@@ -31,7 +31,7 @@ constinit KnownMethod error_with_message{"java/lang/ExceptionInInitializerError"
 constexpr uint64_t initialization_failure_key = 0;
 
 void finish(Class* klass, ClassState state) {
-  klass->initializer.store(nullptr, std::memory_order_relaxed);
+  klass->initializer.store(nullptr, std::memory_order_relaxed);  // Pairs with the load in claim().
   // Sequentially consistent with the waiter's increment: either it sees this state, or we see it waiting.
   klass->state.store(state);
   if (klass->initialization_waiters.load() != 0) futex_wake(klass->state);
@@ -61,7 +61,7 @@ bool claim(JavaThread& thread, Class* klass) {
     if (state == erroneous) throw_erroneous(thread, klass);
     if (state == initialized || klass->initializer.load(std::memory_order_relaxed) == &thread) return false;
     const BlockedScope blocked(thread);
-    klass->initialization_waiters.fetch_add(1);
+    klass->initialization_waiters.fetch_add(1);  // Pairs with the load in finish().
     futex_wait(klass->state, being_initialized);
   }
 }

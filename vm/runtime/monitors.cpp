@@ -58,6 +58,7 @@ struct alignas(64) Monitor {
   // Relaxed: outside a stop, a thread only ever looks for itself here.
   uint32_t owner() const { return state.load(std::memory_order_relaxed) >> 1; }
 
+  // Pairs with the exchange in release().
   bool try_acquire(uint32_t id, uint32_t sleepers) {
     uint32_t expected = 0;
     return state.load(std::memory_order_relaxed) == 0 &&
@@ -67,6 +68,7 @@ struct alignas(64) Monitor {
   // In the blocked state. A thread that has slept cannot know whether others still do, and assumes so.
   void acquire(uint32_t id) {
     for (uint32_t sleepers = 0; !try_acquire(id, sleepers); sleepers = has_sleepers) {
+      // Relaxed: the bit only asks the exchange in release() for a wake-up.
       uint32_t seen = state.load(std::memory_order_relaxed);
       if (seen != 0 && state.compare_exchange_strong(seen, seen | has_sleepers, std::memory_order_relaxed)) {
         futex_wait(state, seen | has_sleepers);
@@ -81,8 +83,8 @@ struct alignas(64) Monitor {
       Waiter& first = *notified.next;
       woken = first.thread;
       first.unlink();
-      first.may_proceed.store(true,
-                              std::memory_order_relaxed);  // The permit orders it with the waiter's load.
+      // Pairs with the load in await_interruptibly; the permit orders them.
+      first.may_proceed.store(true, std::memory_order_relaxed);
     }
     if ((state.exchange(0, std::memory_order_release) & has_sleepers) != 0) futex_wake(state, 1);
     if (woken != nullptr) woken->wait_permit.grant();
@@ -98,7 +100,6 @@ struct MonitorTable {
 
 MonitorTable& table = immortal<MonitorTable>();
 
-std::atomic_ref<uint32_t> lock_word_of(Object* object) { return std::atomic_ref(object->lock_word); }
 bool is_inflated(uint32_t word) { return (word & inflated_tag) != 0; }
 Monitor& monitor_in(uint32_t word) { return table.records[word >> 2]; }
 uint32_t thin_form(uint32_t word) { return is_biased(word) ? without_bias(word) : word; }
@@ -124,6 +125,7 @@ Monitor& inflate(Object* object) {
   Monitor& monitor = *new (table.records + index) Monitor;
   monitor.object = object;
   do {
+    // The exchange publishes both.
     monitor.state.store(thin_form(word) >> lock_owner_shift << 1, std::memory_order_relaxed);
     monitor.recursions = (thin_form(word) & recursion_mask) / one_recursion;
   } while (!lock_word_of(object).compare_exchange_weak(word, index << 2 | inflated_tag,
@@ -158,21 +160,6 @@ void acquire_blocking(JavaThread& thread, Monitor& monitor) {
   thread.contended_monitor = nullptr;
 }
 
-void release_once(Object* object) {
-  uint32_t word = lock_word_of(object).load(std::memory_order_acquire);
-  if (is_biased(word)) return exit_biased(object, word);
-  while (!is_inflated(word)) {
-    const uint32_t left = (word & recursion_mask) == 0 ? 0 : word - one_recursion;
-    if (lock_word_of(object).compare_exchange_weak(word, left, std::memory_order_acq_rel)) return;
-  }
-  Monitor& monitor = monitor_in(word);
-  if (monitor.recursions == 0) {
-    monitor.release();
-  } else {
-    --monitor.recursions;
-  }
-}
-
 void require_owner(JavaThread& thread, Ref object) {
   if (!holds_monitor(thread, object))
     throw_new(thread, errors::illegal_monitor_state, "current thread is not owner");
@@ -202,7 +189,20 @@ Object* acquire_monitor(JavaThread& thread, Ref object) {
   return locked;
 }
 
-void release_monitor(Object* object) { release_once(object); }
+void release_monitor(Object* object) {
+  uint32_t word = lock_word_of(object).load(std::memory_order_acquire);
+  if (is_biased(word)) return exit_biased(object, word);
+  while (!is_inflated(word)) {
+    const uint32_t left = (word & recursion_mask) == 0 ? 0 : word - one_recursion;
+    if (lock_word_of(object).compare_exchange_weak(word, left, std::memory_order_acq_rel)) return;
+  }
+  Monitor& monitor = monitor_in(word);
+  if (monitor.recursions == 0) {
+    monitor.release();
+  } else {
+    --monitor.recursions;
+  }
+}
 
 void enter_monitor(JavaThread& thread, Ref object, Frame* frame) {
   Object* locked = acquire_monitor(thread, object);
@@ -214,7 +214,7 @@ bool exit_monitor(JavaThread& thread, Ref object, Frame* frame) {
   const auto entry = std::find(held.rbegin(), held.rend(), HeldMonitor{object, frame});
   if (entry == held.rend()) return false;
   held.erase(std::next(entry).base());
-  release_once(object);
+  release_monitor(object);
   return true;
 }
 

@@ -23,12 +23,6 @@ bool has_slot(const std::deque<Object*>& slots, size_t first, Object* const* slo
                      [slot](Object* const& candidate) { return &candidate == slot; });
 }
 
-void visit_occupied(std::deque<Object*>& slots, SlotVisitor visit) {
-  for (Object*& slot : slots) {
-    if (slot != nullptr) visit(&slot);
-  }
-}
-
 }  // namespace
 
 Object** LocalReferences::add(Object* object) { return occupy(slots_, vacant_, object); }
@@ -76,6 +70,10 @@ bool GlobalReferences::contains(Object* const* slot) {
   return has_slot(slots_, 0, slot);
 }
 
-void GlobalReferences::visit(SlotVisitor visit) { visit_occupied(slots_, visit); }
+void GlobalReferences::visit(SlotVisitor visit) {
+  for (Object*& slot : slots_) {
+    if (slot != nullptr) visit(&slot);
+  }
+}
 
 }  // namespace fermata::vm

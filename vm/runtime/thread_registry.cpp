@@ -91,6 +91,7 @@ void recycle_thread_record(JavaThread& thread) {
   thread.local_references.clear();
   thread.is_daemon = thread.is_counted = thread.is_in_native = false;
   thread.unmarked_stack = {};
+  // spare_lock orders these with the record's next user. For stale readers, see mutator_id_of.
   thread.is_suspended = false;
   thread.os_id = 0;
   thread.mutator_id = 0;
@@ -153,8 +154,8 @@ void unlist_thread(JavaThread& thread) {
     if (!thread.is_counted) return;
     --registry.counts.live;
     registry.counts.daemons -= thread.is_daemon ? 1 : 0;
-    registry.departures.fetch_add(1,
-                                  std::memory_order_relaxed);  // The lock orders it with the waiter's load.
+    // Pairs with the load in await_other_non_daemon_threads; the lock orders them.
+    registry.departures.fetch_add(1, std::memory_order_relaxed);
   }
   if (!thread.is_daemon) futex_wake(registry.departures);
 }

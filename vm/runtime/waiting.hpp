@@ -9,7 +9,7 @@ namespace fermata::vm {
 void sleep_thread(JavaThread& thread, int64_t milliseconds);
 // As Unsafe.park: nanoseconds from now, with 0 for ever, or milliseconds since the epoch.
 void park_thread(JavaThread& thread, bool is_absolute, int64_t time);
-// Each takes a java.lang.Thread, which need not be alive.
+// Each takes a java.lang.Thread, which may be null and need not be alive.
 void unpark_thread(JavaThread& thread, Ref object);
 void wake_interrupted_thread(Ref object);
 

@@ -62,6 +62,7 @@ void sample_heap(Sample& sample, const HeapStatistics& heap) {
   sample.set_collector("sun.gc.collector.2", heap.concurrent);
 }
 
+// The counts are statistics, with no partners.
 void sample_classes(Sample& sample) {
   const int64_t loaded = class_counts.loaded, unloaded = class_counts.unloaded;
   const int64_t loaded_bytes = class_counts.loaded_bytes, unloaded_bytes = class_counts.unloaded_bytes;

@@ -27,14 +27,9 @@ void notify(JavaThread& thread, Handle self) {
   notify_monitor(thread, self, all);
 }
 
-void wait(JavaThread& thread, Handle self, int64_t milliseconds) {
-  if (milliseconds < 0) throw_new(thread, errors::illegal_argument, "timeout value is negative");
-  wait_on_monitor(thread, self, milliseconds);
-}
-
 constexpr Builtin object_methods[] = {
     builtin<get_class>("getClass"),   builtin<hash_code>("hashCode"),     builtin<clone>("clone"),
-    builtin<notify<false>>("notify"), builtin<notify<true>>("notifyAll"), builtin<wait>("wait"),
+    builtin<notify<false>>("notify"), builtin<notify<true>>("notifyAll"), builtin<wait_on_monitor>("wait"),
 };
 
 Ref intern_string(JavaThread& thread, Handle self) { return intern(thread, self); }

@@ -96,9 +96,7 @@ void park(JavaThread& thread, Unused, bool is_absolute, int64_t time) {
   park_thread(thread, is_absolute, time);
 }
 
-void unpark(JavaThread& thread, Unused, Handle target) {
-  if (!target.is_null()) unpark_thread(thread, target);
-}
+void unpark(JavaThread& thread, Unused, Handle target) { unpark_thread(thread, target); }
 
 int32_t get_load_average(JavaThread& thread, Unused, Handle array, int32_t wanted) {
   double samples[3];

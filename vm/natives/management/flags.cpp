@@ -1,6 +1,8 @@
 // HotSpotDiagnosticMXBean's VM options.
 #include "support/flags.hpp"
 
+#include <algorithm>
+
 #include "natives/java_values.hpp"
 #include "natives/management/function_table.hpp"
 #include "runtime/core_classes.hpp"
@@ -50,12 +52,9 @@ jint describe_flags(JavaThread& thread, jobject names, FlagReport* reports, jint
   for (jint i = 0; i < capacity; ++i) {
     const std::string wanted(names != nullptr ? text_or_empty(jni::object_of(names)->reference_at(i))
                                               : flags.at(i).name);
-    reports[i] = {};
-    for (const Flag& flag : flags) {
-      if (flag.name != wanted) continue;
-      reports[i] = report_on(thread, flag);
-      ++found;
-    }
+    const auto flag = std::ranges::find(flags, wanted, &Flag::name);
+    reports[i] = flag != flags.end() ? report_on(thread, *flag) : FlagReport();
+    if (flag != flags.end()) ++found;
   }
   return found;
 }

@@ -53,6 +53,7 @@ enum class Number : jint {
 };
 
 // `bean` is a collector for the numbers that belong to one.
+// The atomics are statistics, with no partners.
 jlong number(JavaThread& thread, jobject bean, Number code) {
   switch (code) {
     case Number::loaded_classes: return class_counts.loaded;
@@ -77,7 +78,7 @@ jlong number(JavaThread& thread, jobject bean, Number code) {
 
 enum class Switch : jint { verbose_gc = 21, verbose_class, contention, cpu_time, allocated_bytes };
 
-// Both are always counted. The JDK stops asking when they are off.
+// Both are always counted. The JDK stops asking when they are off. Their accesses pair only with each other.
 constinit std::atomic<bool> reports_cpu_time{true}, reports_allocated_bytes{true};
 
 // Null for the logs.

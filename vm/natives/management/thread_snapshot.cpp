@@ -51,17 +51,12 @@ class Observer {
     return snapshots;
   }
 
-  ThreadSnapshot observe_one(const JavaThread& target) { return observe(target); }
-
   void note_owners(std::span<const Handle> synchronizers) {
     for (const Handle synchronizer : synchronizers) {
       if (Object* owner = synchronizer_owner.get(synchronizer))
         synchronizers_by_owner_[owner].push_back(synchronizer);
     }
   }
-
- private:
-  Handle keep(Object* object) { return Handle(keeper_.local_references.add(object)); }
 
   ThreadSnapshot observe(const JavaThread& target) {
     const ThreadStatus status = thread_fields::status.get(target.object);
@@ -72,6 +67,7 @@ class Observer {
         .is_in_native = target.is_in_native,
         .os_id = target.os_id,
         .cpu_clock = target.cpu_clock,
+        // These pair with the stores of StatusScope. The target writes none while it is held.
         .blocked = {target.blocked.count, target.blocked.nanoseconds},
         .waited = {target.waited.count, target.waited.nanoseconds},
         .lock = keep(lock),
@@ -82,6 +78,9 @@ class Observer {
         .synchronizers = std::move(synchronizers_by_owner_[target.object]),
     };
   }
+
+ private:
+  Handle keep(Object* object) { return Handle(keeper_.local_references.add(object)); }
 
   static Object* awaited_lock(const JavaThread& target, ThreadStatus status) {
     if (is_parked(status)) return park_blocker.get(target.object);
@@ -146,7 +145,7 @@ std::vector<ThreadSnapshot> take_snapshots(JavaThread& thread, const char* opera
     const Root target(thread, thread_with_id(thread, request.ids->front()));
     if (!target.is_null())
       handshake(thread, operation, target,
-                [&](const JavaThread& held) { snapshots.push_back(observer.observe_one(held)); });
+                [&](const JavaThread& held) { snapshots.push_back(observer.observe(held)); });
   } else {
     stop_the_world(thread, operation, [&] { snapshots = observer.observe_all(); });
   }

@@ -15,6 +15,7 @@ void give_text(std::string_view text, char** result) {
 
 // Nothing else may keep these classes, so a marking in progress must hear of them.
 void add_with_arrays(JavaThread& thread, std::vector<jclass>& list, const Class* klass) {
+  // The caller's metadata_lock orders the load with the store in array_class_of.
   for (; klass != nullptr; klass = klass->array_class) {
     if (!klass->is_primitive())
       list.push_back(jni::new_local<jclass>(thread, keep_alive(klass->mirror_object)));
@@ -51,7 +52,7 @@ void get_signature(JavaThread&, Environment&, jclass reference, char** signature
 
 void get_status(JavaThread&, Environment&, jclass reference, jint* status) {
   const Class& klass = checked_class(reference);
-  const uint32_t state = klass.state;
+  const uint32_t state = klass.state;  // Pairs with the stores in runtime/initialization.cpp.
   checked(status) = klass.is_array()       ? JVMTI_CLASS_STATUS_ARRAY
                     : klass.is_primitive() ? JVMTI_CLASS_STATUS_PRIMITIVE
                     : state == loaded      ? 0
@@ -78,6 +79,7 @@ void test_class(JavaThread&, Environment&, jclass reference, jboolean* result) {
 
 Class& prepared_class(jclass reference) {
   Class& klass = checked_class(reference);
+  // Pairs with the exchange in link_class.
   require(klass.state != loaded, JVMTI_ERROR_CLASS_NOT_PREPARED);
   return klass;
 }
@@ -147,7 +149,7 @@ void get_max_locals(JavaThread&, Environment&, jmethodID id, jint* count) {
 }
 
 void get_arguments_size(JavaThread&, Environment&, jmethodID id, jint* size) {
-  code_of(id);
+  require(!checked_method(id).is_native(), JVMTI_ERROR_NATIVE_METHOD);
   checked(size) = checked_method(id).argument_slots;
 }
 

@@ -31,6 +31,7 @@ bool is_anyone_stepping = false;
 
 void update_dispatch() {
   const bool is_needed = is_anyone_stepping || !watched.empty();
+  // Pairs with the interpreter's load before each reported instruction.
   if (reports_instructions.exchange(is_needed, std::memory_order_relaxed) != is_needed)
     (is_needed ? request_safepoint_dispatch : withdraw_safepoint_dispatch)();
 }
@@ -127,6 +128,7 @@ void report_step(JavaThread& thread) {
   static thread_local bool is_reporting = false;  // Java code that an agent calls meanwhile is not reported.
   Method* const method = thread.top_frame->method;
   const jlocation location = thread.top_frame->bci();
+  // Pairs with set_breakpoint and clear_breakpoints_if. It only saves work: has_breakpoint decides.
   const bool may_have_breakpoint = method->is_never_compiled;
   if ((!thread.must_interpret && !may_have_breakpoint) || std::exchange(is_reporting, true)) return;
   const LocalScope scope(thread);

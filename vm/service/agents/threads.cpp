@@ -19,7 +19,8 @@ JavaThread& live_record_of(Handle thread) {
   return *record;
 }
 
-// Threads change their state as this reads it; each part was true at some moment.
+// Threads change their state as this reads it; each part was true at some moment. The two atomic loads pair
+// with suspend_thread and with enter_native.
 jint state_of(Handle thread) {
   auto state = static_cast<jint>(thread_fields::status.get(thread));
   const JavaThread* record = record_of(thread);
