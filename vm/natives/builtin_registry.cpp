@@ -27,6 +27,7 @@
   X(field) \
   X(float) \
   X(latest_loader) \
+  X(loader_assertions) \
   X(math) \
   X(method_accessor) \
   X(method_handle) \

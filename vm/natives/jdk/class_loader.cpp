@@ -1,4 +1,4 @@
-// java.lang.ClassLoader and the JDK's other ways to define and find classes, with their assertion status.
+// java.lang.ClassLoader and the JDK's other ways to define and find classes.
 #include <fmt/core.h>
 
 #include "classfile/descriptor.hpp"
@@ -7,13 +7,8 @@
 #include "natives/raw_memory.hpp"
 #include "objects/loader.hpp"
 #include "runtime/access.hpp"
-#include "runtime/allocation.hpp"
-#include "runtime/calls.hpp"
 #include "runtime/class_loading.hpp"
-#include "runtime/core_classes.hpp"
 #include "runtime/initialization.hpp"
-#include "runtime/strings.hpp"
-#include "support/options.hpp"
 
 namespace fermata::vm {
 namespace {
@@ -97,31 +92,6 @@ Class* find_loaded(JavaThread&, Handle self, Handle name) {
   return find_loaded_class(loader_of(self), to_internal_name(name));
 }
 
-Ref retrieve_directives(JavaThread& thread) {
-  static constexpr const char* holder = "java/lang/AssertionStatusDirectives";
-  static constinit KnownClass directives_class{holder};
-  static constinit KnownField<Ref> classes{holder, "classes"}, class_enabled{holder, "classEnabled"},
-      packages{holder, "packages"}, package_enabled{holder, "packageEnabled"};
-  static constinit KnownField<bool> enabled_by_default{holder, "deflt"};
-  const Root directives(thread, new_instance(thread, directives_class.get(thread)));
-  for (const bool is_package : {false, true}) {
-    std::vector<std::string> names;
-    for (const AssertionRule& rule : options.assertion_rules) {
-      if (rule.is_package == is_package) names.push_back(rule.name);
-    }
-    (is_package ? packages : classes).set(directives, new_string_array(thread, names));
-    const Ref enabled =
-        new_array(thread, primitive_array_class(Type::boolean), static_cast<int32_t>(names.size()));
-    bool* next = enabled->elements<bool>();
-    for (const AssertionRule& rule : options.assertion_rules) {
-      if (rule.is_package == is_package) *next++ = rule.enabled;
-    }
-    (is_package ? package_enabled : class_enabled).set(directives, enabled);
-  }
-  enabled_by_default.set(directives, options.user_assertions);
-  return directives;
-}
-
 constexpr Builtin class_loader_methods[] = {
     builtin<do_nothing>("registerNatives"),
     builtin<define_for_lookup>("defineClass0"),
@@ -129,28 +99,7 @@ constexpr Builtin class_loader_methods[] = {
     builtin<define_from_buffer>("defineClass2"),
     builtin<find_bootstrap_class>("findBootstrapClass"),
     builtin<find_loaded>("findLoadedClass0"),
-    builtin<retrieve_directives>("retrieveDirectives"),
 };
-
-bool applies_to(const AssertionRule& rule, std::string_view class_name) {
-  if (!rule.is_package) return class_name == rule.name;
-  if (rule.name.empty()) return class_name.find('.') == std::string_view::npos;
-  return class_name.starts_with(rule.name) && class_name.substr(rule.name.size()).starts_with('.');
-}
-
-// The most specific rule wins, and of equal ones the last.
-bool desired_assertion_status(JavaThread&, Class& klass) {
-  if (klass.file == nullptr) return false;
-  const AssertionRule* best = nullptr;
-  for (const AssertionRule& rule : options.assertion_rules) {
-    if (!applies_to(rule, klass.external_name())) continue;
-    if (best == nullptr || rule.name.size() >= best->name.size()) best = &rule;
-  }
-  if (best != nullptr) return best->enabled;
-  return klass.loader->is_boot() ? options.system_assertions : options.user_assertions;
-}
-
-constexpr Builtin assertion_methods[] = {builtin<desired_assertion_status>("desiredAssertionStatus0")};
 
 Ref define_unsafely(JavaThread& thread, Unused, Handle name, Handle array, int32_t offset, int32_t length,
                     Handle loader, Handle domain) {
@@ -181,7 +130,6 @@ constexpr Builtin sharing_methods[] = {
 }  // namespace
 
 extern const BuiltinClass class_loader_builtins{"java/lang/ClassLoader", class_loader_methods};
-extern const BuiltinClass class_assertions_builtins{"java/lang/Class", assertion_methods};
 extern const BuiltinClass unsafe_definition_builtins{"jdk/internal/misc/Unsafe", unsafe_methods};
 extern const BuiltinClass class_data_sharing_builtins{"jdk/internal/misc/CDS", sharing_methods};
 

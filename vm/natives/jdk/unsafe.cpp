@@ -1,4 +1,4 @@
-// jdk.internal.misc.Unsafe: layout, native memory, classes and parking; and closing a shared memory scope.
+// jdk.internal.misc.Unsafe: layout, native memory, classes and parking.
 // The JDK has checked sizes, and that the base of a bulk operation is null or a primitive array.
 #include <algorithm>
 #include <cstdlib>
@@ -8,8 +8,6 @@
 #include "natives/raw_memory.hpp"
 #include "natives/reflection.hpp"
 #include "runtime/initialization.hpp"
-#include "runtime/safepoints.hpp"
-#include "runtime/stack_walk.hpp"
 #include "runtime/waiting.hpp"
 
 namespace fermata::vm {
@@ -133,46 +131,8 @@ constexpr Builtin unsafe_methods[] = {
     builtin<get_load_average>("getLoadAverage0"),
 };
 
-// A @Scoped method takes the scope as an argument, and keeps it alive until the access is over.
-bool is_accessing(const JavaThread& thread, Ref scope) {
-  constexpr int deepest_access = 10;  // Such a method is never far from its access.
-  StackWalk frame(thread);
-  for (int depth = 0; frame && depth < deepest_access; ++depth, frame.next()) {
-    if (!frame.method()->has_annotation(vm_annotation::scoped)) continue;
-    for (size_t slot = 0; slot < frame.method()->argument_slots; ++slot) {
-      if (frame.local(slot).as<Object*>() == scope) return true;
-    }
-  }
-  return false;
-}
-
-// A compiled loop may have checked the scope once and for all. After a call, it would check again.
-void leave_compiled_loop(const JavaThread& thread) {
-  if (thread.top_frame == nullptr || (thread.top_frame->flags & Frame::is_compiled) == 0) return;
-  if (const CompiledFrame frame{segment_of(thread.top_frame)}) frame.doom();
-}
-
-// The scope is marked as closing, so after this stop no access can start.
-bool close_scope(JavaThread& thread, Unused, Handle scope, Unused) {
-  bool is_in_use = false;
-  stop_the_world(thread, "CloseScopedMemory", [&] {
-    for_each_thread([&](JavaThread& other) {
-      is_in_use |= is_accessing(other, scope);
-      leave_compiled_loop(other);
-    });
-  });
-  return !is_in_use;
-}
-
-constexpr Builtin scoped_memory_methods[] = {
-    builtin<do_nothing>("registerNatives"),
-    builtin<close_scope>("closeScope0"),
-};
-
 }  // namespace
 
 extern const BuiltinClass unsafe_builtins{"jdk/internal/misc/Unsafe", unsafe_methods};
-extern const BuiltinClass scoped_memory_builtins{"jdk/internal/misc/ScopedMemoryAccess",
-                                                 scoped_memory_methods};
 
 }  // namespace fermata::vm

@@ -5,12 +5,11 @@
 
 #include <algorithm>
 
-#include "runtime/calls.hpp"
 #include "runtime/events.hpp"
-#include "runtime/strings.hpp"
 #include "service/agents/posting.hpp"
 #include "service/agents/stepping.hpp"
 #include "service/agents/transformation.hpp"
+#include "service/jdk_modules.hpp"
 
 namespace fermata::vm::jvmti {
 namespace {
@@ -131,18 +130,12 @@ void end_agents(JavaThread& thread) {
   }
 }
 
-void load_module(JavaThread& thread, std::string_view name) {
-  static constinit KnownMethod load{"jdk/internal/module/Modules", "loadModule",
-                                    "(Ljava/lang/String;)Ljava/lang/Module;"};
-  load.call<Ref>(thread, Root(thread, new_string(thread, name)));
-}
-
 AttachOutcome attach_agent(JavaThread& thread, const AgentOption& agent) {
   if (!options.enable_dynamic_agents)
     return {
         false,
         "Dynamic agent loading is not enabled. Use -XX:+EnableDynamicAgentLoading to launch target VM.\n"};
-  if (agent.library == "instrument") load_module(thread, "java.instrument");
+  if (agent.library == "instrument") service::load_jdk_module(thread, "java.instrument");
   try {
     const CallOut call_out(thread);
     return {true, fmt::format("return code: {}\n", start_agent(agent, "Agent_OnAttach"))};

@@ -14,9 +14,6 @@ void enter_start_phase(JavaThread& thread);
 void enter_live_phase(JavaThread& thread);
 void end_agents(JavaThread& thread);
 
-// Adds one of the JDK's modules, which the program may not have asked for.
-void load_module(JavaThread& thread, std::string_view name);
-
 struct AttachOutcome {
   bool was_loaded;
   std::string text;  // As the attach protocol has it.

@@ -11,6 +11,7 @@
 #include "service/agents/agents.hpp"
 #include "service/attach/command_line.hpp"
 #include "service/heap_inspection/heap_reports.hpp"
+#include "service/jdk_modules.hpp"
 #include "service/stops/summary.hpp"
 #include "service/vm_counters.hpp"
 #include "service/vm_identity.hpp"
@@ -42,7 +43,7 @@ std::string collect(JavaThread& thread, const CommandLine&) {
 
 // JConsole and VisualVM send this, and then connect to the address among the agent properties.
 std::string start_local_management(JavaThread& thread, const CommandLine&) {
-  jvmti::load_module(thread, "jdk.management.agent");
+  load_jdk_module(thread, "jdk.management.agent");
   KnownMethod("jdk/internal/agent/Agent", "startLocalManagementAgent", "()V").call(thread);
   return {};
 }
