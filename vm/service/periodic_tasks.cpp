@@ -2,6 +2,7 @@
 
 #include <malloc.h>
 
+#include <algorithm>
 #include <thread>
 
 #include "runtime/class_loading.hpp"
@@ -14,7 +15,12 @@
 namespace fermata::vm::service {
 namespace {
 
-constexpr int64_t sampling_milliseconds = 50;
+// Returning memory is the one task that cannot be turned off, and alone it needs few wake-ups.
+int64_t milliseconds_per_tick(int64_t cleanup_interval) {
+  constexpr int64_t usual = 50, idle = 1000;
+  if (cleanup_interval != 0) return std::min(cleanup_interval, usual);
+  return options.use_perf_data ? usual : idle;
+}
 
 // Unloaded classes leave holes in the arena of each thread that loaded some, and malloc would keep them all.
 // Trimming locks each arena in turn, so it is done only when there is much to gain.
@@ -34,7 +40,7 @@ void return_memory_of_unloaded_classes() {
 void run_periodic_tasks() {
   name_current_thread("VM Periodic Task");
   const auto interval = static_cast<int64_t>(options.guaranteed_safepoint_milliseconds);
-  const int64_t tick = interval != 0 ? std::min(interval, sampling_milliseconds) : sampling_milliseconds;
+  const int64_t tick = milliseconds_per_tick(interval);
   const auto sleep = [&] { std::this_thread::sleep_for(std::chrono::milliseconds(tick)); };
   sleep();  // A short program need not pay for any of this.
   counters::remove_stale_files();

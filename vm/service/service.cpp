@@ -80,7 +80,7 @@ void start(JavaThread& thread) {
   if (!options.disable_attach && (options.start_attach_listener || options.reduce_signal_usage))
     start_attach_listener(thread);
   publish_counters(thread);
-  if (options.use_perf_data || options.guaranteed_safepoint_milliseconds != 0) start_periodic_thread(thread);
+  start_periodic_thread(thread);
   jvmti::enter_live_phase(thread);
 }
 
