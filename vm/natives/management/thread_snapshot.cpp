@@ -65,6 +65,7 @@ class Observer {
         .thread = keep(target.object),
         .status = status,
         .is_in_native = target.is_in_native,
+        .is_suspended = target.is_suspended,  // Pairs with suspend_thread and resume_thread.
         .os_id = target.os_id,
         .cpu_clock = target.cpu_clock,
         // These pair with the stores of StatusScope. The target writes none while it is held.

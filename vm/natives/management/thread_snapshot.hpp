@@ -21,7 +21,7 @@ struct WaitTotals {
 struct ThreadSnapshot {
   Handle thread;
   ThreadStatus status;
-  bool is_in_native;
+  bool is_in_native, is_suspended;
   pid_t os_id;
   clockid_t cpu_clock;
   WaitTotals blocked, waited;

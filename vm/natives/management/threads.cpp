@@ -28,7 +28,7 @@ Ref new_thread_info(JavaThread& thread, const ThreadSnapshot* found) {
       info_name, "<init>",
       "(Ljava/lang/Thread;ILjava/lang/Object;Ljava/lang/Thread;JJJJ"
       "[Ljava/lang/StackTraceElement;[Ljava/lang/Object;[I[Ljava/lang/Object;)V"};
-  constexpr int32_t in_native = 0x400000;
+  constexpr int32_t suspended = 0x100000, in_native = 0x400000;
   if (found == nullptr) return nullptr;
   const ThreadSnapshot& snapshot = *found;
   const std::vector<LockedMonitor>& locked = snapshot.monitors;
@@ -42,7 +42,8 @@ Ref new_thread_info(JavaThread& thread, const ThreadSnapshot* found) {
   const auto time_of = [](WaitTotals totals) {
     return reports_contention ? to_milliseconds(totals.nanoseconds) : -1;
   };
-  const int32_t state = static_cast<int32_t>(snapshot.status) | (snapshot.is_in_native ? in_native : 0);
+  const int32_t state = static_cast<int32_t>(snapshot.status) | (snapshot.is_in_native ? in_native : 0) |
+                        (snapshot.is_suspended ? suspended : 0);
   return create.construct(thread, snapshot.thread, state, snapshot.lock, snapshot.lock_owner,
                           snapshot.blocked.count, time_of(snapshot.blocked), snapshot.waited.count,
                           time_of(snapshot.waited), stack, monitors, depths, synchronizers);

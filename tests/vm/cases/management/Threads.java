@@ -87,6 +87,15 @@ public class Threads {
         + bean.getThreadAllocatedBytes(waiter.getId()));
   }
 
+  @SuppressWarnings("removal")
+  static void suspension() {
+    Thread sleeper = Waits.start("suspended", () -> Thread.sleep(1L << 40));
+    Waits.until(sleeper, Thread.State.TIMED_WAITING, "sleep").suspend();
+    System.out.println("suspended " + bean.getThreadInfo(sleeper.getId()).isSuspended());
+    sleeper.resume();
+    System.out.println("suspended " + bean.getThreadInfo(sleeper.getId()).isSuspended());
+  }
+
   static byte[] kept;
 
   static void measures() throws Exception {
@@ -113,6 +122,7 @@ public class Threads {
   public static void main(String[] arguments) throws Exception {
     measures();
     waits();
+    suspension();
     deadlocks();
   }
 }
