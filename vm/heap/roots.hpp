@@ -12,6 +12,9 @@ class Roots {
   virtual void visit_globals(SlotVisitor visit) = 0;
   virtual size_t count_threads() = 0;
   virtual void visit_thread(size_t index, SlotVisitor visit) = 0;
+  // The same, but it may leave out slots that cannot refer to young objects. `visit` says whether a slot
+  // still does.
+  virtual void visit_young_of_thread(size_t index, FunctionRef<bool(Object**)> visit) = 0;
   // Weak slots that are not worth clearing in a young collection.
   virtual void visit_kept_while_young(SlotVisitor visit) = 0;
   // `update` sets the slot of a dead object to null. Slots that can only be old need `include_old`.

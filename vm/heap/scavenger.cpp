@@ -261,7 +261,10 @@ class alignas(64) Worker final : ReferenceProcessor::Tracer {
          (part = shared_.next_root.fetch_add(1, std::memory_order_relaxed)) <= shared_.thread_count;
          drain()) {
       if (part != 0) {
-        shared_.roots.visit_thread(part - 1, visit);
+        shared_.roots.visit_young_of_thread(part - 1, [this](Object** slot) {
+          relocate(slot);
+          return to_.contains(*slot) || (large_.contains(*slot) && LargeSpace::header_of(*slot).is_young);
+        });
       } else {
         shared_.roots.visit_globals(visit);
         shared_.roots.visit_kept_while_young(visit);

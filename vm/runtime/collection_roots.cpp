@@ -24,6 +24,18 @@ void RuntimeRoots::visit_thread(size_t index, SlotVisitor visit) {
   visit_stack_roots(thread, visit);
 }
 
+void RuntimeRoots::visit_young_of_thread(size_t index, FunctionRef<bool(Object**)> visit) {
+  JavaThread& thread = *listed_threads()[index];
+  // Handshakes change these roots while the thread waits.
+  visit_thread_roots(thread, [&](Object** slot) { visit(slot); });
+  // This load and the exchange pair with the thread's stores in its transitions.
+  if (thread.stack_state.load(std::memory_order_relaxed) == StackState::still_and_old) return;
+  bool has_young = false;
+  visit_stack_roots(thread, [&](Object** slot) { has_young |= visit(slot); });
+  if (StackState still = StackState::still; !has_young)
+    thread.stack_state.compare_exchange_strong(still, StackState::still_and_old, std::memory_order_relaxed);
+}
+
 void RuntimeRoots::visit_kept_while_young(SlotVisitor visit) {
   visit_young_interned_strings(visit);
   if (compiler != nullptr) compiler->visit_young_objects(visit);

@@ -21,6 +21,7 @@ class RuntimeRoots final : public Roots {
   void visit_globals(SlotVisitor visit) override;
   size_t count_threads() override;
   void visit_thread(size_t index, SlotVisitor visit) override;
+  void visit_young_of_thread(size_t index, FunctionRef<bool(Object**)> visit) override;
   void visit_kept_while_young(SlotVisitor visit) override;
   void update_weak(SlotVisitor update, bool include_old) override;
   void begin_cleaning_strings() override;

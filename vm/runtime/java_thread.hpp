@@ -45,7 +45,11 @@ struct UnmarkedStack {
   Frame* guard = nullptr;  // Otherwise: the frames older than this one, if any.
 };
 
-class JavaThread {
+// A young collection need not scan again a stack that has stood still since it referred only to old objects.
+enum class StackState : uint8_t { changing, still, still_and_old };
+
+// Aligned so that compiled code finds a zero in the lowest byte of its address.
+class alignas(256) JavaThread {
  public:
   // A JNIEnv* points here, so this comes first.
   const void* jni_functions = nullptr;
@@ -79,6 +83,8 @@ class JavaThread {
   bool is_daemon = false;
   bool is_counted = false;  // Among the live threads that Java sees.
   bool is_in_native = false;
+  // Relaxed, since stops order the frames themselves. The thread's stores pair with the collector's exchange.
+  std::atomic<StackState> stack_state{StackState::changing};
   bool is_throwing_out_of_memory = false;
   std::atomic<bool> is_suspended{false};  // By Thread.suspend.
   UnmarkedStack unmarked_stack;
@@ -106,20 +112,44 @@ class JavaThread {
   }
 };
 
+// Handshakes may run within a transition, so the stack counts as still only between the two.
+inline void enter_blocked(JavaThread& thread) {
+  note_possible_safepoint();
+  if (checks_safepoint_budget) [[unlikely]]
+    pause_budget();
+  fermata_enter_blocked(thread.mutator);
+  thread.stack_state.store(StackState::still, std::memory_order_relaxed);
+}
+
+inline void leave_blocked(JavaThread& thread) {
+  thread.stack_state.store(StackState::changing, std::memory_order_relaxed);
+  fermata_leave_blocked(thread.mutator);
+  if (checks_safepoint_budget) [[unlikely]]
+    resume_budget();
+}
+
 // For waiting, and for long work that touches only immovable arrays held in handles.
 class BlockedScope {
  public:
-  [[nodiscard]] explicit BlockedScope(JavaThread& thread) : mutator_(thread.mutator) {
-    note_possible_safepoint();
-    fermata_enter_blocked(mutator_);
-  }
-  ~BlockedScope() { fermata_leave_blocked(mutator_); }
+  [[nodiscard]] explicit BlockedScope(JavaThread& thread) : thread_(thread) { enter_blocked(thread); }
+  ~BlockedScope() { leave_blocked(thread_); }
   BlockedScope(const BlockedScope&) = delete;
   BlockedScope& operator=(const BlockedScope&) = delete;
 
  private:
-  fermata_thread* mutator_;
-  UnbudgetedScope unbudgeted_;
+  JavaThread& thread_;
+};
+
+// An interlude within a BlockedScope.
+class RunningScope {
+ public:
+  [[nodiscard]] explicit RunningScope(JavaThread& thread) : thread_(thread) { leave_blocked(thread); }
+  ~RunningScope() { enter_blocked(thread_); }
+  RunningScope(const RunningScope&) = delete;
+  RunningScope& operator=(const RunningScope&) = delete;
+
+ private:
+  JavaThread& thread_;
 };
 
 inline void enter_native(JavaThread& thread) {
@@ -128,10 +158,12 @@ inline void enter_native(JavaThread& thread) {
     pause_budget();
   thread.is_in_native = true;
   fermata_enter_native(thread.mutator);
+  thread.stack_state.store(StackState::still, std::memory_order_relaxed);
 }
 
 // Waits while the world is stopped.
 inline void leave_native(JavaThread& thread) {
+  thread.stack_state.store(StackState::changing, std::memory_order_relaxed);
   fermata_leave_native(thread.mutator);
   thread.is_in_native = false;
   if (checks_safepoint_budget) [[unlikely]]

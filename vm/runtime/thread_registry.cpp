@@ -92,6 +92,7 @@ void recycle_thread_record(JavaThread& thread) {
   thread.is_daemon = thread.is_counted = thread.is_in_native = false;
   thread.unmarked_stack = {};
   // spare_lock orders these with the record's next user. For stale readers, see mutator_id_of.
+  thread.stack_state = StackState::changing;
   thread.is_suspended = false;
   thread.os_id = 0;
   thread.mutator_id = 0;

@@ -20,12 +20,7 @@ class LoadedHierarchy final : public ClassHierarchy {
   Handle current() override { return klass_; }
 
   Handle load(std::string_view name) override {
-    fermata_leave_blocked(thread_.mutator);
-    if (checks_safepoint_budget) resume_budget();
-    const ScopeExit block_again([&] {
-      if (checks_safepoint_budget) pause_budget();
-      fermata_enter_blocked(thread_.mutator);
-    });
+    const RunningScope running(thread_);
     return load_class(thread_, klass_->loader, name);
   }
 

@@ -10,22 +10,6 @@
 
 namespace fermata::vm::jit {
 
-class HeapView::Running {
- public:
-  [[nodiscard]] explicit Running(JavaThread& thread) : mutator_(thread.mutator) {
-    fermata_leave_blocked(mutator_);
-  }
-  ~Running() {
-    note_possible_safepoint();
-    fermata_enter_blocked(mutator_);
-  }
-  Running(const Running&) = delete;
-  Running& operator=(const Running&) = delete;
-
- private:
-  fermata_thread* mutator_;
-};
-
 Node* HeapView::constant_for(Object* object) {
   if (object == nullptr) return graph_.null();
   const auto known =
@@ -50,22 +34,22 @@ void HeapView::keep_while_running(const Class* klass) {
 
 void HeapView::keep(const Class* klass) {
   if (klass->group->is_root || kept_.contains(klass->group)) return;
-  const Running running(thread_);
+  const RunningScope running(thread_);
   keep_while_running(klass);
 }
 
 Node* HeapView::mirror_of(const Class* klass) {
-  const Running running(thread_);
+  const RunningScope running(thread_);
   return constant_for(klass->mirror_object);
 }
 
 Node* HeapView::content_of(Object** cell) {
-  const Running running(thread_);
+  const RunningScope running(thread_);
   return constant_for(load_reference(cell));
 }
 
 Node* HeapView::read(const Node* object, size_t offset, Type type) {
-  const Running running(thread_);
+  const RunningScope running(thread_);
   if (type == Type::reference)
     return constant_for(load_reference(object_of(object)->address<Object*>(offset)));
   return graph_.constant(kind_of(type),
@@ -81,12 +65,12 @@ uint32_t HeapView::offset_in(const Class* klass, std::string_view field_name) {
 
 Class* HeapView::mirrored_class(const Node* mirror) {
   if (!mirror->is_object() || mirror->known_class != core.klass) return nullptr;
-  const Running running(thread_);
+  const RunningScope running(thread_);
   return class_of_mirror(object_of(mirror));
 }
 
 Class* HeapView::profiled_class(uint32_t id, const Class* expected) {
-  const Running running(thread_);
+  const RunningScope running(thread_);
   if (!is_class_id(id)) return nullptr;
   Class* klass = class_from_id(id);
   if (!klass->is_initialized() || klass->is_array() || !klass->is_subtype_of(expected)) return nullptr;
@@ -97,7 +81,7 @@ Class* HeapView::profiled_class(uint32_t id, const Class* expected) {
 Class* HeapView::loaded_class(const Class* context, std::string_view descriptor) {
   if (descriptor.size() == 2) return primitive_array_class(type_of(descriptor.substr(1)));
   if (descriptor[0] != 'L') return nullptr;
-  const Running running(thread_);
+  const RunningScope running(thread_);
   return find_loaded_class(context->loader, descriptor.substr(1, descriptor.size() - 2));
 }
 

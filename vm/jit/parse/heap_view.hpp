@@ -44,7 +44,6 @@ class HeapView {
   Class* loaded_class(const Class* context, std::string_view descriptor);
 
  private:
-  class Running;
   Node* constant_for(Object* object);
   void keep_while_running(const Class* klass);
   Object* object_of(const Node* constant) const { return objects[constant->value - 1].handle.get(); }
