@@ -102,6 +102,13 @@ Frame* push_frame(JavaThread& thread, Frame* caller, Method* method, Instruction
     NEXT(cells);                                                       \
   } while (false)
 #define SAVE_PC() (frame->pc = pc)
+// Programs may catch these in a loop, and a C++ exception takes microseconds.
+#define RAISE(throwable)                    \
+  do {                                      \
+    SAVE_PC();                              \
+    thread.pending_exception = (throwable); \
+    goto find_handler;                      \
+  } while (false)
 #define UNLIKELY(condition) __builtin_expect(condition, false)
 
 Slot run(JavaThread& thread, Slot* top) {
@@ -139,8 +146,7 @@ do_unresolved:
   goto* normal_table[static_cast<size_t>(quicken(thread, top))];
 
 null_pointer:
-  SAVE_PC();
-  throw_new(thread, errors::null_pointer);
+  RAISE(new_throwable(thread, errors::null_pointer));
 
 find_handler:
   top = unwind(thread);

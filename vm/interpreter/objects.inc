@@ -4,7 +4,7 @@
 #define READ_OPERATIONS(name, T) \
   do_element_##name: { \
     auto* array = top[-2].as<Object*>(); \
-    if (UNLIKELY(!is_in_bounds(array, top[-1]))) { SAVE_PC(); throw_bad_access(thread, array, top[-1].as<int32_t>()); } \
+    if (UNLIKELY(!is_in_bounds(array, top[-1]))) RAISE(new_bad_access(thread, array, top[-1].as<int32_t>())); \
     top -= 2; \
     push(top, element_of<T>(array, top[1])); \
     NEXT(1); \
@@ -53,7 +53,7 @@ LOAD_FIELD(reference, Object*)
   do_set_element_##name: { \
     Slot* const first = top - 2 - slots_of<T>; \
     auto* object = first[0].as<Object*>(); \
-    if (UNLIKELY(!is_in_bounds(object, first[1]))) { SAVE_PC(); throw_bad_access(thread, object, first[1].as<int32_t>()); } \
+    if (UNLIKELY(!is_in_bounds(object, first[1]))) RAISE(new_bad_access(thread, object, first[1].as<int32_t>())); \
     auto* place = object->elements<T>() + first[1].as<uint32_t>(); \
     const auto value = first[2].as<T>(); \
     statement; \
@@ -84,8 +84,7 @@ SET_ELEMENT(reference, Object*,
   store_reference(place, value))
 
 bad_element:
-  SAVE_PC();
-  throw_array_store(thread, top[-1].as<Object*>()->klass());
+  RAISE(new_bad_store(thread, top[-1].as<Object*>()->klass()));
 
 do_array_length:
   if (UNLIKELY(top[-1].bits == 0)) goto null_pointer;
@@ -162,10 +161,8 @@ do_new_multi_array: {
 
 do_check_cast: {
   const auto* object = top[-1].as<Object*>();
-  if (UNLIKELY(object != nullptr && !object->klass()->is_subtype_of(class_operand(pc)))) {
-    SAVE_PC();
-    throw_class_cast(thread, object->klass(), class_operand(pc));
-  }
+  if (UNLIKELY(object != nullptr && !object->klass()->is_subtype_of(class_operand(pc))))
+    RAISE(new_bad_cast(thread, object->klass(), class_operand(pc)));
   NEXT(1);
 }
 

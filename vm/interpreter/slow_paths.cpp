@@ -66,20 +66,20 @@ void complain_of_unbalanced_locking(JavaThread& thread) {
 
 }  // namespace
 
-void throw_bad_access(JavaThread& thread, Object* array, int32_t index) {
-  if (array == nullptr) throw_new(thread, errors::null_pointer);
-  throw_new(thread, errors::array_index,
-            fmt::format("Index {} out of bounds for length {}", index, array->length));
+Ref new_bad_access(JavaThread& thread, Object* array, int32_t index) {
+  if (array == nullptr) return new_throwable(thread, errors::null_pointer);
+  return new_throwable(thread, errors::array_index,
+                       fmt::format("Index {} out of bounds for length {}", index, array->length));
 }
 
-void throw_array_store(JavaThread& thread, const Class* stored) {
-  throw_new(thread, errors::array_store, stored->external_name());
+Ref new_bad_store(JavaThread& thread, const Class* stored) {
+  return new_throwable(thread, errors::array_store, stored->external_name());
 }
 
-void throw_class_cast(JavaThread& thread, Class* from, Class* to) {
-  throw_new(thread, errors::class_cast,
-            fmt::format("class {} cannot be cast to class {} ({})", from->external_name(),
-                        to->external_name(), describe_origins(from, to)));
+Ref new_bad_cast(JavaThread& thread, Class* from, Class* to) {
+  return new_throwable(thread, errors::class_cast,
+                       fmt::format("class {} cannot be cast to class {} ({})", from->external_name(),
+                                   to->external_name(), describe_origins(from, to)));
 }
 
 void throw_bad_special_receiver(JavaThread& thread, const Class* receiver, const Class* caller) {

@@ -3,15 +3,16 @@
 
 #include "interpreter/operations.hpp"
 #include "runtime/frame.hpp"
-#include "runtime/java_thread.hpp"
+#include "runtime/handles.hpp"
 #include "runtime/watermarks.hpp"
 
 namespace fermata::vm {
 
-// For an array access that has failed its null or bounds check.
-[[noreturn]] void throw_bad_access(JavaThread& thread, Object* array, int32_t index);
-[[noreturn]] void throw_array_store(JavaThread& thread, const Class* stored);
-[[noreturn]] void throw_class_cast(JavaThread& thread, Class* from, Class* to);
+// These make the exception for a failed check. The first is for an array's null or bounds check.
+[[gnu::cold]] Ref new_bad_access(JavaThread& thread, Object* array, int32_t index);
+[[gnu::cold]] Ref new_bad_store(JavaThread& thread, const Class* stored);
+[[gnu::cold]] Ref new_bad_cast(JavaThread& thread, Class* from, Class* to);
+
 [[noreturn]] void throw_bad_special_receiver(JavaThread& thread, const Class* receiver, const Class* caller);
 
 // The load is always sequentially consistent.

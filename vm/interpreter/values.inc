@@ -78,8 +78,7 @@ DIVISION(int_remainder, int32_t, java_remainder)
 DIVISION(long_divide, int64_t, java_divide)
 DIVISION(long_remainder, int64_t, java_remainder)
 division_by_zero:
-  SAVE_PC();
-  throw_new(thread, errors::arithmetic, "/ by zero");
+  RAISE(new_throwable(thread, errors::arithmetic, "/ by zero"));
 
 #define UNARY(name, From, To, expression) \
   do_##name: { const auto value = pop<From>(top); push(top, static_cast<To>(expression)); NEXT(1); }

@@ -47,13 +47,21 @@ void throw_object(JavaThread& thread, Ref throwable) {
 }
 
 void throw_new(JavaThread& thread, const char* class_name, std::string_view message, Handle cause) {
-  require_started(class_name, message);
-  Class* klass = load_class(thread, core.boot_loader, class_name);
-  const Root text(thread, message.empty() ? Ref() : new_string(thread, message));
-  throw_new(thread, klass, text, cause);
+  throw_object(thread, new_throwable(thread, class_name, message, cause));
 }
 
 void throw_new(JavaThread& thread, Class* klass, Handle message, Handle cause) {
+  throw_object(thread, new_throwable(thread, klass, message, cause));
+}
+
+Ref new_throwable(JavaThread& thread, const char* class_name, std::string_view message, Handle cause) {
+  require_started(class_name, message);
+  Class* klass = load_class(thread, core.boot_loader, class_name);
+  const Root text(thread, message.empty() ? Ref() : new_string(thread, message));
+  return new_throwable(thread, klass, text, cause);
+}
+
+Ref new_throwable(JavaThread& thread, Class* klass, Handle message, Handle cause) {
   initialize_class(thread, klass);
   Method* plain = message.is_null() ? klass->find_method("<init>", "()V") : nullptr;
   Method* constructor = plain != nullptr ? plain : klass->find_method("<init>", "(Ljava/lang/String;)V");
@@ -69,7 +77,7 @@ void throw_new(JavaThread& thread, Class* klass, Handle message, Handle cause) {
   }
   // Not through initCause, which some constructors use up.
   if (!cause.is_null()) throwable_cause.set(throwable, cause);
-  throw_object(thread, throwable);
+  return throwable;
 }
 
 void throw_class_file_error(JavaThread& thread, const ClassFileError& error) {

@@ -38,8 +38,12 @@ constexpr const char* unsatisfied_link = "java/lang/UnsatisfiedLinkError";
 constexpr const char* unsupported_operation = "java/lang/UnsupportedOperationException";
 }  // namespace errors
 
-[[noreturn]] void throw_object(JavaThread& thread, Ref throwable);
 // `class_name` is a class of the boot loader. An empty message becomes null.
+Ref new_throwable(JavaThread& thread, const char* class_name, std::string_view message = {},
+                  Handle cause = {});
+Ref new_throwable(JavaThread& thread, Class* klass, Handle message, Handle cause = {});
+
+[[noreturn]] void throw_object(JavaThread& thread, Ref throwable);
 [[noreturn]] void throw_new(JavaThread& thread, const char* class_name, std::string_view message = {},
                             Handle cause = {});
 [[noreturn]] void throw_new(JavaThread& thread, Class* klass, Handle message, Handle cause = {});
