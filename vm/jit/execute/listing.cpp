@@ -7,6 +7,7 @@
 #include <cstdio>
 #include <mutex>
 
+#include "support/console.hpp"
 #include "support/options.hpp"
 
 namespace fermata::vm::jit {
@@ -49,9 +50,7 @@ void flush_listing() {
   std::unique_lock lock(unwritten_lock);
   const std::string text = std::exchange(unwritten, {});
   lock.unlock();
-  if (text.empty()) return;
-  std::fwrite(text.data(), 1, text.size(), stdout);
-  std::fflush(stdout);
+  if (!text.empty()) print_at_once(text);
 }
 
 void add_to_perf_map(const uint8_t* start, size_t size, std::string_view name) {

@@ -4,7 +4,6 @@
 #include "interpreter/interpreter.hpp"
 #include "jit/ir/simplify.hpp"
 #include "jit/parse/parser.hpp"
-#include "jit/routines/routine.hpp"
 #include "objects/loader.hpp"
 #include "runtime/core_classes.hpp"
 #include "runtime/method_handles.hpp"
@@ -155,16 +154,16 @@ Node* Parser::call(Method* method, Arguments& arguments) {
   if (method->linker != Linker::none) return call_linker(method, arguments);
   if (method->holder->loader->is_boot()) {
     if (const Built built = intrinsic(method, arguments)) return *built;
-    if (routine_for(*method) != nullptr) return call_routine(method, arguments);
+    if (const Routine routine = routine_for(*method)) return call_routine(routine, method, arguments);
   }
   if (!should_inline(method)) return emit_call(Op::call, method, arguments);
   parsing_.inlined_bytes += method->code->bytecode.size();
   return Parser(parsing_, method, this, state_during_call()).run(arguments);
 }
 
-Node* Parser::call_routine(Method* method, const Arguments& arguments) {
+Node* Parser::call_routine(Routine routine, Method* method, const Arguments& arguments) {
   Node* node = emit_call(Op::call_routine, method, arguments);
-  node->value = reinterpret_cast<intptr_t>(routine_for(*method));
+  node->value = reinterpret_cast<intptr_t>(routine);
   return node;
 }
 

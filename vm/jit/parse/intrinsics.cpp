@@ -100,7 +100,7 @@ Node* Parser::identity_hash(Method* method, const Arguments& arguments) {
   const auto [has_none, has_one] = branch(Condition::equal, hash, zero);
   results.emplace_back(has_one, hash);
   block_ = has_none;
-  Node* made = call_routine(method, arguments);
+  Node* made = call_routine(routine_for(*method), method, arguments);
   results.emplace_back(block_, made);
   return join(results);
 }

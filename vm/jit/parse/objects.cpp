@@ -171,16 +171,28 @@ const Field& Parser::resolved_field() const {
 }
 
 // An instruction that has run only within its class's initializer has its operands, but stays unresolved.
-// False for any other unresolved instruction.
+// Null for any other unresolved instruction.
+Class* Parser::class_being_initialized() const {
+  switch (opcode_) {
+    case Opcode::getstatic:
+    case Opcode::putstatic:
+      return data_cell<void*>(instruction_) != nullptr ? resolved_field().holder : nullptr;
+    case Opcode::invokestatic: {
+      const Method* callee = data_cell<Method*>(instruction_);
+      return callee != nullptr ? callee->holder : nullptr;
+    }
+    case Opcode::new_: {
+      const auto id = static_cast<uint32_t>(instruction_->operand);
+      return id != 0 ? class_from_id(id) : nullptr;
+    }
+    default: return nullptr;
+  }
+}
+
+// False if the unresolved instruction cannot be compiled.
 bool Parser::require_initialization() {
-  const bool has_data =
-      opcode_ == Opcode::getstatic || opcode_ == Opcode::putstatic || opcode_ == Opcode::invokestatic;
-  if (has_data ? data_cell<void*>(instruction_) == nullptr
-               : opcode_ != Opcode::new_ || instruction_->operand == 0)
-    return false;
-  Class* klass = !has_data ? class_from_id(static_cast<uint32_t>(instruction_->operand))
-                 : opcode_ == Opcode::invokestatic ? data_cell<Method*>(instruction_)->holder
-                                                   : resolved_field().holder;
+  Class* klass = class_being_initialized();
+  if (klass == nullptr) return false;
   if (klass->is_initialized()) return true;
   heap_.keep(klass);
   // If this thread is the initializer, it stays so for as long as this frame lasts.

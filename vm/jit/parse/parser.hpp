@@ -12,6 +12,7 @@
 #include "jit/callbacks/slow_paths.hpp"
 #include "jit/parse/outline.hpp"
 #include "jit/parse/parse.hpp"
+#include "jit/routines/routine.hpp"
 
 namespace fermata::vm::jit {
 
@@ -104,6 +105,7 @@ class Parser {
 
   // objects.cpp.
   void parse_object_instruction();
+  Class* class_being_initialized() const;
   bool require_initialization();
   const Field& resolved_field() const;
   void parse_field();
@@ -121,7 +123,7 @@ class Parser {
   Node* call_by_profile(Method* resolved, std::span<Class* const> classes, Arguments& arguments);
   Node* call_linker(Method* linker, Arguments& arguments);
   Node* call(Method* method, Arguments& arguments);
-  Node* call_routine(Method* method, const Arguments& arguments);
+  Node* call_routine(Routine routine, Method* method, const Arguments& arguments);
   Node* emit_call(Op op, Method* method, const Arguments& arguments);
   bool should_inline(const Method* callee) const;
   FrameState* state_during_call() { return make_state(bci_, values_, depth_); }

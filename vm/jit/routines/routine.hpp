@@ -35,7 +35,8 @@ struct RoutineEntry {
 Routine routine_for(const Method& method);
 
 // Each is in the file of its name.
-std::span<const RoutineEntry> array_routines(), string_routines(), object_routines(), number_routines();
+std::span<const RoutineEntry> array_routines(), string_routines(), object_routines(), number_routines(),
+    math_routines();
 
 inline bool has_range(const Object* array, int64_t first, int64_t count) {
   return array != nullptr && (first | count) >= 0 && first + count <= array->length;

@@ -1,8 +1,6 @@
 // Arithmetic that is too small to be worth a JNI call, and what the JDK asks about the processor's.
-#include <cmath>
-#include <limits>
-
 #include "natives/builtin.hpp"
+#include "runtime/math.hpp"
 
 namespace fermata::vm {
 namespace {
@@ -26,21 +24,12 @@ constexpr Builtin double_methods[] = {
 
 constexpr Builtin strict_math_methods[] = {builtin<square_root>("sqrt(D)D")};
 
-// Math may differ from StrictMath in the last place, and on HotSpot it does. The C library rounds nearly
-// always correctly, as HotSpot does, so it gives the digits that programs are used to.
 template <double (*function)(double)>
 double from_c_library(JavaThread&, double value) {
   return function(value);
 }
 
-double power(JavaThread&, double base, double exponent) {
-  // C answers 1 for these.
-  if (std::fabs(base) == 1 && !std::isfinite(exponent)) return std::numeric_limits<double>::quiet_NaN();
-  return std::pow(base, exponent);
-}
-
-// The C library's log10 of a double is often an ulp further off than this.
-double decimal_logarithm(JavaThread&, double value) { return static_cast<double>(log10l(value)); }
+double power(JavaThread&, double base, double exponent) { return java_power(base, exponent); }
 
 template <typename Real>
 Real multiply_and_add(JavaThread&, Real left, Real right, Real addend) {
@@ -54,7 +43,7 @@ constexpr Builtin math_methods[] = {
     builtin<from_c_library<std::tan>>("tan(D)D"),
     builtin<from_c_library<std::exp>>("exp(D)D"),
     builtin<from_c_library<std::log>>("log(D)D"),
-    builtin<decimal_logarithm>("log10(D)D"),
+    builtin<from_c_library<java_log10>>("log10(D)D"),
     builtin<power>("pow(DD)D"),
     builtin<multiply_and_add<float>>("fma(FFF)F"),
     builtin<multiply_and_add<double>>("fma(DDD)D"),

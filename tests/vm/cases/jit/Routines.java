@@ -122,7 +122,15 @@ public class Routines {
     double[] edges = {0, -0.0, 1, -1, 0.5, -0.5, 2.5, 3, -2, 1e300, Double.MIN_VALUE, Double.NaN, Double.POSITIVE_INFINITY, Double.NEGATIVE_INFINITY};
     double x = edges[RANDOM.nextInt(edges.length)], y = edges[RANDOM.nextInt(edges.length)];
     return List.of(Math.floor(x), Math.ceil(x), Math.rint(x), Math.fma(x, y, 0.1), Math.fma((float) x, (float) y, 0.1f), (float) Math.pow(x, y),
-        (float) Math.sin(x), (float) Math.cos(x), (float) Math.tan(x), (float) Math.exp(x), (float) Math.log(x));
+        (float) Math.sin(x), (float) Math.cos(x), (float) Math.tan(x), (float) Math.exp(x), (float) Math.log(x),
+        (float) Math.log10(x));
+  }
+
+  static Object strictMath() {
+    double x = RANDOM.nextGaussian(), y = RANDOM.nextGaussian();
+    return new double[] {StrictMath.atan2(x, y), StrictMath.acos(x), StrictMath.asin(x), StrictMath.atan(x), StrictMath.cos(x),
+        StrictMath.cosh(x), StrictMath.expm1(x), StrictMath.log(x), StrictMath.log10(x), StrictMath.log1p(x), StrictMath.sin(x),
+        StrictMath.sinh(x), StrictMath.tan(x), StrictMath.tanh(x)};
   }
 
   public static void main(String[] args) {
@@ -135,5 +143,6 @@ public class Routines {
     test("digest", Routines::digest);
     test("classes", Routines::classes);
     test("math", Routines::math);
+    test("strict math", Routines::strictMath);
   }
 }
