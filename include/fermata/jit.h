@@ -6,6 +6,7 @@
 
 /* Byte offsets into a fermata_thread. */
 #define FERMATA_POLL_WORD_OFFSET 0
+#define FERMATA_POLL_BYTE_OFFSET 0 /* Not zero whenever anything but a report of misuse awaits a poll. */
 #define FERMATA_STATE_OFFSET 4
 #define FERMATA_POLL_PAGE_OFFSET 8
 #define FERMATA_WATERMARK_OFFSET 16

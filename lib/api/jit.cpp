@@ -1,6 +1,8 @@
 // The entry points of fermata/jit.h, and the C++ half of the poll stub.
 #include "fermata/jit.h"
 
+#include <bit>
+
 #include "platform/machine.hpp"
 #include "protocol/domain.hpp"
 #include "protocol/transitions.hpp"
@@ -8,6 +10,8 @@
 using namespace fermata::internal;
 
 static_assert(offsetof(fermata_thread, poll_word) == FERMATA_POLL_WORD_OFFSET);
+static_assert(std::endian::native == std::endian::little &&
+              FERMATA_POLL_BYTE_OFFSET == FERMATA_POLL_WORD_OFFSET);
 static_assert(offsetof(fermata_thread, state) == FERMATA_STATE_OFFSET);
 static_assert(offsetof(fermata_thread, poll_page) == FERMATA_POLL_PAGE_OFFSET);
 static_assert(offsetof(fermata_thread, watermark) == FERMATA_WATERMARK_OFFSET);

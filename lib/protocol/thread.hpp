@@ -15,7 +15,7 @@ namespace fermata::internal {
 struct Domain;
 struct Handshake;
 
-// The bits of the poll word.
+// The bits of the poll word. Generated code may test just the lowest eight.
 namespace bit {
 inline constexpr uint32_t stop = 1U << 0;       // Look at the gate. Only the thread clears it.
 inline constexpr uint32_t counted = 1U << 1;    // Whoever clears it counts the gate's countdown down.

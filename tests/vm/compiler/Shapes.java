@@ -47,6 +47,12 @@ public class Shapes {
     return at;
   }
 
+  // has: call
+  static int testEarlyReturn(Figure figure, int x) {
+    if (x % 2 == 0) return x;
+    return figure.area();
+  }
+
   // lacks: poll
   static int testShortLoop(int x) {
     for (int i = 0; i < 8; i++) x = x * 31 + i;
@@ -136,6 +142,7 @@ public class Shapes {
     for (int i = 0; i < 3000; i++) {
       testCountedLoop(NUMBERS, 3);
       testUnknownIndices(NUMBERS);
+      testEarlyReturn(figures[i % 3], i);
       testShortLoop(i);
       shapes.testInvariants(3);
       shapes.testVolatileLoad();

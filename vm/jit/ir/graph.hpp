@@ -108,6 +108,7 @@ struct Block {
   std::pmr::vector<uint32_t> cases;
   FrameState* header_state = nullptr;  // At the top of a loop.
   bool may_speculate = true;           // Whether checks may be moved out of that loop.
+  bool has_thinned_polls = false;      // Whether it is counted, and has lost the poll of each round.
 
   // From analyze_control_flow.
   uint32_t index = 0;

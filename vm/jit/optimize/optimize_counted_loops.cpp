@@ -61,15 +61,19 @@ class CountedLoop {
         options.strip_rounds != 0 ? options.strip_rounds : std::clamp<int64_t>(strip_cost / *cost, 1, 1000);
     const bool has_fixed_bounds = counter_->inputs[0]->is_constant() && limit_->is_constant();
     const bool needs_no_poll =
-        !options.counted_loop_polls || !options.emits_polls ||
+        !options.counted_loop_polls ||
         (has_fixed_bounds && std::abs(limit_->value - counter_->inputs[0]->value) < rounds);
     const bool can_repeat_header = std::ranges::all_of(
         header_->nodes, [](const Node* node) { return node->is(trait::pure | trait::ends_block); });
     if (!needs_no_poll && (rounds == 1 || !can_repeat_header)) return false;
+    // A strip's end would take a multiplication, and a large step makes few rounds to pay for it.
+    if (!needs_no_poll && !step_->is_constant() && options.strip_rounds == 0) return false;
     rule_out_overflow();
     std::erase_if(loop_.latch()->nodes, [](const Node* node) { return node->op == Op::poll; });
-    if (!needs_no_poll) mine_strips(rounds);
-    return !needs_no_poll;
+    header_->has_thinned_polls = true;
+    if (needs_no_poll || !options.emits_polls) return false;
+    mine_strips(rounds);
+    return true;
   }
 
  private:

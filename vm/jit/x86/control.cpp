@@ -1,7 +1,7 @@
 // Blocks, frames, polls and calls.
 //
-// A method that calls others polls on entry and on return, both times without a frame. The entry poll needs
-// no slow path of its own: it hands the call to the interpreter.
+// A method that calls others polls on entry, and on a return that may follow a call, both times without a
+// frame. The entry poll needs no slow path of its own: it hands the call to the interpreter.
 #include <fermata/jit.h>
 #include <fmt/core.h>
 
@@ -14,26 +14,21 @@
 namespace fermata::vm::jit {
 namespace {
 
-bool is_cold(const Block* block) { return block->end()->op == Op::trap || block->end()->op == Op::raise; }
-
-bool ends_with_exit_test(const Loop& loop) {
-  const Block* header = loop.header;
-  return header->end()->op == Op::branch &&
-         loop.contains(header->successors[0]) != loop.contains(header->successors[1]) &&
-         std::ranges::none_of(header->successors, is_cold);
-}
-
-// A loop's test goes to its bottom, which saves each round a jump. What leaves compiled code goes last.
-std::vector<const Block*> lay_out(const Graph& graph) {
-  std::vector<const Block*> order(graph.blocks.begin(), graph.blocks.end());
-  for (const Loop* loop : graph.loops) {
-    const auto first = order.begin() + loop->header->index;
-    if (ends_with_exit_test(*loop))
-      std::rotate(first, first + 1, first + static_cast<ptrdiff_t>(loop->blocks.size()));
+// By index: whether a call may have been made by the end of the block.
+std::vector<bool> find_blocks_after_calls(const Graph& graph) {
+  std::vector<bool> follows_call(graph.blocks.size());
+  std::vector<const Block*> pending;
+  std::ranges::copy_if(graph.blocks, std::back_inserter(pending), [](const Block* block) {
+    return std::ranges::any_of(block->nodes, [](const Node* node) { return node->is(trait::calls); });
+  });
+  while (!pending.empty()) {
+    const Block* block = pending.back();
+    pending.pop_back();
+    if (follows_call[block->index]) continue;
+    follows_call[block->index] = true;
+    pending.insert(pending.end(), block->successors.begin(), block->successors.end());
   }
-  std::erase_if(order, [](const Block* block) { return block->index != 0 && is_cold(block); });
-  std::copy_if(graph.blocks.begin() + 1, graph.blocks.end(), std::back_inserter(order), is_cold);
-  return order;
+  return follows_call;
 }
 
 }  // namespace
@@ -49,34 +44,23 @@ const Block* Emitter::destination(const Block* block) const {
 }
 
 void Emitter::emit_blocks() {
-  std::vector<const Block*> order = lay_out(graph_);
-  std::erase_if(order, [&](const Block* block) { return destination(block) != block; });
-  std::vector<bool> has_inner_loop(graph_.blocks.size()), is_aligned(graph_.blocks.size());
-  for (const Loop* loop : graph_.loops) {
-    if (loop->parent != nullptr) has_inner_loop[loop->parent->header->index] = true;
-  }
-  for (const Block* block : graph_.blocks) {
-    makes_calls_ |=
-        std::ranges::any_of(block->nodes, [](const Node* node) { return node->is(trait::calls); });
-  }
+  const std::vector<PlacedBlock> order =
+      lay_out_blocks(graph_, [&](const Block* block) { return destination(block) == block; });
+  follows_call_ = find_blocks_after_calls(graph_);
   emit_prologue();
-  for (size_t position = 0; position < order.size(); ++position) {
-    const Loop* loop = order[position]->loop;
-    if (loop != nullptr && !has_inner_loop[loop->header->index] && !is_aligned[loop->header->index]) {
-      is_aligned[loop->header->index] = true;
-      align(32);
-    }
-    emit_block(order[position], position + 1 < order.size() ? order[position + 1] : nullptr);
-  }
+  for (size_t position = 0; position < order.size(); ++position)
+    emit_block(order[position], position + 1 < order.size() ? order[position + 1].block : nullptr);
 }
 
-void Emitter::emit_block(const Block* block, const Block* next) {
-  L(block_labels_[block->index]);
-  if (options.print_assembly) remark(fmt::format("B{}", block->index));
-  for (const Step& step : allocation_.blocks[block->index].steps) {
+void Emitter::emit_block(const PlacedBlock& placed, const Block* next) {
+  const uint32_t index = placed.block->index;
+  if (placed.is_aligned) align(32);
+  if (placed.has_label) L(block_labels_[index]);
+  if (options.print_assembly) remark(fmt::format("B{}", index));
+  for (const Step& step : allocation_.blocks[index].steps) {
     for (const Move& each : step.moves) move(each.to, each.from);
     if (!step.moves.empty()) last_trap_ = nullptr;
-    emit_step(step, next);
+    if (placed.polls || step.node->op != Op::poll) emit_step(step, next);
     rejoin();
   }
 }
@@ -132,10 +116,15 @@ void Emitter::emit_step(const Step& step, const Block* next) {
   }
 }
 
-void Emitter::test_poll_word() { test(dword[r14 + FERMATA_POLL_WORD_OFFSET], FERMATA_POLL_MASK); }
+// A processor fuses this with its jump, as it would not if the zero were an immediate.
+void Emitter::test_poll_word() {
+  static_assert(alignof(JavaThread) % 256 == 0, "the thread's address supplies the zero");
+  cmp(byte[r14 + FERMATA_POLL_BYTE_OFFSET], r15b);
+}
 
 void Emitter::emit_prologue() {
-  if (makes_calls_ && code_.entry_bci == CompiledMethod::whole_method) {
+  const bool makes_calls = std::ranges::count(follows_call_, true) != 0;
+  if (makes_calls && code_.entry_bci == CompiledMethod::whole_method) {
     cmp(rsp, thread_field(offsetof(JavaThread, native_stack_limit)));
     jump_to_stub_if(Flags::below, stubs_.uncompiled);
     if (options.emits_polls) {
@@ -185,7 +174,7 @@ void Emitter::emit_switch(const Step& step) {
 void Emitter::emit_return(const Step& step) {
   if (!step.inputs.empty()) move(first_scratch, step.inputs[0]);
   add(rsp, allocation_.frame_words * sizeof(Slot));
-  if (makes_calls_ && options.emits_polls) {
+  if (follows_call_[step.node->block->index] && options.emits_polls) {
     remark("poll on return");
     test_poll_word();
     jump_to_stub_if(Flags::not_equal, code_.method->result_type == Type::reference

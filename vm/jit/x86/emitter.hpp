@@ -7,6 +7,7 @@
 
 #include "jit/callbacks/slow_paths.hpp"
 #include "jit/x86/assembler.hpp"
+#include "jit/x86/block_layout.hpp"
 #include "jit/x86/machine_code.hpp"
 #include "jit/x86/site_writer.hpp"
 
@@ -76,7 +77,7 @@ class Emitter : Assembler {
   // control.cpp: blocks, frames, polls and calls.
   void emit_blocks();
   const Block* destination(const Block* block) const;
-  void emit_block(const Block* block, const Block* next);
+  void emit_block(const PlacedBlock& placed, const Block* next);
   void emit_step(const Step& step, const Block* next);
   void emit_prologue();
   void emit_parameter(const Step& step);
@@ -129,7 +130,7 @@ class Emitter : Assembler {
   CompiledMethod& code_;
   SiteWriter sites_;
   MachineCode result_;
-  bool makes_calls_ = false;
+  std::vector<bool> follows_call_;  // By block.
 
   struct Aside {
     Label start, back;

@@ -1,0 +1,103 @@
+// A poll is a large part of a round that takes only a few instructions. So unless a loop is strip-mined, its
+// shortest way round is unrolled, and only the last round polls. Any other way leads into that last round:
+//
+//   top: A B C  A B C  A B C  A B X C poll; goto top      where each B may branch to X
+//
+// Registers have been allocated by now, so a copy of a block fits wherever the block does.
+#include "jit/x86/block_layout.hpp"
+
+#include <algorithm>
+
+namespace fermata::vm::jit {
+namespace {
+
+constexpr size_t rounds_per_poll = 4;
+// In nodes.
+constexpr size_t longest_unrolled_round = 8, too_long = longest_unrolled_round + 1;
+
+bool is_cold(const Block* block) { return block->end()->op == Op::trap || block->end()->op == Op::raise; }
+
+bool ends_with_exit_test(const Loop& loop) {
+  const Block* header = loop.header;
+  return header->end()->op == Op::branch &&
+         loop.contains(header->successors[0]) != loop.contains(header->successors[1]) &&
+         std::ranges::none_of(header->successors, is_cold);
+}
+
+size_t length_of(const Block* block) {
+  size_t length = 0;
+  for (const Node* node : block->nodes) {
+    if (node->op == Op::poll || node->op == Op::jump || node->op == Op::anchor) continue;
+    length += node->is(trait::safepoint | trait::orders) || node->op == Op::table_switch ? too_long : 1;
+  }
+  return length;
+}
+
+// From the header to the latch, and through no inner loop. Empty if it is not worth unrolling.
+std::vector<const Block*> short_round_of(const Loop& loop) {
+  if (loop.header->has_thinned_polls) return {};
+  struct Way {
+    size_t length = too_long;
+    const Block* previous = nullptr;
+  };
+  std::vector<Way> ways(loop.blocks.size());
+  const auto way_to = [&](const Block* block) -> Way& { return ways[block->index - loop.header->index]; };
+  way_to(loop.header).length = length_of(loop.header);
+  for (const Block* block : loop.blocks) {
+    if (way_to(block).length >= too_long) continue;
+    for (const Block* next : block->successors) {
+      if (next->loop != &loop || next == loop.header) continue;
+      const size_t length = way_to(block).length + length_of(next);
+      if (length < way_to(next).length) way_to(next) = {length, block};
+    }
+  }
+  std::vector<const Block*> round;
+  if (way_to(loop.latch()).length >= too_long) return round;
+  for (const Block* block = loop.latch(); block != nullptr; block = way_to(block).previous)
+    round.insert(round.begin(), block);
+  return round;
+}
+
+}  // namespace
+
+std::vector<PlacedBlock> lay_out_blocks(const Graph& graph, FunctionRef<bool(const Block*)> has_code) {
+  std::vector<const Block*> order(graph.blocks.begin(), graph.blocks.end());
+  // Both by the index of a loop's header.
+  std::vector<std::vector<const Block*>> short_rounds(order.size());
+  std::vector<bool> wants_alignment(order.size(), true);
+  for (const Loop* loop : graph.loops) {
+    const uint32_t header = loop->header->index;
+    if (loop->parent != nullptr) wants_alignment[loop->parent->header->index] = false;
+    short_rounds[header] = short_round_of(*loop);
+    if (!short_rounds[header].empty()) {
+      wants_alignment[header] = false;
+    } else if (ends_with_exit_test(*loop)) {
+      // With its test at the bottom, each round saves a jump.
+      const auto first = order.begin() + header;
+      std::rotate(first, first + 1, first + std::ssize(loop->blocks));
+    }
+  }
+  // What leaves compiled code goes last.
+  std::erase_if(order, [](const Block* block) { return block->index != 0 && is_cold(block); });
+  std::copy_if(graph.blocks.begin() + 1, graph.blocks.end(), std::back_inserter(order), is_cold);
+
+  std::vector<PlacedBlock> placed;
+  for (const Block* block : order) {
+    if (!has_code(block)) continue;
+    const size_t first = placed.size();
+    for (size_t round = 1; round < rounds_per_poll; ++round) {
+      for (const Block* copy : short_rounds[block->index]) {
+        if (has_code(copy)) placed.push_back({.block = copy, .has_label = false, .polls = false});
+      }
+    }
+    placed.push_back({.block = block, .has_label = false});
+    placed[first].has_label = true;
+    if (block->loop != nullptr && wants_alignment[block->loop->header->index]) {
+      placed[first].is_aligned = true;
+      wants_alignment[block->loop->header->index] = false;
+    }
+  }
+  return placed;
+}
+
+}  // namespace fermata::vm::jit
