@@ -328,8 +328,8 @@ Instruction* translate(JavaThread& thread, Method* method, Slot* arguments) {
   if (method->attachment == nullptr) {
     if (translation->without_subroutines != nullptr) method->code = &translation->without_subroutines->code;
     method->attachment = std::move(translation);
-    method->countdown.store(options.compile_threshold,
-                            std::memory_order_relaxed);  // Ordered by the next two.
+    // Ordered by the next two.
+    method->countdown.store(options.compile_threshold, std::memory_order_relaxed);
     // These pair with the loads of every caller, and of the compiler.
     method->first_instruction.store(translation_of(*method).cells.data(), std::memory_order_release);
     method->instructions.store(translation_of(*method).cells.data(), std::memory_order_release);

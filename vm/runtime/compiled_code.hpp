@@ -77,8 +77,8 @@ struct CompiledMethod {
   // All relaxed. The handshakes that follow a change order the first two, and the last only guides a choice.
   std::atomic<bool> is_invalid{false}, is_on_stack{false};
   std::atomic<uint32_t> traps{0};
-  std::atomic<uint32_t> shown_in_marking{
-      UINT32_MAX};  // The last that was shown the objects, on entry to the code.
+  // The last marking that was shown the objects, on entry to the code.
+  std::atomic<uint32_t> shown_in_marking{UINT32_MAX};
 
   const Site& site_at(const uint8_t* return_address) const;
 };

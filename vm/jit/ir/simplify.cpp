@@ -128,8 +128,10 @@ void simplify_condition(Node* node) {
   const Node* inner = node->inputs[0];
   if (!node->inputs[1]->is_constant(0)) return;
   if (inner->op == Op::compare) {
-    const int64_t unordered = inner->value;
-    const bool outcomes[] = {false, true, unordered<0, unordered> 0, unordered > 0, unordered < 0};
+    const bool unordered_is_less = inner->value < 0;
+    const bool unordered_is_greater = inner->value > 0;
+    const bool outcomes[] = {
+        false, true, unordered_is_less, unordered_is_greater, unordered_is_greater, unordered_is_less};
     node->value = is_real(inner->inputs[0]->kind) && outcomes[static_cast<int>(node->condition)] ? 1 : 0;
     node->inputs.assign(inner->inputs.begin(), inner->inputs.end());
   } else if (inner->op == Op::test && node->condition <= Condition::not_equal) {

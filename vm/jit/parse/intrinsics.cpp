@@ -66,16 +66,12 @@ Parser::Built Parser::intrinsic(Method* method, const Arguments& arguments) {
   }
   if (holder == "java/lang/ref/Reference" && name == "reachabilityFence")
     return add(Op::keep_alive, Kind::none, {arguments[0]});
-  if (holder == "java/lang/ref/Reference" && name == "get") {
+  if (holder == "java/lang/ref/Reference" && (name == "get" || name == "refersTo0")) {
     Node* referent = access(Op::load, {arguments[0], HeapView::offset_in(method->holder, "referent"),
                                        Type::reference, alias::unknown});
+    if (name != "get") return add(ask(Op::test, Condition::equal, referent, arguments[1]));
     add(Op::remember, Kind::none, {referent});
     return referent;
-  }
-  if (holder == "java/lang/ref/Reference" && name == "refersTo0") {
-    Node* referent = access(Op::load, {arguments[0], HeapView::offset_in(method->holder, "referent"),
-                                       Type::reference, alias::unknown});
-    return add(ask(Op::test, Condition::equal, referent, arguments[1]));
   }
   if (holder == "java/lang/invoke/MethodHandleImpl" && name == "isCompileConstant")
     return graph_.int_constant(arguments[0]->is_constant() ? 1 : 0);
