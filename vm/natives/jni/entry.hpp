@@ -102,6 +102,8 @@ inline constinit JavaVM java_vm{};
 
 // Each topic fills in its part of the table.
 void add_array_functions(JNINativeInterface_& table);
+void add_critical_section_functions(JNINativeInterface_& table);
+void add_direct_buffer_functions(JNINativeInterface_& table);
 void add_call_functions(JNINativeInterface_& table);
 void add_class_functions(JNINativeInterface_& table);
 void add_string_functions(JNINativeInterface_& table);

@@ -198,6 +198,8 @@ JNINativeInterface_ make_table() {
   table.MonitorExit = entry<unlock_monitor, JNI_ERR>;
 
   add_array_functions(table);
+  add_critical_section_functions(table);
+  add_direct_buffer_functions(table);
   add_call_functions(table);
   add_class_functions(table);
   add_string_functions(table);
