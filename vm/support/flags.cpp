@@ -12,9 +12,70 @@ namespace {
 
 std::mutex writeable_lock;  // Guards the options that are writeable, which are read only through here.
 
-std::string poll_name() {
+std::string poll_name(SafepointPoll poll) {
   constexpr const char* names[] = {"word", "thread-page", "global-page"};
-  return names[static_cast<size_t>(options.safepoint_poll)];
+  return names[static_cast<size_t>(poll)];
+}
+
+std::vector<Flag> flags_of(const Options& chosen) {
+  return {
+      {"BiasedLockingBulkRebiasThreshold", chosen.bulk_rebias_threshold},
+      {"BiasedLockingBulkRevokeThreshold", chosen.bulk_revoke_threshold},
+      {"CompactStrings", true},
+      {"CrashOnOutOfMemoryError", chosen.crash_on_out_of_memory},
+      {"DisableAttachMechanism", chosen.disable_attach},
+      {"DisableExplicitGC", chosen.disable_explicit_gc},
+      {"EnableDynamicAgentLoading", chosen.enable_dynamic_agents},
+      {"ExitOnOutOfMemoryError", chosen.exit_on_out_of_memory},
+      {"ExplicitGCInvokesConcurrent", chosen.is_explicit_gc_concurrent},
+      {"GuaranteedSafepointInterval", chosen.guaranteed_safepoint_milliseconds},
+      {"HeapDumpOnOutOfMemoryError", chosen.heap_dump_on_out_of_memory, true},
+      {"HeapDumpPath", chosen.heap_dump_path, true},
+      {"InitialHeapSize", chosen.initial_heap_size},
+      {"MaxGCPauseMillis", chosen.pause_goal_milliseconds},
+      {"MaxHeapSize", chosen.max_heap_size},
+      {"MaxJavaStackTraceDepth", chosen.max_stack_trace_depth},
+      {"MaxNewSize", chosen.young_size},
+      {"NewSize", chosen.young_size},
+      {"ObjectAlignmentInBytes", size_t{8}},
+      {"PerfDisableSharedMem", chosen.disable_shared_perf_data},
+      {"SafepointPoll", poll_name(chosen.safepoint_poll)},
+      {"SafepointTimeout", chosen.safepoint_timeout},
+      {"SafepointTimeoutDelay", chosen.safepoint_timeout_milliseconds},
+      {"ShowCodeDetailsInExceptionMessages", chosen.helpful_null_pointer_messages},
+      {"SlowSafepointMicros", chosen.slow_safepoint_microseconds},
+      {"ThreadStackSize", chosen.thread_stack_size / kib},
+      {"UseBiasedLocking", chosen.use_biased_locking},
+      {"UseCompiler", chosen.compile},
+      {"UseCompressedClassPointers", true},
+      {"UseCompressedOops", false},
+      {"UseContainerSupport", chosen.use_container_support},
+      {"UseG1GC", false},
+      {"UseParallelGC", false},
+      {"UsePerfData", chosen.use_perf_data},
+      {"UseSerialGC", false},
+      {"UseShenandoahGC", false},
+      {"UseSystemMemoryBarrier", chosen.state_visibility == StateVisibility::membarrier},
+      {"UseZGC", false},
+  };
+}
+
+bool was_given(const Flag& flag) {
+  constexpr std::pair<std::string_view, std::string_view> short_forms[] = {{"InitialHeapSize", "-Xms"},
+                                                                           {"MaxHeapSize", "-Xmx"},
+                                                                           {"MaxNewSize", "-Xmn"},
+                                                                           {"NewSize", "-Xmn"},
+                                                                           {"ThreadStackSize", "-Xss"}};
+  return std::ranges::any_of(options.arguments, [&](std::string_view argument) {
+    return argument == flag.as_option() || argument.starts_with(fmt::format("-XX:{}=", flag.name)) ||
+           std::ranges::count(short_forms, std::pair(flag.name, argument.substr(0, 4))) != 0;
+  });
+}
+
+std::string_view describe_origin(const Flag& flag, const Flag& by_default) {
+  if (was_given(flag)) return "{command line}";
+  if (flag.value == by_default.value) return "{default}";
+  return flag.is_writeable ? "{management}" : "{ergonomic}";
 }
 
 }  // namespace
@@ -26,57 +87,19 @@ std::string Flag::as_option() const {
 
 std::vector<Flag> all_flags() {
   const std::lock_guard lock(writeable_lock);
-  return {
-      {"BiasedLockingBulkRebiasThreshold", options.bulk_rebias_threshold},
-      {"BiasedLockingBulkRevokeThreshold", options.bulk_revoke_threshold},
-      {"CompactStrings", true},
-      {"CrashOnOutOfMemoryError", options.crash_on_out_of_memory},
-      {"DisableAttachMechanism", options.disable_attach},
-      {"DisableExplicitGC", options.disable_explicit_gc},
-      {"EnableDynamicAgentLoading", options.enable_dynamic_agents},
-      {"ExitOnOutOfMemoryError", options.exit_on_out_of_memory},
-      {"ExplicitGCInvokesConcurrent", options.is_explicit_gc_concurrent},
-      {"GuaranteedSafepointInterval", options.guaranteed_safepoint_milliseconds},
-      {"HeapDumpOnOutOfMemoryError", options.heap_dump_on_out_of_memory, true},
-      {"HeapDumpPath", options.heap_dump_path, true},
-      {"InitialHeapSize", options.initial_heap_size},
-      {"MaxGCPauseMillis", options.pause_goal_milliseconds},
-      {"MaxHeapSize", options.max_heap_size},
-      {"MaxJavaStackTraceDepth", options.max_stack_trace_depth},
-      {"MaxNewSize", options.young_size},
-      {"NewSize", options.young_size},
-      {"ObjectAlignmentInBytes", size_t{8}},
-      {"PerfDisableSharedMem", options.disable_shared_perf_data},
-      {"SafepointPoll", poll_name()},
-      {"SafepointTimeout", options.safepoint_timeout},
-      {"SafepointTimeoutDelay", options.safepoint_timeout_milliseconds},
-      {"ShowCodeDetailsInExceptionMessages", options.helpful_null_pointer_messages},
-      {"SlowSafepointMicros", options.slow_safepoint_microseconds},
-      {"ThreadStackSize", options.thread_stack_size / kib},
-      {"UseBiasedLocking", options.use_biased_locking},
-      {"UseCompiler", options.compile},
-      {"UseCompressedClassPointers", true},
-      {"UseCompressedOops", false},
-      {"UseContainerSupport", options.use_container_support},
-      {"UseG1GC", false},
-      {"UseParallelGC", false},
-      {"UsePerfData", options.use_perf_data},
-      {"UseSerialGC", false},
-      {"UseShenandoahGC", false},
-      {"UseSystemMemoryBarrier", options.state_visibility == StateVisibility::membarrier},
-      {"UseZGC", false},
-  };
+  return flags_of(options);
 }
 
 std::string flag_table() {
   constexpr const char* types[] = {"bool", "size_t", "ccstr"};
   std::string text = "[Global flags]\n";
-  for (const Flag& flag : all_flags()) {
-    const bool was_given = std::ranges::count(options.arguments, flag.as_option()) != 0;
-    text += fmt::format("{:>9} {:<40} = {:<30} {:>12} {}\n", types[flag.value.index()], flag.name,
-                        std::visit([](const auto& held) { return fmt::format("{}", held); }, flag.value),
-                        flag.is_writeable ? "{manageable}" : "{product}",
-                        was_given ? "{command line}" : "{ergonomic}");
+  const std::vector<Flag> flags = all_flags(), defaults = flags_of({});
+  for (size_t index = 0; index < flags.size(); ++index) {
+    const Flag& flag = flags[index];
+    text +=
+        fmt::format("{:>9} {:<40} = {:<30} {:>12} {}\n", types[flag.value.index()], flag.name,
+                    std::visit([](const auto& held) { return fmt::format("{}", held); }, flag.value),
+                    flag.is_writeable ? "{manageable}" : "{product}", describe_origin(flag, defaults[index]));
   }
   return text;
 }
