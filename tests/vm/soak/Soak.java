@@ -18,7 +18,7 @@ import java.util.stream.Stream;
 /**
  * Soak PROGRAMS [SEED SECONDS]: runs real programs in this process, one after another. See `run`.
  *
- * <p>Without a seed it runs each once, and records what it prints. With one it picks them at random, amid
+ * <p>Without a seed it runs each once, and records what it prints. With one it runs them in random order, amid
  * disturbances, and each must print that again. A line of PROGRAMS has a name, a class path, a main class and
  * arguments, with tabs between.
  */
@@ -82,8 +82,11 @@ public class Soak {
     SplittableRandom random = new SplittableRandom(Long.parseLong(arguments[1]));
     long end = System.nanoTime() + Long.parseLong(arguments[2]) * 1_000_000_000;
     Disturbances.start(random.split());
+    // Each runs once in a round. A first run loads JDK classes for good, and a late one would look like a leak.
+    List<Program> round = new ArrayList<>();
     do {
-      Program program = programs.get(random.nextInt(programs.size()));
+      if (round.isEmpty()) round.addAll(programs);
+      Program program = round.remove(random.nextInt(round.size()));
       byte[] output = program.run();
       if (!Arrays.equals(output, Files.readAllBytes(program.record()))) {
         Files.write(Path.of(program.name + ".wrong"), output);
