@@ -68,10 +68,9 @@ public class Bulk {
     jdk.internal.misc.Unsafe unsafe = jdk.internal.misc.Unsafe.getUnsafe();
     for (int size : new int[] {1, 100}) {
       long page = newFaultingPage();
-      Thread reader = Cases.start("reader", () -> {
-        if (size == 1) return unsafe.getByte(page);
-        unsafe.copyMemory(null, page, new byte[size], jdk.internal.misc.Unsafe.ARRAY_BYTE_BASE_OFFSET, size);
-        return null;
+      Thread reader = Waits.start("reader", () -> {
+        if (size == 1) unsafe.getByte(page);
+        else unsafe.copyMemory(null, page, new byte[size], jdk.internal.misc.Unsafe.ARRAY_BYTE_BASE_OFFSET, size);
       });
       awaitFault();
       System.gc();

@@ -2,7 +2,6 @@ import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.util.Arrays;
 import java.util.Comparator;
-import java.util.concurrent.Callable;
 
 final class Cases {
   static void check(boolean holds, String claim) {
@@ -11,7 +10,7 @@ final class Cases {
 
   /** Runs every public static method without parameters, and prints "passed" at the end. */
   static void run(Class<?> cases) throws Exception {
-    check(System.getProperty("java.vm.name").startsWith("Fermata"), "this is Fermata");
+    Checks.checkVm();
     Method[] methods = cases.getDeclaredMethods();
     Arrays.sort(methods, Comparator.comparing(Method::getName));
     for (Method method : methods) {
@@ -20,25 +19,5 @@ final class Cases {
       method.invoke(null);
     }
     System.out.println("passed");
-  }
-
-  static Thread start(String name, Callable<?> task) {
-    Thread thread = new Thread(null, () -> {
-      try {
-        task.call();
-      } catch (ThreadDeath death) {
-        throw death;
-      } catch (Throwable failure) {
-        failure.printStackTrace();
-        Runtime.getRuntime().halt(1);
-      }
-    }, name, 16 << 20);
-    thread.setDaemon(true);
-    thread.start();
-    return thread;
-  }
-
-  static void await(Callable<Boolean> condition) throws Exception {
-    while (!condition.call()) Thread.yield();
   }
 }

@@ -9,12 +9,11 @@ public class Late {
 
   public static void main(String[] arguments) throws Exception {
     System.load(arguments[0]);
-    Thread victim = Cases.start("the victim", () -> {
+    Thread victim = Waits.start("the victim", () -> {
       markVictim();
       while (!isDone) isSpinning = true;
-      return null;
     });
-    Cases.await(() -> isSpinning);
+    Waits.until(() -> isSpinning);
     stallVictim(java.util.List.of("spin", "sleep", "freeze", "exit", "terminate").indexOf(arguments[1]));
     System.gc();
     if (arguments[1].equals("terminate")) victim.join();

@@ -176,7 +176,7 @@ public class Marking {
     beginAndMarkWithoutSource();
     finishCycle();
     Cases.check(!phantom.refersTo(null), "it is kept for its finalizer");
-    Cases.await(() -> wasFinalized);
+    Waits.until(() -> wasFinalized);
     while (queue.poll() != phantom) {
       beginCycle();
       finishCycle();
@@ -210,7 +210,7 @@ public class Marking {
   // The only reference is in a frame far below the watermark, and that thread ends before the collector
   // has looked at any stack.
   static void leavesDeepFrame(boolean throwing) throws Exception {
-    Thread holder = Cases.start("holder", () -> {
+    Thread holder = Waits.start("holder", () -> {
       Object object = watched(new Object());
       try {
         descend(200, throwing);
@@ -218,7 +218,6 @@ public class Marking {
         Cases.check(throwing, "it was meant to throw");
       }
       hide(object);
-      return null;
     });
     atBottom.acquire();
     beginWithAllOld();
@@ -232,10 +231,10 @@ public class Marking {
   public static void exceptionPassesTheWatermark() throws Exception { leavesDeepFrame(true); }
 
   public static void sleepingThreadHoldsIt() throws Exception {
-    Thread holder = Cases.start("holder", () -> {
+    Thread holder = Waits.start("holder", () -> {
       Object object = watched(new Object());
       descend(200, false);
-      return object;
+      Reference.reachabilityFence(object);
     });
     atBottom.acquire();
     beginWithAllOld();

@@ -54,11 +54,10 @@ public class Mutation {
       Thread[] threads = new Thread[3];
       for (int index = 0; index < threads.length; index++) {
         SplittableRandom random = new SplittableRandom(round * threads.length + index);
-        threads[index] = Cases.start("mutator", () -> {
+        threads[index] = Waits.start("mutator", () -> {
           Runnable tenant = (Runnable) Marking.newTenant();
           for (int count = 0; count < 40; count++) mutate(random, 100);
           tenant.run();
-          return null;
         });
       }
       threads[0].getStackTrace();

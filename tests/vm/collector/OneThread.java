@@ -9,17 +9,16 @@ public class OneThread {
   static volatile boolean isDone, hasPassed;
   static volatile Object result;
 
-  static Object spin() {
+  static void spin() {
     while (!isDone) count++;
-    return null;
   }
 
-  static Thread startSpinning(java.util.concurrent.Callable<?> task) throws Exception {
+  static Thread startSpinning(Waits.Task task) throws Exception {
     isDone = hasPassed = false;
     count = 0;
     result = null;
-    Thread thread = Cases.start("spinner", task);
-    Cases.await(() -> count > 100_000);
+    Thread thread = Waits.start("spinner", task);
+    Waits.until(() -> count > 100_000);
     return thread;
   }
 
@@ -43,12 +42,12 @@ public class OneThread {
     Object lock = new Object();
     Thread thread;
     synchronized (lock) {
-      thread = Cases.start("entering", () -> {
+      thread = Waits.start("entering", () -> {
         synchronized (lock) {
-          return null;
+          hasPassed = true;
         }
       });
-      Cases.await(() -> thread.getState() == Thread.State.BLOCKED);
+      Waits.until(thread, Thread.State.BLOCKED);
       ThreadInfo info = ManagementFactory.getThreadMXBean().getThreadInfo(thread.getId(), 5);
       Cases.check("main".equals(info.getLockOwnerName()) && info.getStackTrace().length > 0, "it names the owner");
     }
@@ -68,7 +67,7 @@ public class OneThread {
     }
     Cases.check(count == seen, "it stands still");
     thread.resume();
-    Cases.await(() -> count != seen);
+    Waits.until(() -> count != seen);
     finish(thread);
     thread.suspend();
     thread.resume();
@@ -76,11 +75,11 @@ public class OneThread {
 
   public static void suspendsItself() throws Exception {
     hasPassed = false;
-    Thread thread = Cases.start("self", () -> {
+    Thread thread = Waits.start("self", () -> {
       Thread.currentThread().suspend();
-      return hasPassed = true;
+      hasPassed = true;
     });
-    Cases.await(() -> isIn(thread, "suspend0"));
+    Waits.until(() -> isIn(thread, "suspend0"));
     Cases.check(!hasPassed, "it waits");
     while (thread.isAlive()) thread.resume();
     Cases.check(hasPassed, "it went on");
@@ -89,11 +88,11 @@ public class OneThread {
   public static void suspendedWhileWaiting() throws Exception {
     hasPassed = false;
     Semaphore gate = new Semaphore(0);
-    Thread thread = Cases.start("waiter", () -> {
+    Thread thread = Waits.start("waiter", () -> {
       gate.acquire();
-      return hasPassed = true;
+      hasPassed = true;
     });
-    Cases.await(() -> thread.getState() == Thread.State.WAITING);
+    Waits.until(thread, Thread.State.WAITING);
     thread.suspend();
     gate.release();
     for (int round = 0; round < 100; round++) Cases.check(isIn(thread, "acquire"), "waking does not resume it");
@@ -113,7 +112,6 @@ public class OneThread {
         result = death;
         hasPassed = !Thread.holdsLock(lock);
       }
-      return null;
     });
     if (whileSuspended) thread.suspend();
     thread.stop();

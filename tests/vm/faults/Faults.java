@@ -87,7 +87,7 @@ public class Faults {
   }
 
   public static void main(String[] arguments) throws Exception {
-    if (!System.getProperty("java.vm.name").startsWith("Fermata")) throw new AssertionError("another VM is running");
+    Checks.checkVm();
     System.loadLibrary("fault_tests");
     switch (arguments[0]) {
       case "threads" -> {

@@ -71,8 +71,7 @@ public class Litmus {
   }
 
   public static void main(String[] arguments) throws InterruptedException {
-    if (!System.getProperty("java.vm.name").startsWith(System.getProperty("vm", "Fermata")))
-      throw new AssertionError("another VM is running");
+    Checks.checkVm();
     Thread.setDefaultUncaughtExceptionHandler((thread, failure) -> {
       failure.printStackTrace();
       Runtime.getRuntime().halt(2);

@@ -33,7 +33,7 @@ final class Disturbances {
   static void repeat(String name, SplittableRandom seeds, int meanMilliseconds, Action action) {
     SplittableRandom random = seeds.split();
     AtomicLong count = counts.computeIfAbsent(name, key -> new AtomicLong());
-    Support.start(name, () -> {
+    Waits.start(name, () -> {
       for (;; count.incrementAndGet()) {
         action.run(random);
         LockSupport.parkNanos(random.nextLong(2_000_000L * meanMilliseconds));
@@ -74,8 +74,8 @@ final class Disturbances {
       for (int i = 0; i < 3000; i++) {
         synchronized (site) {
           int least = announced;
-          Support.check((int) version.invokeExact() >= least, "compiled code has kept an old target");
-          Support.check(subject.get().toString().startsWith("v-"), "the subject is damaged");
+          Checks.check((int) version.invokeExact() >= least, "compiled code has kept an old target");
+          Checks.check(subject.get().toString().startsWith("v-"), "the subject is damaged");
         }
       }
     } catch (Throwable failure) {
@@ -90,7 +90,7 @@ final class Disturbances {
 
   // A replaced definition lasts as long as its class, so each subject is dropped after a few.
   static void redefine(SplittableRandom random) throws Exception {
-    byte[] original = Support.classFile("Disturbances$Subject");
+    byte[] original = ClassFiles.read("Disturbances$Subject");
     if (subject.getClass() == Subject.class || random.nextInt(4) == 0) {
       Class<?> fresh = new ClassLoader(null) {
         Class<?> define() {
@@ -100,8 +100,8 @@ final class Disturbances {
       subject = (Supplier<?>) fresh.getConstructor().newInstance();
     }
     String text = "v-" + random.nextInt(100, 1000);
-    Agent.instrumentation.redefineClasses(new ClassDefinition(subject.getClass(), Support.replace(original, "v-000", text)));
-    Support.check(subject.get().equals(text), "a redefinition had no effect");
+    Agent.instrumentation.redefineClasses(new ClassDefinition(subject.getClass(), ClassFiles.replace(original, "v-000", text)));
+    Checks.check(subject.get().equals(text), "a redefinition had no effect");
   }
 
   static void churnThreads(SplittableRandom random) throws InterruptedException {
@@ -109,7 +109,7 @@ final class Disturbances {
     long expected = lockedCount;
     Thread[] threads = new Thread[1 + random.nextInt(4)];
     for (int i = 0; i < threads.length; i++, expected += 100) {
-      threads[i] = Support.start("brief", () -> {
+      threads[i] = Waits.start("brief", () -> {
         for (int round = 0; round < 100; round++) {
           synchronized (lock) {
             lockedCount += new int[round + 1].length - round;
@@ -119,7 +119,7 @@ final class Disturbances {
       });
     }
     for (Thread thread : threads) thread.join();
-    Support.check(lockedCount == expected, "an update under a lock was lost");
+    Checks.check(lockedCount == expected, "an update under a lock was lost");
   }
 
   static void start(SplittableRandom seeds) {

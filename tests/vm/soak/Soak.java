@@ -73,7 +73,7 @@ public class Soak {
   }
 
   public static void main(String[] arguments) throws Exception {
-    Support.checkVm();
+    Checks.checkVm();
     List<Program> programs = Files.readAllLines(Path.of(arguments[0])).stream().map(Program::parse).toList();
     if (arguments.length == 1) {
       for (Program program : programs) Files.write(program.record(), program.run());
@@ -90,7 +90,7 @@ public class Soak {
       byte[] output = program.run();
       if (!Arrays.equals(output, Files.readAllBytes(program.record()))) {
         Files.write(Path.of(program.name + ".wrong"), output);
-        Support.check(false, program.name + " has printed something else");
+        Checks.check(false, program.name + " has printed something else");
       }
       Disturbances.awaitProgress();
       console.println(program.name);

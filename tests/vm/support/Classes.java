@@ -67,14 +67,6 @@ final class Classes extends ClassLoader implements Opcodes {
     return defineClass(null, bytes, 0, bytes.length);
   }
 
-  static byte[] bytesOf(String name) {
-    try (var input = getSystemResourceAsStream(name + ".class")) {
-      return input.readAllBytes();
-    } catch (java.io.IOException failure) {
-      throw new AssertionError(failure);
-    }
-  }
-
   @Override
   protected Class<?> findClass(String name) throws ClassNotFoundException {
     if (!writers.containsKey(name)) throw new ClassNotFoundException(name);

@@ -6,12 +6,16 @@ final class Waits {
     void run() throws Exception;
   }
 
+  // A failure ends the process, or the test would pass without that thread.
   static Thread start(String name, Task task) {
     Thread thread = new Thread(() -> {
       try {
         task.run();
-      } catch (Exception failure) {
-        throw new AssertionError(failure);
+      } catch (ThreadDeath death) {
+        throw death;
+      } catch (Throwable failure) {
+        failure.printStackTrace();
+        Runtime.getRuntime().halt(1);
       }
     }, name);
     thread.setDaemon(true);
@@ -21,6 +25,10 @@ final class Waits {
 
   static void until(BooleanSupplier condition) {
     while (!condition.getAsBoolean()) Thread.yield();
+  }
+
+  static void until(Thread thread, Thread.State state) {
+    while (thread.getState() != state) Thread.yield();
   }
 
   // A state alone could be that of a passing wait, such as for a class loader's lock.

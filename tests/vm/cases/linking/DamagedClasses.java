@@ -14,7 +14,7 @@ public class DamagedClasses {
       }
     }
     for (String name : List.of("DamagedClasses", "LinkErrors", "Loaders", "Loaders$Parallel", "Report", "Waits")) {
-      all.addAll(Collections.nCopies(30, Classes.bytesOf(name)));
+      all.addAll(Collections.nCopies(30, ClassFiles.read(name)));
     }
     return all;
   }

@@ -24,7 +24,7 @@ public class Unloading {
     }
   }
 
-  static final byte[] plugin = Classes.bytesOf("Unloading$Plugin");
+  static final byte[] plugin = ClassFiles.read("Unloading$Plugin");
 
   static Class<?> load() {
     return new Classes().define(plugin);

@@ -26,7 +26,7 @@ public class Callers {
   }
 
   static void permissions() throws Exception {
-    PrivilegedAction<?> untrusted = (PrivilegedAction<?>) new Classes().define(Classes.bytesOf("Callers$Untrusted"))
+    PrivilegedAction<?> untrusted = (PrivilegedAction<?>) new Classes().define(ClassFiles.read("Callers$Untrusted"))
         .getConstructor().newInstance();
     ProtectionDomain own = Callers.class.getProtectionDomain();
     Policy.setPolicy(new Policy() {

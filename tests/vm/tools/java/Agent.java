@@ -13,7 +13,7 @@ public class Agent {
 
   public static void agentmain(String name, Instrumentation offered) throws Exception {
     // iconst_1 and iconst_2, each before ireturn.
-    byte[] bytes = Support.replace(Support.classFile(name), "\u0004\u00ac", "\u0005\u00ac");
+    byte[] bytes = ClassFiles.replace(ClassFiles.read(name), "\u0004\u00ac", "\u0005\u00ac");
     offered.redefineClasses(new ClassDefinition(Class.forName(name), bytes));
   }
 }

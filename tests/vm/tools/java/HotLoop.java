@@ -17,11 +17,11 @@ public class HotLoop {
   }
 
   public static void main(String[] arguments) throws Exception {
-    Support.checkVm();
+    Checks.checkVm();
     System.out.println("ready");
     Scanner input = new Scanner(System.in);
     input.nextLine();
-    Thread looping = Support.start("loop", HotLoop::loop);
+    Thread looping = Waits.start("loop", HotLoop::loop);
     while (rounds < 5_000_000) Thread.yield();
     System.out.println("done");
     input.nextLine();

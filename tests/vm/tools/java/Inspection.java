@@ -24,7 +24,7 @@ public class Inspection {
   }
 
   public static void main(String[] arguments) throws Exception {
-    Support.checkVm();
+    Checks.checkVm();
     Thread spinner = new Thread(new Watched<String>(), "watched spinner");
     describeClass(Watched.class);
     describeClass(int[].class);
@@ -42,8 +42,8 @@ public class Inspection {
     spinner.join();
 
     CountDownLatch latch = new CountDownLatch(1);
-    Thread waiter = Support.start("watched waiter", () -> await(latch));
-    Support.await(waiter, Thread.State.WAITING);
+    Thread waiter = Waits.start("watched waiter", () -> await(latch));
+    Waits.until(waiter, Thread.State.WAITING);
     describeThread(waiter);
     suspend(waiter, false);
     latch.countDown();

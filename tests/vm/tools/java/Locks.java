@@ -30,9 +30,9 @@ public class Locks {
   static void lockEach(Object... objects) {
     for (Object object : objects) {
       synchronized (object) {
-        Support.check(Thread.holdsLock(object), "not held");
+        Checks.check(Thread.holdsLock(object), "not held");
       }
-      Support.check(!Thread.holdsLock(object), "still held");
+      Checks.check(!Thread.holdsLock(object), "still held");
     }
   }
 
@@ -41,10 +41,10 @@ public class Locks {
     Thread rival;
     synchronized (lock) {
       synchronized (lock) {
-        rival = Support.start("rival", () -> lockEach(lock));
-        Support.await(rival, Thread.State.BLOCKED);
+        rival = Waits.start("rival", () -> lockEach(lock));
+        Waits.until(rival, Thread.State.BLOCKED);
       }
-      Support.check(Thread.holdsLock(lock) && rival.isAlive(), "a level was lost");
+      Checks.check(Thread.holdsLock(lock) && rival.isAlive(), "a level was lost");
     }
     rival.join();
   }
@@ -52,7 +52,7 @@ public class Locks {
   static void revokeFromEndedThread() throws Exception {
     Object lock = new Orphan();
     int threads = java.lang.management.ManagementFactory.getThreadMXBean().getThreadCount();
-    Support.start("owner", () -> lockEach(lock)).join();
+    Waits.start("owner", () -> lockEach(lock)).join();
     while (java.lang.management.ManagementFactory.getThreadMXBean().getThreadCount() > threads) Thread.yield();
     lockEach(lock);
   }
@@ -83,7 +83,7 @@ public class Locks {
   }
 
   static void fight() throws Exception {
-    byte[] bytes = Support.classFile("Locks$Counter");
+    byte[] bytes = ClassFiles.read("Locks$Counter");
     Class<?> type = new ClassLoader() {
       final Class<?> copy = defineClass(null, bytes, 0, bytes.length);
     }.copy;
@@ -92,7 +92,7 @@ public class Locks {
     Thread[] threads = new Thread[3];
     int rounds = 100;
     for (int i = 0; i < threads.length; i++) {
-      threads[i] = Support.start("fighter", () -> {
+      threads[i] = Waits.start("fighter", () -> {
         for (Runnable counter : counters) {
           for (int round = 0; round < rounds; round++) counter.run();
         }
@@ -100,18 +100,18 @@ public class Locks {
     }
     for (Thread thread : threads) thread.join();
     for (Runnable counter : counters)
-      Support.check(((Callable<?>) counter).call().equals(threads.length * rounds), "an update was lost");
+      Checks.check(((Callable<?>) counter).call().equals(threads.length * rounds), "an update was lost");
   }
 
   public static void main(String[] arguments) throws Exception {
-    Support.checkVm();
+    Checks.checkVm();
     revokeFromEndedThread();
     revokeWhileHeld();
     handOver();
     waitAndRecurse();
     System.out.println("ready");
     AtomicBoolean isOpen = new AtomicBoolean(arguments.length > 0);
-    if (isOpen.get()) Support.start("reader", () -> isOpen.set(System.in.read() >= 0));
+    if (isOpen.get()) Waits.start("reader", () -> isOpen.set(System.in.read() >= 0));
     for (int i = 0; i < 20 || isOpen.get(); i++) fight();
     System.out.println("no update was lost");
   }

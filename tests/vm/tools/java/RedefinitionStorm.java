@@ -17,7 +17,7 @@ public class RedefinitionStorm {
       try {
         throw new IllegalStateException("v-000" + list.size());
       } catch (IllegalStateException caught) {
-        Support.check(caught.getMessage().equals(before + 50), "two definitions were mixed");
+        Checks.check(caught.getMessage().equals(before + 50), "two definitions were mixed");
       }
     }
   }
@@ -25,19 +25,19 @@ public class RedefinitionStorm {
   static final AtomicLong calls = new AtomicLong();
 
   public static void main(String[] arguments) throws Exception {
-    Support.checkVm();
+    Checks.checkVm();
     for (int i = 0; i < 3; i++) {
-      Support.start("caller", () -> {
+      Waits.start("caller", () -> {
         for (;; calls.incrementAndGet()) {
           Subject.run(3);
-          Support.check(Subject.class.getDeclaredClasses().length == 1, "a member was lost");
-          Support.check(Subject.class.getDeclaredMethod("run", int.class).getExceptionTypes()[0] == IllegalStateException.class, "wrong pool");
+          Checks.check(Subject.class.getDeclaredClasses().length == 1, "a member was lost");
+          Checks.check(Subject.class.getDeclaredMethod("run", int.class).getExceptionTypes()[0] == IllegalStateException.class, "wrong pool");
         }
       });
     }
-    byte[] original = Support.classFile("RedefinitionStorm$Subject");
+    byte[] original = ClassFiles.read("RedefinitionStorm$Subject");
     for (int version = 100; version < 300; version++) {
-      byte[] bytes = Rewriting.shifted(Support.replace(original, "v-000", "v-" + version), version % 17);
+      byte[] bytes = Rewriting.shifted(ClassFiles.replace(original, "v-000", "v-" + version), version % 17);
       Agent.instrumentation.redefineClasses(new ClassDefinition(Subject.class, bytes));
       // Some versions last long enough to be compiled.
       for (long goal = calls.get() + (version % 20 == 0 ? 3000 : version % 3); calls.get() < goal; ) Thread.yield();

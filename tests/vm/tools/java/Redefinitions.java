@@ -26,7 +26,7 @@ public class Redefinitions {
     }
 
     /** All that follows the interruption is linked only then, in the old constant pool. */
-    static String interrupted(Support.Task interruption) throws Exception {
+    static String interrupted(Waits.Task interruption) throws Exception {
       String first = "old-1";
       interruption.run();
       System.gc();
@@ -37,7 +37,7 @@ public class Redefinitions {
       }
     }
 
-    static String hot(Support.Task interruption) throws Exception {
+    static String hot(Waits.Task interruption) throws Exception {
       if (interruption != null) interruption.run();
       return "old-hot";
     }
@@ -56,7 +56,7 @@ public class Redefinitions {
   }
 
   static final Instrumentation agent = Agent.instrumentation;
-  static final byte[] original = Support.classFile("Redefinitions$Subject");
+  static final byte[] original = ClassFiles.read("Redefinitions$Subject");
 
   static void redefine(byte[] bytes) throws Exception {
     agent.redefineClasses(new ClassDefinition(Subject.class, bytes));
@@ -90,22 +90,22 @@ public class Redefinitions {
     }
     for (String age : List.of("old", "new")) {
       if (age.equals("new")) {
-        byte[] next = rearranged(Support.replace(original, "old-", "new-"));
+        byte[] next = rearranged(ClassFiles.replace(original, "old-", "new-"));
         System.out.println("the running frame said: " + Subject.interrupted(() -> redefine(next)));
       }
-      for (int i = 0; i < 3000; i++) Support.check(child.get().startsWith(age), "stale code");
+      for (int i = 0; i < 3000; i++) Checks.check(child.get().startsWith(age), "stale code");
       System.out.println(child.get() + " " + reference.get() + " " + method.invoke(child) + " " + (String) handle.invoke(child)
           + " " + Child.class.getDeclaredMethods().length + " " + Subject.class.getDeclaredMethod("get").getAnnotation(Tag.class).value());
     }
     System.out.println("the next call said: " + Subject.interrupted(() -> {}));
     // HotSpot forgets the old code, and has no message at all.
-    Support.check(early.getMessage() == null || early.getMessage().contains("\"text\" is null"), early.getMessage());
+    Checks.check(early.getMessage() == null || early.getMessage().contains("\"text\" is null"), early.getMessage());
     redefine(original);
   }
 
   static void compiledFrameFinishesInOldCode() throws Exception {
     for (int i = 0; i < 20_000; i++) Subject.hot(i % 2 == 0 ? null : () -> {});
-    byte[] next = rearranged(Support.replace(original, "old-", "new-"));
+    byte[] next = rearranged(ClassFiles.replace(original, "old-", "new-"));
     System.out.println(Subject.hot(() -> redefine(next)) + " " + Subject.hot(null));
   }
 
@@ -113,12 +113,12 @@ public class Redefinitions {
     byte[] tooNew = original.clone();
     tooNew[7] = 99;
     for (byte[] bytes : List.of(
-        Support.replace(original, "field", "other"), Support.replace(original, "\u0003hot", "\u0003hat"),
-        Support.replace(original, "java/util/function/Supplier", "java/util/function/Consumer"),
-        Support.replace(original, "Redefinitions$Subject", "Redefinitions$Another"), Rewriting.unverifiable(original),
+        ClassFiles.replace(original, "field", "other"), ClassFiles.replace(original, "\u0003hot", "\u0003hat"),
+        ClassFiles.replace(original, "java/util/function/Supplier", "java/util/function/Consumer"),
+        ClassFiles.replace(original, "Redefinitions$Subject", "Redefinitions$Another"), Rewriting.unverifiable(original),
         new byte[] {1, 2, 3}, tooNew)) {
       try {
-        agent.redefineClasses(new ClassDefinition(Late.class, Support.replace(Support.classFile("Redefinitions$Late"), "aaa", "zzz")),
+        agent.redefineClasses(new ClassDefinition(Late.class, ClassFiles.replace(ClassFiles.read("Redefinitions$Late"), "aaa", "zzz")),
             new ClassDefinition(Subject.class, bytes));
         System.out.println("accepted");
       } catch (LinkageError | UnsupportedOperationException refusal) {
@@ -134,8 +134,8 @@ public class Redefinitions {
 
   static void transformers() throws Exception {
     String name = "Redefinitions$Late";
-    ClassFileTransformer once = transformer(name, bytes -> Support.replace(bytes, "aaa", "AAA"));
-    ClassFileTransformer again = transformer(name, bytes -> Support.replace(bytes, "bbb", "BBB"));
+    ClassFileTransformer once = transformer(name, bytes -> ClassFiles.replace(bytes, "aaa", "AAA"));
+    ClassFileTransformer again = transformer(name, bytes -> ClassFiles.replace(bytes, "bbb", "BBB"));
     agent.addTransformer(again, true);
     agent.addTransformer(once);
     System.out.println(Late.get());
@@ -146,7 +146,7 @@ public class Redefinitions {
   }
 
   static void classOfTheJdk() throws Exception {
-    ClassFileTransformer change = transformer("java/util/OptionalInt", bytes -> Support.replace(bytes, "Int.empty", "Int.blank"));
+    ClassFileTransformer change = transformer("java/util/OptionalInt", bytes -> ClassFiles.replace(bytes, "Int.empty", "Int.blank"));
     System.out.println(java.util.OptionalInt.empty());
     agent.addTransformer(change, true);
     agent.retransformClasses(java.util.OptionalInt.class, Object.class, String.class, Thread.class);
@@ -155,11 +155,11 @@ public class Redefinitions {
   }
 
   public static void main(String[] arguments) throws Throwable {
-    Support.checkVm();
+    Checks.checkVm();
     List<Class<?>> loaded = List.of(agent.getAllLoadedClasses());
     System.out.println(Agent.options + " " + agent.isNativeMethodPrefixSupported() + " " + agent.getObjectSize(new long[100])
         + " " + loaded.contains(Agent.class) + loaded.contains(int[].class) + loaded.contains(int.class)
-        + " " + List.of(agent.getInitiatedClasses(Agent.class.getClassLoader())).contains(Support.class));
+        + " " + List.of(agent.getInitiatedClasses(Agent.class.getClassLoader())).contains(Checks.class));
     transformers();
     everyRouteSeesTheNewCode();
     compiledFrameFinishesInOldCode();

@@ -34,7 +34,7 @@ public class Rounds {
   static void contend(Object lock, Thread rival) {
     synchronized (lock) {
       wanted.set(lock);
-      Support.await(rival, Thread.State.BLOCKED);
+      Waits.until(rival, Thread.State.BLOCKED);
     }
     while (wanted.get() != null) Thread.yield();
   }
@@ -45,10 +45,10 @@ public class Rounds {
 
   /** "contended" takes two switches between threads for each lock; "monitors" does that for one in a hundred. */
   public static void main(String[] arguments) throws Exception {
-    Support.checkVm();
+    Checks.checkVm();
     boolean interns = arguments[0].equals("strings");
     int stride = arguments[0].equals("contended") ? 1 : 100;
-    Thread rival = interns ? null : Support.start("rival", Rounds::enterWanted);
+    Thread rival = interns ? null : Waits.start("rival", Rounds::enterWanted);
     // The locks stay alive, so that only deflation can free their records.
     Object[] locks = new Object[interns ? 0 : 5 * COUNT];
     for (int i = 0; i < locks.length; i++) locks[i] = new Object();

@@ -46,7 +46,7 @@ public class Stepping {
   }
 
   public static void main(String[] arguments) {
-    Support.checkVm();
+    Checks.checkVm();
     Stepping subject = new Stepping();
     for (int round = 12_000; round >= 0; round--) run(subject, round);
     step(false);

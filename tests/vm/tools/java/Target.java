@@ -45,9 +45,9 @@ public class Target {
   static void deadlock() {
     Object left = new Left(), right = new Right();
     CountDownLatch latch = new CountDownLatch(2);
-    Thread one = Support.start("left", () -> lockBoth(left, right, latch));
-    Support.await(Support.start("right", () -> lockBoth(right, left, latch)), Thread.State.BLOCKED);
-    Support.await(one, Thread.State.BLOCKED);
+    Thread one = Waits.start("left", () -> lockBoth(left, right, latch));
+    Waits.until(Waits.start("right", () -> lockBoth(right, left, latch)), Thread.State.BLOCKED);
+    Waits.until(one, Thread.State.BLOCKED);
   }
 
   static void spin() {
@@ -75,7 +75,7 @@ public class Target {
   static void defineAndDrop() {
     new ClassLoader() {
       {
-        byte[] bytes = Support.classFile("Target$Disposable");
+        byte[] bytes = ClassFiles.read("Target$Disposable");
         defineClass(null, bytes, 0, bytes.length);
       }
     };
@@ -89,7 +89,7 @@ public class Target {
       }
       case "deadlock" -> deadlock();
       case "deep" -> {
-        for (int i = 0; i < count; i++) Support.await(Support.start("deep", () -> descend(500)), Thread.State.WAITING);
+        for (int i = 0; i < count; i++) Waits.until(Waits.start("deep", () -> descend(500)), Thread.State.WAITING);
       }
       case "drop" -> markers = null;
       case "dump" -> ManagementFactory.getPlatformMXBean(HotSpotDiagnosticMXBean.class).dumpHeap(argument, true);
@@ -104,7 +104,7 @@ public class Target {
         System.gc();
       }
       case "spin" -> {
-        spinner = Support.start("spinner", Target::spin);
+        spinner = Waits.start("spinner", Target::spin);
         while (spins == 0) Thread.yield();
       }
       case "trace" -> spinner.getStackTrace();
@@ -117,7 +117,7 @@ public class Target {
   }
 
   public static void main(String[] arguments) throws Exception {
-    Support.checkVm();
+    Checks.checkVm();
     for (int i = 0; i < markers.length; i++) {
       Marker marker = markers[i] = new Marker();
       marker.number = i;
