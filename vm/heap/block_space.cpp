@@ -188,8 +188,11 @@ void BlockSpace::Promoter::find_next_run(Run& run, uint32_t pool) {
   Block* block = run.block;
   uint32_t first = block != nullptr ? block->used.find(false, close(run), block->cell_count) : 0;
   if (block == nullptr || first == block->cell_count) {
-    const std::lock_guard lock(space_.promoters_lock_);
+    std::unique_lock lock(space_.promoters_lock_);
     block = space_.take_open_block(pool);
+    const AddressRange ahead = space_.claim_untouched(touching_distance_);
+    lock.unlock();
+    touch_pages(ahead);
     first = block->used.find(false, 0, block->cell_count);
   }
   const uint32_t end = block->used.find(true, first, block->cell_count);

@@ -179,7 +179,8 @@ class BlockSpace {
 // as used only after `finish`, so threads that scan cards meanwhile meet no half-copied object.
 class BlockSpace::Promoter {
  public:
-  explicit Promoter(BlockSpace& space) : space_(space) {}
+  Promoter(BlockSpace& space, size_t touching_distance)
+      : space_(space), touching_distance_(touching_distance) {}
 
   char* allocate(size_t size) {
     const uint32_t pool = space_.pool_by_words_[size / 8];
@@ -209,6 +210,7 @@ class BlockSpace::Promoter {
   void find_next_run(Run& run, uint32_t pool);
 
   BlockSpace& space_;
+  const size_t touching_distance_;
   std::array<Run, max_pools / 2> runs_;
   std::vector<Filled> filled_;
 };

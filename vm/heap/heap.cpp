@@ -127,7 +127,7 @@ void collect_young_generation(Roots& roots, int64_t start, bool promotes_all) {
   sizing->note_scavenge({eden_bytes, spaces.young.used_survivors().size,
                          spaces.blocks.used_bytes() - block_bytes, monotonic_nanoseconds() - start,
                          start - last_collection_end});
-  wants_touching.store(!spaces.blocks.has_touched_room_for(sizing->expected_promotion()),
+  wants_touching.store(!spaces.blocks.has_touched_room_for(sizing->room_to_touch()),
                        std::memory_order_relaxed);
 }
 
@@ -298,7 +298,7 @@ void touch_promotion_pages() {
     AddressRange range;
     old_collector->work([&] {
       const std::lock_guard lock(spaces.lock);
-      range = spaces.blocks.claim_untouched(std::min(sizing->expected_promotion(), headroom()));
+      range = spaces.blocks.claim_untouched(std::min(sizing->room_to_touch(), headroom()));
       return false;
     });
     if (range.size == 0) return;

@@ -98,7 +98,7 @@ class alignas(64) Worker final : ReferenceProcessor::Tracer {
         to_(shared.spaces.young.to_space()),
         tenuring_age_(shared.plan.tenuring_age),
         is_alone_(shared.plan.helpers == 0),
-        promoter_(shared.spaces.blocks) {}
+        promoter_(shared.spaces.blocks, shared.plan.touching_distance) {}
 
   void run() {
     scan_roots();

@@ -27,11 +27,21 @@ Sizing::Sizing(size_t eden_capacity, size_t survivor_capacity)
 
 size_t Sizing::survivor_size() const { return std::min(survivor_capacity_, eden_size_ / 4); }
 
+size_t Sizing::scavenger_count() const {
+  if (options.collector_threads != 0) return options.collector_threads;
+  return is_worth_sharing_ ? std::min<size_t>(options.processor_count, most_default_threads) : 1;
+}
+
+// Threads that promote into the same new huge page would each have the kernel clear one, and only the first
+// would be kept. So where much is promoted, each touches a page of its own, ahead of them all.
+size_t Sizing::touching_distance() const {
+  const size_t page_for_each = scavenger_count() * huge_page_size;
+  return scavenger_count() > 1 && expected_promotion_ > page_for_each ? page_for_each : 0;
+}
+
 ScavengePlan Sizing::plan_scavenge(bool promotes_all) const {
-  const size_t by_default =
-      is_worth_sharing_ ? std::min<size_t>(options.processor_count, most_default_threads) : 1;
-  const size_t threads = options.collector_threads != 0 ? options.collector_threads : by_default;
-  return {promotes_all ? 0 : tenuring_age_, survivor_size(), threads - 1, promotes_all};
+  return {promotes_all ? 0 : tenuring_age_, survivor_size(), scavenger_count() - 1, touching_distance(),
+          promotes_all};
 }
 
 void Sizing::note_scavenge(const ScavengeOutcome& outcome) {

@@ -16,7 +16,8 @@ class Sizing {
 
   size_t eden_size() const { return eden_size_; }
   size_t survivor_size() const;
-  size_t expected_promotion() const { return expected_promotion_; }
+  // How much of the old generation should have its pages before the next young collection.
+  size_t room_to_touch() const { return expected_promotion_ + touching_distance(); }
   ScavengePlan plan_scavenge(bool promotes_all) const;
   void note_scavenge(const ScavengeOutcome& outcome);
 
@@ -27,6 +28,9 @@ class Sizing {
   void note_old_collection(size_t tenured_bytes, bool was_concurrent);
 
  private:
+  size_t scavenger_count() const;
+  size_t touching_distance() const;
+
   size_t eden_capacity_, survivor_capacity_;
   size_t least_eden_size_, eden_size_;
   uint32_t tenuring_age_;

@@ -63,7 +63,8 @@ struct ScavengePlan {
   uint32_t tenuring_age = 0;  // Objects that have survived this often go to the old generation.
   size_t survivor_limit = 0;  // So do those beyond this many bytes.
   size_t helpers = 0;
-  bool promotes_all = false;  // Large objects too.
+  size_t touching_distance = 0;  // Promoting threads take page faults this far ahead.
+  bool promotes_all = false;     // Large objects too.
 };
 
 // Copies live young objects to the other survivor space or to the old generation, which must be swept.
