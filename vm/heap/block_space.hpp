@@ -71,25 +71,18 @@ class BlockSpace {
   bool is_object(const void* address) const;
   bool is_in_empty_block(const void* address) const { return block_of(address).used_count == 0; }
 
-  // The objects that overlap a range within one block.
+  // The objects that overlap a range within one block. It leaves out those that the sweep in progress will
+  // free, whose classes may be gone.
   template <typename Visit>
   void for_each_object_in(AddressRange range, Visit visit) const {
     const Block& block = block_of(range.start);
     if (block.used_count == 0) return;
     const uint32_t offset = offset_in_block(range.start);
     const uint32_t last = std::min(block.cell_at(offset + range.size - 1), block.cell_count - 1);
+    const CellBits& kept = awaits_sweep(block) ? block.marked : block.used;
     for (uint32_t cell = block.cell_at(offset); cell <= last; ++cell) {
-      if (block.used.test(cell)) visit(object_in(block, cell));
+      if (kept.test(cell)) visit(object_in(block, cell));
     }
-  }
-
-  // The same during a sweep too, when the classes of the objects that it will free may be gone.
-  template <typename Visit>
-  void for_each_unfreed_object_in(AddressRange range, Visit visit) const {
-    const bool is_swept = &block_of(range.start) >= blocks_ + unswept_count_;
-    for_each_object_in(range, [&](Object* object) {
-      if (is_swept || !is_dead(object)) visit(object);
-    });
   }
 
   // A number that grows whenever objects are put into a block, and what it was the last time for this block.
@@ -153,6 +146,9 @@ class BlockSpace {
   Object* object_in(const Block& block, uint32_t cell) const {
     return reinterpret_cast<Object*>(memory_.start + (&block - blocks_) * block_size +
                                      size_t{cell} * block.cell_size);
+  }
+  bool awaits_sweep(const Block& block) const {
+    return &block < blocks_ + unswept_count_ && block.sweep != sweep_;
   }
   Object* take_cell(Block& block);
   Block* take_open_block(uint32_t pool);

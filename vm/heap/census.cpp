@@ -23,7 +23,7 @@ bool Census::advance_pass(Report report) {
   if (blocks.last_filling(range.start) <= covered_) {
     next_offset_ = align_up(next_offset_ + 1, BlockSpace::block_size);
   } else {
-    blocks.for_each_unfreed_object_in(range, [&](Object* object) { examine(object, report); });
+    blocks.for_each_object_in(range, [&](Object* object) { examine(object, report); });
     next_offset_ += bytes_per_step;
   }
   return true;

@@ -226,6 +226,7 @@ CollectionKind collect_heap(CollectionKind kind, Roots& roots) {
     is_cycle_open = false;
     old_collector->abandon_marking(roots);
   }
+  if (is_full) old_collector->finish_sweeping(roots);
   old_collector->prepare_for_scavenge(roots);
   close_cycle_if_swept();
 

@@ -68,7 +68,7 @@ void OldCollector::abandon_marking(Roots& roots) {
   end_marking(roots);
 }
 
-// Dead objects may outlast their classes: sweeping reads no object, and it ends before any card is scanned.
+// Dead objects may outlast their classes: sweeping reads no object, and scanning a card skips the dead.
 void OldCollector::begin_sweeping(Roots& roots) {
   marker_.finish(roots);
   if (options.verify_heap) verify_marks(spaces_, roots);
@@ -83,19 +83,33 @@ void OldCollector::begin_sweeping(Roots& roots) {
   is_cleaning_ = is_sweeping_ = true;
 }
 
+bool OldCollector::sweep_some_large_objects() {
+  const std::lock_guard lock(spaces_.lock);
+  return spaces_.large.sweep_some();
+}
+
+// The blocks come last, because the cleaning needs their marks.
 bool OldCollector::sweep_some(Roots& roots) {
+  if (sweep_some_large_objects()) return true;
   if (is_cleaning_) {
     is_cleaning_ = roots.clean_some_strings();
   } else if (is_sweeping_) {
     const std::lock_guard lock(spaces_.lock);
-    is_sweeping_ = spaces_.large.sweep_some() || spaces_.blocks.sweep_some();
+    is_sweeping_ = spaces_.blocks.sweep_some();
   }
   return is_sweeping_;
 }
 
-void OldCollector::prepare_for_scavenge(Roots& roots) {
-  while (scan_some_young_roots() || sweep_some(roots)) {
+void OldCollector::finish_sweeping(Roots& roots) {
+  while (sweep_some(roots)) {
   }
+}
+
+// Sweeping is quick, and makes room for promotion. Cleaning can take seconds, so no young collection waits.
+void OldCollector::prepare_for_scavenge(Roots& roots) {
+  while (scan_some_young_roots() || sweep_some_large_objects()) {
+  }
+  if (!is_cleaning_) finish_sweeping(roots);
 }
 
 void OldCollector::collect_at_once(Roots& roots, bool clear_soft_references) {
@@ -105,8 +119,7 @@ void OldCollector::collect_at_once(Roots& roots, bool clear_soft_references) {
   while (marker_.mark_some()) {
   }
   begin_sweeping(roots);
-  while (sweep_some(roots)) {
-  }
+  finish_sweeping(roots);
 }
 
 }  // namespace fermata::vm

@@ -43,16 +43,18 @@ class OldCollector {
   void try_to_finish_marking(Roots& roots);
   void prepare_for_scavenge(Roots& roots);
   void abandon_marking(Roots& roots);
+  void finish_sweeping(Roots& roots);
   // Marks and sweeps. The young generation must be empty.
   void collect_at_once(Roots& roots, bool clear_soft_references);
 
  private:
   void end_marking(Roots& roots);
   void begin_sweeping(Roots& roots);
+  bool sweep_some_large_objects();
 
   Spaces& spaces_;
   Marker marker_;
-  bool is_cleaning_ = false, is_sweeping_ = false;  // Cleaning is the first part of sweeping.
+  bool is_cleaning_ = false, is_sweeping_ = false;  // Cleaning the strings is a part of sweeping.
   std::vector<std::unique_ptr<Class>> discarded_;   // Under the spaces' lock.
   std::mutex turn_;
   alignas(64) std::atomic<uint32_t> is_turn_wanted_{0};

@@ -34,7 +34,9 @@ class InternTable {
   }
 
   void add(size_t hash, Object* string) {
-    Entry* entry = link(new Entry{nullptr, hash, string});
+    Entry* entry = spare_ != nullptr ? std::exchange(spare_, spare_->next) : &entries_.emplace_back();
+    *entry = {nullptr, hash, string};
+    link(entry);
     if (is_in_young_space(string)) young.push_back(entry);
     if (++size_ > buckets_.size()) split_bucket();
   }
@@ -54,9 +56,12 @@ class InternTable {
   bool clean_some() {
     constexpr size_t buckets_per_step = 16;
     for (size_t count = 0; count < buckets_per_step && cleaned_count_ < buckets_.size(); ++count) {
+      if (const size_t ahead = cleaned_count_ + buckets_per_step; ahead < buckets_.size())
+        __builtin_prefetch(buckets_[ahead], 1);
       for (Entry** place = &buckets_[cleaned_count_++]; *place != nullptr;) {
         if (is_dead((*place)->string)) {
-          delete std::exchange(*place, (*place)->next);
+          Entry* dead = std::exchange(*place, (*place)->next);
+          dead->next = std::exchange(spare_, dead);
           --size_;
         } else {
           place = &(*place)->next;
@@ -83,10 +88,7 @@ class InternTable {
     return buckets_[index < buckets_.size() ? index : index - range / 2];
   }
 
-  Entry* link(Entry* entry) {
-    entry->next = std::exchange(bucket_of(entry->hash), entry);
-    return entry;
-  }
+  void link(Entry* entry) { entry->next = std::exchange(bucket_of(entry->hash), entry); }
 
   void split_bucket() {
     Entry* entry = std::exchange(buckets_[buckets_.size() - std::bit_floor(buckets_.size())], nullptr);
@@ -95,6 +97,10 @@ class InternTable {
   }
 
   std::deque<Entry*> buckets_ = std::deque<Entry*>(least_buckets);
+  // Entries are used again and never freed: malloc would merge millions of them in one later call, which may
+  // be in a stop.
+  std::deque<Entry> entries_;
+  Entry* spare_ = nullptr;
   size_t size_ = 0, cleaned_count_ = 0;
   bool is_cleaning_ = false;
 };
@@ -156,10 +162,15 @@ Ref intern(JavaThread& thread, Handle string) {
 }
 
 void visit_young_interned_strings(SlotVisitor visit) {
-  std::erase_if(table.young, [&](Entry* entry) {
-    visit(&entry->string);
-    return !is_in_young_space(entry->string);
-  });
+  constexpr size_t prefetch_distance = 16;  // Entries that have been used before lie in no order.
+  std::deque<Entry*>& young = table.young;
+  size_t kept = 0;
+  for (size_t index = 0; index < young.size(); ++index) {
+    if (index + prefetch_distance < young.size()) __builtin_prefetch(young[index + prefetch_distance], 1);
+    visit(&young[index]->string);
+    if (is_in_young_space(young[index]->string)) young[kept++] = young[index];
+  }
+  young.resize(kept);
 }
 
 void visit_interned_strings(SlotVisitor visit) { table.visit(visit); }

@@ -166,6 +166,34 @@ public class Marking {
     Cases.check(second == interned(2) && second.equals("interned 2"), "the second has taken its place");
   }
 
+  static long usedBytes() {
+    return Runtime.getRuntime().totalMemory() - Runtime.getRuntime().freeMemory();
+  }
+
+  // Otherwise its pause would grow with the number of interned strings.
+  public static void youngCollectionLeavesTheStringsToTheSweep() throws Exception {
+    sourceArray = new Object[1000];
+    for (int index = 0; index < 1000; index++) sourceArray[index] = interned(index).repeat(800).intern();
+    source = new Box();
+    source.content = newTenant();
+    System.gc();
+    // A dead object on a dirty card holds a young one, and the dead tenant beside it loses its class.
+    source.content = new Box();
+    WeakReference<Object> young = new WeakReference<>(source.content);
+    source = null;
+    sourceArray = null;
+    beginCycle();
+    remark();
+    collectYoung();
+    Cases.check(watch.refersTo(null) && young.refersTo(null), "the dead keep nothing alive");
+    String promoted = interned(3);
+    for (int round = 0; round < 8; round++) collectYoung();
+    long before = usedBytes();
+    finishCycle();
+    Cases.check(before - usedBytes() > 8_000_000, "the strings were still to be swept");
+    Cases.check(promoted == interned(3), "what was promoted meanwhile is kept");
+  }
+
   public static void finalizerRuns() throws Exception {
     ReferenceQueue<Object> queue = new ReferenceQueue<>();
     source = new Box();
