@@ -49,6 +49,13 @@ add_native_part(embedder PROGRAM embedding/embedder.c)
 add_native_part(print_container_limits PROGRAM launcher/print_container_limits.cpp
                 ${PROJECT_SOURCE_DIR}/vm/support/machine.cpp)
 
+# A C file that is named like a class is the JNI library or the agent of that name.
+file(GLOB native_halves CONFIGURE_DEPENDS cases/*/[A-Z]*.c)
+foreach(source IN LISTS native_halves)
+  get_filename_component(name ${source} NAME_WE)
+  add_native_part(${name} ${source})
+endforeach()
+
 file(GLOB topics CONFIGURE_DEPENDS RELATIVE ${here}/cases cases/*)
 foreach(topic IN LISTS topics)
   compile_java(${topic} cases/${topic})
@@ -129,6 +136,12 @@ foreach(suite stock_tools.Counters stock_tools.Threads stock_tools.Heap stock_to
               attach.Attach logs.Logs logs.Cleanup logs.BiasedLocking agents.Agents)
   add_vm_test(tools.${suite} "" ${CMAKE_COMMAND} -E env TOOLS_TEST_BUILD=${PROJECT_BINARY_DIR}
               JAVA_HOME=${FERMATA_JDK} PYTHONPATH=${here}/tools python3 -B -m unittest test_${suite})
+endforeach()
+
+# A folder may declare its own tests.
+file(GLOB declarations CONFIGURE_DEPENDS */tests.cmake)
+foreach(declaration IN LISTS declarations)
+  include(${declaration})
 endforeach()
 
 get_directory_property(layers DIRECTORY ${PROJECT_SOURCE_DIR}/vm DEFINITION layers)
