@@ -6,6 +6,7 @@
 #include <cstring>
 #include <mutex>
 
+#include "objects/class_history.hpp"
 #include "objects/loader.hpp"
 #include "support/system.hpp"
 #include "support/text.hpp"

@@ -16,6 +16,7 @@
 namespace fermata::vm {
 
 struct ClassGroup;
+struct ClassHistory;
 struct Loader;
 struct Module;
 
@@ -32,15 +33,6 @@ using DispatchEntry = std::atomic<Method*>;
 struct InterfaceTable {
   Class* interface;
   DispatchEntry* methods;
-};
-
-// A definition that an agent has replaced. Frames and stack traces may need it for as long as the class
-// lives.
-struct ClassVersion {
-  uint32_t number, replaced_at;  // See Pool::version and redefinition_count.
-  std::unique_ptr<ClassFile> file;
-  std::vector<std::atomic<void*>> resolved;
-  std::vector<Method> methods;  // In the order of Class::methods.
 };
 
 // For biased locking. The first two change only during stops.
@@ -81,18 +73,20 @@ struct Class {
   std::string name;  // "java/lang/String", "[I", "int"; a hidden class's ends in "+0x...".
   Loader* loader = nullptr;
   Module* module = nullptr;
-  Class* super = nullptr;           // Object for interfaces and arrays.
-  std::vector<Class*> interfaces;   // The direct ones.
-  std::unique_ptr<ClassFile> file;  // Null for arrays and primitives.
-  std::vector<Field> fields;        // In file order, then those that the VM adds.
-  std::vector<Method> methods;      // In the order of the first file.
+  Class* super = nullptr;          // Object for interfaces and arrays.
+  std::vector<Class*> interfaces;  // The direct ones.
+  // Null for arrays and primitives. An agent may replace it at any safepoint, and it is then freed unless
+  // somebody holds a copy of this pointer, or a Pool. Only the names of members last as long as the class.
+  std::shared_ptr<ClassFile> file;
+  std::vector<Field> fields;    // In file order, then those that the VM adds.
+  std::vector<Method> methods;  // In the order of the first file.
   std::atomic<Class*> array_class{nullptr};
   std::atomic<Class*> nest_host{nullptr};
   // What each constant resolved to: a Class, Field, Method or reference cell. See runtime/resolution.hpp.
   std::vector<std::atomic<void*>> resolved;
   std::vector<DispatchEntry> dispatch_entries;
   std::unique_ptr<MethodAttachment> link_records;
-  std::vector<std::unique_ptr<ClassVersion>> earlier_versions;  // The oldest first.
+  std::unique_ptr<ClassHistory> history;  // Null until an agent redefines the class.
   BiasPolicy bias;
 
   Class();

@@ -62,9 +62,10 @@ struct ClassGroup {
   std::unordered_set<ClassGroup*> dependencies;  // Groups that these classes point into.
   std::vector<Object*> cell_arrays;              // Pinned arrays; see new_cell in runtime/allocation.hpp.
   int32_t cells_used = 0;                        // In the last array.
-  bool is_root = false;                          // Kept whether reachable or not.
-  bool is_marked = false;                        // Survives; valid only in Roots::forget_dead_classes.
-  uint32_t last_marking = marking_number;        // The latest that reached it, or was under way at its birth.
+  std::vector<Object**> vacant_cells;
+  bool is_root = false;                    // Kept whether reachable or not.
+  bool is_marked = false;                  // Survives; valid only in Roots::forget_dead_classes.
+  uint32_t last_marking = marking_number;  // The latest that reached it, or was under way at its birth.
 };
 
 // Every group that has not been unloaded.

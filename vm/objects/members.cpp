@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "classfile/descriptor.hpp"
-#include "objects/class.hpp"
+#include "objects/class_history.hpp"
 
 namespace fermata::vm {
 
@@ -17,6 +17,8 @@ bool Field::is_trusted_final() const {
 }
 
 size_t Method::index() const { return this - (is_obsolete() ? version->methods : holder->methods).data(); }
+
+Method& Method::newest() const { return holder->methods[index()]; }
 
 bool Method::is_hidden() const { return holder->is_hidden || has_annotation(vm_annotation::hidden); }
 

@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "classfile/class_file.hpp"
+#include "objects/method_ids.hpp"
 #include "objects/slot.hpp"
 
 namespace fermata::vm {
@@ -82,6 +83,8 @@ struct Method : Member {
   uint8_t result_slots = 0;
   Type result_type = Type::nothing;
   Linker linker = Linker::none;
+  // Its bytecode must run, whatever the VM knows about the JDK's method of this name. Changes only in stops.
+  bool forbids_shortcuts = false;
   // The place in the virtual table, or in the holder's interface table.
   int32_t table_index = not_dispatched;
   std::atomic<bool> is_overridden{false};                // By any class that has been laid out.
@@ -96,12 +99,16 @@ struct Method : Member {
   std::unique_ptr<MethodAttachment> attachment;
   SharedAttachment reference_maps;
   ClassVersion* version = nullptr;  // Only in an obsolete copy. See runtime/redefinition.hpp.
+  bool is_equivalent = false;       // An obsolete copy's code differs from the newest only in its pool.
+  MethodId id;
 
   bool is_abstract() const { return (flags & access::is_abstract) != 0; }
   bool is_native() const { return (flags & access::is_native) != 0; }
   bool is_synchronized() const { return (flags & access::is_synchronized) != 0; }
   bool is_obsolete() const { return version != nullptr; }
   size_t index() const;  // In Class::methods.
+  // The method itself, or the one that it is an obsolete copy of.
+  Method& newest() const;
   bool is_constructor() const { return name == "<init>"; }
   bool is_class_initializer() const { return name == "<clinit>"; }
   bool has_annotation(uint8_t annotation) const { return (info->vm_annotations & annotation) != 0; }

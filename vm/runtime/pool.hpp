@@ -1,33 +1,32 @@
 // The constant pool of one definition of a class, with what its constants have resolved to.
 //
 // An agent may redefine the class at any safepoint, and an index means nothing in the next definition. So
-// whoever keeps an index across a safepoint keeps the Pool too, which lasts as long as the class.
+// whoever keeps an index across a safepoint keeps the Pool too, which keeps the definition from being freed.
 #pragma once
 
-#include "objects/class.hpp"
+#include "objects/class_history.hpp"
 
 namespace fermata::vm {
 
 struct Pool {
   Class* klass;
-  const ClassFile* file;
+  std::shared_ptr<const ClassFile> file;
   std::atomic<void*>* resolved;
   uint32_t version;  // How many definitions came before.
 
   // The current definition.
   Pool(Class* current)
       : klass(current),
-        file(current->file.get()),
+        file(current->file),
         resolved(current->resolved.data()),
-        version(static_cast<uint32_t>(current->earlier_versions.size())) {}
+        version(current->history != nullptr ? current->history->number : 0) {}
+
+  Pool(Class* holder, ClassVersion& replaced)
+      : klass(holder), file(replaced.file), resolved(replaced.resolved.data()), version(replaced.number) {}
 
   // That of the method's code.
-  explicit Pool(const Method& method) : Pool(method.holder) {
-    if (!method.is_obsolete()) return;
-    file = method.version->file.get();
-    resolved = method.version->resolved.data();
-    version = method.version->number;
-  }
+  explicit Pool(const Method& method)
+      : Pool(method.is_obsolete() ? Pool(method.holder, *method.version) : Pool(method.holder)) {}
 
   const ConstantPool& constants() const { return file->constants; }
   // For LinkRecords, from a number that is unique within this definition.

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "objects/class_history.hpp"
 #include "objects/layout.hpp"
 #include "objects/loader.hpp"
 #include "runtime/compiled_code.hpp"
@@ -26,7 +27,8 @@ void hand_over_code(Method& method, Method& copy, const MethodInfo& next) {
 
 void replace_file(Class& klass, std::unique_ptr<ClassFile> file) {
   auto version = std::make_unique<ClassVersion>();
-  version->number = static_cast<uint32_t>(klass.earlier_versions.size());
+  if (klass.history == nullptr) klass.history = std::make_unique<ClassHistory>();
+  version->number = klass.history->number++;
   version->replaced_at = redefinition_count;
   version->resolved = std::exchange(klass.resolved, std::vector<std::atomic<void*>>(file->constants.size()));
   klass.resolved[file->this_class] = &klass;
@@ -40,7 +42,7 @@ void replace_file(Class& klass, std::unique_ptr<ClassFile> file) {
   for (size_t index = 0; index < file->fields.size(); ++index)
     klass.fields[index].info = &file->fields[index];
   version->file = std::exchange(klass.file, std::move(file));
-  klass.earlier_versions.push_back(std::move(version));
+  klass.history->replaced.push_back(std::move(version));
 }
 
 // The JDK drops the reflection data that it has cached for a class when this count changes.
@@ -79,8 +81,8 @@ void replace_class_files(std::span<ClassChange> changes) {
 }
 
 Method* method_as_of(Method* method, uint32_t count) {
-  if (method->is_obsolete() || method->is_native()) return method;
-  const auto& versions = method->holder->earlier_versions;
+  if (method->is_obsolete() || method->is_native() || method->holder->history == nullptr) return method;
+  const auto& versions = method->holder->history->replaced;
   const auto version =
       std::ranges::upper_bound(versions, count, {}, [](const auto& each) { return each->replaced_at; });
   return version != versions.end() ? &(*version)->methods[method->index()] : method;

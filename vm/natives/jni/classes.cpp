@@ -81,7 +81,7 @@ jmethodID method_id(JavaThread& thread, jclass reference, const char* name, cons
     throw_new(thread, errors::no_such_method,
               fmt::format("{}{}.{}{}", is_static ? "static " : "", klass->descriptor(), name, descriptor));
   }
-  return reinterpret_cast<jmethodID>(method);
+  return id_of(method);
 }
 
 template <bool is_static>
@@ -103,7 +103,7 @@ jfieldID field_id(JavaThread& thread, jclass reference, const char* name, const 
 jmethodID from_reflected_method(JavaThread& thread, jobject reflected) {
   Method* method = method_of_reflected(object_of(reflected));
   initialize_class(thread, method->holder);
-  return reinterpret_cast<jmethodID>(method);
+  return id_of(method);
 }
 
 jfieldID from_reflected_field(JavaThread& thread, jobject reflected) {

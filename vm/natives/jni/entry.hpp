@@ -1,7 +1,7 @@
 // The way from C code into the VM, and JNI's opaque types as the VM sees them.
 //
-// A JNIEnv* is the JavaThread*, a jobject is a slot that the collector updates, and a jmethodID or jfieldID
-// is the Method* or Field*.
+// A JNIEnv* is the JavaThread*, a jobject is a slot that the collector updates, a jmethodID is a MethodId's
+// number, and a jfieldID is the Field*.
 #pragma once
 
 #include <jni.h>
@@ -16,7 +16,12 @@ inline Object** slot_of(jobject reference) { return reinterpret_cast<Object**>(r
 inline Handle handle_of(jobject reference) { return Handle(slot_of(reference)); }
 inline Ref object_of(jobject reference) { return handle_of(reference).get(); }
 inline Class* class_of(jclass reference) { return class_of_mirror(*slot_of(reference)); }
-inline Method* method_of(jmethodID id) { return reinterpret_cast<Method*>(id); }
+// Null if the method has been freed.
+inline Method* method_of(jmethodID id) { return MethodId::find(reinterpret_cast<uint64_t>(id)); }
+// To JVMTI a redefinition makes no new method of one whose code it leaves as it was.
+inline jmethodID id_of(Method* method) {
+  return reinterpret_cast<jmethodID>(MethodId::of(method->is_equivalent ? method->newest() : *method));
+}
 inline Field* field_of(jfieldID id) { return reinterpret_cast<Field*>(id); }
 
 template <typename Reference = jobject>

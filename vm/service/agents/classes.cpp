@@ -93,11 +93,14 @@ void get_interfaces(JavaThread& thread, Environment&, jclass reference, jint* co
   give_list(all, count, interfaces);
 }
 
+jmethodID id_of(Method& method) { return jni::id_of(&method); }
+jfieldID id_of(Field& field) { return reinterpret_cast<jfieldID>(&field); }
+
 template <typename Id, auto members>
 void get_members(JavaThread&, Environment&, jclass reference, jint* count, Id** ids) {
   std::vector<Id> all;
   for (auto& member : prepared_class(reference).*members) {
-    if (member.info != nullptr) all.push_back(reinterpret_cast<Id>(&member));
+    if (member.info != nullptr) all.push_back(id_of(member));
   }
   give_list(all, count, ids);
 }

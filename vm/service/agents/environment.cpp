@@ -64,8 +64,9 @@ Class& checked_class(jclass reference) {
 }
 
 Method& checked_method(jmethodID id) {
-  require(id != nullptr, JVMTI_ERROR_INVALID_METHODID);
-  return *jni::method_of(id);
+  Method* method = jni::method_of(id);
+  require(method != nullptr, JVMTI_ERROR_INVALID_METHODID);
+  return *method;
 }
 
 Handle checked_thread(JavaThread& thread, jthread reference) {

@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include "objects/class_history.hpp"
 #include "runtime/compiled_code.hpp"
 #include "runtime/initialization.hpp"
 #include "runtime/safepoints.hpp"
@@ -75,7 +76,7 @@ void redefine(JavaThread& thread, std::vector<Request> requests, bool is_retrans
   if (!is_logged(LogTopic::class_redefinition)) return;
   for (const ClassChange& change : changes) {
     const std::string line = fmt::format("redefined name={}, count={}", change.klass->external_name(),
-                                         change.klass->earlier_versions.size());
+                                         change.klass->history->number);
     const BlockedScope blocked(thread);
     write_log(LogTopic::class_redefinition, line);
   }

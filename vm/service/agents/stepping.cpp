@@ -133,7 +133,7 @@ void report_step(JavaThread& thread) {
   if ((!thread.must_interpret && !may_have_breakpoint) || std::exchange(is_reporting, true)) return;
   const LocalScope scope(thread);
   const jthread self = jni::new_local(thread, thread.object);
-  const auto id = reinterpret_cast<jmethodID>(method);
+  const jmethodID id = jni::id_of(method);
   if (thread.must_interpret)
     post<&jvmtiEventCallbacks::SingleStep>(thread, JVMTI_EVENT_SINGLE_STEP, self, id, location);
   for (const Recipient& recipient : recipients_of(thread, JVMTI_EVENT_BREAKPOINT)) {

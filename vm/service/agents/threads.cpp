@@ -100,8 +100,7 @@ void change_each(JavaThread& thread, Environment& environment, jint count, const
 Frames frames_of(const JavaThread& target, size_t limit) {
   Frames frames;
   for (StackWalk frame(target); frame && frames.size() < limit; frame.next()) {
-    frames.push_back({reinterpret_cast<jmethodID>(frame.method()),
-                      frame.method()->is_native() ? jlocation{-1} : frame.bci()});
+    frames.push_back({jni::id_of(frame.method()), frame.method()->is_native() ? jlocation{-1} : frame.bci()});
   }
   return frames;
 }

@@ -1,0 +1,42 @@
+// What is left of a class's earlier definitions, once an agent has redefined it. It changes only during
+// stops; see runtime/redefinition.hpp.
+#pragma once
+
+#include <deque>
+#include <map>
+
+#include "objects/class.hpp"
+
+namespace fermata::vm {
+
+// A definition that has been replaced.
+struct ClassVersion {
+  uint32_t number;       // How many definitions came before.
+  uint32_t replaced_at;  // See redefinition_count.
+  uint32_t source_file;  // In ClassHistory::source_files.
+  std::shared_ptr<ClassFile> file;
+  std::vector<std::atomic<void*>> resolved;
+  std::vector<Method> methods;  // Obsolete copies, in the order of Class::methods.
+};
+
+// The texts and numbers that annotations of later definitions have needed. Their indices follow those of the
+// first definition's pool.
+struct AddedConstants {
+  std::vector<Constant> entries;
+  // By tag and by text or bits. It has the first pool's constants too, and owns the texts of `entries`.
+  std::map<std::pair<Tag, std::string>, uint16_t> indices;
+};
+
+struct ClassHistory {
+  uint32_t number = 0, source_file = 0;  // Of the current definition, as in ClassVersion.
+  // The oldest first. The very first stays as long as the class, because the names of members point into it.
+  // The others stay while they are in use.
+  std::vector<std::unique_ptr<ClassVersion>> replaced;
+  // Each name that the class's source file has had, once. Stack traces outlast definitions.
+  std::deque<std::string> source_files;
+  AddedConstants added_constants;
+
+  ClassVersion& first() const { return *replaced.front(); }
+};
+
+}  // namespace fermata::vm

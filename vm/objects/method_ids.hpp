@@ -1,0 +1,31 @@
+// The numbers by which C code knows methods. Unlike an address, one stays safe to ask about after its method
+// has been freed, and never comes to mean another method.
+//
+// Methods are freed only during stops, so what a lookup finds lasts until the caller's next safepoint.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+
+namespace fermata::vm {
+
+struct Method;
+
+// A method's hold on its number, which it gives up when it is freed.
+class MethodId {
+ public:
+  MethodId() = default;
+  ~MethodId();
+  MethodId(const MethodId&) = delete;
+  MethodId& operator=(const MethodId&) = delete;
+
+  // Made on first use, and never 0. Reaches no safepoint.
+  static uint64_t of(Method& method);
+  // For any number at all. Null unless a method has it.
+  static Method* find(uint64_t number);
+
+ private:
+  std::atomic<uint64_t> number_{0};
+};
+
+}  // namespace fermata::vm
