@@ -152,6 +152,7 @@ do_call_direct:
   CALL();
 
 do_call_empty_constructor:
+  if (UNLIKELY(top[-1].as<Object*>()->klass()->has_finalizer)) goto do_call_direct;
   top -= 1;
   NEXT(call_cells);
 

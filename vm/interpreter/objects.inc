@@ -137,7 +137,7 @@ do_set_any_static:
 
 do_new_object: {
   Class* klass = class_operand(pc);
-  Object* object = klass->has_finalizer ? nullptr : try_allocate(thread, klass, klass->instance_size);
+  Object* object = try_allocate(thread, klass, klass->instance_size);
   if (UNLIKELY(object == nullptr)) {
     SAVE_PC();
     object = new_instance(thread, klass);
@@ -145,6 +145,11 @@ do_new_object: {
   push(top, object);
   NEXT(1);
 }
+
+do_make_finalizable:
+  SAVE_PC();
+  register_finalizer(thread, Handle(locals->reference()));
+  NEXT(1);
 
 do_new_array:
   SAVE_PC();

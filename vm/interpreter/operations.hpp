@@ -57,6 +57,8 @@
   X(raise) X(monitor_enter) X(monitor_exit) \
   /* Before the first bytecode. */ \
   X(count_call) X(enter_synchronized) \
+  /* Before a return from Object.<init>. */ \
+  X(make_finalizable) \
   /* Fused. */ \
   X(load_load) X(load_constant) X(store_load) X(increment_jump_back) X(load_array_length) \
   X(load_field_int) X(load_field_reference) X(load_if_null) X(load_if_not_null) \

@@ -7,6 +7,7 @@
 #include "interpreter/interpreter.hpp"
 #include "interpreter/operations.hpp"
 #include "objects/loader.hpp"
+#include "runtime/allocation.hpp"
 #include "runtime/core_classes.hpp"
 #include "runtime/exceptions.hpp"
 #include "support/options.hpp"
@@ -65,6 +66,7 @@ class Translator {
  public:
   Translator(const Method& method, const Code& code, Translation& result)
       : method_(method),
+        registers_finalizer_(is_object_constructor(method)),
         code_(result.without_subroutines != nullptr ? result.without_subroutines->code : code),
         bytecode_(code_.bytecode),
         cells_(result.cells),
@@ -230,7 +232,9 @@ class Translator {
       case Opcode::areturn: return emit(return_value);
       case Opcode::lreturn:
       case Opcode::dreturn: return emit(return_wide);
-      case Opcode::return_: return emit(return_nothing);
+      case Opcode::return_:
+        if (registers_finalizer_) emit(make_finalizable);
+        return emit(return_nothing);
       case Opcode::getstatic:
       case Opcode::putstatic: return emit_unresolved(1);
       case Opcode::newarray: {
@@ -283,6 +287,7 @@ class Translator {
   }
 
   const Method& method_;
+  const bool registers_finalizer_;
   const Code& code_;
   Bytes bytecode_;
   std::vector<Instruction>& cells_;

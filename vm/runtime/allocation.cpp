@@ -14,8 +14,6 @@
 namespace fermata::vm {
 namespace {
 
-constinit KnownMethod register_finalizer{"java/lang/ref/Finalizer", "register", "(Ljava/lang/Object;)V"};
-
 // -XX:CollectEvery. Most of these collections are young ones, because that is what moves the most objects.
 void collect_for_stress(JavaThread& thread) {
   constexpr size_t young_per_thorough = 256;
@@ -84,11 +82,15 @@ Ref allocate(JavaThread& thread, const Class* klass, size_t size, bool pinned = 
 
 }  // namespace
 
-Ref new_instance(JavaThread& thread, Class* klass) {
-  if (!klass->has_finalizer) return allocate(thread, klass, klass->instance_size);
-  const Root object(thread, allocate(thread, klass, klass->instance_size));
-  register_finalizer.call(thread, object);
-  return object;
+Ref new_instance(JavaThread& thread, Class* klass) { return allocate(thread, klass, klass->instance_size); }
+
+void register_finalizer(JavaThread& thread, Handle object) {
+  static constinit KnownMethod add{"java/lang/ref/Finalizer", "register", "(Ljava/lang/Object;)V"};
+  if (object->klass()->has_finalizer) add.call(thread, object);
+}
+
+bool is_object_constructor(const Method& method) {
+  return method.holder == core.object && method.is_constructor();
 }
 
 Ref new_array(JavaThread& thread, Class* array_class, int32_t length) {
@@ -143,6 +145,7 @@ Ref clone_object(JavaThread& thread, Handle original) {
   copy->length = original->length;
   const size_t words = (klass->instance_size - Object::elements_offset) / 8;
   copy_references(copy->elements<Object*>(), original->elements<Object*>(), words);
+  register_finalizer(thread, copy);
   return copy;
 }
 

@@ -7,15 +7,20 @@
 
 namespace fermata::vm {
 
-// The interpreter's fast path: null if the buffer is too small. Knows nothing of finalizers.
+// The interpreter's fast path: null if the buffer is too small.
 inline Object* try_allocate(JavaThread& thread, const Class* klass, size_t size) {
   Object* object = thread.allocation_buffer.try_allocate(size);
   if (object != nullptr) object->class_id = klass->id;
   return object;
 }
 
-// The class is initialized and concrete. Runs no constructor; registers the object if it has a finalizer.
+// The class is initialized and concrete. Runs no constructor.
 Ref new_instance(JavaThread& thread, Class* klass);
+// An object becomes finalizable each time that Object.<init> returns (JLS 12.6.1), and a clone at once. Does
+// nothing if its class has no finalizer.
+void register_finalizer(JavaThread& thread, Handle object);
+bool is_object_constructor(const Method& method);
+
 // Throws NegativeArraySizeException.
 Ref new_array(JavaThread& thread, Class* array_class, int32_t length);
 Ref new_multi_array(JavaThread& thread, Class* array_class, std::span<const int32_t> lengths);

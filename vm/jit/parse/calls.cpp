@@ -40,7 +40,7 @@ void Parser::parse_call() {
   depth_ -= method->argument_slots - (has_appendix ? 1 : 0);
   Arguments arguments(&values_.operands[depth_], &values_.operands[depth_before_]);
   if (has_appendix) arguments.push_back(heap_.content_of(linked->appendix));
-  if (operation == Operation::call_empty_constructor) return;
+  if (operation == Operation::call_empty_constructor) return require_no_finalizer(arguments[0]);
   if (!method->is_static()) arguments[0] = non_null(arguments[0]);
 
   const bool is_checked = operation == Operation::call_checked || operation == Operation::call_direct_checked;

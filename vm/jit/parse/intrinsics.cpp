@@ -162,8 +162,8 @@ Parser::Built Parser::unsafe_intrinsic(Method* method, const Arguments& argument
   }
   if (name == "allocateInstance") {
     Class* klass = heap_.mirrored_class(arguments[1]);
-    const bool is_plain = klass != nullptr && klass->is_initialized() && !klass->is_abstract() &&
-                          !klass->has_finalizer && klass != core.klass;
+    const bool is_plain =
+        klass != nullptr && klass->is_initialized() && !klass->is_abstract() && klass != core.klass;
     return is_plain ? Built(allocate(klass, nullptr)) : Built();
   }
   if (!method->descriptor.starts_with("(Ljava/lang/Object;J")) return {};

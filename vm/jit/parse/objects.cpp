@@ -44,9 +44,7 @@ void Parser::parse_object_instruction() {
   if (opcode_ <= Opcode::putfield) return parse_field();
   Class* klass = class_from_id(static_cast<uint32_t>(instruction_->operand));
   switch (opcode_) {
-    // A slow path may be run twice, and registering an object for finalization must not.
-    case Opcode::new_:
-      return klass->has_finalizer ? trap(SiteKind::exception) : push(allocate(klass, nullptr));
+    case Opcode::new_: return push(allocate(klass, nullptr));
     case Opcode::newarray:
     case Opcode::anewarray: return push(allocate(klass, pop(Kind::i32)));
     case Opcode::multianewarray: {
@@ -89,6 +87,16 @@ Node* Parser::allocate(Class* klass, Node* length) {
   object->klass = object->known_class = klass;
   object->is_exact = object->is_non_null = true;
   return object;
+}
+
+// Leaves an object with a finalizer to the interpreter: a slow path may be run twice, and registering the
+// object must not.
+void Parser::require_no_finalizer(Node* object) {
+  if (object == nullptr || object->kind != Kind::reference) throw Bailout{"an operand has the wrong type"};
+  if (object->is_exact && !object->known_class->has_finalizer) return;
+  Node* has_finalizer = access(Op::load, {add(Op::class_of, Kind::i64, {object}),
+                                          offsetof(Class, has_finalizer), Type::boolean, alias::immutable});
+  guard(Condition::equal, has_finalizer, graph_.int_constant(0));
 }
 
 Node* Parser::length_of(Node* array) {

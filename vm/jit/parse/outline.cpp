@@ -5,6 +5,7 @@
 
 #include "classfile/bytecode.hpp"
 #include "jit/parse/heap_view.hpp"
+#include "runtime/allocation.hpp"
 
 namespace fermata::vm::jit {
 
@@ -14,6 +15,10 @@ Outline::Outline(const Method& method, uint32_t entry)
   for (uint32_t bci = 0; bci < code_.bytecode.size(); bci += instruction_length(code_.bytecode, bci))
     instructions.push_back(bci);
   find_liveness(instructions);
+  if (is_object_constructor(method)) {
+    // Its returns read the receiver.
+    for (const uint32_t bci : instructions) live_[bci * words_] |= 1;
+  }
   find_blocks(instructions, entry);
 }
 

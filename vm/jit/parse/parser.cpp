@@ -7,6 +7,7 @@
 
 #include "classfile/descriptor.hpp"
 #include "interpreter/translator.hpp"
+#include "runtime/allocation.hpp"
 #include "support/options.hpp"
 
 namespace fermata::vm::jit {
@@ -353,6 +354,7 @@ void Parser::switch_among(Node* key, std::span<const Case> cases, uint32_t fallb
 
 void Parser::parse_return() {
   if (values_.locks.size() != (method_->is_synchronized() ? 1 : 0)) return trap(SiteKind::exception);
+  if (is_object_constructor(*method_)) require_no_finalizer(values_.locals[0]);
   const Kind kind = kind_of(method_->result_type);
   Node* result = kind != Kind::none ? narrowed(pop(kind), method_->result_type) : nullptr;
   if (method_->is_synchronized()) add(Op::unlock, Kind::none, {values_.locks[0]});

@@ -114,6 +114,7 @@ class Parser {
   Node* folded_field(Node* object, const Field& field);
   Node* length_of(Node* array);
   Node* allocate(Class* klass, Node* length);
+  void require_no_finalizer(Node* object);
   void lock(Node* object, uint32_t next_bci);
 
   // calls.cpp.
