@@ -126,7 +126,7 @@ void select_vm(std::vector<char*>& arguments, const std::string& jdk, char* sele
 
 int run(int count, char** arguments) {
   const std::string jdk = vm::find_java_home();
-  vm::require_jdk_17(jdk);
+  vm::refuse_other_releases(jdk);
   const std::string folder = vm_folder();
   if (count > 1 && std::string_view(arguments[1]) == "--create-java-home") {
     if (count != 3 || *arguments[2] == '\0')

@@ -10,6 +10,7 @@
 #include "runtime/threads.hpp"
 #include "service/agents/agents.hpp"
 #include "support/java_home.hpp"
+#include "support/module_image.hpp"
 #include "support/option_parser.hpp"
 
 namespace fermata::vm {
@@ -111,8 +112,9 @@ void configure(const JavaVMInitArgs& arguments) {
   for (const JavaVMOption& option : std::span(arguments.options, arguments.nOptions))
     texts.emplace_back(option.optionString);
   const std::string home = locate_java_home();
-  require_jdk_17(home);
-  adopt_options(read_options(home, texts, arguments.ignoreUnrecognized != JNI_FALSE));
+  refuse_other_releases(home);
+  open_module_image(home);
+  adopt_options(read_options(home, texts, arguments.ignoreUnrecognized != JNI_FALSE, options_in_image()));
 }
 
 }  // namespace

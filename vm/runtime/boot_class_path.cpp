@@ -1,7 +1,5 @@
 #include "runtime/boot_class_path.hpp"
 
-#include <dlfcn.h>
-#include <fmt/core.h>
 #include <sys/stat.h>
 
 #include <cstdio>
@@ -9,20 +7,15 @@
 #include <memory>
 #include <mutex>
 
+#include "support/jdk_library.hpp"
+#include "support/module_image.hpp"
 #include "support/options.hpp"
 #include "support/text.hpp"
 
 namespace fermata::vm {
 namespace {
 
-// The JDK's own readers.
-struct {
-  void* (*open)(const char* path, int32_t* error);
-  int64_t (*find)(void* image, const char* module, const char* version, const char* name, int64_t* size);
-  int64_t (*read)(void* image, int64_t location, void* buffer, int64_t size);
-  void* modules;
-} jimage;
-
+// The JDK's own reader.
 struct {
   void* (*open)(const char* path, char** message);
   void* (*find)(void* archive, const char* name, int32_t* size, int32_t* name_length);
@@ -44,20 +37,13 @@ const PathEntry* path_entry(size_t index) {
   return index < path_entries.size() ? &path_entries[index] : nullptr;
 }
 
-template <typename Function>
-void bind(Function*& function, const char* library, const char* name) {
-  void* handle = dlopen(fmt::format("{}/lib/{}", options.java_home, library).c_str(), RTLD_LAZY);
-  function = handle != nullptr ? reinterpret_cast<Function*>(dlsym(handle, name)) : nullptr;
-  if (function == nullptr) throw StartupError{fmt::format("Cannot use the JDK's {}: {}", library, dlerror())};
-}
-
 // Null if it is no jar. The JDK's library opens each file only once.
 void* open_archive(const std::string& path) {
   static std::once_flag is_bound;
   std::call_once(is_bound, [] {
-    bind(zip.open, "libzip.so", "ZIP_Open");
-    bind(zip.find, "libzip.so", "ZIP_FindEntry");
-    bind(zip.read, "libzip.so", "ZIP_ReadEntry");
+    bind_jdk_function(zip.open, options.java_home, "libzip.so", "ZIP_Open");
+    bind_jdk_function(zip.find, options.java_home, "libzip.so", "ZIP_FindEntry");
+    bind_jdk_function(zip.read, options.java_home, "libzip.so", "ZIP_ReadEntry");
   });
   char* message = nullptr;
   return zip.open(path.c_str(), &message);
@@ -96,13 +82,6 @@ std::optional<std::vector<uint8_t>> read_file(const std::string& path) {
 }  // namespace
 
 void open_boot_class_path() {
-  bind(jimage.open, "libjimage.so", "JIMAGE_Open");
-  bind(jimage.find, "libjimage.so", "JIMAGE_FindResource");
-  bind(jimage.read, "libjimage.so", "JIMAGE_GetResource");
-  const std::string path = options.java_home + "/lib/modules";
-  int32_t error = 0;
-  jimage.modules = jimage.open(path.c_str(), &error);
-  if (jimage.modules == nullptr) throw StartupError{fmt::format("Cannot open the JDK's classes in {}", path)};
   for (const auto& [module, patch] : options.module_patches) add_path_entry(module, patch);
   for (const std::string& appended : options.boot_class_path) add_path_entry({}, appended);
 }
@@ -119,13 +98,9 @@ std::optional<FoundClassFile> find_boot_class_file(const std::string& module, st
                                           : read_file(entry.path + "/" + name);
     if (bytes) return FoundClassFile{std::move(*bytes), entry.path};
   }
-  int64_t size = 0;
-  const int64_t location =
-      module.empty() ? 0 : jimage.find(jimage.modules, module.c_str(), "17.0", name.c_str(), &size);
-  if (location == 0) return {};
-  FoundClassFile found{std::vector<uint8_t>(size), "jrt:/" + module};
-  jimage.read(jimage.modules, location, found.bytes.data(), size);
-  return found;
+  auto bytes = module.empty() ? std::nullopt : read_image_resource(module, name);
+  if (!bytes) return {};
+  return FoundClassFile{std::move(*bytes), "jrt:/" + module};
 }
 
 }  // namespace fermata::vm

@@ -15,6 +15,13 @@ namespace {
 constexpr const char* advice =
     " Set JAVA_HOME to a JDK 17, such as that of Debian's openjdk-17-jdk-headless.";
 
+bool exists(const std::string& path) { return access(path.c_str(), F_OK) == 0; }
+
+// JDK 8 and older keep their classes there.
+bool has_rt_jar(const std::string& folder) {
+  return exists(folder + "/lib/rt.jar") || exists(folder + "/jre/lib/rt.jar");
+}
+
 std::optional<std::string> real_path(const std::string& path) {
   char resolved[PATH_MAX];
   return realpath(path.c_str(), resolved) != nullptr ? std::optional<std::string>(resolved) : std::nullopt;
@@ -44,16 +51,14 @@ std::optional<std::string> debian_java_home() {
 }  // namespace
 
 std::optional<std::string> as_java_home(const std::string& folder) {
-  const auto has = [&](const char* file) { return access((folder + file).c_str(), F_OK) == 0; };
-  // JDK 8 and older have an rt.jar.
-  const bool is_jdk = has("/lib/libjava.so") || has("/lib/rt.jar") || has("/jre/lib/rt.jar");
+  const bool is_jdk = exists(folder + "/lib/libjava.so") || has_rt_jar(folder);
   return is_jdk ? real_path(folder) : std::nullopt;
 }
 
 std::string find_java_home() {
   if (const char* given = std::getenv("JAVA_HOME"); given != nullptr && *given != '\0') {
     if (auto home = as_java_home(given)) return *home;
-    require_jdk_17(given);  // Its message is the better one for what has a version.
+    refuse_other_releases(given);  // Its message is the better one for what has a version.
     throw StartupError{std::string("JAVA_HOME is ") + given + ", which is not a whole JDK." + advice};
   }
   if (auto home = java_home_on_path()) return *home;
@@ -69,12 +74,15 @@ std::string release_value(const std::string& java_home, std::string_view key) {
   return {};
 }
 
-void require_jdk_17(const std::string& java_home) {
-  const std::string version = release_value(java_home, "JAVA_VERSION");
-  if (version.substr(0, version.find_first_not_of("0123456789")) == "17") return;
-  const std::string found =
-      version.empty() ? " has no release file that names a JDK version." : " is JDK " + version + ".";
-  throw StartupError{"Fermata needs JDK 17, but " + java_home + found + advice};
+void require_version_17(const std::string& java_home, const std::string& version) {
+  if (version.substr(0, version.find_first_not_of("0123456789")) != "17")
+    throw StartupError{"Fermata needs JDK 17, but " + java_home + " is JDK " + version + "." + advice};
+}
+
+void refuse_other_releases(const std::string& java_home) {
+  if (const std::string version = release_value(java_home, "JAVA_VERSION"); !version.empty())
+    require_version_17(java_home, version);
+  if (has_rt_jar(java_home)) require_version_17(java_home, "8 or older");
 }
 
 }  // namespace fermata::vm

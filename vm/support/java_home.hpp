@@ -16,7 +16,11 @@ std::string find_java_home();
 // A value from the JDK's `release` file; empty if absent.
 std::string release_value(const std::string& java_home, std::string_view key);
 
-// Throws StartupError for any other version.
-void require_jdk_17(const std::string& java_home);
+// Throws StartupError unless the version, such as "17.0.8", is of that release.
+void require_version_17(const std::string& java_home, const std::string& version);
+
+// The same by the `release` file, before any library of a wrong JDK is loaded. A JDK need not have that file,
+// so open_module_image has the last word.
+void refuse_other_releases(const std::string& java_home);
 
 }  // namespace fermata::vm

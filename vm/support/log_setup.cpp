@@ -17,6 +17,12 @@ namespace {
   throw StartupError{fmt::format("Invalid {} '{}'", what, text)};
 }
 
+std::string lower_case(std::string_view text) {
+  std::string lower(text);
+  for (char& letter : lower) letter = letter >= 'A' && letter <= 'Z' ? letter - 'A' + 'a' : letter;
+  return lower;
+}
+
 // A colon between double quotes belongs to a file name.
 std::string take_part(std::string_view& text) {
   std::string part;
@@ -33,8 +39,10 @@ std::string take_part(std::string_view& text) {
   return part;
 }
 
-// One "tag[+tag...][*][=level]". False if it turns on nothing that this VM logs.
-bool select(LogOutput& output, std::string_view selection) {
+// One "tag[+tag...][*][=level]", in either case. False if it turns on nothing that this VM logs.
+bool select(LogOutput& output, std::string_view given) {
+  const std::string lower = lower_case(given);
+  std::string_view selection = lower;
   std::string_view tag_text = take_until(selection, '=');
   const auto* level_name = std::ranges::find(log_level_names, selection.empty() ? "info" : selection);
   if (level_name == log_level_names.end()) refuse("level", selection);
@@ -64,10 +72,12 @@ constexpr std::array<std::string_view, Decorators().size()> decorator_names{
     " uptimemillis um ", " timenanos tn ", " uptimenanos un ", " hostname hn ",
     " pid p ",           " tid ti ",       " level l ",        " tags tg "};
 
-Decorators parse_decorators(std::string_view text) {
+Decorators parse_decorators(std::string_view given) {
+  const std::string text = lower_case(given);
   Decorators decorators;
   if (text == "none") return decorators;
-  for (const std::string_view name : split(text.empty() ? "uptime,level,tags" : text, ",")) {
+  for (const std::string_view name :
+       split(text.empty() ? std::string_view("uptime,level,tags") : text, ",")) {
     const auto* found = std::ranges::find_if(
         decorator_names, [&](std::string_view both) { return hotspot::lists(both, name); });
     if (found == decorator_names.end()) refuse("decorator", name);
@@ -100,29 +110,35 @@ LogOutput& output_named(std::vector<LogOutput>& outputs, std::string name) {
     if (!index || *index >= outputs.size()) refuse("output index", name);
     return outputs[*index];
   }
-  if (name != "stdout" && name != "stderr" && !name.starts_with("file=")) name.insert(0, "file=");
+  if (name != "stdout" && name != "stderr" && !name.starts_with("file=")) {
+    if (name.find('=') != std::string::npos) refuse("output", name);
+    name.insert(0, "file=");
+  }
   const auto found = std::ranges::find(outputs, name, &LogOutput::name);
   return found != outputs.end() ? *found : outputs.emplace_back(LogOutput{.name = name});
 }
 
 }  // namespace
 
-bool configure_log(std::vector<LogOutput>& outputs, std::string_view specification) {
-  if (specification == "async") return false;
+SilentSelections configure_log(std::vector<LogOutput>& outputs, std::string_view specification) {
+  if (specification == "async") return {.are_all = true};
   if (specification == "disable") {
     outputs = {{.name = "stdout"}, {.name = "stderr"}};
-    return true;
+    return {};
   }
   const std::string selections = take_part(specification);
   LogOutput& output = output_named(outputs, take_part(specification));
   output.decorators = parse_decorators(take_part(specification));
-  parse_rotation(output, specification);
-  bool is_honoured = true;
-  for (const std::string_view selection :
-       split(selections.empty() ? std::string_view("all") : selections, ",")) {
-    is_honoured &= select(output, selection);
+  parse_rotation(output, take_part(specification));
+  if (specification.find_first_not_of(':') != std::string_view::npos) refuse("fifth part", specification);
+  const std::vector<std::string_view> all =
+      split(selections.empty() ? std::string_view("all") : selections, ",");
+  SilentSelections silent;
+  for (const std::string_view selection : all) {
+    if (!select(output, selection)) silent.selections.emplace_back(selection);
   }
-  return is_honoured;
+  silent.are_all = silent.selections.size() == all.size();
+  return silent;
 }
 
 std::vector<LogOutput> default_log_outputs() {

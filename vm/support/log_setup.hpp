@@ -65,8 +65,15 @@ struct LogOutput {
 
 // Standard output, with the warnings, and standard error.
 std::vector<LogOutput> default_log_outputs();
-// Applies what follows "-Xlog:". False if it asks for something that this VM never logs. Throws StartupError.
-bool configure_log(std::vector<LogOutput>& outputs, std::string_view specification);
+
+// What an -Xlog option asks for that this VM never logs.
+struct SilentSelections {
+  std::vector<std::string> selections;
+  bool are_all = false;  // Then the option has no effect.
+};
+
+// Applies what follows "-Xlog:". Throws StartupError.
+SilentSelections configure_log(std::vector<LogOutput>& outputs, std::string_view specification);
 
 // Sends one of JDK 8's topics to standard output, or to the file that has the collector's log.
 void add_untagged_topic(std::vector<LogOutput>& outputs, LogTopic topic, bool follows_gc);

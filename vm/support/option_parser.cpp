@@ -10,6 +10,7 @@
 #include "support/hotspot_names.hpp"
 #include "support/log.hpp"
 #include "support/plain_text.hpp"
+#include "support/system_properties.hpp"
 
 namespace fermata::vm {
 
@@ -50,35 +51,6 @@ void gather(std::vector<std::string>& all, const std::vector<std::string>& argum
     for (const std::string& word : split_options(*text, path))
       all.push_back(holds_flags ? "-XX:" + word : word);
   }
-}
-
-std::string library_path() {
-#if defined(__x86_64__)
-  constexpr std::string_view multiarch = "x86_64-linux-gnu";
-#else
-  constexpr std::string_view multiarch = "aarch64-linux-gnu";
-#endif
-  const char* given = std::getenv("LD_LIBRARY_PATH");
-  return fmt::format(
-      "{0}{1}/usr/java/packages/lib:/usr/lib/{2}/jni:/lib/{2}:/usr/lib/{2}:/usr/lib/jni:/lib:/usr/lib",
-      given != nullptr ? given : "", given != nullptr ? ":" : "", multiarch);
-}
-
-void set_default_properties(OptionDraft& draft) {
-  const char* class_path = std::getenv("CLASSPATH");
-  draft.options.properties = {
-      {"java.home", draft.options.java_home},
-      {"sun.boot.library.path", draft.options.java_home + "/lib"},
-      {"java.library.path", library_path()},
-      {"java.class.path", class_path != nullptr ? class_path : ""},
-      {"java.vm.name", "Fermata VM"},
-      {"java.vm.vendor", "Fermata"},
-      {"java.vm.version", FERMATA_VERSION},
-      {"java.vm.specification.name", "Java Virtual Machine Specification"},
-      {"java.vm.specification.vendor", "Oracle Corporation"},
-      {"java.vm.specification.version", "17"},
-      {"jdk.debug", "release"},
-  };
 }
 
 bool apply_assertion_option(Options& chosen, std::string_view option) {
@@ -160,6 +132,15 @@ bool apply_size_option(Options& chosen, std::string_view option) {
   return false;
 }
 
+constexpr const char* log_help =
+    "-Xlog[:[selections][:[output][:[decorators][:filecount=N,filesize=SIZE]]]], or -Xlog:disable\n"
+    "  selections  tag[+tag][*][=level],... of safepoint, safepoint+stats, safepoint+cleanup,\n"
+    "              handshake, handshake+task, gc, class+load, class+unload, redefine+class+load,\n"
+    "              biasedlocking; or all. The levels are trace, debug, info, warning, error and off\n"
+    "  output      stdout, stderr or file=PATH, in which %p is the process id and %t the time\n"
+    "  decorators  time, utctime, uptime, timemillis, uptimemillis, timenanos, uptimenanos,\n"
+    "              hostname, pid, tid, level, tags; or none";
+
 // What the option means as an argument of -Xlog.
 std::optional<std::string> as_log_specification(std::string_view option) {
   if (option == "-Xlog") return "";
@@ -173,9 +154,17 @@ std::optional<std::string> as_log_specification(std::string_view option) {
 bool apply_log_option(OptionDraft& draft, const std::string& option) {
   const std::optional<std::string> specification = as_log_specification(option);
   if (!specification) return false;
-  if (*specification == "help") return draft.wants_log_help = true;
+  if (*specification == "help") {
+    draft.answer = log_help;
+    return true;
+  }
   try {
-    if (!configure_log(draft.logs, *specification)) draft.ignored.push_back(option);
+    const SilentSelections silent = configure_log(draft.logs, *specification);
+    if (silent.are_all) {
+      draft.ignored.push_back(option);
+    } else {
+      std::ranges::copy(silent.selections, std::back_inserter(draft.silent_log_selections));
+    }
   } catch (const StartupError& error) {
     throw StartupError{fmt::format("{} in {}; see -Xlog:help", error.message, option)};
   }
@@ -199,11 +188,10 @@ bool pass_over(OptionDraft& draft, const std::string& option) {
   }
   if (hotspot::lists(" -Xshare:off -Xshare:auto -Xdebug -Xnoagent ", option)) return true;
   // The last three are the invocation API's hooks.
-  if (!hotspot::lists(" -Xcheck:jni -Xnoclassgc -Xshare:on -Xshare:dump -verbose:jni "
-                      "-verbose:module vfprintf exit abort ",
+  if (!hotspot::lists(" -Xcheck:jni -Xnoclassgc -Xprof -Xshare:on -Xshare:dump vfprintf exit abort ",
                       option) &&
       !starts_with_any(option,
-                       "--illegal-access= -Xmaxf -Xminf -Xmaxjitcodesize -XX:StartFlightRecording "
+                       "-verbose: --illegal-access= -Xmaxf -Xminf -Xmaxjitcodesize -XX:StartFlightRecording "
                        "-XX:FlightRecorderOptions")) {
     return false;
   }
@@ -216,13 +204,15 @@ bool apply(OptionDraft& draft, const std::string& option) {
   Options& chosen = draft.options;
   if (std::string_view rest = option; take_prefix(rest, "-D")) {
     const std::string_view key = take_until(rest, '=');
-    draft.set_property(key, rest);
+    if (!set_user_property(draft, key, rest)) draft.ignored.push_back(option);
     if (key.starts_with("com.sun.management"))
       apply_module_option(draft, "--add-modules=jdk.management.agent");
   } else if (take_prefix(rest, "-Xbootclasspath/a:")) {
     for (const std::string_view path : split(rest, ":")) chosen.boot_class_path.emplace_back(path);
   } else if (option == "--enable-preview") {
     chosen.enable_preview = true;
+  } else if (option == "-Xinternalversion") {
+    draft.answer = "Fermata VM (" FERMATA_VERSION ") for Java 17";
   } else if (option == "-Xrs") {
     chosen.reduce_signal_usage = true;
   } else if (hotspot::lists(" -Xverify -Xverify:all -Xfuture -Xverify:remote -Xverify:none -noverify ",
@@ -264,20 +254,12 @@ void finish(OptionDraft& draft) {
   if (draft.prints_safepoint_table) add_untagged_topic(draft.logs, LogTopic::safepoint_table, false);
 }
 
-constexpr const char* log_help =
-    "-Xlog[:[selections][:[output][:[decorators][:filecount=N,filesize=SIZE]]]], or -Xlog:disable\n"
-    "  selections  tag[+tag][*][=level],... of safepoint, safepoint+stats, safepoint+cleanup,\n"
-    "              handshake, handshake+task, gc, class+load, class+unload, redefine+class+load,\n"
-    "              biasedlocking; or all. The levels are trace, debug, info, warning, error and off\n"
-    "  output      stdout, stderr or file=PATH, in which %p is the process id and %t the time\n"
-    "  decorators  time, utctime, uptime, timemillis, uptimemillis, timenanos, uptimenanos,\n"
-    "              hostname, pid, tid, level, tags; or none";
-
 }  // namespace
 
 OptionDraft read_options(const std::string& java_home, const std::vector<std::string>& arguments,
-                         bool ignore_unrecognized) {
+                         bool ignore_unrecognized, std::string_view image_options) {
   std::vector<std::string> all;
+  gather(all, split_options(image_options, "the options of the run-time image"));
   gather(all, words_in_variable("JAVA_TOOL_OPTIONS"));
   gather(all, arguments);
   gather(all, words_in_variable("_JAVA_OPTIONS"));
@@ -307,13 +289,17 @@ OptionDraft read_options(const std::string& java_home, const std::vector<std::st
 }
 
 void adopt_options(OptionDraft draft) {
-  if (draft.wants_log_help) {
-    std::puts(log_help);
+  if (draft.answer != nullptr) {
+    std::puts(draft.answer);
     std::exit(0);
   }
   open_logs(draft.logs);
   if (draft.prints_warnings && !draft.ignored.empty())
     std::fprintf(stderr, "Fermata VM warning: ignoring %s\n", join(draft.ignored, ' ').c_str());
+  if (draft.prints_warnings && !draft.silent_log_selections.empty()) {
+    std::fprintf(stderr, "Fermata VM warning: nothing is logged for %s\n",
+                 join(draft.silent_log_selections, ',').c_str());
+  }
   options = std::move(draft.options);
 }
 

@@ -4,6 +4,7 @@
 #include "classfile/descriptor.hpp"
 #include "natives/builtin.hpp"
 #include "natives/java_values.hpp"
+#include "natives/platform_text.hpp"
 #include "objects/loader.hpp"
 #include "runtime/allocation.hpp"
 #include "runtime/class_loading.hpp"
@@ -141,7 +142,8 @@ void set_boot_unnamed_module(JavaThread& thread, Handle module) {
 Ref get_boot_package_names(JavaThread& thread) { return new_string_array(thread, boot_package_names()); }
 
 Ref get_boot_package_location(JavaThread& thread, Handle name) {
-  return new_string_or_null(thread, boot_package_location(text_or_empty(name)).value_or(""));
+  const std::optional<std::string> location = boot_package_location(text_or_empty(name));
+  return location ? new_platform_string(thread, *location) : Ref();
 }
 
 constexpr Builtin boot_loader_methods[] = {

@@ -2,7 +2,7 @@
 #include <cstdlib>
 
 #include "natives/builtin.hpp"
-#include "natives/java_values.hpp"
+#include "natives/platform_text.hpp"
 #include "runtime/allocation.hpp"
 #include "runtime/array_copy.hpp"
 #include "runtime/calls.hpp"
@@ -71,7 +71,7 @@ int64_t get_nano_time_adjustment(JavaThread&, int64_t offset) {
   return (now / second - offset) * second + now % second;
 }
 
-Ref get_runtime_arguments(JavaThread& thread) { return new_string_array(thread, options.arguments); }
+Ref get_runtime_arguments(JavaThread& thread) { return new_platform_string_array(thread, options.arguments); }
 
 constexpr Builtin vm_methods[] = {
     builtin<do_nothing>("initialize"),
@@ -83,7 +83,7 @@ constexpr Builtin vm_methods[] = {
 Ref vm_properties(JavaThread& thread) {
   std::vector<std::string> texts;
   for (const auto& [key, value] : options.properties) texts.insert(texts.end(), {key, value});
-  return new_string_array(thread, texts);
+  return new_platform_string_array(thread, texts);
 }
 
 constexpr Builtin system_properties_methods[] = {builtin<vm_properties>("vmProperties")};
@@ -91,8 +91,9 @@ constexpr Builtin system_properties_methods[] = {builtin<vm_properties>("vmPrope
 Ref init_agent_properties(JavaThread& thread, Handle properties) {
   static constinit KnownMethod set_property{"java/util/Properties", "setProperty",
                                             "(Ljava/lang/String;Ljava/lang/String;)Ljava/lang/Object;"};
-  const auto set = [&](std::string_view key, std::string_view value) {
-    const Root java_key(thread, new_string(thread, key)), java_value(thread, new_string(thread, value));
+  const auto set = [&](std::string_view key, const std::string& value) {
+    const Root java_key(thread, new_string(thread, key)),
+        java_value(thread, new_platform_string(thread, value));
     set_property.call_virtual<Ref>(thread, properties, java_key, java_value);
   };
   if (const std::string* command = options.property("sun.java.command")) set("sun.java.command", *command);

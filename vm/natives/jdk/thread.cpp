@@ -22,6 +22,9 @@ bool holds_lock(JavaThread& thread, Handle object) {
   return holds_monitor(thread, object);
 }
 
+// Native in JDK 17.0.8 and earlier. Later updates read the same field in Java.
+bool is_alive(JavaThread&, Handle self) { return record_of(self) != nullptr; }
+
 // One thread needs only a handshake. Several are seen at the same instant, in one stop.
 Ref dump_threads(JavaThread& thread, Handle threads) {
   static constinit KnownClass trace_class{"[Ljava/lang/StackTraceElement;"};
@@ -72,6 +75,7 @@ constexpr Builtin thread_methods[] = {
     builtin<yield_thread>("yield"),
     builtin<sleep_thread>("sleep"),
     builtin<start_thread>("start0"),
+    builtin<is_alive>("isAlive"),
     builtin<holds_lock>("holdsLock"),
     builtin<dump_threads>("dumpThreads"),
     builtin<live_thread_objects>("getThreads"),

@@ -10,8 +10,8 @@
 #include <mutex>
 
 #include "heap/statistics.hpp"
-#include "natives/java_values.hpp"
 #include "natives/jni/entry.hpp"
+#include "natives/platform_text.hpp"
 #include "runtime/class_loading.hpp"
 #include "runtime/threads.hpp"
 #include "support/clocks.hpp"
@@ -107,8 +107,9 @@ JNIEXPORT jobject JVM_GetAllThreads(JNIEnv* env, jclass) {
 }
 
 JNIEXPORT jobject JVM_GetVmArguments(JNIEnv* env) {
-  return in_vm(
-      env, [](JavaThread& thread) { return new_local(thread, new_string_array(thread, options.arguments)); });
+  return in_vm(env, [](JavaThread& thread) {
+    return new_local(thread, new_platform_string_array(thread, options.arguments));
+  });
 }
 
 // For RMI: the milliseconds since the whole heap was last collected.
@@ -122,12 +123,12 @@ JNIEXPORT jlong JVM_MaxObjectInspectionAge() {
 #define X(name) \
   JNIEXPORT jlong JVM_##name() { return refuse(__func__); }
 // clang-format off
-X(AddModuleExports) X(AddModuleExportsToAll) X(AddModuleExportsToAllUnnamed) X(AddReadsModule)
-X(AreNestMates) X(ArrayCopy) X(AssertionStatusDirectives) X(BeforeHalt) X(CallStackWalk)
-X(ConstantPoolGetClassAt) X(ConstantPoolGetClassAtIfLoaded) X(ConstantPoolGetClassRefIndexAt)
-X(ConstantPoolGetDoubleAt) X(ConstantPoolGetFieldAt) X(ConstantPoolGetFieldAtIfLoaded)
-X(ConstantPoolGetFloatAt) X(ConstantPoolGetIntAt) X(ConstantPoolGetLongAt) X(ConstantPoolGetMemberRefInfoAt)
-X(ConstantPoolGetMethodAt) X(ConstantPoolGetMethodAtIfLoaded) X(ConstantPoolGetNameAndTypeRefIndexAt)
+X(AddModuleExports) X(AddModuleExportsToAll) X(AddModuleExportsToAllUnnamed) X(AddReadsModule) X(AreNestMates)
+X(ArrayCopy) X(AssertionStatusDirectives) X(BeforeHalt) X(CallStackWalk) X(ConstantPoolGetClassAt)
+X(ConstantPoolGetClassAtIfLoaded) X(ConstantPoolGetClassRefIndexAt) X(ConstantPoolGetDoubleAt)
+X(ConstantPoolGetFieldAt) X(ConstantPoolGetFieldAtIfLoaded) X(ConstantPoolGetFloatAt) X(ConstantPoolGetIntAt)
+X(ConstantPoolGetLongAt) X(ConstantPoolGetMemberRefInfoAt) X(ConstantPoolGetMethodAt)
+X(ConstantPoolGetMethodAtIfLoaded) X(ConstantPoolGetNameAndTypeRefIndexAt)
 X(ConstantPoolGetNameAndTypeRefInfoAt) X(ConstantPoolGetSize) X(ConstantPoolGetStringAt)
 X(ConstantPoolGetTagAt) X(ConstantPoolGetUTF8At) X(CurrentThread) X(DefineArchivedModules)
 X(DefineClassWithSource) X(DefineModule) X(DesiredAssertionStatus) X(DumpClassListToFile)
@@ -144,7 +145,7 @@ X(GetRandomSeedForDumping) X(GetRecordComponents) X(GetSimpleBinaryName) X(GetSt
 X(GetSystemPackage) X(GetSystemPackages) X(Halt) X(HasReferencePendingList) X(HoldsLock) X(IHashCode)
 X(InitAgentProperties) X(InitClassName) X(InitStackTraceElement) X(InitStackTraceElementArray)
 X(InitializeFromArchive) X(InternString) X(Interrupt) X(InvokeMethod) X(IsArrayClass) X(IsCDSDumpingEnabled)
-X(IsDumpingClassList) X(IsHiddenClass) X(IsPrimitiveClass) X(IsRecord) X(IsSharingEnabled)
+X(IsDumpingClassList) X(IsHiddenClass) X(IsPrimitiveClass) X(IsRecord) X(IsSharingEnabled) X(IsThreadAlive)
 X(LatestUserDefinedLoader) X(LogLambdaFormInvoker) X(LookupDefineClass) X(LookupLambdaProxyClassFromArchive)
 X(MaxMemory) X(MoreStackWalk) X(NewArray) X(NewInstanceFromConstructor) X(NewMultiArray)
 X(PhantomReferenceRefersTo) X(RaiseSignal) X(ReferenceClear) X(ReferenceRefersTo)

@@ -112,9 +112,11 @@ std::string configure_logs(JavaThread& thread, const CommandLine& line) {
   if (!line.is_on("disable") && specification == ":\"\"::") throw CommandError{"VM.log needs an argument."};
   try {
     std::vector<LogOutput> outputs = open_log_outputs();
-    const bool is_honoured = configure_log(outputs, line.is_on("disable") ? "disable" : specification);
+    const SilentSelections silent = configure_log(outputs, line.is_on("disable") ? "disable" : specification);
     open_logs(outputs);
-    return is_honoured ? "" : fmt::format("Fermata logs nothing for some of '{}'\n", line.value("what"));
+    return silent.selections.empty()
+               ? ""
+               : fmt::format("Fermata logs nothing for {}\n", join(silent.selections, ','));
   } catch (const StartupError& error) {
     throw CommandError{error.message};
   }
