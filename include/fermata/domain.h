@@ -24,7 +24,10 @@ enum {
   /* Keeps the totals and histograms that fermata_visit_statistics reads. */
   FERMATA_STATISTICS = 1 << 1,
   /* A slow stop reads the CPU clocks of late threads, to fill the record's last_thread_activity. */
-  FERMATA_WATCH_LATE_THREADS = 1 << 2
+  FERMATA_WATCH_LATE_THREADS = 1 << 2,
+  /* A thread that exits while native or blocked stays attached, so the destructors of its thread keys can
+   * still use its record, and detach. Afterwards it never holds up a stop, but it has no stack to scan. */
+  FERMATA_KEEP_EXITED_THREADS = 1 << 3
 };
 
 /* Zero is the default of every field. Later releases add fields only at the end. */

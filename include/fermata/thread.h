@@ -28,7 +28,7 @@ struct fermata_thread {
 #define FERMATA_WATERMARK_NONE UINTPTR_MAX
 
 /* Joins the domain in the running state, after any stop in progress. `name` is copied, and may be null.
- * A thread that exits while attached is detached. */
+ * A thread that exits while attached is detached, but see FERMATA_KEEP_EXITED_THREADS. */
 FERMATA_API fermata_status fermata_attach(fermata_domain* domain, const char* name, fermata_thread** out);
 
 /* Leaves the domain from any state, after any stop in progress. Cancels the handshakes that await it. */

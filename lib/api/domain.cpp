@@ -12,7 +12,8 @@ using namespace fermata::internal;
 namespace {
 
 fermata_status validate(const fermata_options& options) {
-  constexpr uint32_t known_flags = FERMATA_NATIVE_ROOTS | FERMATA_STATISTICS | FERMATA_WATCH_LATE_THREADS;
+  constexpr uint32_t known_flags =
+      FERMATA_NATIVE_ROOTS | FERMATA_STATISTICS | FERMATA_WATCH_LATE_THREADS | FERMATA_KEEP_EXITED_THREADS;
   constexpr uint32_t last_visibility =
       is_x86_64 ? FERMATA_VISIBILITY_SERIALIZE_PAGE : FERMATA_VISIBILITY_FENCE;
   constexpr uint32_t last_polling = is_x86_64 ? FERMATA_POLLING_GLOBAL_PAGE : FERMATA_POLLING_WORD;

@@ -84,6 +84,11 @@ void detach(Thread& thread) {
 
 void detach_at_exit(void* record) {
   Thread& thread = *static_cast<Thread*>(record);
+  if (thread.is_outside() && thread.domain.has(FERMATA_KEEP_EXITED_THREADS)) {
+    // The C library has cleared the key, and does so again in each round of destructors.
+    thread.domain.current.set(&thread);
+    return;
+  }
   // After a shutdown, coming inside would hang whoever joins this thread. Its record stays behind.
   if (thread.is_outside() && thread.domain.stops.is_shut_down()) return;
   thread.domain.current.set(&thread);

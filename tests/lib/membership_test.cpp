@@ -58,6 +58,21 @@ TEST_P(Library, ExitDetachesFromAnyState) {
   }
 }
 
+TEST_P(Library, AKeptThreadDetachesInAKeysDestructor) {
+  options.flags |= FERMATA_KEEP_EXITED_THREADS;
+  domain();
+  pthread_key_t key{};  // After the domain's, so its destructor runs later.
+  pthread_key_create(&key, [](void* self) { EXPECT_OK(fermata_detach(static_cast<fermata_thread*>(self))); });
+  on_another_thread([&] {
+    fermata_thread* self = nullptr;
+    EXPECT_OK(fermata_attach(domain(), "leaving", &self));
+    fermata_enter_native(self);
+    pthread_setspecific(key, self);
+  });
+  EXPECT_EQ(count_threads(), 0);
+  pthread_key_delete(key);
+}
+
 TEST(Crowd, AThousandThreadsAttachAndDetachAtOnceAmidStops) {
   constexpr int size = 1000;
   const Domain domain;
