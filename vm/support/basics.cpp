@@ -1,15 +1,17 @@
 #include "support/basics.hpp"
 
-#include <cstdio>
-#include <cstdlib>
 #include <ctime>
+
+#include "support/console.hpp"
+#include "support/host_hooks.hpp"
 
 namespace fermata::vm {
 
 void fatal(std::string_view message) {
-  std::fprintf(stderr, "Fermata VM: internal error: %.*s\n", static_cast<int>(message.size()),
-               message.data());
-  std::abort();
+  print_at_once("Fermata VM: internal error: ", stderr);
+  print_at_once(message, stderr);
+  print_at_once("\n", stderr);
+  abort_vm();
 }
 
 int64_t monotonic_nanoseconds() {
