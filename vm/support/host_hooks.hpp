@@ -23,7 +23,7 @@ void run_abort_hook();
 [[noreturn]] void abort_vm();
 
 // As long as this handles SIGABRT, abort_vm leaves the hook to it, because the hook need not return.
-inline constinit void (*crash_reporter)(int, siginfo_t*, void*) = nullptr;
+inline void (*crash_reporter)(int, siginfo_t*, void*) = nullptr;
 // Tells abort_vm's SIGABRT from that of other code, which is no business of the hook.
 bool is_vm_aborting();
 
