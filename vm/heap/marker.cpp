@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "support/system.hpp"
-
 namespace fermata::vm {
 namespace {
 
@@ -14,10 +12,7 @@ constexpr size_t entries_per_lock = 16;
 
 }  // namespace
 
-Marker::Marker(Spaces& spaces, size_t max_objects)
-    : spaces_(spaces), remembered_(reinterpret_cast<Object**>(reserve_memory(max_objects * sizeof(void*)))) {
-  if (remembered_ == nullptr) throw StartupError{"Could not reserve address space for the marker's queue"};
-}
+Marker::Marker(Spaces& spaces, size_t max_objects) : spaces_(spaces), remembered_(max_objects) {}
 
 void Marker::begin(bool clear_soft_references) {
   ++marking_number;

@@ -8,7 +8,7 @@
 
 #include "objects/class_history.hpp"
 #include "objects/loader.hpp"
-#include "support/system.hpp"
+#include "support/address_space.hpp"
 #include "support/text.hpp"
 
 namespace fermata::vm {
@@ -23,6 +23,7 @@ constexpr size_t class_space_size = gib;
 constexpr size_t class_stride = align_up(sizeof(Class), 64);
 
 std::mutex class_space_lock;
+constinit GrowingMemory class_space;
 size_t class_space_used = class_stride;  // No class has id 0.
 void* vacant_classes = nullptr;          // Each holds the address of the next.
 
@@ -39,8 +40,9 @@ T* find_member(std::vector<T>& members, std::string_view name, std::string_view 
 }  // namespace
 
 void reserve_class_space() {
-  class_space_base = reserve_memory(class_space_size);
+  class_space_base = reserve_addresses(class_space_size);
   if (class_space_base == nullptr) throw StartupError{"Could not reserve 1 GiB of address space for classes"};
+  class_space.initialize(class_space_base, class_space_size, mib);
 }
 
 bool is_class_id(uint32_t id) {
@@ -50,7 +52,7 @@ bool is_class_id(uint32_t id) {
 void* Class::operator new(size_t) noexcept {
   const std::lock_guard lock(class_space_lock);
   if (vacant_classes != nullptr) return std::exchange(vacant_classes, *static_cast<void**>(vacant_classes));
-  if (class_space_used + class_stride > class_space_size) return nullptr;
+  if (!class_space.commit(class_space_used + class_stride)) return nullptr;
   return class_space_base + std::exchange(class_space_used, class_space_used + class_stride);
 }
 
