@@ -1,10 +1,9 @@
 // The accesses to the three counters are sequentially consistent, and pair with each other.
 #include "runtime/collection_helpers.hpp"
 
-#include <thread>
-
 #include "runtime/safepoints.hpp"
 #include "runtime/threads.hpp"
+#include "support/internal_thread.hpp"
 
 namespace fermata::vm {
 namespace {
@@ -34,10 +33,8 @@ void run_helper() {
 }
 
 void start_helpers(size_t wanted) {
-  try {
-    for (; helper_count < wanted; ++helper_count) std::thread(run_helper).detach();
-  } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch): those that exist do the work.
-  }
+  // If the system has no more threads to give, those that exist do the work.
+  while (helper_count < wanted && start_internal_thread(run_helper)) ++helper_count;
 }
 
 void await_helpers() {

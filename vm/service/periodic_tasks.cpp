@@ -10,6 +10,7 @@
 #include "service/stops/cleanup.hpp"
 #include "service/vm_counters.hpp"
 #include "support/counters.hpp"
+#include "support/internal_thread.hpp"
 #include "support/options.hpp"
 
 namespace fermata::vm::service {
@@ -61,11 +62,8 @@ void run_periodic_tasks() {
 
 void start_periodic_thread(JavaThread& thread) {
   const BlockedScope blocked(thread);
-  try {
-    std::thread(run_periodic_tasks).detach();
-  } catch (const std::system_error& error) {
-    throw StartupError{std::string("Could not start the VM's periodic thread: ") + error.what()};
-  }
+  if (!start_internal_thread(run_periodic_tasks))
+    throw StartupError{"Could not start the VM's periodic thread"};
 }
 
 }  // namespace fermata::vm::service

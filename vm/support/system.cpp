@@ -26,9 +26,10 @@ char* reserve_memory(size_t size) {
 
 void unreserve_memory(char* start, size_t size) { munmap(start, size); }
 
-void release_pages(char* start, size_t size) {
+bool release_pages(char* start, size_t size) {
   const size_t skipped = -reinterpret_cast<uintptr_t>(start) % page_size();
-  if (size > skipped) madvise(start + skipped, (size - skipped) / page_size() * page_size(), MADV_DONTNEED);
+  return size <= skipped ||
+         madvise(start + skipped, (size - skipped) / page_size() * page_size(), MADV_DONTNEED) == 0;
 }
 
 std::pair<char*, size_t> own_stack() {

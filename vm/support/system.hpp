@@ -13,11 +13,13 @@ size_t page_size();
 // Replaces each %p.
 std::string with_process_id(std::string text);
 
-// Zeroed memory that costs nothing until touched. Null if the kernel refuses.
+// Zeroed memory that is not resident until touched. Null if the kernel refuses. For much, see
+// address_space.hpp.
 char* reserve_memory(size_t size);
 void unreserve_memory(char* start, size_t size);
-// Gives the whole pages of the range back to the kernel. They stay usable.
-void release_pages(char* start, size_t size);
+// Gives the whole pages of the range back to the kernel. They stay usable, and read as zero if the result is
+// true. The kernel refuses where the host has locked them.
+bool release_pages(char* start, size_t size);
 
 // The lowest address of the calling thread's stack, and its size. Null if they are unknown.
 std::pair<char*, size_t> own_stack();
