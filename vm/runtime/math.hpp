@@ -9,6 +9,22 @@
 
 namespace fermata::vm {
 
+// For larger angles the C library's functions of a double know too few bits of pi, and are thousands of ulps
+// off near a multiple of pi/2. Those of a long double reduce every angle exactly, but are slower.
+inline bool is_moderate_angle(double angle) { return std::fabs(angle) < 1e8; }
+
+inline double java_sine(double angle) {
+  return is_moderate_angle(angle) ? std::sin(angle) : static_cast<double>(sinl(angle));
+}
+
+inline double java_cosine(double angle) {
+  return is_moderate_angle(angle) ? std::cos(angle) : static_cast<double>(cosl(angle));
+}
+
+inline double java_tangent(double angle) {
+  return is_moderate_angle(angle) ? std::tan(angle) : static_cast<double>(tanl(angle));
+}
+
 inline double java_power(double base, double exponent) {
   // C answers 1 for these.
   if (std::fabs(base) == 1 && !std::isfinite(exponent)) return std::numeric_limits<double>::quiet_NaN();

@@ -55,9 +55,9 @@ void add_strict_routines(std::vector<RoutineEntry>& all, std::index_sequence<ind
 constexpr std::string_view math = "java/lang/Math";
 
 constexpr RoutineEntry math_entries[] = {
-    {math, "sin", "(D)D", of_one<std::sin>},
-    {math, "cos", "(D)D", of_one<std::cos>},
-    {math, "tan", "(D)D", of_one<std::tan>},
+    {math, "sin", "(D)D", of_one<java_sine>},
+    {math, "cos", "(D)D", of_one<java_cosine>},
+    {math, "tan", "(D)D", of_one<java_tangent>},
     {math, "exp", "(D)D", of_one<std::exp>},
     {math, "log", "(D)D", of_one<std::log>},
     {math, "log10", "(D)D", of_one<java_log10>},

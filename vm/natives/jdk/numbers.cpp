@@ -38,9 +38,9 @@ Real multiply_and_add(JavaThread&, Real left, Real right, Real addend) {
 
 constexpr Builtin math_methods[] = {
     builtin<square_root>("sqrt(D)D"),
-    builtin<from_c_library<std::sin>>("sin(D)D"),
-    builtin<from_c_library<std::cos>>("cos(D)D"),
-    builtin<from_c_library<std::tan>>("tan(D)D"),
+    builtin<from_c_library<java_sine>>("sin(D)D"),
+    builtin<from_c_library<java_cosine>>("cos(D)D"),
+    builtin<from_c_library<java_tangent>>("tan(D)D"),
     builtin<from_c_library<std::exp>>("exp(D)D"),
     builtin<from_c_library<std::log>>("log(D)D"),
     builtin<from_c_library<java_log10>>("log10(D)D"),
