@@ -1,13 +1,31 @@
 // Slots at fixed addresses that the collector updates: JNI's local, global and weak references.
 #pragma once
 
-#include <deque>
+#include <memory>
 #include <mutex>
+#include <optional>
 #include <vector>
 
 #include "objects/object.hpp"
 
 namespace fermata::vm {
+
+// Lies in blocks that double in size, so that no slot moves and a slot's index is quick to find.
+class SlotStack {
+ public:
+  size_t size() const { return size_; }
+  Object** push(Object* object);
+  void shrink(size_t size);
+  std::optional<size_t> index_of(Object* const* slot) const;
+  // Skips null slots.
+  void visit(SlotVisitor visit);
+
+ private:
+  Object** slot_at(size_t index);
+
+  std::vector<std::unique_ptr<Object*[]>> blocks_;
+  size_t size_ = 0;
+};
 
 // One thread's local references, as a stack of scopes.
 class LocalReferences {
@@ -18,11 +36,8 @@ class LocalReferences {
   void remove(Object** slot);
   bool contains(Object* const* slot) const;
 
-  size_t scope_depth() const { return scope_starts_.size(); }
-  void open_scope() {
-    scope_starts_.push_back(slots_.size());
-    vacant_.clear();
-  }
+  size_t scope_depth() const { return scopes_.size() - 1; }
+  void open_scope() { scopes_.emplace_back().first_slot = slots_.size(); }
   // Closes scopes until `depth` remain.
   void close_scopes(size_t depth);
 
@@ -30,9 +45,13 @@ class LocalReferences {
   void clear();
 
  private:
-  std::deque<Object*> slots_;
-  std::vector<size_t> scope_starts_;
-  std::vector<Object**> vacant_;  // All in the innermost scope.
+  struct Scope {
+    size_t first_slot = 0;
+    std::vector<Object**> vacant;
+  };
+
+  SlotStack slots_;
+  std::vector<Scope> scopes_ = std::vector<Scope>(1);  // The first is never closed.
 };
 
 // Use only in the running state.
@@ -47,7 +66,7 @@ class GlobalReferences {
 
  private:
   std::mutex lock_;
-  std::deque<Object*> slots_;
+  SlotStack slots_;
   std::vector<Object**> vacant_;
 };
 
