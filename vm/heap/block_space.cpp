@@ -142,14 +142,14 @@ bool BlockSpace::sweep_some() {
   return unswept_count_ != 0;
 }
 
-void BlockSpace::evacuate(Pool& pool) {
+void BlockSpace::evacuate(Pool& pool, std::span<Object* const> staying) {
   std::vector<Block*>& blocks = pool.open_blocks;
   std::ranges::sort(blocks, std::greater(), &Block::used_count);
   size_t target = 0;
   for (size_t source = blocks.size(); source > target + 1;) {
     Block& from = *blocks[--source];
     for (uint32_t cell = 0; cell < from.cell_count && target < source; ++cell) {
-      if (!from.used.test(cell)) continue;
+      if (!from.used.test(cell) || std::ranges::binary_search(staying, object_in(from, cell))) continue;
       Block& to = *blocks[target];
       Object *original = object_in(from, cell), *copy = take_cell(to);
       std::memcpy(copy, original, from.cell_size);
@@ -161,8 +161,8 @@ void BlockSpace::evacuate(Pool& pool) {
   }
 }
 
-void BlockSpace::evacuate_sparse_blocks() {
-  for (size_t pool = 0; pool < pools_.size(); pool += 2) evacuate(pools_[pool]);
+void BlockSpace::evacuate_sparse_blocks(std::span<Object* const> staying) {
+  for (size_t pool = 0; pool < pools_.size(); pool += 2) evacuate(pools_[pool], staying);
   list_all_blocks();
 }
 

@@ -9,6 +9,7 @@
 #include <atomic>
 #include <bit>
 #include <mutex>
+#include <span>
 #include <vector>
 
 #include "heap/pages.hpp"
@@ -64,8 +65,8 @@ class BlockSpace {
   bool sweep_some();
 
   // Moves objects out of the emptiest blocks, leaving forwarding addresses. They last until the next
-  // allocation or release.
-  void evacuate_sparse_blocks();
+  // allocation or release. The objects in `staying`, which is sorted, do not move.
+  void evacuate_sparse_blocks(std::span<Object* const> staying);
   void release_free_blocks();
 
   bool is_object(const void* address) const;
@@ -153,7 +154,7 @@ class BlockSpace {
   Object* take_cell(Block& block);
   Block* take_open_block(uint32_t pool);
   void sweep(Block& block);
-  void evacuate(Pool& pool);
+  void evacuate(Pool& pool, std::span<Object* const> staying);
   void list(Block& block);
   void list_all_blocks();
 

@@ -39,7 +39,7 @@ void Census::finish(Report report) {
   const std::lock_guard lock(spaces_.lock);  // The sweep goes on.
   while (covered_ != spaces_.blocks.filling() && advance_pass(report)) {
   }
-  for (AddressRange range : {spaces_.young.used_survivors(), spaces_.young.used_eden()}) {
+  for (AddressRange range : spaces_.young.used_ranges()) {
     while (range.size != 0) {
       if (Object* object = take_first_object(range)) examine(object, report);
     }

@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <unordered_set>
 
 #include "heap/spaces.hpp"
@@ -14,7 +15,7 @@ namespace {
 
 class HeapVerifier {
  public:
-  explicit HeapVerifier(Spaces& spaces) : spaces_(spaces) {
+  explicit HeapVerifier(Spaces& spaces) : spaces_(spaces), young_ranges_(spaces.young.used_ranges()) {
     for (const auto* headers : {&spaces.large.young(), &spaces.large.old()}) {
       for (LargeSpace::Header* header : *headers) large_objects_.insert(header->object());
     }
@@ -35,7 +36,7 @@ class HeapVerifier {
       });
     });
     for (LargeSpace::Header* header : spaces_.large.young()) check_slots(header->object());
-    for (AddressRange range : {spaces_.young.used_survivors(), spaces_.young.used_eden()}) {
+    for (AddressRange range : young_ranges_) {
       while (range.size != 0) {
         if (Object* object = take_first_object(range)) check_slots(object);
       }
@@ -55,7 +56,7 @@ class HeapVerifier {
   void check(Object** slot, const Object* holder) const {
     Object* object = *slot;
     if (object == nullptr) return;
-    if (!spaces_.young.used_eden().contains(object) && !spaces_.young.used_survivors().contains(object) &&
+    if (std::ranges::none_of(young_ranges_, [&](AddressRange range) { return range.contains(object); }) &&
         !spaces_.blocks.is_object(object) && !large_objects_.contains(object)) {
       fail(slot, holder, "is no object");
     }
@@ -63,6 +64,7 @@ class HeapVerifier {
   }
 
   Spaces& spaces_;
+  const std::vector<AddressRange> young_ranges_;
   std::unordered_set<Object*> large_objects_;
 };
 

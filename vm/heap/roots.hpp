@@ -2,6 +2,8 @@
 // the world is stopped.
 #pragma once
 
+#include <vector>
+
 #include "objects/class.hpp"
 
 namespace fermata::vm {
@@ -17,6 +19,8 @@ class Roots {
   virtual void visit_young_of_thread(size_t index, FunctionRef<bool(Object**)> visit) = 0;
   // Weak slots that are not worth clearing in a young collection.
   virtual void visit_kept_while_young(SlotVisitor visit) = 0;
+  // The primitive arrays that must not move, by address and each once. They are among the threads' roots.
+  virtual std::vector<Object*> pinned_arrays() = 0;
   // `update` sets the slot of a dead object to null. Slots that can only be old need `include_old`.
   virtual void update_weak(SlotVisitor update, bool include_old) = 0;
 

@@ -94,6 +94,7 @@ class alignas(64) Worker final : ReferenceProcessor::Tracer {
   explicit Worker(Scavenge& shared)
       : shared_(shared),
         large_(shared.spaces.large),
+        young_(shared.spaces.young.memory()),
         from_(shared.spaces.young.from_space()),
         to_(shared.spaces.young.to_space()),
         tenuring_age_(shared.plan.tenuring_age),
@@ -126,7 +127,7 @@ class alignas(64) Worker final : ReferenceProcessor::Tracer {
 
  private:
   [[gnu::noinline]] bool claim_survivor_room(size_t size) {
-    const size_t limit = shared_.plan.survivor_limit;
+    const size_t limit = std::min(shared_.plan.survivor_limit, to_.size);
     const size_t wanted = std::max(size, std::min(limit / 64, 4 * kib) * 8);
     size_t used = shared_.survivor_bytes.load(std::memory_order_relaxed);
     do {
@@ -222,7 +223,7 @@ class alignas(64) Worker final : ReferenceProcessor::Tracer {
       Object** const slot = slots_.back();
       slots_.pop_back();
       *slot = evacuate(*slot);
-      if (to_.contains(*slot) && !to_.contains(slot)) dirty_card_of(slot);
+      if (young_.contains(*slot) && !to_.contains(slot)) dirty_card_of(slot);
       if (slots_.size() > 2 && shared_.pool.is_anyone_hungry()) [[unlikely]]
         give_away_oldest_slots();
     }
@@ -263,7 +264,7 @@ class alignas(64) Worker final : ReferenceProcessor::Tracer {
       if (part != 0) {
         shared_.roots.visit_young_of_thread(part - 1, [this](Object** slot) {
           relocate(slot);
-          return to_.contains(*slot) || (large_.contains(*slot) && LargeSpace::header_of(*slot).is_young);
+          return young_.contains(*slot) || (large_.contains(*slot) && LargeSpace::header_of(*slot).is_young);
         });
       } else {
         shared_.roots.visit_globals(visit);
@@ -313,7 +314,7 @@ class alignas(64) Worker final : ReferenceProcessor::Tracer {
 
   Scavenge& shared_;
   const LargeSpace& large_;
-  const AddressRange from_, to_;
+  const AddressRange young_, from_, to_;
   uint32_t tenuring_age_;
   const bool is_alone_;
   char *survivor_top_ = nullptr, *survivor_end_ = nullptr;
@@ -322,9 +323,33 @@ class alignas(64) Worker final : ReferenceProcessor::Tracer {
   ReferenceProcessor references_{false};
 };
 
+// Makes each pinned young array its own copy. That overwrites only the header, which C code does not see.
+class StrandedArrays {
+ public:
+  StrandedArrays(const YoungSpace& young, Roots& roots) {
+    for (Object* array : roots.pinned_arrays()) {
+      if (!young.contains(array)) continue;
+      ranges_.push_back({array->address<char>(0), object_size(array)});
+      headers_.push_back(*array);
+      array->forward_to(array);
+    }
+  }
+
+  std::vector<AddressRange> restore_headers() {
+    for (size_t index = 0; index < ranges_.size(); ++index)
+      *reinterpret_cast<Object*>(ranges_[index].start) = headers_[index];
+    return std::move(ranges_);
+  }
+
+ private:
+  std::vector<AddressRange> ranges_;
+  std::vector<Object> headers_;
+};
+
 }  // namespace
 
 void scavenge(Spaces& spaces, Roots& roots, const ScavengePlan& plan) {
+  StrandedArrays stranded(spaces.young, roots);
   Scavenge shared(spaces, roots, plan);
   shared.dirty_areas = take_dirty_areas(spaces);
   std::deque<Worker> workers;
@@ -340,7 +365,8 @@ void scavenge(Spaces& spaces, Roots& roots, const ScavengePlan& plan) {
   workers[0].process_weak_slots();
   for (Worker& worker : workers) worker.finish();
   spaces.large.sweep_young(plan.promotes_all);
-  spaces.young.finish_collection(shared.survivor_bytes, debug_build || options.verify_heap);
+  spaces.young.finish_collection(shared.survivor_bytes, stranded.restore_headers(),
+                                 debug_build || options.verify_heap);
 }
 
 }  // namespace fermata::vm

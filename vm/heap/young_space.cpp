@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <span>
 
 #include "objects/class.hpp"
 
@@ -10,6 +11,11 @@ namespace {
 
 // Room for a few threads to pass the test at once.
 constexpr size_t touching_distance = 64 * kib;
+
+// Of sorted ranges, those that end after the address.
+std::span<const AddressRange> ranges_after(std::span<const AddressRange> ranges, char* address) {
+  return {std::ranges::upper_bound(ranges, address, {}, &AddressRange::end), ranges.end()};
+}
 
 }  // namespace
 
@@ -21,15 +27,43 @@ void YoungSpace::initialize(AddressRange memory) {
   memory_ = memory;
   survivors_ = {memory.start, survivor_size};
   eden_ = {survivors_.end(), memory.size - 2 * survivor_size};
-  for (const AddressRange range : {survivors_, eden_, to_space()}) prefer_huge_pages(range);
+  for (const AddressRange range : {survivors_, eden_, other_survivors()}) prefer_huge_pages(range);
+}
+
+template <typename Visit>
+void YoungSpace::for_each_part_between_stranded(AddressRange range, Visit visit) const {
+  char* start = range.start;
+  for (const AddressRange array : ranges_after(stranded_, start)) {
+    if (!range.contains(array.start)) break;
+    visit(start, array.start);
+    start = array.end();
+  }
+  visit(start, range.end());
+}
+
+bool YoungSpace::has_stranded_in(AddressRange range) const {
+  const std::span<const AddressRange> later = ranges_after(stranded_, range.start);
+  return !later.empty() && range.contains(later.front().start);
+}
+
+char* YoungSpace::find_room(char* start, size_t size) const {
+  for (const AddressRange array : ranges_after(stranded_, start)) {
+    if (start + size <= array.start) break;
+    start = array.end();
+  }
+  return start;
 }
 
 char* YoungSpace::claim(size_t size) {
-  size_t used = eden_used_.load(std::memory_order_relaxed);
+  size_t used = eden_used_.load(std::memory_order_relaxed), end = 0;
+  char* start = nullptr;
   do {
-    if (used + size > eden_limit_.load(std::memory_order_relaxed)) return nullptr;
-  } while (!eden_used_.compare_exchange_weak(used, used + size, std::memory_order_relaxed));
-  return static_cast<char*>(std::memset(eden_.start + used, 0, size));
+    start = find_room(eden_.start + used, size);
+    end = start + size - eden_.start;
+    if (end > eden_limit_.load(std::memory_order_relaxed)) return nullptr;
+  } while (!eden_used_.compare_exchange_weak(used, end, std::memory_order_relaxed));
+  for_each_part_between_stranded({eden_.start + used, end - size - used}, mark_gap);
+  return static_cast<char*>(std::memset(start, 0, size));
 }
 
 Object* YoungSpace::allocate(AllocationBuffer& buffer, size_t size, size_t buffer_size) {
@@ -66,20 +100,33 @@ AddressRange YoungSpace::used_eden() const {
   return {eden_.start, eden_used_.load(std::memory_order_relaxed)};
 }
 
+std::vector<AddressRange> YoungSpace::used_ranges() const {
+  std::vector<AddressRange> ranges{used_survivors(), used_eden()};
+  std::ranges::copy_if(stranded_, std::back_inserter(ranges),
+                       [this](AddressRange array) { return !used_eden().contains(array.start); });
+  return ranges;
+}
+
+AddressRange YoungSpace::other_survivors() const {
+  return {survivors_.start == memory_.start ? eden_.end() : memory_.start, survivors_.size};
+}
+
 AddressRange YoungSpace::from_space() const {
+  if (has_stranded_in(other_survivors())) return memory_;
   return {std::min(survivors_.start, eden_.start), eden_.size + survivors_.size};
 }
 
 AddressRange YoungSpace::to_space() const {
-  return {survivors_.start == memory_.start ? eden_.end() : memory_.start, survivors_.size};
+  return has_stranded_in(other_survivors()) ? AddressRange{other_survivors().start, 0} : other_survivors();
 }
 
-void YoungSpace::finish_collection(size_t survivor_bytes, bool poison) {
+void YoungSpace::finish_collection(size_t survivor_bytes, std::vector<AddressRange> stranded, bool poison) {
+  stranded_ = std::move(stranded);
   if (poison) {
     for (const AddressRange range : {used_eden(), used_survivors()})
-      std::memset(range.start, 0xdc, range.size);
+      for_each_part_between_stranded(range, [](char* start, char* end) { std::fill(start, end, '\xdc'); });
   }
-  survivors_ = to_space();
+  survivors_ = other_survivors();
   survivor_bytes_ = survivor_bytes;
   eden_used_.store(0, std::memory_order_relaxed);
 }

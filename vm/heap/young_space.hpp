@@ -1,8 +1,12 @@
 // The young generation: survivor | eden | survivor. With eden in the middle, the part that a collection
 // empties is always one range.
+//
+// A collection leaves a pinned array where it is, *stranded*, until a later one finds it unpinned. Allocation
+// in eden steps over stranded arrays, and nothing is copied to a survivor space that has one.
 #pragma once
 
 #include <atomic>
+#include <vector>
 
 #include "heap/allocation_buffer.hpp"
 #include "heap/pages.hpp"
@@ -12,6 +16,7 @@ namespace fermata::vm {
 class YoungSpace {
  public:
   void initialize(AddressRange memory);
+  AddressRange memory() const { return memory_; }
   bool contains(const void* address) const { return memory_.contains(address); }
 
   // Zeroed; null when eden is full. Replaces the buffer with one of `buffer_size` if that wastes little.
@@ -27,17 +32,25 @@ class YoungSpace {
   size_t survivor_capacity() const { return survivors_.size; }
   AddressRange used_eden() const;
   AddressRange used_survivors() const { return {survivors_.start, survivor_bytes_}; }
+  // All that holds objects, as ranges for take_first_object.
+  std::vector<AddressRange> used_ranges() const;
 
-  // During a collection.
+  // During a collection. To-space may be empty.
   AddressRange from_space() const;
   AddressRange to_space() const;
-  void finish_collection(size_t survivor_bytes, bool poison);
+  void finish_collection(size_t survivor_bytes, std::vector<AddressRange> stranded, bool poison);
 
  private:
   char* claim(size_t size);
+  char* find_room(char* start, size_t size) const;
+  template <typename Visit>
+  void for_each_part_between_stranded(AddressRange range, Visit visit) const;
+  AddressRange other_survivors() const;
+  bool has_stranded_in(AddressRange range) const;
 
   AddressRange memory_, eden_, survivors_;
   size_t survivor_bytes_ = 0;
+  std::vector<AddressRange> stranded_;  // By address. Changes only during stops.
   alignas(64) std::atomic<size_t> eden_used_{0};
   std::atomic<size_t> eden_limit_{0}, eden_touched_{0};
 };

@@ -97,4 +97,7 @@ inline void do_nothing(JavaThread&) {}
 // Implements ExecutionHooks::bind_builtins from the tables listed in builtin_registry.cpp.
 void bind_builtins(Class* klass);
 
+// The built-in that a method of the boot loader would have if it had this name. Null if none.
+MethodEntry find_builtin(const Method& method, std::string_view name);
+
 }  // namespace fermata::vm

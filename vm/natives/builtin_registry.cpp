@@ -75,10 +75,17 @@ namespace {
 #define FERMATA_ADDRESS(name) &name##_builtins,
 constexpr const BuiltinClass* builtin_classes[] = {FERMATA_BUILTIN_CLASSES(FERMATA_ADDRESS)};
 
-bool implements(const Builtin& builtin, const Method& method) {
-  if (!builtin.name.starts_with(method.name)) return false;
-  const std::string_view descriptor = builtin.name.substr(method.name.size());
-  return descriptor.empty() ? method.is_native() : descriptor == method.descriptor;
+MethodEntry find_in(const BuiltinClass& table, const Method& method, std::string_view name) {
+  for (const Builtin& builtin : table.methods) {
+    if (!builtin.name.starts_with(name)) continue;
+    const std::string_view descriptor = builtin.name.substr(name.size());
+    if (descriptor.empty() ? !method.is_native() : descriptor != method.descriptor) continue;
+    if (builtin.argument_slots != method.argument_slots) {
+      fatal(fmt::format("the built-in {} has the wrong parameters", method.external_name()));
+    }
+    return builtin.entry;
+  }
+  return nullptr;
 }
 
 }  // namespace
@@ -87,16 +94,19 @@ void bind_builtins(Class* klass) {
   for (const BuiltinClass* table : builtin_classes) {
     if (table->name != klass->name) continue;
     for (Method& method : klass->methods) {
-      for (const Builtin& builtin : table->methods) {
-        if (!implements(builtin, method)) continue;
-        if (builtin.argument_slots != method.argument_slots) {
-          fatal(fmt::format("the built-in {} has the wrong parameters", method.external_name()));
-        }
-        // No partner: the class is not published yet.
-        method.entry.store(builtin.entry, std::memory_order_relaxed);
-      }
+      // No partner: the class is not published yet.
+      if (const MethodEntry entry = find_in(*table, method, method.name))
+        method.entry.store(entry, std::memory_order_relaxed);
     }
   }
+}
+
+MethodEntry find_builtin(const Method& method, std::string_view name) {
+  for (const BuiltinClass* table : builtin_classes) {
+    if (table->name != method.holder->name) continue;
+    if (const MethodEntry entry = find_in(*table, method, name)) return entry;
+  }
+  return nullptr;
 }
 
 }  // namespace fermata::vm

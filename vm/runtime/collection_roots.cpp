@@ -1,5 +1,7 @@
 #include "runtime/collection_roots.hpp"
 
+#include <algorithm>
+
 #include "objects/loader.hpp"
 #include "runtime/class_loading.hpp"
 #include "runtime/collection_helpers.hpp"
@@ -39,6 +41,16 @@ void RuntimeRoots::visit_young_of_thread(size_t index, FunctionRef<bool(Object**
 void RuntimeRoots::visit_kept_while_young(SlotVisitor visit) {
   visit_young_interned_strings(visit);
   if (compiler != nullptr) compiler->visit_young_objects(visit);
+}
+
+std::vector<Object*> RuntimeRoots::pinned_arrays() {
+  std::vector<Object*> arrays;
+  for (const JavaThread* thread : listed_threads()) {
+    for (const CriticalSection& section : thread->critical_sections) arrays.push_back(section.array);
+  }
+  std::ranges::sort(arrays);
+  arrays.erase(std::ranges::unique(arrays).begin(), arrays.end());
+  return arrays;
 }
 
 void RuntimeRoots::update_weak(SlotVisitor update, bool include_old) {

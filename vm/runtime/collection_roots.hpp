@@ -23,6 +23,7 @@ class RuntimeRoots final : public Roots {
   void visit_thread(size_t index, SlotVisitor visit) override;
   void visit_young_of_thread(size_t index, FunctionRef<bool(Object**)> visit) override;
   void visit_kept_while_young(SlotVisitor visit) override;
+  std::vector<Object*> pinned_arrays() override;
   void update_weak(SlotVisitor update, bool include_old) override;
   void begin_cleaning_strings() override;
   bool clean_some_strings() override;

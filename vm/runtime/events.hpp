@@ -32,10 +32,10 @@ struct Events {
   // While reports_instructions: the thread's top frame is about to run a bytecode.
   void (*before_instruction)(JavaThread&) = nullptr;
 
-  // For linking native methods. The first is for the blocked state; the second returns a name without a
-  // prefix as it is.
+  // For linking native methods. The first is for the blocked state. The second gives the prefixes of all
+  // agents, in the order in which they were applied.
   void* (*find_in_agents)(const char* symbol) = nullptr;
-  std::string_view (*without_native_prefix)(std::string_view name) = nullptr;
+  std::vector<std::string> (*native_method_prefixes)() = nullptr;
 };
 
 // Relaxed: it is set only during stops, and a stale true costs only time.

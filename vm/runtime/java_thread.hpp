@@ -26,6 +26,13 @@ struct HeldMonitor {
   bool operator==(const HeldMonitor&) const = default;
 };
 
+// An array that must not move, because C code has its address. See natives/jni/critical_sections.cpp.
+struct CriticalSection {
+  Object* array;
+  bool is_committed = false;
+  const Frame* committed_in = nullptr;  // Null if the thread had no frames.
+};
+
 // A class whose supertypes a thread is loading.
 struct PendingDefinition {
   const Loader* loader;
@@ -71,6 +78,7 @@ class alignas(256) JavaThread {
   Object* awaited_monitor = nullptr;    // While in Object.wait.
   Root* roots = nullptr;
   std::vector<HeldMonitor> held_monitors;  // Oldest first; one entry for each time entered.
+  std::vector<CriticalSection> critical_sections;
   LocalReferences local_references;
 
   Slot* stack_base = nullptr;

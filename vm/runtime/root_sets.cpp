@@ -28,6 +28,7 @@ void visit_thread_roots(JavaThread& thread, SlotVisitor visit) {
   }
   for (Root* root = thread.roots; root != nullptr; root = root->next()) visit(root->slot());
   for (HeldMonitor& held : thread.held_monitors) visit(&held.object);
+  for (CriticalSection& section : thread.critical_sections) visit(&section.array);
   thread.local_references.visit(visit);
 }
 

@@ -88,6 +88,7 @@ void recycle_thread_record(JavaThread& thread) {
     unreserve_memory(reinterpret_cast<char*>(thread.stack_base), thread.stack_bytes);
   thread.allocation_buffer = {};
   thread.object = thread.pending_exception = thread.asynchronous_exception = nullptr;
+  thread.critical_sections.clear();
   thread.local_references.clear();
   thread.is_daemon = thread.is_counted = thread.is_in_native = false;
   thread.unmarked_stack = {};

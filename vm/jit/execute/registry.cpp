@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "heap/heap.hpp"
 #include "interpreter/interpreter.hpp"
 #include "jit/execute/listing.hpp"
 #include "objects/loader.hpp"
@@ -197,13 +198,12 @@ void Registry::invalidate_all() {
 // An object that a young collection leaves in place is old.
 void Registry::visit_young_objects(SlotVisitor visit) {
   std::erase_if(with_young_objects_, [&](const InstalledCode* code) {
-    bool any_moved = false;
+    bool has_young = false;
     for (Object*& slot : code->objects) {
-      const Object* before = slot;
       visit(&slot);
-      any_moved |= slot != before;
+      has_young |= is_in_young_space(slot);
     }
-    return !any_moved;
+    return !has_young;
   });
 }
 

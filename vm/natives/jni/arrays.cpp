@@ -85,17 +85,27 @@ void copy_region(JavaThread& thread, jarray array, jsize start, jsize count, voi
             });
 }
 
+// The elements of every empty array. They are no copy, as on HotSpot.
+constinit jlong no_elements = 0;
+
 void* copy_elements(JavaThread& thread, jarray array, jboolean* is_copy) {
   const jsize length = length_of(thread, array);
+  if (is_copy != nullptr) *is_copy = length != 0;
+  if (length == 0) return &no_elements;
   void* copy = allocate_buffer(thread, content_size(object_of(array)));
   copy_region(thread, array, 0, length, copy, Direction::from_array);
-  if (is_copy != nullptr) *is_copy = JNI_TRUE;
   return copy;
 }
 
-void release_elements(JavaThread& thread, jarray array, void* copy, jint mode) {
-  if (mode != JNI_ABORT) copy_region(thread, array, 0, length_of(thread, array), copy, Direction::to_array);
-  if (mode != JNI_COMMIT) std::free(copy);
+void copy_back(JavaThread& thread, jarray array, void* copy) {
+  copy_region(thread, array, 0, length_of(thread, array), copy, Direction::to_array);
+}
+
+// Frees in the native state, because unmapping a large copy takes long.
+void release_elements(JNIEnv* env, jarray array, void* copy, jint mode) {
+  if (copy == &no_elements) return;
+  if (mode == 0 || mode == JNI_COMMIT) entry<copy_back>(env, array, copy);
+  if (mode == 0 || mode == JNI_ABORT) std::free(copy);
 }
 
 template <typename T, typename Array, Type type>
@@ -107,7 +117,7 @@ struct PrimitiveArrays {
     return static_cast<T*>(entry<copy_elements>(env, array, is_copy));
   }
   static void release(JNIEnv* env, Array array, T* copy, jint mode) {
-    entry<release_elements>(env, array, copy, mode);
+    release_elements(env, array, copy, mode);
   }
   static void get_region(JNIEnv* env, Array array, jsize start, jsize count, T* to) {
     entry<copy_region>(env, array, start, count, to, Direction::from_array);

@@ -1,4 +1,4 @@
-// JNI's functions on classes and their members: finding them, reflection, fields and registered natives.
+// JNI's functions on classes and their members: finding them, reflection and fields.
 #include <fmt/core.h>
 
 #include "natives/jni/entry.hpp"
@@ -36,14 +36,19 @@ jclass find_class(JavaThread& thread, const char* text) {
   if (name.starts_with('L') && name.ends_with(';')) name = name.substr(1, name.size() - 2);
   const Root loader(thread, context_loader(thread));
   Class* klass = load_class(thread, loader_of(loader), name);
-  initialize_class(thread, klass);
+  initialize_class(thread, klass->element());
   return new_local_class(thread, klass);
 }
 
 jclass define(JavaThread& thread, const char* name, jobject loader, const jbyte* bytes, jsize length) {
   if (length < 0) throw_new(thread, "java/lang/ClassFormatError", "Truncated class file");
   const Definition definition{.loader = loader_of(object_of(loader)), .name = name != nullptr ? name : ""};
-  return new_local<jclass>(thread, define_class(thread, definition, {bytes, bytes + length}));
+  std::vector<uint8_t> copy;
+  {
+    const BlockedScope blocked(thread);
+    copy.assign(bytes, bytes + length);
+  }
+  return new_local<jclass>(thread, define_class(thread, definition, std::move(copy)));
 }
 
 jclass superclass(JavaThread& thread, jclass reference) {
@@ -84,15 +89,25 @@ jmethodID method_id(JavaThread& thread, jclass reference, const char* name, cons
   return id_of(method);
 }
 
+// Unlike in resolution, a field of the other kind does not hide the one that is wanted.
+Field* lookup_field_of_kind(Class* klass, std::string_view name, std::string_view descriptor,
+                            bool is_static) {
+  for (; klass != nullptr; klass = klass->super) {
+    Field* field = klass->find_field(name, descriptor);
+    if (field != nullptr && field->is_static() == is_static) return field;
+    if (!is_static) continue;
+    for (Class* interface : klass->interfaces) {
+      if (Field* constant = lookup_field(interface, name, descriptor)) return constant;
+    }
+  }
+  return nullptr;
+}
+
 template <bool is_static>
 jfieldID field_id(JavaThread& thread, jclass reference, const char* name, const char* descriptor) {
   Class* klass = class_of(reference);
   initialize_class(thread, klass);
-  // A field of the other kind does not hide the one that is wanted.
-  for (Class* start = klass; start != nullptr; start = start->super) {
-    Field* field = lookup_field(start, name, descriptor);
-    if (field == nullptr) break;
-    if (field->is_static() != is_static) continue;
+  if (Field* field = lookup_field_of_kind(klass, name, descriptor, is_static)) {
     if (is_static) initialize_class(thread, field->holder);
     return reinterpret_cast<jfieldID>(field);
   }
@@ -134,7 +149,7 @@ T get_field(JavaThread& thread, Target target, jfieldID id) {
   using Stored = std::conditional_t<std::is_same_v<T, jobject>, Object*, T>;
   const Stored value = std::atomic_ref(*field_address<Stored>(thread, target, field_of(id))).load();
   if constexpr (std::is_same_v<T, jobject>) {
-    return new_local(thread, value);
+    return new_local(thread, keep_alive(value));  // It may be a referent.
   } else {
     return value;
   }
@@ -155,31 +170,6 @@ void set_field(JavaThread& thread, Target target, jfieldID id, T value) {
       *address = value;
     }
   }
-}
-
-// The stores of native_function pair with the load in native_methods.cpp.
-jint register_natives(JavaThread& thread, jclass reference, const JNINativeMethod* natives, jint count) {
-  Class* klass = class_of(reference);
-  for (const JNINativeMethod* native = natives; native < natives + count; ++native) {
-    Method* method = lookup_method(klass, native->name, native->signature);
-    if (method == nullptr || !method->is_native()) {
-      const std::string name =
-          method != nullptr ? method->external_name()
-                            : fmt::format("{}.{}{}", klass->external_name(), native->name, native->signature);
-      throw_new(
-          thread, errors::no_such_method,
-          fmt::format("Method '{}' {}", name,
-                      method != nullptr ? "is not declared as native" : "name or signature does not match"));
-    }
-    method->native_function.store(native->fnPtr, std::memory_order_release);
-  }
-  return JNI_OK;
-}
-
-jint unregister_natives(JavaThread&, jclass klass) {
-  for (Method& method : class_of(klass)->methods)
-    method.native_function.store(nullptr, std::memory_order_release);
-  return JNI_OK;
 }
 
 }  // namespace
@@ -206,8 +196,6 @@ void add_class_functions(JNINativeInterface_& table) {
   table.FromReflectedField = entry<from_reflected_field>;
   table.ToReflectedMethod = entry<to_reflected_method>;
   table.ToReflectedField = entry<to_reflected_field>;
-  table.RegisterNatives = entry<register_natives, JNI_ERR>;
-  table.UnregisterNatives = entry<unregister_natives>;
   FERMATA_JNI_PRIMITIVES(FERMATA_ADD_FIELD_ACCESS)
   FERMATA_ADD_FIELD_ACCESS(Object, jobject, Type::reference)
 }

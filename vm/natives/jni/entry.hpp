@@ -111,6 +111,7 @@ void add_critical_section_functions(JNINativeInterface_& table);
 void add_direct_buffer_functions(JNINativeInterface_& table);
 void add_call_functions(JNINativeInterface_& table);
 void add_class_functions(JNINativeInterface_& table);
+void add_registration_functions(JNINativeInterface_& table);
 void add_string_functions(JNINativeInterface_& table);
 
 }  // namespace fermata::vm::jni

@@ -52,9 +52,16 @@ jint throw_with_message(JavaThread& thread, jclass klass, const char* message) {
   throw_new(thread, class_of(klass), text);
 }
 
+// C code that loops until there is an exception is how Thread.stop ends a native method.
 jboolean has_exception(JNIEnv* env) {
+  JavaThread& thread = thread_of(env);
+  // Pairs with the store in throw_asynchronously. A stale null only postpones the exception.
+  if (__atomic_load_n(&thread.asynchronous_exception, __ATOMIC_RELAXED) != nullptr) [[unlikely]] {
+    const VmScope scope(thread);
+    thread.pending_exception = std::exchange(thread.asynchronous_exception, nullptr);
+  }
   // Pairs with the collector's update of this root, which never changes whether it is null.
-  return __atomic_load_n(&thread_of(env).pending_exception, __ATOMIC_RELAXED) != nullptr;
+  return __atomic_load_n(&thread.pending_exception, __ATOMIC_RELAXED) != nullptr;
 }
 
 jthrowable pending_exception(JNIEnv* env) {
@@ -202,6 +209,7 @@ JNINativeInterface_ make_table() {
   add_direct_buffer_functions(table);
   add_call_functions(table);
   add_class_functions(table);
+  add_registration_functions(table);
   add_string_functions(table);
   return table;
 }

@@ -1,84 +1,24 @@
-// Finding the C function of a native method, and calling it in the native state.
-#include <dlfcn.h>
+// Calls the C function of a native method, in the native state.
 #include <ffi.h>
-#include <fmt/core.h>
 
 #include "classfile/descriptor.hpp"
+#include "natives/jni/critical_sections.hpp"
 #include "natives/jni/direct_call.hpp"
 #include "natives/jni/entry.hpp"
 #include "natives/jni/hooks.hpp"
+#include "natives/jni/native_linking.hpp"
 #include "objects/loader.hpp"
 #include "runtime/calls.hpp"
-#include "runtime/events.hpp"
 #include "runtime/monitors.hpp"
-#include "runtime/strings.hpp"
-#include "support/options.hpp"
-#include "support/text.hpp"
 
 namespace fermata::vm {
 namespace {
-
-void* java_library = nullptr;
-
-// "Resolving Native Method Names" in the JNI specification. False if the result could pass for an escape.
-bool append_mangled(std::string& symbol, std::string_view text) {
-  bool starts_part = true;
-  for (const char16_t unit : decode_modified_utf8(text)) {
-    if (starts_part && unit >= '0' && unit <= '3') return false;
-    starts_part = unit == '/';
-    const bool is_plain =
-        (unit >= 'a' && unit <= 'z') || (unit >= 'A' && unit <= 'Z') || (unit >= '0' && unit <= '9');
-    if (is_plain) {
-      symbol += static_cast<char>(unit);
-      continue;
-    }
-    switch (unit) {
-      case '/': symbol += "_"; break;
-      case '_': symbol += "_1"; break;
-      case ';': symbol += "_2"; break;
-      case '[': symbol += "_3"; break;
-      default: symbol += fmt::format("_0{:04x}", unsigned{unit});
-    }
-  }
-  return true;
-}
-
-void* find_symbol(JavaThread& thread, const Loader* loader, const std::string& symbol) {
-  static constinit KnownMethod find_native{"java/lang/ClassLoader", "findNative",
-                                           "(Ljava/lang/ClassLoader;Ljava/lang/String;)J"};
-  if (loader->is_boot()) {
-    const BlockedScope blocked(thread);  // The dynamic linker's lock may be held for long.
-    if (void* function = dlsym(java_library, symbol.c_str())) return function;
-  }
-  const Root name(thread, new_string(thread, symbol));
-  const Root class_loader(thread, loader->object);
-  if (const auto address = find_native.call<int64_t>(thread, class_loader, name))
-    return reinterpret_cast<void*>(address);
-  const BlockedScope blocked(thread);
-  return events.find_in_agents(symbol.c_str());
-}
-
-// An agent that wraps a native method gives it a prefix, which its C function lacks.
-void* find_function(JavaThread& thread, const Method* method, std::string_view name) {
-  std::string symbol = "Java_";
-  if (append_mangled(symbol, method->holder->name) && append_mangled(symbol.append("_"), name)) {
-    if (void* function = find_symbol(thread, method->holder->loader, symbol)) return function;
-    std::string parameters;
-    for_each_parameter(method->descriptor, [&](std::string_view parameter) { parameters += parameter; });
-    if (append_mangled(symbol.append("__"), parameters)) {
-      if (void* function = find_symbol(thread, method->holder->loader, symbol)) return function;
-    }
-  }
-  if (const std::string_view bare = events.without_native_prefix(name); bare != name)
-    return find_function(thread, method, bare);
-  throw_new(thread, errors::unsatisfied_link, fmt::format("'{}'", method->external_name()));
-}
 
 void* function_of(JavaThread& thread, Method* method) {
   // Pairs with the stores of RegisterNatives and the exchange below.
   void* function = method->native_function.load(std::memory_order_acquire);
   if (function != nullptr) return function;
-  void* found = find_function(thread, method, method->name);
+  void* found = jni::find_function(thread, *method);
   // A function that was registered meanwhile wins.
   return method->native_function.compare_exchange_strong(function, found, std::memory_order_acq_rel)
              ? found
@@ -181,6 +121,8 @@ Slot call_native(JavaThread& thread, Method* method, Slot* arguments) {
   const Slot result = interface.is_direct
                           ? call_directly(thread, interface, function, self, arguments, method->result_type)
                           : call_through_libffi(thread, interface, function, self, arguments);
+  if (!thread.critical_sections.empty()) [[unlikely]]
+    jni::end_committed_sections(thread);
   if (thread.pending_exception != nullptr) throw JavaException{};
   return java_result(method->result_type, result);
 }
@@ -188,6 +130,10 @@ Slot call_native(JavaThread& thread, Method* method, Slot* arguments) {
 }  // namespace
 
 Slot bind_and_call_native(JavaThread& thread, Method* method, Slot* arguments) {
+  if (const MethodEntry builtin = jni::find_wrapped_builtin(*method)) {
+    method->entry.store(builtin, std::memory_order_release);  // Pairs with the load of every caller.
+    return builtin(thread, method, arguments);
+  }
   {
     const std::lock_guard lock(metadata_lock);
     if (method->attachment == nullptr) method->attachment = std::make_unique<CallInterface>(*method);
@@ -195,12 +141,6 @@ Slot bind_and_call_native(JavaThread& thread, Method* method, Slot* arguments) {
   // Pairs with the load of every caller, which then reads the attachment.
   method->entry.store(call_native, std::memory_order_release);
   return call_native(thread, method, arguments);
-}
-
-void load_java_library() {
-  java_library = dlopen((options.java_home + "/lib/libjava.so").c_str(), RTLD_LAZY);
-  if (java_library == nullptr)
-    throw StartupError{fmt::format("Cannot load the JDK's libjava: {}", dlerror())};
 }
 
 }  // namespace fermata::vm

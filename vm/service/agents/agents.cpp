@@ -52,14 +52,12 @@ void* find_in_agents(const char* symbol) {
   return nullptr;
 }
 
-std::string_view without_native_prefix(std::string_view name) {
+std::vector<std::string> native_method_prefixes() {
   const std::lock_guard lock(settings_lock);
-  for (const Environment* environment : environments) {
-    for (const std::string& prefix : environment->native_prefixes) {
-      if (!prefix.empty() && name.starts_with(prefix)) return name.substr(prefix.size());
-    }
-  }
-  return name;
+  std::vector<std::string> prefixes;
+  for (const Environment* environment : environments)
+    std::ranges::copy(environment->native_prefixes, std::back_inserter(prefixes));
+  return prefixes;
 }
 
 template <auto callback>
@@ -100,7 +98,7 @@ void load_agents() {
   };
   events.before_instruction = report_step;
   events.find_in_agents = find_in_agents;
-  events.without_native_prefix = without_native_prefix;
+  events.native_method_prefixes = native_method_prefixes;
   for (const AgentOption& agent : options.agents) {
     if (start_agent(agent, "Agent_OnLoad") != JNI_OK)
       throw StartupError{fmt::format("agent library failed to init: {}", agent.library)};
