@@ -33,14 +33,16 @@ jclass find_class(JavaThread& thread, const char* text) {
   std::string_view name = text;
   if (name.find('.') != std::string_view::npos) throw_new(thread, errors::no_class_definition, name);
   // Not in the specification, but HotSpot takes a descriptor and libraries rely on it.
-  if (name.starts_with('L') && name.ends_with(';')) name = name.substr(1, name.size() - 2);
+  if (name.starts_with('L') && !name.starts_with("L[") && name.ends_with(';'))
+    name = name.substr(1, name.size() - 2);
   const Root loader(thread, context_loader(thread));
   Class* klass = load_class(thread, loader_of(loader), name);
-  initialize_class(thread, klass->element());
+  initialize_class(thread, klass);
   return new_local_class(thread, klass);
 }
 
 jclass define(JavaThread& thread, const char* name, jobject loader, const jbyte* bytes, jsize length) {
+  if (name != nullptr && *name == 0) throw_new(thread, errors::no_class_definition, "Empty class name");
   if (length < 0) throw_new(thread, "java/lang/ClassFormatError", "Truncated class file");
   const Definition definition{.loader = loader_of(object_of(loader)), .name = name != nullptr ? name : ""};
   std::vector<uint8_t> copy;
@@ -82,6 +84,9 @@ jmethodID method_id(JavaThread& thread, jclass reference, const char* name, cons
   initialize_class(thread, klass);
   Method* method =
       name[0] == '<' ? klass->find_method(name, descriptor) : lookup_method(klass, name, descriptor);
+  // Unlike resolution, this finds Object's protected methods through an interface.
+  if (method == nullptr && klass->is_interface() && name[0] != '<')
+    method = core.object->find_method(name, descriptor);
   if (method == nullptr || method->is_static() != is_static) {
     throw_new(thread, errors::no_such_method,
               fmt::format("{}{}.{}{}", is_static ? "static " : "", klass->descriptor(), name, descriptor));

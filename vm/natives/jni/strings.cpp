@@ -14,7 +14,8 @@ namespace {
 
 jsize length_of(JavaThread& thread, jstring string) {
   require_non_null(thread, handle_of(string));
-  return string_length(object_of(string));
+  // A string from AllocObject has no characters yet.
+  return string_value(object_of(string)) != nullptr ? string_length(object_of(string)) : 0;
 }
 
 void check_region(JavaThread& thread, jstring string, jsize start, jsize count) {
