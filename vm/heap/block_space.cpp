@@ -26,9 +26,12 @@ uint32_t BlockSpace::CellBits::find(bool wanted, uint32_t from, uint32_t end) co
 
 void BlockSpace::initialize(AddressRange memory) {
   memory_ = memory;
-  prefer_huge_pages(memory);
-  blocks_ = reinterpret_cast<Block*>(reserve_memory(memory.size / block_size * sizeof(Block)));
-  if (blocks_ == nullptr) throw StartupError{"Could not reserve address space for the heap's block table"};
+  backing_.initialize(memory);
+  const size_t table_size = memory.size / block_size * sizeof(Block);
+  char* const table = reserve_addresses(table_size);
+  if (table == nullptr) throw StartupError{"Could not reserve address space for the heap's block table"};
+  table_backing_.initialize(table, table_size, 256 * kib);
+  blocks_ = reinterpret_cast<Block*>(table);
   // Sizes grow by about an eighth, and each is stretched as far as the same number of cells allows.
   size_t words = 0;
   for (size_t size = 16; words < pool_by_words_.size(); size = align_up(size + size / 8, 8)) {
@@ -48,6 +51,7 @@ AddressRange BlockSpace::claim_untouched(size_t bytes) {
   if (has_touched_room_for(bytes)) return {};
   const size_t first = std::max(touched_count_, block_count_) * block_size;
   const size_t end = std::min(align_up(first + 1, huge_page_size), memory_.size);
+  if (!backing_.commit(end)) return {};
   touched_count_ = end / block_size;
   return {memory_.start + first, end - first};
 }
@@ -76,6 +80,9 @@ BlockSpace::Block* BlockSpace::take_open_block(uint32_t pool) {
   if (free_blocks_.empty()) {
     // The reservation holds a full heap, a promoted young generation, and the waste that compaction allows.
     if (block_count_ == memory_.size / block_size) fatal("the old generation has outgrown its reservation");
+    const size_t count = block_count_ + 1;
+    if (!backing_.commit(count * block_size) || !table_backing_.commit(count * sizeof(Block)))
+      throw std::bad_alloc();
     free_blocks_.push_back(&blocks_[block_count_++]);
   }
   Block* block = free_blocks_.back();

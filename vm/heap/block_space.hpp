@@ -159,6 +159,8 @@ class BlockSpace {
   void list_all_blocks();
 
   AddressRange memory_;
+  SpaceMemory backing_;
+  GrowingMemory table_backing_;  // Of blocks_.
   Block* blocks_ = nullptr;
   std::array<uint8_t, max_object_size / 8 + 1> pool_by_words_{};
   uint64_t filling_ = 0;

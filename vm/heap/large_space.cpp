@@ -10,7 +10,7 @@ namespace fermata::vm {
 void LargeSpace::initialize(AddressRange memory) {
   memory_ = memory;
   touched_end_ = memory.start;
-  prefer_huge_pages(memory);
+  backing_.initialize(memory);
   add_run(memory.start, memory.size);
 }
 
@@ -24,8 +24,15 @@ void LargeSpace::remove_run(char* start, size_t size) {
   free_by_size_.erase({size, start});
 }
 
-bool LargeSpace::has_run_for(size_t size) const {
-  return !free_by_size_.empty() && free_by_size_.rbegin()->first >= run_size(size);
+bool LargeSpace::has_run_for(size_t size) {
+  const auto run = free_by_size_.lower_bound({run_size(size), nullptr});
+  return run != free_by_size_.end() && backing_.commit(run->second - memory_.start + run_size(size));
+}
+
+void LargeSpace::prepare_after(AddressRange run) {
+  constexpr size_t most_ahead = 32 * mib;
+  if (backing_.commit(run.end() - memory_.start + std::min(run.size, most_ahead)))
+    touch_pages({run.end(), 1});
 }
 
 LargeSpace::Allocation LargeSpace::allocate(size_t size) {
@@ -112,8 +119,8 @@ void LargeSpace::clear_marks() {
 
 void LargeSpace::release_free_runs() {
   for (const auto& [start, size] : free_by_address_) {
-    release_pages(start, size);
-    if (start + size == memory_.end()) {
+    const bool is_zeroed = release_pages(start, size);
+    if (is_zeroed && start + size == memory_.end()) {
       char* const released = start + -reinterpret_cast<uintptr_t>(start) % page_size();
       touched_end_ = std::min(touched_end_, released);
     }

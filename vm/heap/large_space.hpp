@@ -53,7 +53,9 @@ class LargeSpace {
   // Leaves out those that the sweep in progress will free.
   void for_each_unfreed_object(FunctionRef<void(Object*)> visit) const;
 
-  bool has_run_for(size_t size) const;
+  bool has_run_for(size_t size);
+  // Without the lock. Gets memory for what may be allocated after this run, and takes its first page fault.
+  void prepare_after(AddressRange run);
   Allocation allocate(size_t size);
 
   // For an object that holds no references yet.
@@ -74,6 +76,7 @@ class LargeSpace {
   void remove_run(char* start, size_t size);
 
   AddressRange memory_;
+  SpaceMemory backing_;
   char* touched_end_ = nullptr;  // Everything above is zero.
   std::map<char*, size_t> free_by_address_;
   std::set<std::pair<size_t, char*>> free_by_size_;

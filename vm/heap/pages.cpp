@@ -22,6 +22,20 @@ void prefer_huge_pages(AddressRange range) {
   if (range.size > skipped) madvise(range.start + skipped, range.size - skipped, MADV_HUGEPAGE);
 }
 
+void SpaceMemory::initialize(AddressRange addresses) {
+  start_ = addresses.start;
+  objects_.initialize(start_, addresses.size, huge_page_size);
+  cards_.initialize(reinterpret_cast<char*>(cards::of(start_)), addresses.size / cards::span,
+                    huge_page_size / cards::span);
+}
+
+bool SpaceMemory::commit(size_t size) {
+  const bool grows = size > objects_.committed();
+  if (!objects_.commit(size) || !cards_.commit(objects_.committed() / cards::span)) return false;
+  if (grows) prefer_huge_pages({start_, objects_.committed()});
+  return true;
+}
+
 void touch_pages(AddressRange range) {
   if (range.size == 0) return;
   touch_each_page(reinterpret_cast<uintptr_t>(range.start), reinterpret_cast<uintptr_t>(range.end() - 1));
