@@ -9,6 +9,7 @@
 #include "runtime/thread_registry.hpp"
 #include "support/log.hpp"
 #include "support/options.hpp"
+#include "support/per_thread.hpp"
 #include "support/text.hpp"
 
 namespace fermata::vm {
@@ -26,7 +27,7 @@ struct Unwritten {
   std::string culprit;
   uint64_t earlier_wait = 0;
 };
-thread_local Unwritten unwritten;
+Unwritten& unwritten() { return per_thread<Unwritten>(); }
 
 std::atomic<uint64_t> last_end{static_cast<uint64_t>(monotonic_nanoseconds())};
 
@@ -52,15 +53,15 @@ void write_lines(const EndedStop& stop) {
 
 void note_stop(const fermata_stop_record* stop, void* /*unused*/) {
   fermata_stop_record record = *stop;
-  record.reach_ns += unwritten.earlier_wait;
-  record.requested_at_ns -= std::exchange(unwritten.earlier_wait, 0);
+  record.reach_ns += unwritten().earlier_wait;
+  record.requested_at_ns -= std::exchange(unwritten().earlier_wait, 0);
   latest_stops[record.number % latest_stops.size()] = record;
   const uint64_t start = record.requested_at_ns;
   // Pairs with itself in the next requester, which may overtake this one; hence the clamp.
   const uint64_t previous_end =
       std::min(last_end.exchange(start + total_time(record), std::memory_order_relaxed), start);
-  std::string culprit = std::exchange(unwritten.culprit, {});
-  if (are_stops_logged()) unwritten.stops.push_back({record, start - previous_end, std::move(culprit)});
+  std::string culprit = std::exchange(unwritten().culprit, {});
+  if (are_stops_logged()) unwritten().stops.push_back({record, start - previous_end, std::move(culprit)});
 }
 
 std::span<const fermata_stop_record> recent_stops() { return latest_stops; }
@@ -76,7 +77,7 @@ std::string describe_culprit(uint64_t wait) {
 }
 
 void note_arrival(uint64_t earlier_wait) {
-  unwritten.earlier_wait += earlier_wait;
+  unwritten().earlier_wait += earlier_wait;
   if (!is_logged(LogTopic::safepoint)) return;
   const fermata_stop_record& stop = *fermata_current_stop(safepoint_domain());
   const uint64_t wait = earlier_wait + stop.reach_ns;
@@ -84,15 +85,15 @@ void note_arrival(uint64_t earlier_wait) {
   if (culprit.empty()) return;
   // The library looks at no clock for a thread that answers while the requester spins. That one was running.
   const bool was_off_cpu = stop.last_thread_activity == FERMATA_ACTIVITY_OFF_CPU;
-  unwritten.culprit =
+  unwritten().culprit =
       fmt::format("Last to arrive: {}, {}, after {} ns", culprit, was_off_cpu ? "off CPU" : "running", wait);
 }
 
 void write_stop_lines(JavaThread& thread) {
-  if (unwritten.stops.empty()) return;
+  if (unwritten().stops.empty()) return;
   const BlockedScope blocked(thread);
-  for (const EndedStop& stop : unwritten.stops) write_lines(stop);
-  unwritten.stops.clear();
+  for (const EndedStop& stop : unwritten().stops) write_lines(stop);
+  unwritten().stops.clear();
 }
 
 void report_late_threads(JavaThread& thread, std::span<const fermata_thread_id> late) {

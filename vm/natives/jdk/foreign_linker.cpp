@@ -7,6 +7,7 @@
 #include "natives/builtin.hpp"
 #include "natives/jni/entry.hpp"
 #include "runtime/calls.hpp"
+#include "runtime/foreign_call.hpp"
 #include "support/system.hpp"
 
 namespace fermata::vm {
@@ -118,8 +119,7 @@ int64_t generate_adapter(JavaThread& thread, Unused, Handle layout) {
 
 void invoke_native(JavaThread& thread, int64_t adapter, int64_t picture) {
   check_native_stack(thread);
-  const NativeScope native(thread);
-  reinterpret_cast<decltype(&fermata_foreign_downcall)>(adapter)(picture);
+  call_foreign_code(thread, [&] { reinterpret_cast<decltype(&fermata_foreign_downcall)>(adapter)(picture); });
 }
 
 constexpr Builtin invoker_methods[] = {

@@ -7,6 +7,7 @@
 #include "service/stops/summary.hpp"
 #include "support/clocks.hpp"
 #include "support/log.hpp"
+#include "support/per_thread.hpp"
 
 namespace fermata::vm::service {
 namespace {
@@ -16,7 +17,7 @@ struct Observation {
   size_t threads = 0, held = 0;
   std::vector<std::string> held_threads;
 };
-thread_local Observation observed;
+Observation& observed() { return per_thread<Observation>(); }
 
 // Keeps the rows of the tables under their headings.
 std::mutex table_lock;
@@ -27,14 +28,14 @@ double seconds(uint64_t nanoseconds) { return static_cast<double>(nanoseconds) /
 uint64_t milliseconds(uint64_t nanoseconds) { return nanoseconds / 1'000'000; }
 
 void observe_thread(const JavaThread& thread) {
-  ++observed.threads;
+  ++observed().threads;
   const uint32_t state =
       thread.mutator != nullptr ? fermata_state(thread.mutator) : uint32_t{FERMATA_STATE_BLOCKED};
   if (&thread == JavaThread::current || state == FERMATA_STATE_NATIVE || state == FERMATA_STATE_BLOCKED)
     return;
-  ++observed.held;
+  ++observed().held;
   if (!is_logged(LogTopic::safepoint_trace)) return;
-  observed.held_threads.push_back(
+  observed().held_threads.push_back(
       fmt::format("Held \"{}\" nid={:#x}{}", describe_name(thread), thread.os_id, describe_place(thread)));
 }
 
@@ -89,12 +90,12 @@ bool logs_threads() {
 
 void observe_stop(const CleanupTimes& cleanup) {
   if (!are_stops_logged()) return;
-  observed = {cleanup};
+  observed() = {cleanup};
   if (logs_threads()) for_each_thread([](const JavaThread& thread) { observe_thread(thread); });
 }
 
 void log_stop(const fermata_stop_record& stop) {
-  const Observation seen = std::exchange(observed, {});
+  const Observation seen = std::exchange(observed(), {});
   if (is_logged(LogTopic::safepoint_debug)) {
     write_log(LogTopic::safepoint_debug,
               fmt::format("Stop {} for {}: {} threads, {} armed, {} held; released in {} ns", stop.number,
