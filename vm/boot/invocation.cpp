@@ -2,16 +2,20 @@
 #include <dlfcn.h>
 #include <jvmti.h>
 
-#include <cstdio>
+#include <cstdlib>
 #include <cstring>
 
 #include "boot/start.hpp"
 #include "natives/jni/entry.hpp"
 #include "runtime/threads.hpp"
 #include "service/agents/agents.hpp"
+#include "support/console.hpp"
+#include "support/float_mode.hpp"
+#include "support/host_hooks.hpp"
 #include "support/java_home.hpp"
 #include "support/module_image.hpp"
 #include "support/option_parser.hpp"
+#include "support/startup_errors.hpp"
 
 namespace fermata::vm {
 namespace {
@@ -22,6 +26,7 @@ using namespace jni;
 enum class Life : uint8_t { unborn, alive, ended };
 // Its accesses are sequentially consistent, and pair with each other.
 std::atomic<Life> life{Life::unborn};
+thread_local bool is_creating_vm = false;
 
 // The JDK that holds the library with this address `levels` names down, if there is one. The library's own
 // link is not followed, or a JDK-shaped folder of links would turn into the JDK that it borrows from.
@@ -42,6 +47,7 @@ std::string locate_java_home() {
 
 jint get_env(JavaVM*, void** env, jint version) {
   *env = nullptr;
+  if (life != Life::alive) return JNI_EDETACHED;
   if ((version & JVMTI_VERSION_MASK_INTERFACE_TYPE) == JVMTI_VERSION_INTERFACE_JVMTI)
     return jvmti::new_environment(env, version);
   if (JavaThread::current == nullptr) return JNI_EDETACHED;
@@ -52,16 +58,18 @@ jint get_env(JavaVM*, void** env, jint version) {
 
 template <bool is_daemon>
 jint attach(JavaVM*, void** env, void* raw_arguments) {
+  if (life != Life::alive) return JNI_ERR;
   *env = JavaThread::current;
   if (*env != nullptr) return JNI_OK;
-  if (life != Life::alive) return JNI_ERR;
+  // Agent_OnLoad would wait for itself.
+  if (is_creating_vm || !await_class_library()) return JNI_ERR;
   JavaVMAttachArgs arguments{};
   if (const auto* given = static_cast<JavaVMAttachArgs*>(raw_arguments);
       given && is_supported_version(given->version)) {
     arguments = *given;
   }
   JavaThread* thread = attach_current_thread(options.thread_stack_size);
-  if (thread == nullptr) return JNI_ENOMEM;
+  if (thread == nullptr) return JNI_ERR;
   try {
     create_thread_object(*thread, handle_of(arguments.group), arguments.name != nullptr ? arguments.name : "",
                          is_daemon);
@@ -106,15 +114,64 @@ bool has_modern_arguments(jint version) {
   return version != JNI_VERSION_1_1 && is_supported_version(version);
 }
 
+void note_hook(const JavaVMOption& option) {
+  const auto take = [&]<typename Hook>(std::string_view name, Hook& hook) {
+    if (option.optionString == name) hook = reinterpret_cast<Hook>(option.extraInfo);
+  };
+  take("vfprintf", host_hooks.print);
+  take("exit", host_hooks.exit);
+  take("abort", host_hooks.abort);
+}
+
 void configure(const JavaVMInitArgs& arguments) {
+  host_hooks = {};
   std::vector<std::string> texts;
   texts.reserve(arguments.nOptions);
-  for (const JavaVMOption& option : std::span(arguments.options, arguments.nOptions))
+  for (const JavaVMOption& option : std::span(arguments.options, arguments.nOptions)) {
+    note_hook(option);
     texts.emplace_back(option.optionString);
+  }
   const std::string home = locate_java_home();
   refuse_other_releases(home);
   open_module_image(home);
   adopt_options(read_options(home, texts, arguments.ignoreUnrecognized != JNI_FALSE, options_in_image()));
+}
+
+jint refuse(const StartupError& error, Life afterwards, jint answer) {
+  print_at_once(error.message + "\n", stderr);
+  life = afterwards;
+  return answer;
+}
+
+// Where HotSpot ends the process. A host that has not asked to hear of that gets an error instead.
+jint give_up(const StartupError& error, Life afterwards) {
+  refuse(error, afterwards, JNI_ERR);
+  if (host_hooks.abort == nullptr) return JNI_ERR;
+  run_abort_hook();
+  std::exit(1);
+}
+
+jint create(const JavaVMInitArgs& arguments) {
+  const JavaFloatScope float_mode;
+  is_creating_vm = true;
+  const ScopeExit done([] { is_creating_vm = false; });
+  try {
+    configure(arguments);
+  } catch (const UnknownOption& error) {
+    return refuse(error, Life::unborn, JNI_ERR);
+  } catch (const ImpossibleHeap& error) {
+    return give_up(error, Life::unborn);
+  } catch (const StartupError& error) {
+    return refuse(error, Life::unborn, JNI_EINVAL);
+  }
+  try {
+    enter_native(start_vm());
+    return JNI_OK;
+  } catch (const StartupError& error) {
+    // No stop may wait for this thread, and it must not take itself for attached.
+    if (JavaThread* thread = std::exchange(JavaThread::current, nullptr)) enter_native(*thread);
+    return give_up(error, Life::ended);
+  }
 }
 
 }  // namespace
@@ -124,28 +181,21 @@ using namespace fermata::vm;
 
 jint JNI_CreateJavaVM(JavaVM** vm, void** env, void* raw_arguments) {
   const auto& arguments = *static_cast<const JavaVMInitArgs*>(raw_arguments);
+  // The results may point to where the host keeps the VM that it has.
+  if (life == Life::alive) return JNI_EEXIST;
   *vm = nullptr;
   *env = nullptr;
   if (!has_modern_arguments(arguments.version)) return JNI_EVERSION;
   if (arguments.nOptions < 0) return JNI_EINVAL;
+  // Before JNI_GetCreatedJavaVMs can hand it out.
+  [[maybe_unused]] static const auto* const functions = jni::java_vm.functions = &invocation_functions;
   if (Life before = Life::unborn; !life.compare_exchange_strong(before, Life::alive)) {
     return before == Life::alive ? JNI_EEXIST : JNI_ERR;
   }
-  Life after_failure = Life::unborn;
-  try {
-    configure(arguments);
-    after_failure = Life::ended;
-    jni::java_vm.functions = &invocation_functions;
-    JavaThread& thread = start_vm();
-    enter_native(thread);
-    *vm = &jni::java_vm;
-    *env = &thread;
-    return JNI_OK;
-  } catch (const StartupError& error) {
-    std::fprintf(stderr, "%s\n", error.message.c_str());
-    life = after_failure;
-    return JNI_ERR;
-  }
+  if (const jint error = create(arguments); error != JNI_OK) return error;
+  *vm = &jni::java_vm;
+  *env = JavaThread::current;
+  return JNI_OK;
 }
 
 jint JNI_GetCreatedJavaVMs(JavaVM** vms, jsize capacity, jsize* count) {

@@ -21,6 +21,7 @@
 #include "runtime/threads.hpp"
 #include "service/agents/agents.hpp"
 #include "service/service.hpp"
+#include "support/host_signals.hpp"
 #include "support/options.hpp"
 
 namespace fermata::vm {
@@ -32,6 +33,17 @@ constinit KnownMethod phase_2{system_class, "initPhase2", "(ZZ)I"};
 constinit KnownMethod phase_3{system_class, "initPhase3", "()V"};
 constinit KnownMethod print_stack_trace{"java/lang/Throwable", "printStackTrace", "()V"};
 constinit KnownMethod shutdown{"java/lang/Shutdown", "shutdown", "()V"};
+
+struct ClassLibrary {
+  enum : uint32_t { starting, usable, failed };
+};
+// A futex. Its accesses pair with each other.
+constinit std::atomic<uint32_t> class_library{ClassLibrary::starting};
+
+void settle_class_library(uint32_t outcome) {
+  class_library = outcome;
+  futex_wake(class_library);
+}
 
 void initialize(JavaThread& thread, std::initializer_list<const char*> names) {
   for (const char* name : names) KnownClass(name).get(thread);
@@ -78,6 +90,7 @@ void boot_class_library(JavaThread& thread) {
   // The JDK has printed the reason.
   if (phase_2.call<int32_t>(thread, false, false) != 0)
     throw StartupError{"Could not start the module system"};
+  settle_class_library(ClassLibrary::usable);
   jvmti::enter_start_phase(thread);
   phase_3.call(thread);
   service::start(thread);
@@ -97,6 +110,10 @@ void boot_class_library(JavaThread& thread) {
 }  // namespace
 
 JavaThread& start_vm() {
+  bool has_started = false;
+  const ScopeExit release_waiters([&] {
+    if (!has_started) settle_class_library(ClassLibrary::failed);
+  });
   execution_hooks = {interpret, bind_and_call_native, bind_builtins, verify_by_inference,
                      jni_function_table()};
   service::report_crashes();
@@ -106,6 +123,7 @@ JavaThread& start_vm() {
   create_safepoint_domain();
   install_signal_handlers();
   jit::start_compiler();
+  register_with_libjsig();
   load_java_library();
   open_boot_class_path();
   service::prepare();
@@ -119,7 +137,13 @@ JavaThread& start_vm() {
     report_boot_failure(*thread);
   }
   if (options.mark_a_lot) wake_collector_if_needed(*thread);
+  has_started = true;
   return *thread;
+}
+
+bool await_class_library() {
+  while (class_library == ClassLibrary::starting) futex_wait(class_library, ClassLibrary::starting);
+  return class_library == ClassLibrary::usable;
 }
 
 void end_vm(JavaThread& thread) {

@@ -6,6 +6,7 @@
 #include <csignal>
 
 #include "runtime/compiled_code.hpp"
+#include "support/host_signals.hpp"
 #include "support/options.hpp"
 
 namespace fermata::vm::jit {
@@ -29,19 +30,12 @@ void handle_fault(int number, siginfo_t* info, void* context) {
   (number == SIGBUS ? earlier_bus_action : earlier_segmentation_action).sa_sigaction(number, info, context);
 }
 
-// The earlier handler is ours or the library's, and takes a siginfo_t.
-void handle_first(int number, struct sigaction& earlier) {
-  sigaction(number, nullptr, &earlier);
-  struct sigaction action = earlier;
-  action.sa_sigaction = handle_fault;
-  sigaction(number, &action, nullptr);
-}
-
 }  // namespace
 
 void install_fault_handlers() {
-  handle_first(SIGBUS, earlier_bus_action);
-  if (options.safepoint_poll != SafepointPoll::word) handle_first(SIGSEGV, earlier_segmentation_action);
+  handle_first(SIGBUS, handle_fault, earlier_bus_action);
+  if (options.safepoint_poll != SafepointPoll::word)
+    handle_first(SIGSEGV, handle_fault, earlier_segmentation_action);
 }
 
 }  // namespace fermata::vm::jit

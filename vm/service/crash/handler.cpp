@@ -6,6 +6,8 @@
 #include <atomic>
 
 #include "service/crash/report.hpp"
+#include "support/host_hooks.hpp"
+#include "support/host_signals.hpp"
 #include "support/options.hpp"
 #include "support/system.hpp"
 
@@ -42,7 +44,8 @@ void report(const Crash& crash) {
   write_crash_details(console, crash);
 }
 
-void handle_crash(int /*number*/, siginfo_t* signal, void* context) {
+void handle_crash(int number, siginfo_t* signal, void* context) {
+  if (reporter != gettid() && pass_to_host(number, signal, context)) return;
   if (getpid() != vm_process) die();
   if (pid_t first = 0; !reporter.compare_exchange_strong(first, gettid())) {
     while (first != gettid()) pause();
@@ -54,10 +57,13 @@ void handle_crash(int /*number*/, siginfo_t* signal, void* context) {
   // A handler that has passed the signal on may have left it blocked.
   sigset_t faults;
   sigemptyset(&faults);
-  for (const int number : fatal_signals) sigaddset(&faults, number);
+  for (const int fault : fatal_signals) sigaddset(&faults, fault);
   pthread_sigmask(SIG_UNBLOCK, &faults, nullptr);
   report({*signal, *static_cast<ucontext_t*>(context)});
   clean_up_files();
+  const bool is_exhausted = is_out_of_native_memory();
+  if (number != SIGABRT || is_exhausted || is_vm_aborting()) run_abort_hook();
+  if (is_exhausted) _exit(1);  // A limit is no defect, and a core dump would show nothing.
   die();
 }
 
@@ -67,14 +73,14 @@ void install_crash_handler(void (*clean_up)()) {
   clean_up_files = clean_up;
   vm_process = getpid();
   report_paths = {with_process_id(options.error_file), with_process_id("/tmp/hs_err_pid%p.log")};
+  crash_reporter = handle_crash;
+  for (const int number : {SIGSEGV, SIGBUS, SIGILL, SIGFPE}) take_over_signal(number, handle_crash);
+  // The VM does not need this one, so a host that handles it keeps it.
   struct sigaction action = {};
+  if (sigaction(SIGABRT, nullptr, &action) != 0 || action.sa_handler != SIG_DFL) return;
   action.sa_sigaction = handle_crash;
   action.sa_flags = SA_SIGINFO | SA_ONSTACK | SA_NODEFER;
-  for (const int number : fatal_signals) {
-    struct sigaction earlier = {};
-    if (sigaction(number, nullptr, &earlier) == 0 && earlier.sa_handler == SIG_DFL)
-      sigaction(number, &action, nullptr);
-  }
+  sigaction(SIGABRT, &action, nullptr);
 }
 
 }  // namespace fermata::vm::service

@@ -136,6 +136,11 @@ void write_stops(CrashWriter& out) {
 
 }  // namespace
 
+bool is_out_of_native_memory() {
+  const std::type_info* thrown = abi::__cxa_current_exception_type();
+  return thrown != nullptr && *thrown == typeid(std::bad_alloc);
+}
+
 void write_crash_summary(CrashWriter& out, const Crash& crash) {
   const siginfo_t& signal = crash.signal;
   out.print("# Fermata VM " FERMATA_VERSION " has crashed: SIG{}", sigabbrev_np(signal.si_signo));
@@ -145,8 +150,7 @@ void write_crash_summary(CrashWriter& out, const Crash& crash) {
     signal.si_pid == getpid() ? out.print(", raised by itself\n")
                               : out.print(", sent by process {}\n", signal.si_pid);
   }
-  if (const std::type_info* thrown = abi::__cxa_current_exception_type();
-      thrown && *thrown == typeid(std::bad_alloc))
+  if (is_out_of_native_memory())
     out.print("# Cause: out of native memory. Raise the process's limit, or lower -Xmx.\n");
   out.attempt([&] {
     out.print("# Thread: ");

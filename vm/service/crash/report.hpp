@@ -17,4 +17,7 @@ void write_crash_summary(CrashWriter& out, const Crash& crash);
 // The stacks, the threads' states and the last stops.
 void write_crash_details(CrashWriter& out, const Crash& crash);
 
+// Whether the calling thread is aborting because nothing catches std::bad_alloc.
+bool is_out_of_native_memory();
+
 }  // namespace fermata::vm::service
