@@ -14,6 +14,8 @@
 #include <mutex>
 
 #include "support/clocks.hpp"
+#include "support/console.hpp"
+#include "support/host_hooks.hpp"
 #include "support/log_setup.hpp"
 #include "support/plain_text.hpp"
 #include "support/system.hpp"
@@ -143,13 +145,15 @@ void close_files(std::vector<Sink>& sinks, std::vector<Sink>& kept) {
 }
 
 void append(Sink& sink, std::string_view text) {
+  if (host_hooks.print != nullptr && !sink.output.name.starts_with("file="))
+    return print_at_once(text, sink.file == STDERR_FILENO ? stderr : stdout);
   sink.written += text.size();
   while (!text.empty()) {
     const ssize_t count = write(sink.file, text.data(), text.size());
     if (count < 0 && errno != EINTR) {
       if (!std::exchange(sink.has_failed, true)) {
-        std::fprintf(stderr, "Fermata VM warning: lines of the log %s are being lost: %s\n",
-                     sink.output.name.c_str(), std::strerror(errno));
+        print_warning(
+            fmt::format("lines of the log {} are being lost: {}", sink.output.name, std::strerror(errno)));
       }
       break;
     }

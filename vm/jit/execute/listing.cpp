@@ -22,7 +22,7 @@ int create_perf_map() {
   const std::string path = fmt::format("/tmp/perf-{}.map", getpid());
   unlink(path.c_str());
   const int file = open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644);
-  if (file < 0) fmt::print(stderr, "Fermata VM warning: cannot create {}: {}\n", path, std::strerror(errno));
+  if (file < 0) print_warning(fmt::format("cannot create {}: {}", path, std::strerror(errno)));
   return file;
 }
 

@@ -1,5 +1,4 @@
 // JNI's function table, and its functions on the thread's own state: exceptions, references and monitors.
-#include <cstdio>
 #include <cstdlib>
 
 #include "natives/jni/entry.hpp"
@@ -9,6 +8,8 @@
 #include "runtime/stack_trace.hpp"
 #include "runtime/strings.hpp"
 #include "runtime/threads.hpp"
+#include "support/console.hpp"
+#include "support/host_hooks.hpp"
 
 namespace fermata::vm::jni {
 
@@ -84,13 +85,13 @@ void describe_exception(JNIEnv* env) {
     const std::string name = to_modified_utf8(thread_fields::name.get(thread.object));
     {
       const BlockedScope blocked(thread);
-      std::fprintf(stderr, "Exception in thread \"%s\" ", name.c_str());
+      print_at_once("Exception in thread \"" + name + "\" ", stderr);
     }
     try {
       print_stack_trace.call_virtual(thread, throwable);
     } catch (const JavaException&) {
       take_pending_exception(thread);
-      std::fprintf(stderr, "%s\n", describe_throwable(throwable).c_str());
+      print_at_once(describe_throwable(throwable) + "\n", stderr);
     }
   }
   throwable.set(nullptr);
@@ -98,12 +99,12 @@ void describe_exception(JNIEnv* env) {
 
 void abort_with_message(JavaThread& thread, const char* message) {
   constexpr size_t printed_frames = 1024;
-  std::printf("FATAL ERROR in native method: %s\n", message);
+  print_at_once(std::string("FATAL ERROR in native method: ") + (message != nullptr ? message : "(null)") +
+                "\n");
   for (const TraceEntry& frame : capture_stack(thread, thread, printed_frames)) {
-    std::printf("\tat %s\n", frame.method->external_name().c_str());
+    print_at_once("\tat " + frame.method->external_name() + "\n");
   }
-  std::fflush(stdout);
-  std::abort();
+  abort_vm();
 }
 
 // The table grows as needed.

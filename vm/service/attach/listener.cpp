@@ -14,6 +14,7 @@
 
 #include "runtime/threads.hpp"
 #include "service/attach/operations.hpp"
+#include "support/console.hpp"
 
 namespace fermata::vm::service {
 namespace {
@@ -40,8 +41,7 @@ int open_socket() {
       listen(listener, max_clients) == 0 && std::rename(draft.c_str(), socket_path().c_str()) == 0) {
     return listener;
   }
-  fmt::print(stderr, "Fermata VM warning: tools cannot attach: {}: {}\n", socket_path(),
-             std::strerror(errno));
+  print_warning(fmt::format("tools cannot attach: {}: {}", socket_path(), std::strerror(errno)));
   unlink(draft.c_str());
   if (listener >= 0) close(listener);
   return -1;
