@@ -19,6 +19,10 @@ final class Classes extends ClassLoader implements Opcodes {
   }
 
   ClassWriter declare(int access, String name, String parent, String... interfaces) {
+    return declare(version, access, name, parent, interfaces);
+  }
+
+  ClassWriter declare(int version, int access, String name, String parent, String... interfaces) {
     ClassWriter writer = new ClassWriter(ClassWriter.COMPUTE_MAXS);
     writer.visit(version, access, name, null, parent, interfaces);
     if ((access & ACC_INTERFACE) == 0) {
