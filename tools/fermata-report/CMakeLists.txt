@@ -17,6 +17,7 @@ add_library(fermata_report STATIC
   analysis/summary.cpp
   analysis/timeline.cpp
   log/assembler.cpp
+  log/byte_source.cpp
   log/chunk_reader.cpp
   log/decorators.cpp
   log/markers.cpp
@@ -26,6 +27,7 @@ add_library(fermata_report STATIC
   output/charts.cpp
   output/html_report.cpp
   output/json_report.cpp
+  output/page_file.cpp
   output/progress_bar.cpp
   output/tables.cpp
   output/text_report.cpp

@@ -1,14 +1,15 @@
 // fermata-report: reads the logs, writes the reports, and chooses the exit status.
 #include <fmt/core.h>
-#include <sys/stat.h>
 
 #include <cerrno>
 #include <chrono>
+#include <csignal>
 #include <cstring>
-#include <memory>
 #include <stdexcept>
 
+#include "analysis/reading_notes.hpp"
 #include "options.hpp"
+#include "output/page_file.hpp"
 #include "output/progress_bar.hpp"
 #include "output/reports.hpp"
 #include "output/tables.hpp"
@@ -34,26 +35,9 @@ void complain(std::string_view message) {
 
 Nanos now() { return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count(); }
 
-void write_all(FILE* stream, const std::string& name, const std::string& text) {
-  if (stream == nullptr || std::fwrite(text.data(), 1, text.size(), stream) != text.size() ||
-      std::fflush(stream) != 0)
-    throw std::runtime_error(fmt::format("cannot write {}: {}", name, std::strerror(errno)));
-}
-
-using File = std::unique_ptr<FILE, int (*)(FILE*)>;
-
-// `--html gc.log*`, with the page's name forgotten, must not destroy the first log.
-void refuse_to_overwrite_a_log(const std::string& path) {
-  struct stat status {};
-  if (path.ends_with(".html") || path.ends_with(".htm") || stat(path.c_str(), &status) != 0 ||
-      status.st_size == 0 || !S_ISREG(status.st_mode))
-    return;
-  const File file(std::fopen(path.c_str(), "rb"), std::fclose);
-  std::string start(std::strlen("<!doctype html>"), '\0');
-  if (file) start.resize(std::fread(start.data(), 1, start.size(), file.get()));
-  if (start != "<!doctype html>")
-    throw std::runtime_error(
-        fmt::format("--html would overwrite {}, which is not a page; name another file", path));
+void print(const std::string& text) {
+  if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0)
+    throw std::runtime_error(fmt::format("cannot write standard output: {}", std::strerror(errno)));
 }
 
 Status check_safepoints_found(const std::vector<Summary>& logs) {
@@ -71,7 +55,7 @@ Status check_limit(const std::vector<Summary>& logs, Nanos limit) {
   Status status = done;
   for (const Summary& summary : logs) {
     const Nanos longest = summary.all.total.max();
-    if (limit == unknown || longest <= limit) continue;
+    if (longest <= limit) continue;
     complain(fmt::format("{} has a pause of {} ({} ns) at {}, above the limit of {}", log_name(summary),
                          format_duration(longest), longest, time_of(summary.worst.front()),
                          format_duration(limit)));
@@ -80,22 +64,32 @@ Status check_limit(const std::vector<Summary>& logs, Nanos limit) {
   return status;
 }
 
+// A gate must not pass a pause that it never saw.
+Status check_nothing_lost(const std::vector<Summary>& logs) {
+  Status status = done;
+  for (const Summary& summary : logs) {
+    for (const std::string& note : notes_on_lost_data(summary.log)) {
+      complain("--fail-above cannot vouch for the whole log. " + note);
+      status = failed;
+    }
+  }
+  return status;
+}
+
 Status run(const Options& options) {
-  if (!options.html_path.empty()) refuse_to_overwrite_a_log(options.html_path);
+  if (!options.html_path.empty()) refuse_to_overwrite_a_log(options.html_path, options.logs);
   std::vector<Summary> logs;
   for (const std::vector<std::string>& paths : options.logs) {
     ProgressBar bar(stderr, now());
     logs.push_back(summarize(paths, options.worst_count,
                              [&](int64_t read, int64_t size) { bar.update(read, size, now()); }));
   }
-  write_all(stdout, "standard output", options.json ? json_report(logs) : text_report(logs));
+  print(options.json ? json_report(logs) : text_report(logs));
   if (const Status status = check_safepoints_found(logs); status != done) return status;
-  if (!options.html_path.empty()) {
-    const std::string page = html_report(logs);
-    const File file(std::fopen(options.html_path.c_str(), "wb"), std::fclose);
-    write_all(file.get(), options.html_path, page);
-  }
-  return check_limit(logs, options.fail_above);
+  if (!options.html_path.empty()) write_page(options.html_path, html_report(logs));
+  if (options.fail_above == unknown) return done;
+  const Status status = check_limit(logs, options.fail_above);
+  return status != done ? status : check_nothing_lost(logs);
 }
 
 }  // namespace
@@ -103,6 +97,7 @@ Status run(const Options& options) {
 
 int main(int argc, char** argv) {
   using namespace fermata::report;
+  std::signal(SIGXFSZ, SIG_IGN);  // So that `ulimit -f` fails a write, which can then be undone.
   try {
     const std::optional<Options> options = parse_options(argc, argv);
     return options ? run(*options) : done;

@@ -61,7 +61,9 @@ std::optional<Options> parse_options(int argc, const char* const* argv) {
   app.add_option("--top", options.worst_count, "List this many of the worst stops, up to 500 (default 10)")
       ->type_name("N")
       ->check(CLI::Range(1, 500).description(""));
-  app.footer("Exit status: 0 done, 1 a pause above --fail-above, 2 an error, 3 no safepoints in the log.");
+  app.footer(
+      "Exit status: 0 done, 1 a pause above --fail-above, 2 an error, or lost data under\n--fail-above, 3 no "
+      "safepoints in the log.");
   try {
     app.parse(argc, argv);
   } catch (const CLI::Success& request) {

@@ -3,8 +3,7 @@
 
 namespace fermata::report {
 
-std::vector<std::string> reading_notes(const Summary& summary) {
-  const LogFacts& log = summary.log;
+std::vector<std::string> notes_on_lost_data(const LogFacts& log) {
   std::vector<std::string> notes;
   if (log.unreadable_lines > 0)
     notes.push_back(format_count(log.unreadable_lines, "safepoint line") + " could not be read.");
@@ -12,6 +11,14 @@ std::vector<std::string> reading_notes(const Summary& summary) {
     notes.push_back("Skipped " + format_count(log.overlong_lines, "line") + " over 1 MB.");
   for (const std::string& file : log.truncated_files)
     notes.push_back("The gzip data of " + file + " breaks off; what comes before the break was read.");
+  for (const std::string& file : log.unrecognized_files)
+    notes.push_back("Nothing in " + file + " looks like a JVM's log.");
+  return notes;
+}
+
+std::vector<std::string> reading_notes(const Summary& summary) {
+  const LogFacts& log = summary.log;
+  std::vector<std::string> notes = notes_on_lost_data(log);
   if (summary.timeline.runs() > 1)
     notes.push_back("The log spans " + format_count(summary.timeline.runs() - 1, "restart") +
                     ". The time between runs is left out.");

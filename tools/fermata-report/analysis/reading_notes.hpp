@@ -10,4 +10,7 @@ namespace fermata::report {
 
 std::vector<std::string> reading_notes(const Summary& summary);
 
+// Those of them that may stand for stops which were not counted.
+std::vector<std::string> notes_on_lost_data(const LogFacts& log);
+
 }  // namespace fermata::report

@@ -1,14 +1,8 @@
-// Cuts a file into chunks at line breaks. zlib passes through whatever is not gzip.
+// Cuts a file into chunks at line breaks.
 #include "log/chunk_reader.hpp"
 
-#include <fmt/core.h>
-#include <unistd.h>
-#include <zlib.h>
-
 #include <algorithm>
-#include <cerrno>
 #include <cstring>
-#include <stdexcept>
 
 #include "text/encoding.hpp"
 
@@ -53,36 +47,22 @@ void replace_carriage_returns(char* text, char* end) {
 
 }  // namespace
 
-ChunkReader::ChunkReader(const std::string& path)
-    : name_(path == "-" ? "standard input" : path),
-      file_(path == "-" ? gzdopen(dup(STDIN_FILENO), "rb") : gzopen(path.c_str(), "rb"), gzclose) {
-  if (!file_) throw std::runtime_error(fmt::format("cannot open {}: {}", name_, std::strerror(errno)));
+ChunkReader::ChunkReader(const std::string& path) : source_(path) {
   char mark[2];
-  partial_line_.assign(mark, read_bytes(mark, sizeof mark));
+  partial_line_.assign(mark, source_.read(mark, sizeof mark));
   // Windows PowerShell's `>` writes UTF-16, and says so in a byte-order mark.
   if (partial_line_ == "\xff\xfe") wide_encoding_ = "UTF-16LE";
   if (partial_line_ == "\xfe\xff") wide_encoding_ = "UTF-16BE";
   if (wide_encoding_ != nullptr) partial_line_.clear();
 }
 
-size_t ChunkReader::read_bytes(char* into, size_t count) {
-  const int got = gzread(file_.get(), into, count);
-  int status = Z_OK;
-  gzerror(file_.get(), &status);
-  if (got < 0)
-    throw std::runtime_error(fmt::format(
-        "cannot read {}: {}", name_, status == Z_ERRNO ? std::strerror(errno) : "its gzip data is damaged"));
-  truncated_ |= status == Z_BUF_ERROR;
-  return got;
-}
-
 size_t ChunkReader::read_text(std::string& buffer, size_t at) {
   // It never shrinks, or each block would be zeroed before it is read.
   if (buffer.size() < at + block_size) buffer.resize(at + block_size);
   char* const into = &buffer[at];
-  if (wide_encoding_ == nullptr) return read_bytes(into, block_size);
+  if (wide_encoding_ == nullptr) return source_.read(into, block_size);
   // Half a block of UTF-16 is at most three quarters of one in UTF-8.
-  undecoded_.append(into, read_bytes(into, block_size / 2));
+  undecoded_.append(into, source_.read(into, block_size / 2));
   std::string_view rest = undecoded_;
   const std::string text = take_as_utf8(wide_encoding_, rest);
   undecoded_.erase(0, undecoded_.size() - rest.size());
@@ -112,11 +92,6 @@ std::optional<std::string_view> ChunkReader::next(std::string& buffer) {
   }
   if (size == 0) return std::nullopt;
   return tidy(buffer.data(), size);
-}
-
-int64_t ChunkReader::position() const {
-  const int64_t offset = gzoffset(file_.get());
-  return offset >= 0 ? offset : gztell(file_.get());
 }
 
 }  // namespace fermata::report

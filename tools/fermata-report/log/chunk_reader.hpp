@@ -2,12 +2,11 @@
 #pragma once
 
 #include <cstdint>
-#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
 
-struct gzFile_s;
+#include "log/byte_source.hpp"
 
 namespace fermata::report {
 
@@ -21,24 +20,17 @@ class ChunkReader {
   // The chunk lies in `buffer`. Its lines end in LF, though the last line of a file may have no end.
   std::optional<std::string_view> next(std::string& buffer);
 
-  const std::string& name() const { return name_; }
-  // Bytes of the file consumed, where it has a position, and otherwise bytes delivered.
-  int64_t position() const;
+  const ByteSource& source() const { return source_; }
   int64_t overlong_lines() const { return overlong_lines_; }
-  // Whether a gzip stream ended early.
-  bool truncated() const { return truncated_; }
 
  private:
-  size_t read_bytes(char* into, size_t count);
   size_t read_text(std::string& buffer, size_t at);
 
-  std::string name_;
-  std::unique_ptr<gzFile_s, int (*)(gzFile_s*)> file_;
+  ByteSource source_;
   const char* wide_encoding_ = nullptr;
   std::string undecoded_;
   std::string partial_line_;
   int64_t overlong_lines_ = 0;
-  bool truncated_ = false;
 };
 
 }  // namespace fermata::report

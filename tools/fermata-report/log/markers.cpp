@@ -116,7 +116,12 @@ bool ends_within_marker(std::string_view text) {
     for (size_t length = shortest_telling; length <= word.size(); ++length)
       if (text.ends_with(word.substr(0, length))) return true;
   }
-  return false;
+  // Or sooner, in a line that has only its decorators, such as "[1.2s][info][safepoint] S".
+  const std::string_view line = text.substr(text.rfind('\n') + 1);
+  if (line.size() < 2 || line[0] != '[' || line[1] < '0' || line[1] > '9') return false;
+  const size_t decorators_end = line.find("] ");
+  return decorators_end == line.npos ||
+         words[static_cast<size_t>(Marker::safepoint)].starts_with(line.substr(decorators_end + 2));
 }
 
 }  // namespace fermata::report

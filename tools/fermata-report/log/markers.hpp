@@ -32,7 +32,7 @@ struct MarkerMatch {
 // The first marker at or after `from`.
 MarkerMatch find_marker(std::string_view text, size_t from);
 
-// Whether the text breaks off within the first words of a stop's line.
+// Whether the text breaks off before or within the first words of a stop's line.
 bool ends_within_marker(std::string_view text);
 
 }  // namespace fermata::report

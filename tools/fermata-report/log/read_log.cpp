@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 
 #include <algorithm>
+#include <atomic>
 #include <condition_variable>
 #include <exception>
 #include <map>
@@ -82,6 +83,18 @@ void sort_oldest_first(std::vector<std::string>& paths) {
   }
 }
 
+// A file that rotation has just begun may have such lines and no stop yet.
+bool has_collector_lines(std::string_view text) {
+  constexpr std::string_view signs[] = {"][gc",     "][safepoint",         "][logging",          "[GC",
+                                        "[Full GC", "GC log file created", "CommandLine flags: "};
+  return std::ranges::any_of(signs, [&](std::string_view sign) { return text.find(sign) != text.npos; });
+}
+
+bool is_blank(std::string_view text) {
+  constexpr std::string_view spaces_and_byte_order_mark = " \t\n\uFEFF";
+  return text.find_first_not_of(spaces_and_byte_order_mark) == text.npos;
+}
+
 class Pipeline {
  public:
   Pipeline(ChunkReader& reader, Assembler& assembler, std::function<void()> after_read)
@@ -98,6 +111,9 @@ class Pipeline {
     }
     if (failure_) std::rethrow_exception(failure_);
   }
+
+  // Once it has run.
+  bool has_seen_only_other_text() const { return has_text_ && !has_log_lines_; }
 
  private:
   struct Chunk {
@@ -125,6 +141,8 @@ class Pipeline {
     after_read_();
     reading.unlock();
     parse_records(*text, chunk->records);
+    if (!has_log_lines_ && (!chunk->records.empty() || has_collector_lines(*text))) has_log_lines_ = true;
+    if (!has_text_ && !is_blank(*text)) has_text_ = true;
     hand_in(number, std::move(chunk));
     return true;
   }
@@ -160,6 +178,8 @@ class Pipeline {
 
   Assembler& assembler_;
   std::function<void()> after_read_;
+  // They only ever become true. The accesses pair with each other, and with the end of the helper threads.
+  std::atomic<bool> has_text_{false}, has_log_lines_{false};
 
   std::mutex queue_mutex_;  // Guards the rest.
   std::condition_variable queue_changed_;
@@ -182,13 +202,16 @@ LogFacts read_log(std::vector<std::string> paths, StopSink& sink, const Progress
   int64_t done = 0;
   for (const std::string& path : paths) {
     ChunkReader reader(path);
-    Pipeline(reader, assembler, [&] {
-      if (progress) progress(done + reader.position(), size);
-    }).run();
-    done += reader.position();
-    facts.files.push_back(reader.name());
+    Pipeline pipeline(reader, assembler, [&] {
+      if (progress) progress(done + reader.source().position(), size);
+    });
+    pipeline.run();
+    const ByteSource& source = reader.source();
+    done += source.position();
+    facts.files.push_back(source.name());
     facts.overlong_lines += reader.overlong_lines();
-    if (reader.truncated()) facts.truncated_files.push_back(reader.name());
+    if (source.truncated()) facts.truncated_files.push_back(source.name());
+    if (pipeline.has_seen_only_other_text()) facts.unrecognized_files.push_back(source.name());
   }
   assembler.finish();
   return facts;

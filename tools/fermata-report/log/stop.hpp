@@ -64,6 +64,7 @@ struct LogFacts {
   int64_t overlong_lines = 0;
   int64_t duplicates = 0;  // Second appearances of a stop, which were not counted.
   std::vector<std::string> truncated_files;
+  std::vector<std::string> unrecognized_files;  // Not empty, but without a line that a JVM logs.
 };
 
 class StopSink {

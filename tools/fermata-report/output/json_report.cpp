@@ -95,6 +95,7 @@ Json describe(const Summary& summary) {
           {"duplicate_lines", summary.log.duplicates},
           {"files", summary.log.files},
           {"truncated_files", summary.log.truncated_files},
+          {"unrecognized_files", summary.log.unrecognized_files},
           {"phases", describe(summary.all)},
           {"operations", describe_each(summary.operations)},
           {"worst", describe_worst(summary)},
