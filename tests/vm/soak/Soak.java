@@ -4,6 +4,7 @@ import java.io.PrintStream;
 import java.lang.reflect.Method;
 import java.net.URL;
 import java.net.URLClassLoader;
+import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -16,7 +17,7 @@ import java.util.spi.ToolProvider;
 import java.util.stream.Stream;
 
 /**
- * Soak PROGRAMS [SEED SECONDS]: runs real programs in this process, one after another. See `run`.
+ * Soak PROGRAMS [SEED SECONDS LEAST_ROUNDS]: runs real programs in this process, one after another. See `run`.
  *
  * <p>Without a seed it runs each once, and records what it prints. With one it runs them in random order, amid
  * disturbances, and each must print that again. A line of PROGRAMS has a name, a class path, a main class and
@@ -24,6 +25,9 @@ import java.util.stream.Stream;
  */
 public class Soak {
   static final PrintStream console = System.out;
+
+  // -Dleak=BYTES keeps so much after each program, to show that the memory check notices.
+  static final List<ByteBuffer> leaked = new ArrayList<>();
 
   record Program(String name, String classPath, String main, String[] arguments) {
     static Program parse(String line) {
@@ -84,6 +88,7 @@ public class Soak {
     Disturbances.start(random.split());
     // Each runs once in a round. A first run loads JDK classes for good, and a late one would look like a leak.
     List<Program> round = new ArrayList<>();
+    int leastRuns = Integer.parseInt(arguments[3]) * programs.size();
     do {
       if (round.isEmpty()) round.addAll(programs);
       Program program = round.remove(random.nextInt(round.size()));
@@ -93,8 +98,9 @@ public class Soak {
         Checks.check(false, program.name + " has printed something else");
       }
       Disturbances.awaitProgress();
+      leaked.add(ByteBuffer.allocateDirect(Integer.getInteger("leak", 0)));
       console.println(program.name);
-    } while (System.nanoTime() < end);
+    } while (--leastRuns > 0 || System.nanoTime() < end);
     console.println("passed amid " + Disturbances.counts);
     System.exit(0);
   }
