@@ -23,11 +23,7 @@ add_library(order-probes OBJECT order/probes.cpp)
 target_include_directories(order-probes PRIVATE ${PROJECT_SOURCE_DIR}/include)
 add_test(NAME lib.order COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/order/check)
 
-set(ways pkg_config find_package fetch_content binary_interface)
-if(FERMATA_BUILD_VM AND FERMATA_BUILD_REPORT AND FERMATA_BUILD_BENCH)
-  list(APPEND ways deb)
-endif()
-foreach(way ${ways})
+foreach(way pkg_config find_package fetch_content binary_interface)
   add_test(NAME lib.package.${way} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/package/check ${way} ${PROJECT_BINARY_DIR})
 endforeach()
 

@@ -127,7 +127,10 @@ add_vm_test(programs.stressed "" ${run_programs} --case javap xalan jctools stre
             -- $<TARGET_FILE:fermata-java> -XX:+SafepointALot -Xmn4m)
 
 add_vm_test(soak "" ${here}/soak/run --minutes 0.2 --seed 1 --case rhino xalan jackson streams
-            -- $<TARGET_FILE:fermata-java>)
+            -- $<TARGET_FILE:fermata-java> -Xmx48m -Xms48m -Xmn4m)
+add_vm_test(soak.leaking "" ${here}/soak/run --minutes 0 --seed 1 --case streams
+            -- $<TARGET_FILE:fermata-java> -Xmx48m -Xms48m -XX:MaxDirectMemorySize=1g -Dleak=10000000)
+set_tests_properties(vm.soak.leaking PROPERTIES PASS_REGULAR_EXPRESSION "FAILED: the resident size has grown")
 
 # The JDK's tools and agents against running processes. Each class of tools/test_*.py is a test.
 compile_java(tools tools/java)

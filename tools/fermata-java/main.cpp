@@ -7,7 +7,6 @@
 #include <cstring>
 #include <filesystem>
 
-#include "java_home_folder.hpp"
 #include "support/basics.hpp"
 #include "support/java_home.hpp"
 #include "support/plain_text.hpp"
@@ -124,6 +123,42 @@ void select_vm(std::vector<char*>& arguments, const std::string& jdk, char* sele
   arguments.insert(arguments.begin() + 1, selector);
 }
 
+constexpr const char* own_help = R"(Fermata adds:
+    --create-java-home <folder>
+                  make a folder that serves as JAVA_HOME, so that build tools and
+                  the JVMs that they start run on Fermata; or refresh such a folder
+                  after the JDK or Fermata has changed. It takes no other option
+)";
+
+// Where the JDK's launcher prints its help for these arguments; null if they ask for none.
+FILE* help_stream(const std::vector<char*>& arguments) {
+  for (size_t index = 1; index < arguments.size() && arguments[index][0] == '-'; ++index) {
+    const std::string_view option = arguments[index];
+    if (option == "--help") return stdout;
+    if (option == "-help" || option == "-h" || option == "-?") return stderr;
+    // The launcher reads no further than these.
+    if (option == "-m" || option == "--module" || option.starts_with("--module=") || option == "-version" ||
+        option == "--version")
+      break;
+    if (takes_next_argument(option)) ++index;
+  }
+  return arguments.size() == 1 ? stderr : nullptr;
+}
+
+// For -fullversion, which libjli answers without a VM.
+std::string full_version(const std::string& jdk) {
+  for (const char* key : {"JAVA_RUNTIME_VERSION", "JAVA_VERSION"}) {
+    if (std::string version = vm::release_value(jdk, key); !version.empty()) return version;
+  }
+  return "17";
+}
+
+[[noreturn]] void create_java_home(const char* home, const std::string& jdk, const std::string& vm_folder) {
+  const std::string program = vm_folder + "/create-java-home";
+  execl(program.c_str(), program.c_str(), home, jdk.c_str(), (vm_folder + "/libjvm.so").c_str(), nullptr);
+  throw StartupError{"Cannot run " + program + ": " + std::strerror(errno)};
+}
+
 int run(int count, char** arguments) {
   const std::string jdk = vm::find_java_home();
   vm::refuse_other_releases(jdk);
@@ -131,16 +166,16 @@ int run(int count, char** arguments) {
   if (count > 1 && std::string_view(arguments[1]) == "--create-java-home") {
     if (count != 3 || *arguments[2] == '\0')
       throw StartupError{"Usage: fermata-java --create-java-home FOLDER"};
-    create_java_home(arguments[2], jdk, folder + "/libjvm.so");
-    return 0;
+    create_java_home(arguments[2], jdk, folder);
   }
   const LauncherLibrary library(jdk);
   std::vector<char*> expanded = library.expand(count, arguments);
+  FILE* const help = help_stream(expanded);
   std::string selector = "-XXaltjvm=" + folder;
   select_vm(expanded, jdk, selector.data());
-  const std::string version = vm::release_value(jdk, "JAVA_RUNTIME_VERSION");
-  return library.launch(std::move(expanded),
-                        version.empty() ? vm::release_value(jdk, "JAVA_VERSION") : version);
+  const int status = library.launch(std::move(expanded), full_version(jdk));
+  if (help != nullptr) std::fputs(own_help, help);
+  return status;
 }
 
 }  // namespace

@@ -20,6 +20,10 @@ public class Show {
       case "child":
         String java = System.getProperty("java.home").concat("/bin/java");
         return new ProcessBuilder(java, "-server", "Show", "java.vm.name").inheritIO().start().waitFor();
+      case "code-of-x": return System.getProperty("x").codePointAt(0);
+      case "refresh-home":
+        String home = System.getProperty("java.home");
+        return new ProcessBuilder(System.getenv("FERMATA"), "--create-java-home", home).inheritIO().start().waitFor();
       default: return System.getProperty(name, name);
     }
   }
