@@ -45,7 +45,8 @@ hot_loop: {
   pc += pc->operand;
   SAVE_PC();
   if ((frame->flags & Frame::guards_caller) != 0) pass_watermark(thread);
-  CompiledMethod* code = top == frame->operands() ? compiler->note_hot_loop(thread, rounds) : nullptr;
+  const bool is_replaceable = top == frame->operands() && (frame->flags & Frame::uses_reserved_stack) == 0;
+  CompiledMethod* code = is_replaceable ? compiler->note_hot_loop(thread, rounds) : nullptr;
   if (code == nullptr) POLL_AND_NEXT(0);
   const bool ends_segment = (frame->flags & Frame::starts_segment) != 0;
   const int result_slots = frame->method->result_slots;
@@ -88,7 +89,7 @@ do_raise:
   if (UNLIKELY(frame->flags != 0)) { \
     SAVE_PC(); \
     if ((frame->flags & Frame::guards_caller) != 0) goto at_watermark; \
-    if (frame->flags != Frame::starts_segment) release_monitors_to_return(thread); \
+    if (frame->flags != Frame::starts_segment) prepare_to_return(thread); \
     if (frame->flags != 0) goto end_segment; \
   } \
   frame = pop_frame(thread, frame); \
@@ -199,7 +200,9 @@ do_call_linked: {
 }
 
 overflow:
-  throw_stack_overflow(thread);
+  handle_stack_overflow(thread, callee, locals);
+  pc = frame->pc;
+  goto call_again;
 
 call_through_entry: {
   pc = frame->pc;

@@ -12,6 +12,7 @@
 #include "runtime/method_handles.hpp"
 #include "runtime/method_lookup.hpp"
 #include "runtime/monitors.hpp"
+#include "runtime/reserved_stack.hpp"
 #include "runtime/resolution.hpp"
 
 namespace fermata::vm {
@@ -44,6 +45,7 @@ bool catches(JavaThread& thread, const Pool& pool, uint16_t catch_type) {
 }
 
 Instruction* find_handler(JavaThread& thread, const Frame& frame) {
+  if ((frame.flags & Frame::has_returned) != 0) return nullptr;
   // The method's own handlers run with its monitor held.
   const Operation operation = operation_of(frame.pc);
   if (operation == Operation::enter_synchronized || operation == Operation::count_call) return nullptr;
@@ -129,8 +131,12 @@ Method* follow_linker(JavaThread& thread, const Method& linker, Slot*& top) {
   return linker.linker == Linker::to_special ? target : select_method(thread, receiver->klass(), target);
 }
 
-void release_monitors_to_return(JavaThread& thread) {
-  if (!release_monitors(thread, thread.top_frame)) throw_new(thread, errors::illegal_monitor_state);
+void prepare_to_return(JavaThread& thread) {
+  Frame* frame = thread.top_frame;
+  if (!release_monitors(thread, frame)) throw_new(thread, errors::illegal_monitor_state);
+  if ((frame->flags & Frame::uses_reserved_stack) == 0) return;
+  frame->flags |= Frame::has_returned;
+  throw_stack_overflow(thread, "Delayed StackOverflowError due to ReservedStackAccess annotated method");
 }
 
 Operation report_instruction(JavaThread& thread) {
@@ -162,6 +168,7 @@ Slot* unwind(JavaThread& thread) {
     }
     if (!release_monitors(thread, frame)) complain_of_unbalanced_locking(thread);
     if ((frame->flags & Frame::guards_caller) != 0) pass_watermark(thread);
+    if ((frame->flags & Frame::uses_reserved_stack) != 0) close_reserved_stack(thread);
     const bool is_last = (frame->flags & Frame::starts_segment) != 0;
     frame = pop_frame(thread, frame);
     if (is_last) return nullptr;

@@ -25,8 +25,9 @@ Object* new_multi_array_from(JavaThread& thread, Class* array_class, const Slot*
 // The method that a linker calls. Takes a trailing MemberName off the operands.
 Method* follow_linker(JavaThread& thread, const Method& linker, Slot*& top);
 
-// Before the top frame returns. Throws IllegalMonitorStateException if its locking was unbalanced.
-void release_monitors_to_return(JavaThread& thread);
+// Before the top frame returns. Throws IllegalMonitorStateException if its locking was unbalanced, and the
+// StackOverflowError that it has put off.
+void prepare_to_return(JavaThread& thread);
 
 // Pops frames until one handles the pending exception, and returns the end of that frame's operands. Null if
 // the segment has no handler; then it is gone and the exception is still pending. Throws nothing.

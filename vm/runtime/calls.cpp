@@ -13,10 +13,9 @@ namespace fermata::vm {
 Slot call_with_slots(JavaThread& thread, Method* method, std::span<const Slot> arguments) {
   FERMATA_VM_ASSERT(arguments.size() == method->argument_slots && thread.pending_exception == nullptr);
   note_possible_safepoint();
-  check_native_stack(thread);
   Slot* const top = thread.stack_top();
-  if (top + method->frame_slots > thread.stack_limit) throw_stack_overflow(thread);
-  std::ranges::copy(arguments, top);
+  std::ranges::copy(arguments, top);  // The stack's reserve has room for them.
+  check_stacks_for_call(thread, method, top);
   // Pairs with the store that binds a native method.
   return method->entry.load(std::memory_order_acquire)(thread, method, top);
 }

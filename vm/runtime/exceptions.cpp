@@ -9,6 +9,7 @@
 #include "runtime/core_classes.hpp"
 #include "runtime/events.hpp"
 #include "runtime/initialization.hpp"
+#include "runtime/reserved_stack.hpp"
 #include "runtime/stack_trace.hpp"
 #include "runtime/strings.hpp"
 
@@ -84,9 +85,21 @@ void throw_class_file_error(JavaThread& thread, const ClassFileError& error) {
   throw_new(thread, error.java_class, error.message);
 }
 
-void throw_stack_overflow(JavaThread& thread) {
+void throw_stack_overflow(JavaThread& thread, std::string_view message) {
   require_started("java/lang/StackOverflowError", "try a larger -Xss");
-  throw_without_constructor(thread, stack_overflow_error.get(thread), {});
+  throw_without_constructor(thread, stack_overflow_error.get(thread), message);
+}
+
+void handle_stack_overflow(JavaThread& thread) {
+  if (!open_reserved_stack(thread)) throw_stack_overflow(thread);
+}
+
+void handle_stack_overflow(JavaThread& thread, Method* callee, Slot* arguments) {
+  {
+    const NativeFrame frame(thread, callee, arguments);
+    if (open_reserved_stack(thread)) return;
+  }
+  throw_stack_overflow(thread);
 }
 
 void throw_out_of_memory(JavaThread& thread, std::string_view message) {

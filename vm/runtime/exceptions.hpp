@@ -49,7 +49,7 @@ Ref new_throwable(JavaThread& thread, Class* klass, Handle message, Handle cause
 [[noreturn]] void throw_new(JavaThread& thread, Class* klass, Handle message, Handle cause = {});
 [[noreturn]] void throw_class_file_error(JavaThread& thread, const ClassFileError& error);
 // These two run no Java code, so they work with no stack or heap left.
-[[noreturn]] void throw_stack_overflow(JavaThread& thread);
+[[noreturn]] void throw_stack_overflow(JavaThread& thread, std::string_view message = {});
 [[noreturn]] void throw_out_of_memory(JavaThread& thread, std::string_view message = "Java heap space");
 
 inline Ref take_pending_exception(JavaThread& thread) {
@@ -62,11 +62,25 @@ inline void require_non_null(JavaThread& thread, Handle object) {
   if (object.is_null()) throw_new(thread, errors::null_pointer);
 }
 
-// Throws StackOverflowError if the C++ stack is nearly used up. Call it in every unbounded recursion.
+// A stack is used up. Throws StackOverflowError, unless the thread may go on in its reserved zone. The second
+// is for a call that has no frame yet, and keeps its arguments alive.
+void handle_stack_overflow(JavaThread& thread);
+void handle_stack_overflow(JavaThread& thread, Method* callee, Slot* arguments);
+
+inline bool is_native_stack_used_up(const JavaThread& thread) {
+  return static_cast<const char*>(__builtin_frame_address(0)) < thread.native_stack_limit;
+}
+
+// Call it in every unbounded recursion.
 inline void check_native_stack(JavaThread& thread) {
-  if (static_cast<const char*>(__builtin_frame_address(0)) < thread.native_stack_limit) [[unlikely]] {
-    throw_stack_overflow(thread);
-  }
+  if (is_native_stack_used_up(thread)) [[unlikely]]
+    handle_stack_overflow(thread);
+}
+
+// Before C++ calls a method whose arguments are in place.
+inline void check_stacks_for_call(JavaThread& thread, Method* callee, Slot* arguments) {
+  while (is_native_stack_used_up(thread) || arguments + callee->frame_slots > thread.stack_limit)
+    [[unlikely]] handle_stack_overflow(thread, callee, arguments);
 }
 
 inline constinit KnownField<Ref> throwable_message{"java/lang/Throwable", "detailMessage"};

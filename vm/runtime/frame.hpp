@@ -17,9 +17,11 @@ struct Frame {
   enum Flag : uint64_t {
     starts_segment = 1,  // Returns to C++.
     holds_monitors = 2,
-    operands_are_dead = 4,  // An exception is looking for its handler.
-    guards_caller = 8,      // The marker has not seen the caller. See runtime/watermarks.hpp.
-    is_compiled = 16,       // Stands for a run of compiled frames. See runtime/compiled_code.hpp.
+    operands_are_dead = 4,     // An exception is looking for its handler.
+    guards_caller = 8,         // The marker has not seen the caller. See runtime/watermarks.hpp.
+    is_compiled = 16,          // Stands for a run of compiled frames. See runtime/compiled_code.hpp.
+    uses_reserved_stack = 32,  // See runtime/reserved_stack.hpp.
+    has_returned = 64,         // What it throws now is for its caller, whatever handlers it has.
   };
 
   Frame* caller;

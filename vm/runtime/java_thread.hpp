@@ -40,9 +40,15 @@ struct PendingDefinition {
   bool operator==(const PendingDefinition&) const = default;
 };
 
-// How often and how long a thread has been in some state. Only that thread writes it.
+// How often and how long a thread has been in some state. See begin_status for who writes it.
 struct WaitStatistics {
   std::atomic<int64_t> count{0}, nanoseconds{0};
+  std::atomic<int64_t> since{0};  // 0 unless a wait is being timed.
+
+  int64_t total_nanoseconds() const {
+    const int64_t start = since.load(std::memory_order_relaxed);
+    return nanoseconds.load(std::memory_order_relaxed) + (start != 0 ? monotonic_nanoseconds() - start : 0);
+  }
 };
 
 // What the marker has yet to see of a thread. See runtime/watermarks.hpp.
@@ -84,6 +90,10 @@ class alignas(256) JavaThread {
   Slot* stack_base = nullptr;
   size_t stack_bytes = 0;
   const char* native_stack_limit = nullptr;
+  // See runtime/reserved_stack.hpp. The user is a Frame or a compiled frame's return slot, and null as a
+  // rule.
+  size_t reserved_native_bytes = 0;
+  const void* reserved_stack_user = nullptr;
   std::atomic<fermata_thread_id> mutator_id{0};  // 0 until the thread has attached itself.
   size_t live_index = 0;
   pid_t os_id = 0;
@@ -134,6 +144,15 @@ inline void leave_blocked(JavaThread& thread) {
   fermata_leave_blocked(thread.mutator);
   if (checks_safepoint_budget) [[unlikely]]
     resume_budget();
+}
+
+// False, and still blocked, if a stop, a handshake or a suspension would hold the thread.
+inline bool try_leave_blocked(JavaThread& thread) {
+  thread.stack_state.store(StackState::changing, std::memory_order_relaxed);
+  if (!fermata_try_leave_blocked(thread.mutator)) return false;
+  if (checks_safepoint_budget) [[unlikely]]
+    resume_budget();
+  return true;
 }
 
 // For waiting, and for long work that touches only immovable arrays held in handles.

@@ -13,6 +13,7 @@
 
 #include "runtime/biased_locking.hpp"
 #include "runtime/exceptions.hpp"
+#include "runtime/inflated_monitor.hpp"
 #include "runtime/waiting.hpp"
 #include "support/options.hpp"
 
@@ -25,75 +26,9 @@ constexpr size_t max_monitors = size_t{1} << 26;
 // between.
 constexpr int spin_limit = 192, spins_between_looks = 32;
 
-// Lives on the waiting thread's stack. Only the monitor's owner touches the links.
-struct Waiter {
-  JavaThread* thread;
-  Waiter *previous = this, *next = this;
-  bool is_notified = false;
-  std::atomic<bool> may_proceed{false};
-
-  bool is_alone() const { return next == this; }
-  void unlink() {
-    previous->next = next;
-    next->previous = previous;
-    previous = next = this;
-  }
-  void append_to(Waiter& list) {
-    previous = std::exchange(list.previous, this);
-    previous->next = this;
-    next = &list;
-  }
-};
-
-struct alignas(64) Monitor {
-  static constexpr uint32_t has_sleepers = 1;
-
-  std::atomic<uint32_t> state{0};  // owner << 1 | has_sleepers, and the futex.
-  uint32_t recursions = 0;
-  // Threads that will touch this record after a safepoint. Relaxed, because only stops read it.
-  std::atomic<uint32_t> users{0};
-  Object* object = nullptr;
-  Waiter waiting{nullptr}, notified{nullptr};
-
-  // Relaxed: outside a stop, a thread only ever looks for itself here.
-  uint32_t owner() const { return state.load(std::memory_order_relaxed) >> 1; }
-
-  // Pairs with the exchange in release().
-  bool try_acquire(uint32_t id, uint32_t sleepers) {
-    uint32_t expected = 0;
-    return state.load(std::memory_order_relaxed) == 0 &&
-           state.compare_exchange_strong(expected, id << 1 | sleepers, std::memory_order_acquire);
-  }
-
-  // In the blocked state. A thread that has slept cannot know whether others still do, and assumes so.
-  void acquire(uint32_t id) {
-    for (uint32_t sleepers = 0; !try_acquire(id, sleepers); sleepers = has_sleepers) {
-      // Relaxed: the bit only asks the exchange in release() for a wake-up.
-      uint32_t seen = state.load(std::memory_order_relaxed);
-      if (seen != 0 && state.compare_exchange_strong(seen, seen | has_sleepers, std::memory_order_relaxed)) {
-        futex_wait(state, seen | has_sleepers);
-      }
-    }
-  }
-
-  // Notified threads wake one for each release, since only one of them could enter.
-  void release() {
-    JavaThread* woken = nullptr;
-    if (!notified.is_alone()) {
-      Waiter& first = *notified.next;
-      woken = first.thread;
-      first.unlink();
-      // Pairs with the load in await_interruptibly; the permit orders them.
-      first.may_proceed.store(true, std::memory_order_relaxed);
-    }
-    if ((state.exchange(0, std::memory_order_release) & has_sleepers) != 0) futex_wake(state, 1);
-    if (woken != nullptr) woken->wait_permit.grant();
-  }
-};
-
 struct MonitorTable {
   std::mutex lock;  // Taken only in the running state, so a stop finds it free.
-  Monitor* records = nullptr;
+  InflatedMonitor* records = nullptr;
   std::vector<uint32_t> in_use, vacant;
   size_t examined = 0;  // So many at the start of in_use were busy when a stop last looked.
 };
@@ -101,13 +36,13 @@ struct MonitorTable {
 MonitorTable& table = immortal<MonitorTable>();
 
 bool is_inflated(uint32_t word) { return (word & inflated_tag) != 0; }
-Monitor& monitor_in(uint32_t word) { return table.records[word >> 2]; }
+InflatedMonitor& monitor_in(uint32_t word) { return table.records[word >> 2]; }
 uint32_t thin_form(uint32_t word) { return is_biased(word) ? without_bias(word) : word; }
 uint32_t owner_in(uint32_t word) {
   return is_inflated(word) ? monitor_in(word).owner() : thin_form(word) >> lock_owner_shift;
 }
 
-Monitor& inflate(Object* object) {
+InflatedMonitor& inflate(Object* object) {
   // Each acquire load pairs with the exchange that publishes a record.
   uint32_t word = lock_word_of(object).load(std::memory_order_acquire);
   if (is_inflated(word)) return monitor_in(word);
@@ -116,18 +51,16 @@ Monitor& inflate(Object* object) {
   if (is_inflated(word)) return monitor_in(word);
 
   if (table.records == nullptr)
-    table.records = reinterpret_cast<Monitor*>(reserve_memory(max_monitors * sizeof(Monitor)));
+    table.records =
+        reinterpret_cast<InflatedMonitor*>(reserve_memory(max_monitors * sizeof(InflatedMonitor)));
   if (table.records == nullptr || table.in_use.size() == max_monitors)
     fatal("there is no memory for another monitor");
   if (table.vacant.empty()) table.vacant.push_back(table.in_use.size());
   const uint32_t index = table.in_use.emplace_back(table.vacant.back());
   table.vacant.pop_back();
-  Monitor& monitor = *new (table.records + index) Monitor;
-  monitor.object = object;
+  InflatedMonitor& monitor = *new (table.records + index) InflatedMonitor(object);
   do {
-    // The exchange publishes both.
-    monitor.state.store(thin_form(word) >> lock_owner_shift << 1, std::memory_order_relaxed);
-    monitor.recursions = (thin_form(word) & recursion_mask) / one_recursion;
+    monitor.inherit(thin_form(word) >> lock_owner_shift, (thin_form(word) & recursion_mask) / one_recursion);
   } while (!lock_word_of(object).compare_exchange_weak(word, index << 2 | inflated_tag,
                                                        std::memory_order_acq_rel));
   return monitor;
@@ -141,23 +74,7 @@ bool try_enter(uint32_t id, Object* object) {
     const uint32_t entered = word == 0 ? id << lock_owner_shift : word + one_recursion;
     if (lock_word_of(object).compare_exchange_weak(word, entered, std::memory_order_acquire)) return true;
   }
-  Monitor& monitor = monitor_in(word);
-  if (monitor.owner() != id) return monitor.try_acquire(id, 0);
-  ++monitor.recursions;
-  return true;
-}
-
-void acquire_blocking(JavaThread& thread, Monitor& monitor) {
-  if (monitor.try_acquire(thread.lock_id, 0)) return;
-  thread.contended_monitor = monitor.object;
-  monitor.users.fetch_add(1, std::memory_order_relaxed);
-  {
-    const StatusScope status(thread, ThreadStatus::blocked);
-    const BlockedScope blocked(thread);
-    monitor.acquire(thread.lock_id);
-  }
-  monitor.users.fetch_sub(1, std::memory_order_relaxed);
-  thread.contended_monitor = nullptr;
+  return monitor_in(word).try_enter(id);
 }
 
 void require_owner(JavaThread& thread, Ref object) {
@@ -182,8 +99,8 @@ Object* acquire_monitor(JavaThread& thread, Ref object) {
     has_entered = spins % spins_between_looks == 0 && try_enter(thread.lock_id, locked);
   }
   if (!has_entered) {
-    Monitor& monitor = inflate(locked);
-    if (!try_enter(thread.lock_id, locked)) acquire_blocking(thread, monitor);
+    InflatedMonitor& monitor = inflate(locked);
+    monitor.enter(thread);
     locked = monitor.object;
   }
   return locked;
@@ -196,12 +113,7 @@ void release_monitor(Object* object) {
     const uint32_t left = (word & recursion_mask) == 0 ? 0 : word - one_recursion;
     if (lock_word_of(object).compare_exchange_weak(word, left, std::memory_order_acq_rel)) return;
   }
-  Monitor& monitor = monitor_in(word);
-  if (monitor.recursions == 0) {
-    monitor.release();
-  } else {
-    --monitor.recursions;
-  }
+  monitor_in(word).exit();
 }
 
 void enter_monitor(JavaThread& thread, Ref object, Frame* frame) {
@@ -231,39 +143,16 @@ void wait_on_monitor(JavaThread& thread, Handle object, int64_t milliseconds) {
   require_owner(thread, object);
   if (take_interrupt(thread)) throw_new(thread, errors::interrupted);
 
-  Monitor& monitor = inflate(object.get());
-  monitor.users.fetch_add(1, std::memory_order_relaxed);
-  Waiter self{&thread};
-  self.append_to(monitor.waiting);
-  const uint32_t recursions = std::exchange(monitor.recursions, 0);
-  thread.awaited_monitor = object.get();
-  {
-    const StatusScope status(thread, milliseconds == 0 ? ThreadStatus::waiting : ThreadStatus::timed_waiting);
-    monitor.release();
-    await_interruptibly(thread, milliseconds == 0 ? no_deadline : deadline_after(milliseconds, 1'000'000),
-                        self.may_proceed);
-  }
-  thread.awaited_monitor = nullptr;
-  acquire_blocking(thread, monitor);
-  self.unlink();
-  monitor.recursions = recursions;
-  monitor.users.fetch_sub(1, std::memory_order_relaxed);
   // A notified thread keeps its interrupt for later, so that the notification is not lost.
-  if (!self.is_notified && take_interrupt(thread)) throw_new(thread, errors::interrupted);
+  if (!inflate(object.get()).wait(thread, milliseconds) && take_interrupt(thread))
+    throw_new(thread, errors::interrupted);
 }
 
 void notify_monitor(JavaThread& thread, Ref object, bool all) {
   require_owner(thread, object);
   const uint32_t word = lock_word_of(object).load(std::memory_order_acquire);
-  if (!is_inflated(word)) return;
-  Monitor& monitor = monitor_in(word);
-  while (!monitor.waiting.is_alone()) {
-    Waiter& first = *monitor.waiting.next;
-    first.unlink();
-    first.is_notified = true;
-    first.append_to(monitor.notified);
-    if (!all) return;
-  }
+  note_possible_safepoint();
+  if (is_inflated(word)) monitor_in(word).notify(thread, all);
 }
 
 size_t unexamined_monitors() {
@@ -274,8 +163,8 @@ size_t unexamined_monitors() {
 void deflate_some_monitors(size_t count) {
   for (; count > 0 && table.examined < table.in_use.size(); --count) {
     uint32_t& index = table.in_use[table.examined];
-    const Monitor& monitor = table.records[index];
-    if (monitor.owner() != 0 || monitor.users.load(std::memory_order_relaxed) != 0) {
+    const InflatedMonitor& monitor = table.records[index];
+    if (!monitor.is_idle()) {
       ++table.examined;
       continue;
     }

@@ -15,6 +15,8 @@ namespace fermata::vm {
 namespace {
 
 fermata_domain* domain = nullptr;
+// Keeps a thread from being suspended between suspending another and saying so, which nobody could undo.
+fermata_mutex suspension_lock{};
 
 void on_request(fermata_thread* mutator, uint32_t bits, void* /*unused*/) {
   if ((bits & budget_request) != 0) note_budgeted_poll(mutator);
@@ -69,20 +71,11 @@ void run_handshake(fermata_thread* mutator, void* log) {
 
 // Zero unless the thread of the java.lang.Thread is alive.
 fermata_thread_id mutator_id_of(JavaThread& thread, Handle target) {
-  while (const JavaThread* record = record_of(target)) {
-    // Pairs with the store in bind_current_thread.
-    const fermata_thread_id id = record->mutator_id.load(std::memory_order_acquire);
-    // Look again, or the id might be that of the next thread to use the record.
-    if (id != 0 && record_of(target) == record) return id;
-    yield_thread(thread);
-  }
-  return 0;
-}
-
-// Threads read and change it only in the running state, with sequential consistency, pairing with each other.
-std::atomic<bool>* suspension_of(Handle target) {
-  JavaThread* record = record_of(target);
-  return record != nullptr ? &record->is_suspended : nullptr;
+  const JavaThread* record = attached_record_of(thread, target);
+  if (record == nullptr) return 0;
+  const fermata_thread_id id = record->mutator_id;
+  // Look again, or the id might be that of the next thread to use the record.
+  return record_of(target) == record ? id : 0;
 }
 
 }  // namespace
@@ -165,27 +158,45 @@ bool handshake(JavaThread& thread, const char* name, Handle target,
   });
 }
 
-void suspend_thread(JavaThread& thread, Handle target) {
-  const fermata_thread_id id = mutator_id_of(thread, target);
-  const RequestScope scope(thread);
-  const int64_t requested_at = monotonic_nanoseconds();
-  // The library counts suspensions, and Java does not.
-  if (id == thread.mutator_id) {
-    thread.is_suspended = true;
-    fermata_suspend(domain, id);
-  } else if (id != 0 && fermata_suspend(domain, id) == FERMATA_OK) {
-    std::atomic<bool>* is_suspended = suspension_of(target);
-    if (is_suspended == nullptr || is_suspended->exchange(true)) fermata_resume(domain, id);
-    log_handshake(thread, "SuspendThread", requested_at, 1, 0);
+JavaThread* attached_record_of(JavaThread& thread, Handle target) {
+  note_possible_safepoint();
+  for (;; yield_thread(thread)) {
+    JavaThread* record = record_of(target);
+    // Pairs with the store in bind_current_thread.
+    if (record == nullptr || record->mutator_id.load(std::memory_order_acquire) != 0) return record;
   }
 }
 
-void resume_thread(JavaThread& thread, Handle target) {
+// The library counts suspensions, and Java does not: is_suspended stands for exactly one of them. Its
+// accesses are sequentially consistent, and pair with each other.
+bool suspend_thread(JavaThread& thread, Handle target) {
   const fermata_thread_id id = mutator_id_of(thread, target);
-  std::atomic<bool>* is_suspended = suspension_of(target);
-  if (is_suspended == nullptr || !is_suspended->exchange(false)) return;
+  JavaThread* record = record_of(target);
+  if (record == nullptr || id == 0) return false;
+  const RequestScope scope(thread);
+  if (record == &thread) {
+    thread.is_suspended = true;
+    return fermata_suspend(domain, id) == FERMATA_OK;
+  }
+  const int64_t requested_at = monotonic_nanoseconds();
+  bool has_suspended = false;
+  fermata_mutex_lock(&suspension_lock, thread.mutator);
+  if (fermata_suspend(domain, id) == FERMATA_OK) {
+    has_suspended = !record->is_suspended.exchange(true);
+    if (!has_suspended) fermata_resume(domain, id);
+  }
+  fermata_mutex_unlock(&suspension_lock);
+  log_handshake(thread, "SuspendThread", requested_at, 1, 0);
+  return has_suspended;
+}
+
+bool resume_thread(JavaThread& thread, Handle target) {
+  const fermata_thread_id id = mutator_id_of(thread, target);
+  JavaThread* record = record_of(target);
+  if (record == nullptr || id == 0 || !record->is_suspended.exchange(false)) return false;
   // A thread that suspends itself sets its flag a moment before.
   while (fermata_resume(domain, id) == FERMATA_NOT_SUSPENDED) yield_thread(thread);
+  return true;
 }
 
 void throw_asynchronously(JavaThread& target, Ref throwable) {

@@ -27,9 +27,12 @@ bool handshake(JavaThread& thread, const char* name, fermata_thread_id id,
 // The same for every attached thread; the calls may overlap. False if the VM has ended.
 bool handshake_all(JavaThread& thread, const char* name, FunctionRef<void(JavaThread&)> operation);
 
-// Thread.suspend and Thread.resume.
-void suspend_thread(JavaThread& thread, Handle target);
-void resume_thread(JavaThread& thread, Handle target);
+// The record of a java.lang.Thread, once that thread has attached itself. Null unless it is alive.
+JavaThread* attached_record_of(JavaThread& thread, Handle target);
+
+// Thread.suspend and Thread.resume. False if the thread is not alive, or is in that state already.
+bool suspend_thread(JavaThread& thread, Handle target);
+bool resume_thread(JavaThread& thread, Handle target);
 // While `target` stands still. It throws at its next poll in Java code, never inside the VM or native code.
 void throw_asynchronously(JavaThread& target, Ref throwable);
 

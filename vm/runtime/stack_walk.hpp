@@ -19,6 +19,8 @@ class StackWalk {
 
   // Null for a frame of compiled code.
   Frame* interpreted_frame() const { return compiled_ ? nullptr : frame_; }
+  // Otherwise this one, which may stand for several methods.
+  const CompiledFrame& compiled_frame() const { return compiled_; }
 
   // Zero in a compiled frame if the local is not read again.
   Slot local(size_t index) const {

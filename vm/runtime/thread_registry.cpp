@@ -9,6 +9,7 @@
 #include "runtime/allocation.hpp"
 #include "runtime/calls.hpp"
 #include "runtime/monitors.hpp"
+#include "runtime/reserved_stack.hpp"
 #include "runtime/safepoints.hpp"
 
 namespace fermata::vm {
@@ -49,9 +50,11 @@ JavaThread* take_record() {
   return thread;
 }
 
-const char* find_native_stack_limit() {
+void set_native_stack_limit(JavaThread& thread) {
   const auto [lowest, size] = own_stack();
-  return lowest + std::min(native_stack_reserve, size / 2);
+  const size_t reserve = std::min(native_stack_reserve, size / 2);
+  thread.reserved_native_bytes = reserve / 4;
+  thread.native_stack_limit = lowest + reserve + thread.reserved_native_bytes;
 }
 
 // A thread that came with a signal stack keeps its own.
@@ -71,7 +74,8 @@ JavaThread* new_thread_record(size_t java_stack_size) {
   if (thread == nullptr) return nullptr;
   // Twice the size, because programs choose it with HotSpot's smaller compiled frames in mind.
   const size_t usable = 2 * std::clamp(java_stack_size, 32 * kib, gib);
-  thread->stack_bytes = align_up(usable + java_stack_reserve + signal_stack_size, page_size());
+  thread->stack_bytes =
+      align_up(usable + reserved_java_bytes + java_stack_reserve + signal_stack_size, page_size());
   thread->stack_base = reinterpret_cast<Slot*>(reserve_memory(thread->stack_bytes));
   if (thread->stack_base == nullptr) {
     recycle_thread_record(*thread);
@@ -90,7 +94,7 @@ void recycle_thread_record(JavaThread& thread) {
   thread.object = thread.pending_exception = thread.asynchronous_exception = nullptr;
   thread.critical_sections.clear();
   thread.local_references.clear();
-  thread.is_daemon = thread.is_counted = thread.is_in_native = false;
+  thread.is_daemon = thread.is_in_native = false;
   thread.unmarked_stack = {};
   // spare_lock orders these with the record's next user. For stale readers, see mutator_id_of.
   thread.stack_state = StackState::changing;
@@ -104,7 +108,7 @@ void recycle_thread_record(JavaThread& thread) {
 }
 
 fermata_status bind_current_thread(JavaThread& thread) {
-  thread.native_stack_limit = find_native_stack_limit();
+  set_native_stack_limit(thread);
   use_signal_stack(thread, true);
   if (const fermata_status status = fermata_attach(safepoint_domain(), "java", &thread.mutator);
       status != FERMATA_OK) {
@@ -134,32 +138,44 @@ void list_thread(JavaThread& thread) {
   registry.live.push_back(&thread);
 }
 
-void count_thread(JavaThread& thread) {
+int32_t count_thread(JavaThread& thread) {
   const std::lock_guard lock(registry.lock);
   ThreadCounts& counts = registry.counts;
   thread.is_counted = true;
   ++counts.started;
-  counts.peak = std::max(counts.peak, ++counts.live);
+  ++counts.live;
   counts.daemons += thread.is_daemon ? 1 : 0;
+  return std::exchange(counts.peak, std::max(counts.peak, counts.live));
 }
 
-uint64_t bytes_allocated_by_ended_threads() { return registry.bytes_of_ended_threads; }
-
-void unlist_thread(JavaThread& thread) {
-  thread.allocation_buffer.retire();
+void uncount_thread(JavaThread& thread) {
   {
     const std::lock_guard lock(registry.lock);
-    registry.live.back()->live_index = thread.live_index;
-    registry.live[thread.live_index] = registry.live.back();
-    registry.live.pop_back();
-    registry.bytes_of_ended_threads += thread.allocation_buffer.bytes_allocated();
-    if (!thread.is_counted) return;
+    if (!std::exchange(thread.is_counted, false)) return;
     --registry.counts.live;
     registry.counts.daemons -= thread.is_daemon ? 1 : 0;
     // Pairs with the load in await_other_non_daemon_threads; the lock orders them.
     registry.departures.fetch_add(1, std::memory_order_relaxed);
   }
   if (!thread.is_daemon) futex_wake(registry.departures);
+}
+
+void forget_failed_start(int32_t earlier_peak) {
+  const std::lock_guard lock(registry.lock);
+  --registry.counts.started;
+  registry.counts.peak = std::max(earlier_peak, registry.counts.live);
+}
+
+uint64_t bytes_allocated_by_ended_threads() { return registry.bytes_of_ended_threads; }
+
+void unlist_thread(JavaThread& thread) {
+  FERMATA_VM_ASSERT(!thread.is_counted);
+  thread.allocation_buffer.retire();
+  const std::lock_guard lock(registry.lock);
+  registry.live.back()->live_index = thread.live_index;
+  registry.live[thread.live_index] = registry.live.back();
+  registry.live.pop_back();
+  registry.bytes_of_ended_threads += thread.allocation_buffer.bytes_allocated();
 }
 
 void with_listed_thread(fermata_thread_id id, FunctionRef<void(const JavaThread&)> use) {
@@ -188,10 +204,7 @@ Ref live_thread_objects(JavaThread& thread) {
   {
     const std::lock_guard lock(registry.lock);
     for (const JavaThread* live : registry.live) {
-      // A thread that is ending stays listed for a while after Java has seen it die.
-      if (live->is_counted && record_of(live->object) != nullptr) {
-        objects.emplace_back(thread.local_references.add(live->object));
-      }
+      if (live->is_counted) objects.emplace_back(thread.local_references.add(live->object));
     }
   }
   const Ref array = new_array(thread, array_class, static_cast<int32_t>(objects.size()));

@@ -20,8 +20,12 @@ void unbind_current_thread(JavaThread& thread);
 
 // In the running state.
 void list_thread(JavaThread& thread);
-// Once a listed thread has its object, and is_daemon is final.
-void count_thread(JavaThread& thread);
+// Once a listed thread has its object, and is_daemon is final. Returns the peak count as it was.
+int32_t count_thread(JavaThread& thread);
+// Before Java can see that the thread has ended. The VM may end at its next safepoint.
+void uncount_thread(JavaThread& thread);
+// Takes a thread that never ran out of the total and the peak too.
+void forget_failed_start(int32_t earlier_peak);
 void unlist_thread(JavaThread& thread);
 // Calls `use`, which must reach no safepoint, if a listed thread has this JavaThread::mutator_id.
 void with_listed_thread(fermata_thread_id id, FunctionRef<void(const JavaThread&)> use);

@@ -74,15 +74,23 @@ void report_uncaught_exception(JavaThread& thread, Handle object) {
   }
 }
 
+// The thread ends all the same if that throws, but a late Thread.stop should not leave it in its group.
+void call_exit_method(JavaThread& thread, Handle object) {
+  constexpr int most_attempts = 3;
+  for (int attempt = 0; attempt < most_attempts && thread_fields::group.get(object) != nullptr; ++attempt) {
+    try {
+      exit_method.call(thread, object);
+    } catch (const JavaException&) {
+      take_pending_exception(thread);
+    }
+  }
+}
+
 void end_thread_object(JavaThread& thread) {
   const Root object(thread, thread.object);
   if (thread.is_counted) {
     report_uncaught_exception(thread, object);
-    try {
-      exit_method.call(thread, object);
-    } catch (const JavaException&) {
-      take_pending_exception(thread);  // The thread ends all the same.
-    }
+    call_exit_method(thread, object);
     events.thread_ending(thread);
   }
   while (!thread.held_monitors.empty()) {
@@ -90,9 +98,11 @@ void end_thread_object(JavaThread& thread) {
     static_cast<void>(exit_monitor(thread, held.object, held.frame));
   }
   const MonitorScope lock(thread, object);
+  notify_monitor(thread, object, true);
+  // No safepoint follows, so nothing holds a thread that Java has seen end.
+  uncount_thread(thread);
   thread_fields::status.set(object, ThreadStatus::terminated);
   thread_fields::record.atomic(object).store(nullptr);
-  notify_monitor(thread, object, true);
 }
 
 void* run_thread(void* argument) {
@@ -145,8 +155,10 @@ void launch_thread(JavaThread& thread, Handle object, void (*body)(JavaThread&))
     thread_fields::status.set(object, ThreadStatus::runnable);
     become_alive(*child, object);
     list_thread(*child);
-    count_thread(*child);
+    const int32_t earlier_peak = count_thread(*child);
     if (create_os_thread(thread, {child, body}, stack_size)) return;
+    uncount_thread(*child);
+    forget_failed_start(earlier_peak);
     thread_fields::record.atomic(object).store(nullptr);
     thread_fields::status.set(object, ThreadStatus::fresh);
     unlist_thread(*child);
@@ -193,8 +205,11 @@ void detach_current_thread(JavaThread& thread) {
 }
 
 void start_thread(JavaThread& thread, Handle object) {
-  launch_thread(thread, object,
-                [](JavaThread& child) { run_method.call_virtual(child, Handle(&child.object)); });
+  launch_thread(thread, object, [](JavaThread& child) {
+    // Pairs with the store in Thread.stop0.
+    if (!thread_fields::stillborn.atomic(child.object).load())
+      run_method.call_virtual(child, Handle(&child.object));
+  });
 }
 
 void start_service_thread(JavaThread& thread, std::string_view name, void (*body)(JavaThread&)) {

@@ -24,6 +24,9 @@ namespace thread_fields {
 inline constinit KnownField<JavaThread*> record{"java/lang/Thread", "eetop"};  // Null unless alive.
 inline constinit KnownField<ThreadStatus> status{"java/lang/Thread", "threadStatus"};
 inline constinit KnownField<bool> interrupted{"java/lang/Thread", "interrupted"};
+// Stopped before it was started, so it never runs.
+inline constinit KnownField<bool> stillborn{"java/lang/Thread", "stillborn"};
+inline constinit KnownField<Ref> group{"java/lang/Thread", "group"};  // Null once Thread.exit has run.
 inline constinit KnownField<bool> daemon{"java/lang/Thread", "daemon"};
 inline constinit KnownField<Ref> name{"java/lang/Thread", "name"};
 inline constinit KnownField<int64_t> id{"java/lang/Thread", "tid"};

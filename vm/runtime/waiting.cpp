@@ -8,48 +8,44 @@
 namespace fermata::vm {
 namespace {
 
-// The flag is a volatile Java field: these accesses pair with the store in Thread.interrupt.
-bool is_interrupted(const JavaThread& thread) {
-  return thread.object != nullptr && thread_fields::interrupted.atomic(thread.object).load();
-}
-
 void show_status(const JavaThread& thread, ThreadStatus status) {
   // Pairs with the volatile read in Thread.getState.
   if (thread.object != nullptr)
     thread_fields::status.atomic(thread.object).store(status, std::memory_order_release);
 }
 
-// Only the thread itself writes a statistic, and readers need no order.
+WaitStatistics& statistics_of(JavaThread& thread, ThreadStatus status) {
+  return status == ThreadStatus::blocked ? thread.blocked : thread.waited;
+}
+
+// A statistic has one writer at a time, and readers need no order.
 void add(std::atomic<int64_t>& statistic, int64_t amount) {
   statistic.store(statistic.load(std::memory_order_relaxed) + amount, std::memory_order_relaxed);
 }
 
 }  // namespace
 
-StatusScope::StatusScope(JavaThread& thread, ThreadStatus status)
-    : thread_(thread),
-      statistics_(status == ThreadStatus::blocked ? thread.blocked : thread.waited),
-      start_(monotonic_nanoseconds()) {
-  add(statistics_.count, 1);
+void begin_status(JavaThread& thread, ThreadStatus status) {
+  WaitStatistics& statistics = statistics_of(thread, status);
+  add(statistics.count, 1);
+  statistics.since.store(monotonic_nanoseconds(), std::memory_order_relaxed);
   show_status(thread, status);
 }
 
-StatusScope::~StatusScope() {
-  add(statistics_.nanoseconds, monotonic_nanoseconds() - start_);
-  show_status(thread_, ThreadStatus::runnable);
+void end_status(JavaThread& thread, ThreadStatus status) {
+  WaitStatistics& statistics = statistics_of(thread, status);
+  statistics.nanoseconds.store(statistics.total_nanoseconds(), std::memory_order_relaxed);
+  statistics.since.store(0, std::memory_order_relaxed);
+  show_status(thread, ThreadStatus::runnable);
+}
+
+// The flag is a volatile Java field: these accesses pair with the store in Thread.interrupt.
+bool is_interrupted(const JavaThread& thread) {
+  return thread.object != nullptr && thread_fields::interrupted.atomic(thread.object).load();
 }
 
 bool take_interrupt(JavaThread& thread) {
   return is_interrupted(thread) && thread_fields::interrupted.atomic(thread.object).exchange(false);
-}
-
-void await_interruptibly(JavaThread& thread, int64_t deadline, const std::atomic<bool>& condition) {
-  // Whoever makes one of these true grants the permit afterwards, and that orders the load.
-  while (!condition.load(std::memory_order_relaxed) && !is_interrupted(thread) &&
-         monotonic_nanoseconds() < deadline) {
-    const BlockedScope blocked(thread);
-    thread.wait_permit.await(deadline);
-  }
 }
 
 void sleep_thread(JavaThread& thread, int64_t milliseconds) {
@@ -58,7 +54,12 @@ void sleep_thread(JavaThread& thread, int64_t milliseconds) {
     yield_thread(thread);
   } else {
     const StatusScope status(thread, ThreadStatus::sleeping);
-    await_interruptibly(thread, deadline_after(milliseconds, 1'000'000), false);
+    const int64_t deadline = deadline_after(milliseconds, 1'000'000);
+    // Whoever sets the flag grants the permit afterwards.
+    while (!is_interrupted(thread) && monotonic_nanoseconds() < deadline) {
+      const BlockedScope blocked(thread);
+      thread.wait_permit.await(deadline);
+    }
   }
   if (take_interrupt(thread)) throw_new(thread, errors::interrupted, "sleep interrupted");
 }

@@ -14,24 +14,28 @@ void unpark_thread(JavaThread& thread, Ref object);
 void wake_interrupted_thread(Ref object);
 
 void yield_thread(JavaThread& thread);
-// Until the condition holds, the thread is interrupted or the deadline passes. Leaves the interrupt flag.
-void await_interruptibly(JavaThread& thread, int64_t deadline, const std::atomic<bool>& condition);
 
+bool is_interrupted(const JavaThread& thread);
 // Clears the flag.
 bool take_interrupt(JavaThread& thread);
 
-// Shows a status other than runnable, and counts the time.
+// Shows a status other than runnable, and counts the time until its end. The caller is the thread itself or,
+// for a waiter that it notifies, the monitor's owner.
+void begin_status(JavaThread& thread, ThreadStatus status);
+void end_status(JavaThread& thread, ThreadStatus status);
+
 class StatusScope {
  public:
-  [[nodiscard]] StatusScope(JavaThread& thread, ThreadStatus status);
-  ~StatusScope();
+  [[nodiscard]] StatusScope(JavaThread& thread, ThreadStatus status) : thread_(thread), status_(status) {
+    begin_status(thread, status);
+  }
+  ~StatusScope() { end_status(thread_, status_); }
   StatusScope(const StatusScope&) = delete;
   StatusScope& operator=(const StatusScope&) = delete;
 
  private:
   JavaThread& thread_;
-  WaitStatistics& statistics_;
-  int64_t start_;
+  ThreadStatus status_;
 };
 
 }  // namespace fermata::vm

@@ -69,7 +69,10 @@ bool Permit::try_take() { return state_.exchange(absent) == granted; }
 
 void Permit::await(int64_t deadline) {
   uint32_t expected = absent;
-  if (state_.compare_exchange_strong(expected, awaited)) futex_wait(state_, awaited, deadline);
+  state_.compare_exchange_strong(expected, awaited);
+  // A signal, or the late wake-up of an earlier grant, is no reason for LockSupport.park to return.
+  while (state_ == awaited && (deadline == no_deadline || monotonic_nanoseconds() < deadline))
+    futex_wait(state_, awaited, deadline);
   try_take();
 }
 

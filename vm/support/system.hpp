@@ -43,7 +43,7 @@ class Permit {
  public:
   void grant();
   bool try_take();
-  // Takes the permit if it comes before the deadline. May return early.
+  // Takes the permit if it comes before the deadline.
   void await(int64_t deadline);
 
  private:

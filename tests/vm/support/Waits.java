@@ -23,6 +23,14 @@ final class Waits {
     return thread;
   }
 
+  // The timeout only reports a hang.
+  static void join(Thread... threads) throws InterruptedException {
+    for (Thread thread : threads) {
+      thread.join(60_000);
+      Checks.check(!thread.isAlive(), "this thread hangs: " + thread.getName());
+    }
+  }
+
   static void until(BooleanSupplier condition) {
     while (!condition.getAsBoolean()) Thread.yield();
   }

@@ -10,6 +10,7 @@
 #include "runtime/method_handles.hpp"
 #include "runtime/monitors.hpp"
 #include "runtime/pool.hpp"
+#include "runtime/reserved_stack.hpp"
 
 namespace fermata::vm::jit {
 namespace {
@@ -89,7 +90,8 @@ Departure leave_compiled_code(JavaThread& thread) noexcept {
   const Slot result = segment.registers[0];
   CompiledFrame frame(segment);
   const bool throws = thread.pending_exception != nullptr;
-  while (throws && frame && !may_catch(frame, thread.pending_exception->klass())) {
+  const auto uses_reserved_stack = [&] { return frame.return_slot() == thread.reserved_stack_user; };
+  while (throws && frame && !uses_reserved_stack() && !may_catch(frame, thread.pending_exception->klass())) {
     release_locks(frame);
     drop_youngest(segment, frame);
     thread.poll();
@@ -110,9 +112,11 @@ Departure leave_compiled_code(JavaThread& thread) noexcept {
   Replacement* const replacement =
       frame.code().entry_bci != CompiledMethod::whole_method ? segment.replacement : nullptr;
   if (replacement != nullptr) thread.top_frame = link->caller;
+  const Frame* const older = thread.top_frame;
   Slot* top = rebuild(thread, frame, frame.code().scopes[site.scope], frame.first_value(),
                       link->locals + (replacement != nullptr ? 0 : segment_slots),
                       replacement != nullptr ? replacement->flags : Frame::starts_segment);
+  if (uses_reserved_stack()) pass_reserved_stack_to_interpreter(thread, older);
   if (site.kind == SiteKind::call && !throws) top = finish_call(thread.top_frame, top, result);
   if (replacement != nullptr) replacement->top = std::exchange(top, nullptr);
   return {return_slot, top};

@@ -34,12 +34,11 @@ Slot call_from_compiled_code(JavaThread& thread, Method* method, bool selects) n
   note_possible_safepoint();
   deoptimize_now_and_then(thread);
   try {
-    check_native_stack(thread);
     if (selects) method = select_method(thread, arguments->as<Object*>()->klass(), method);
     const bool has_code = selects || method->linker != Linker::none;
     for (Slot* top = arguments + method->argument_slots; method->linker != Linker::none;)
       method = follow_linker(thread, *method, top);
-    if (arguments + method->frame_slots > thread.stack_limit) throw_stack_overflow(thread);
+    check_stacks_for_call(thread, method, arguments);
     // Pairs with the stores that bind or compile the method.
     const MethodEntry entry = method->entry.load(std::memory_order_acquire);
     if (entry != interpret && entry != compiler->compiled_entry) return entry(thread, method, arguments);

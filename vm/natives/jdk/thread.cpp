@@ -9,7 +9,6 @@
 #include "runtime/strings.hpp"
 #include "runtime/threads.hpp"
 #include "runtime/waiting.hpp"
-#include "support/options.hpp"
 #include "support/text.hpp"
 
 namespace fermata::vm {
@@ -32,14 +31,13 @@ Ref dump_threads(JavaThread& thread, Handle threads) {
   std::vector<std::optional<std::vector<TraceEntry>>> traces(threads->length);
   if (traces.size() == 1) {
     const Root target(thread, threads->reference_at(0));
-    handshake(thread, "GetStackTrace", target, [&](JavaThread& held) {
-      traces[0] = capture_stack(thread, held, options.max_stack_trace_depth);
-    });
+    handshake(thread, "GetStackTrace", target,
+              [&](JavaThread& held) { traces[0] = capture_stack(thread, held, SIZE_MAX); });
   } else {
     stop_the_world(thread, "ThreadDump", [&] {
       for (int32_t index = 0; index < threads->length; ++index) {
         const JavaThread* target = thread_fields::record.get(threads->reference_at(index));
-        if (target != nullptr) traces[index] = capture_stack(thread, *target, options.max_stack_trace_depth);
+        if (target != nullptr) traces[index] = capture_stack(thread, *target, SIZE_MAX);
       }
     });
   }
@@ -54,12 +52,20 @@ void set_priority(JavaThread&, Unused, int32_t) {}
 void stop(JavaThread& thread, Handle self, Handle throwable) {
   require_non_null(thread, throwable);
   if (self.get() == thread.object) throw_object(thread, throwable);
-  handshake(thread, "InstallAsyncException", self, [&](JavaThread& target) {
+  const auto install = [&](JavaThread& target) {
     throw_asynchronously(target, throwable);
     thread_fields::interrupted.atomic(target.object).store(true);  // Pairs with the load of a waiting thread.
     wake_interrupted_thread(target.object);
-  });
+  };
+  while (!handshake(thread, "InstallAsyncException", self, install)) {
+    // Pairs with start_thread: a thread that starts meanwhile either sees this, or is seen here.
+    thread_fields::stillborn.atomic(self).store(true);
+    if (record_of(self) == nullptr) return;
+  }
 }
+
+void suspend(JavaThread& thread, Handle self) { suspend_thread(thread, self); }
+void resume(JavaThread& thread, Handle self) { resume_thread(thread, self); }
 
 void interrupt(JavaThread&, Handle self) { wake_interrupted_thread(self); }
 
@@ -81,8 +87,8 @@ constexpr Builtin thread_methods[] = {
     builtin<live_thread_objects>("getThreads"),
     builtin<set_priority>("setPriority0"),
     builtin<stop>("stop0"),
-    builtin<suspend_thread>("suspend0"),
-    builtin<resume_thread>("resume0"),
+    builtin<suspend>("suspend0"),
+    builtin<resume>("resume0"),
     builtin<interrupt>("interrupt0"),
     builtin<do_nothing>("clearInterruptEvent"),
     builtin<set_native_name>("setNativeName"),

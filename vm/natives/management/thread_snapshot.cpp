@@ -66,11 +66,13 @@ class Observer {
         .status = status,
         .is_in_native = target.is_in_native,
         .is_suspended = target.is_suspended,  // Pairs with suspend_thread and resume_thread.
+        .is_in_wait = target.awaited_monitor != nullptr,
+        .is_notified = status == ThreadStatus::blocked && target.contended_monitor == nullptr,
         .os_id = target.os_id,
         .cpu_clock = target.cpu_clock,
-        // These pair with the stores of StatusScope. The target writes none while it is held.
-        .blocked = {target.blocked.count, target.blocked.nanoseconds},
-        .waited = {target.waited.count, target.waited.nanoseconds},
+        // These pair with the stores of begin_status and end_status.
+        .blocked = {target.blocked.count, target.blocked.total_nanoseconds()},
+        .waited = {target.waited.count, target.waited.total_nanoseconds()},
         .lock = keep(lock),
         .lock_owner = lock != nullptr ? keep(owner_of(lock, status)) : Handle(),
         .stack = request_.max_depth != 0 ? capture_stack(keeper_, target, request_.max_depth)
@@ -161,7 +163,8 @@ const ThreadSnapshot* find_snapshot(const std::vector<ThreadSnapshot>& snapshots
 std::vector<Deadlock> find_deadlocks(JavaThread& thread, const std::vector<ThreadSnapshot>& snapshots,
                                      bool monitors_only) {
   const auto holder_of_lock = [&](const ThreadSnapshot& waiter) -> const ThreadSnapshot* {
-    const bool is_entering = waiter.status == ThreadStatus::blocked;
+    // HotSpot 17 counts a waiter only if it has timed out or been interrupted.
+    const bool is_entering = waiter.status == ThreadStatus::blocked && !waiter.is_notified;
     if (waiter.lock_owner.is_null() || !(is_entering || (is_parked(waiter.status) && !monitors_only)))
       return nullptr;
     const ThreadSnapshot* holder = find_snapshot(snapshots, thread_fields::id.get(waiter.lock_owner));

@@ -22,7 +22,8 @@ struct ThreadSnapshot {
   Handle thread;
   ThreadStatus status;
   bool is_in_native, is_suspended;
-  pid_t os_id;
+  bool is_in_wait, is_notified;  // Both last until it has its monitor back.
+  pid_t os_id;                   // 0 if it has yet to attach itself, and then it has no clock either.
   clockid_t cpu_clock;
   WaitTotals blocked, waited;
   Handle lock, lock_owner;  // What it is blocked, waiting or parked on, and the Thread that has it.

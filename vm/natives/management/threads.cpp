@@ -42,8 +42,12 @@ Ref new_thread_info(JavaThread& thread, const ThreadSnapshot* found) {
   const auto time_of = [](WaitTotals totals) {
     return reports_contention ? to_milliseconds(totals.nanoseconds) : -1;
   };
-  const int32_t state = static_cast<int32_t>(snapshot.status) | (snapshot.is_in_native ? in_native : 0) |
-                        (snapshot.is_suspended ? suspended : 0);
+  // Its monitor is free or its own, so nothing blocks it any more.
+  const bool may_enter =
+      snapshot.status == ThreadStatus::blocked &&
+      (snapshot.lock_owner.is_null() || snapshot.lock_owner.get() == snapshot.thread.get());
+  const int32_t state = static_cast<int32_t>(may_enter ? ThreadStatus::runnable : snapshot.status) |
+                        (snapshot.is_in_native ? in_native : 0) | (snapshot.is_suspended ? suspended : 0);
   return create.construct(thread, snapshot.thread, state, snapshot.lock, snapshot.lock_owner,
                           snapshot.blocked.count, time_of(snapshot.blocked), snapshot.waited.count,
                           time_of(snapshot.waited), stack, monitors, depths, synchronizers);
@@ -117,8 +121,8 @@ void measure_many(JavaThread& thread, jobject ids, jobject results, Measure meas
                   [&](size_t i, int64_t value) { jni::object_of(results)->elements<int64_t>()[i] = value; });
 }
 
-int64_t cpu_time_of(Handle target, bool with_system_time) {
-  const JavaThread* record = record_of(target);
+int64_t cpu_time_of(JavaThread& thread, Handle target, bool with_system_time) {
+  const JavaThread* record = attached_record_of(thread, target);
   if (record == nullptr) return -1;
   const clockid_t clock = record->cpu_clock;
   int64_t time = read_clock(clock);
@@ -130,11 +134,13 @@ int64_t cpu_time_of(Handle target, bool with_system_time) {
 }
 
 jlong cpu_time(JavaThread& thread, jlong id, jboolean with_system_time) {
-  return measure_one(thread, id, [&](Handle target) { return cpu_time_of(target, with_system_time); });
+  return measure_one(thread, id,
+                     [&](Handle target) { return cpu_time_of(thread, target, with_system_time); });
 }
 
 void cpu_time_of_many(JavaThread& thread, jobject ids, jobject results, jboolean with_system_time) {
-  measure_many(thread, ids, results, [&](Handle target) { return cpu_time_of(target, with_system_time); });
+  measure_many(thread, ids, results,
+               [&](Handle target) { return cpu_time_of(thread, target, with_system_time); });
 }
 
 int64_t allocated_by(JavaThread& thread, Handle target) {
@@ -169,8 +175,8 @@ void reset_contention_times(JavaThread& thread, int64_t id) {
   stop_the_world(thread, "ResetContentionTimes", [&] {
     for_each_thread([&](JavaThread& target) {
       if (id != 0 && (target.object == nullptr || thread_fields::id.get(target.object) != id)) return;
-      target.blocked.nanoseconds = 0;
-      target.waited.nanoseconds = 0;
+      for (WaitStatistics* statistics : {&target.blocked, &target.waited})
+        statistics->nanoseconds = statistics->since = 0;
     });
   });
 }
