@@ -1,24 +1,55 @@
 // JVMTI's raw monitors. Agents use them in the native state, so no stop waits for one.
 #include <condition_variable>
+#include <list>
 #include <thread>
 
+#include "runtime/waiting.hpp"
 #include "service/agents/environment.hpp"
 
 namespace fermata::vm::jvmti {
 namespace {
 
+// The caller, if it can be suspended and interrupted.
+JavaThread* java_caller() {
+  JavaThread* thread = JavaThread::current;
+  return thread != nullptr && thread->is_in_native && phase != JVMTI_PHASE_DEAD ? thread : nullptr;
+}
+
+// Lives on the waiting thread's stack.
+struct Waiter {
+  Permit& permit;
+  bool is_notified = false;
+};
+
 struct RawMonitor {
+  static constexpr uint64_t live_tag = 0x6e6f4d776152;
+
+  // Tells a monitor from a destroyed one, or from other memory. Its accesses pair with each other.
+  std::atomic<uint64_t> tag{0};
   std::mutex lock;  // Guards the rest, and is held only for moments.
-  std::condition_variable released, notified;
+  std::condition_variable released;
   std::thread::id owner;
   size_t depth = 0;
+  std::list<Waiter*> waiters;
 
   bool is_mine() const { return owner == std::this_thread::get_id(); }
+
   void acquire(std::unique_lock<std::mutex>& guard, size_t levels) {
-    released.wait(guard, [&] { return depth == 0 || is_mine(); });
+    JavaThread* thread = java_caller();
+    while (!is_mine()) {
+      released.wait(guard, [&] { return depth == 0; });
+      // Pairs with suspend_thread.
+      if (thread == nullptr || !thread->is_suspended) break;
+      // A suspended thread leaves the monitor and the wake-up to the next, and stops at the VM's door.
+      released.notify_one();
+      guard.unlock();
+      static_cast<void>(jni::VmScope(*thread));
+      guard.lock();
+    }
     owner = std::this_thread::get_id();
     depth += levels;
   }
+
   void release(size_t levels) {
     depth -= levels;
     if (depth != 0) return;
@@ -27,9 +58,14 @@ struct RawMonitor {
   }
 };
 
+// Records are recycled and never freed, so the use of a destroyed monitor is an error and no fault.
+std::mutex spare_lock;
+std::vector<RawMonitor*>& spare = immortal<std::vector<RawMonitor*>>();
+
 RawMonitor& monitor_of(jrawMonitorID id) {
-  require(id != nullptr, JVMTI_ERROR_INVALID_MONITOR);
-  return *reinterpret_cast<RawMonitor*>(id);
+  auto* monitor = reinterpret_cast<RawMonitor*>(id);
+  require(monitor != nullptr && monitor->tag == RawMonitor::live_tag, JVMTI_ERROR_INVALID_MONITOR);
+  return *monitor;
 }
 
 std::unique_lock<std::mutex> lock_as_owner(RawMonitor& monitor) {
@@ -39,45 +75,80 @@ std::unique_lock<std::mutex> lock_as_owner(RawMonitor& monitor) {
 }
 
 void create(Environment&, const char* name, jrawMonitorID* id) {
-  checked(name);
-  jrawMonitorID& result = checked(id);
-  result = reinterpret_cast<jrawMonitorID>(new RawMonitor);
+  require(name != nullptr && id != nullptr, JVMTI_ERROR_NULL_POINTER);
+  const std::lock_guard guard(spare_lock);
+  if (spare.empty()) spare.push_back(new RawMonitor);
+  spare.back()->tag = RawMonitor::live_tag;
+  *id = reinterpret_cast<jrawMonitorID>(spare.back());
+  spare.pop_back();
 }
 
 void destroy(Environment&, jrawMonitorID id) {
   RawMonitor& monitor = monitor_of(id);
-  if (const std::lock_guard guard(monitor.lock); monitor.depth != 0)
-    require(monitor.is_mine(), JVMTI_ERROR_NOT_MONITOR_OWNER);
-  delete &monitor;
+  const std::scoped_lock guard(monitor.lock, spare_lock);
+  require(monitor.depth == 0 || monitor.is_mine(), JVMTI_ERROR_NOT_MONITOR_OWNER);
+  require(monitor.tag.exchange(0) != 0, JVMTI_ERROR_INVALID_MONITOR);
+  monitor.release(monitor.depth);
+  spare.push_back(&monitor);
 }
 
 void enter(Environment&, jrawMonitorID id) {
-  std::unique_lock guard(monitor_of(id).lock);
-  monitor_of(id).acquire(guard, 1);
+  RawMonitor& monitor = monitor_of(id);
+  std::unique_lock guard(monitor.lock);
+  monitor.acquire(guard, 1);
 }
 
 void exit(Environment&, jrawMonitorID id) {
-  const std::unique_lock guard = lock_as_owner(monitor_of(id));
-  monitor_of(id).release(1);
+  RawMonitor& monitor = monitor_of(id);
+  const std::unique_lock guard = lock_as_owner(monitor);
+  monitor.release(1);
 }
 
-// Like Object.wait, it may return without a reason.
+// Runs `test` on a thread's interrupt flag, which is in the heap.
+template <auto test>
+bool test_interrupt() {
+  JavaThread* thread = java_caller();
+  if (thread == nullptr) return false;
+  const jni::VmScope scope(*thread);
+  return test(*thread);
+}
+
 void wait(Environment&, jrawMonitorID id, jlong milliseconds) {
-  constexpr jlong for_good = jlong{1} << 40;
   RawMonitor& monitor = monitor_of(id);
+  const int64_t deadline = milliseconds > 0 ? deadline_after(milliseconds, 1'000'000) : no_deadline;
+  JavaThread* thread = java_caller();
+  Permit own_permit;
+  Waiter self{thread != nullptr ? thread->wait_permit : own_permit};
   std::unique_lock guard = lock_as_owner(monitor);
   const size_t depth = monitor.depth;
+  monitor.waiters.push_back(&self);
   monitor.release(depth);
-  monitor.notified.wait_for(
-      guard, std::chrono::milliseconds(milliseconds > 0 ? std::min(milliseconds, for_good) : for_good));
+  bool is_over = false;
+  while (!self.is_notified && !is_over) {
+    guard.unlock();
+    is_over = test_interrupt<is_interrupted>() || monotonic_nanoseconds() >= deadline;
+    if (!is_over) self.permit.await(deadline);
+    guard.lock();
+  }
+  if (!self.is_notified) monitor.waiters.remove(&self);
+  guard.unlock();
+  // A notified thread keeps its interrupt for later, so that the notification is not lost.
+  const bool ends_by_interrupt = !self.is_notified && test_interrupt<take_interrupt>();
+  guard.lock();
   monitor.acquire(guard, depth);
+  require(!ends_by_interrupt, JVMTI_ERROR_INTERRUPT);
 }
 
 template <bool all>
 void notify(Environment&, jrawMonitorID id) {
   RawMonitor& monitor = monitor_of(id);
   const std::unique_lock guard = lock_as_owner(monitor);
-  all ? monitor.notified.notify_all() : monitor.notified.notify_one();
+  while (!monitor.waiters.empty()) {
+    monitor.waiters.front()->is_notified = true;
+    monitor.waiters.front()->permit.grant();
+    monitor.waiters.pop_front();
+    if (!all) return;
+  }
 }
 
 }  // namespace

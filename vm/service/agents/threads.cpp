@@ -13,10 +13,15 @@ namespace {
 
 using Frames = std::vector<jvmtiFrameInfo>;
 
-JavaThread& live_record_of(Handle thread) {
-  JavaThread* record = record_of(thread);
-  require(record != nullptr, JVMTI_ERROR_THREAD_NOT_ALIVE);
-  return *record;
+// Where null does not stand for the caller.
+Handle named_thread(JavaThread& thread, jthread reference) {
+  require(reference != nullptr, JVMTI_ERROR_INVALID_THREAD);
+  return checked_thread(thread, reference);
+}
+
+Handle living(Handle thread) {
+  require(record_of(thread) != nullptr, JVMTI_ERROR_THREAD_NOT_ALIVE);
+  return thread;
 }
 
 // Threads change their state as this reads it; each part was true at some moment. The two atomic loads pair
@@ -24,7 +29,7 @@ JavaThread& live_record_of(Handle thread) {
 jint state_of(Handle thread) {
   auto state = static_cast<jint>(thread_fields::status.get(thread));
   const JavaThread* record = record_of(thread);
-  if (record == nullptr) return state;
+  if (record == nullptr || (state & JVMTI_THREAD_STATE_ALIVE) == 0) return state;
   if (record->is_suspended) state |= JVMTI_THREAD_STATE_SUSPENDED;
   if (thread_fields::interrupted.get(thread)) state |= JVMTI_THREAD_STATE_INTERRUPTED;
   if (record != JavaThread::current && __atomic_load_n(&record->is_in_native, __ATOMIC_RELAXED))
@@ -52,28 +57,27 @@ void get_all(JavaThread& thread, Environment&, jint* count, jthread** threads) {
 }
 
 void get_info(JavaThread& thread, Environment&, jthread reference, jvmtiThreadInfo* info) {
-  static constinit KnownField<Ref> group{"java/lang/Thread", "group"},
-      loader{"java/lang/Thread", "contextClassLoader"};
+  static constinit KnownField<Ref> loader{"java/lang/Thread", "contextClassLoader"};
   const Handle target = checked_thread(thread, reference);
   const Ref name = thread_fields::name.get(target);
   jvmtiThreadInfo& result = checked(info);
   result = {copy_text(name != nullptr ? to_modified_utf8(name) : ""), thread_fields::priority.get(target),
-            thread_fields::daemon.get(target), jni::new_local(thread, group.get(target)),
+            thread_fields::daemon.get(target), jni::new_local(thread, thread_fields::group.get(target)),
             jni::new_local(thread, loader.get(target))};
 }
 
 void suspend(JavaThread& thread, Environment& environment, jthread reference) {
   require_capability(capabilities_of(environment).can_suspend);
   const Handle target = checked_thread(thread, reference);
-  require(!live_record_of(target).is_suspended, JVMTI_ERROR_THREAD_SUSPENDED);
-  suspend_thread(thread, target);
+  if (suspend_thread(thread, target)) return;
+  living(target);
+  throw Refusal{JVMTI_ERROR_THREAD_SUSPENDED};
 }
 
 void resume(JavaThread& thread, Environment& environment, jthread reference) {
   require_capability(capabilities_of(environment).can_suspend);
-  const Handle target = checked_thread(thread, reference);
-  require(live_record_of(target).is_suspended, JVMTI_ERROR_THREAD_NOT_SUSPENDED);
-  resume_thread(thread, target);
+  const Handle target = living(named_thread(thread, reference));
+  require(resume_thread(thread, target), JVMTI_ERROR_THREAD_NOT_SUSPENDED);
 }
 
 // The caller comes last, or it would suspend itself before the others.
@@ -87,7 +91,7 @@ void change_each(JavaThread& thread, Environment& environment, jint count, const
     for (jint index = 0; index < count; ++index) {
       if ((jni::object_of(targets[index]) == thread.object) != is_own_turn) continue;
       try {
-        require(targets[index] != nullptr, JVMTI_ERROR_INVALID_THREAD);
+        named_thread(thread, targets[index]);
         change(thread, environment, targets[index]);
         results[index] = JVMTI_ERROR_NONE;
       } catch (const Refusal& refusal) {
@@ -105,31 +109,34 @@ Frames frames_of(const JavaThread& target, size_t limit) {
   return frames;
 }
 
-Frames capture_frames(JavaThread& thread, jthread reference, size_t limit = SIZE_MAX) {
+Frames capture_frames(JavaThread& thread, Handle object, size_t limit = SIZE_MAX) {
   Frames frames;
-  const bool is_alive = handshake(thread, "GetStackTrace", checked_thread(thread, reference),
+  const bool is_alive = handshake(thread, "GetStackTrace", object,
                                   [&](JavaThread& target) { frames = frames_of(target, limit); });
   require(is_alive, JVMTI_ERROR_THREAD_NOT_ALIVE);
   return frames;
 }
 
 // A negative start counts from the oldest frame.
-void get_stack_trace(JavaThread& thread, Environment&, jthread target, jint start, jint capacity,
+void get_stack_trace(JavaThread& thread, Environment&, jthread reference, jint start, jint capacity,
                      jvmtiFrameInfo* buffer, jint* count) {
+  const Handle target = living(checked_thread(thread, reference));
   require(capacity >= 0, JVMTI_ERROR_ILLEGAL_ARGUMENT);
+  require(buffer != nullptr && count != nullptr, JVMTI_ERROR_NULL_POINTER);
   const Frames frames = capture_frames(thread, target, start >= 0 ? size_t{1} + start + capacity : SIZE_MAX);
   const int64_t first = start >= 0 ? start : std::ssize(frames) + start;
   require(start == 0 || (first >= 0 && first < std::ssize(frames)), JVMTI_ERROR_ILLEGAL_ARGUMENT);
-  checked(count) = static_cast<jint>(std::min<int64_t>(capacity, std::ssize(frames) - first));
-  std::copy_n(frames.begin() + first, *count, &checked(buffer));
+  *count = static_cast<jint>(std::min<int64_t>(capacity, std::ssize(frames) - first));
+  std::copy_n(frames.begin() + first, *count, buffer);
 }
 
 void get_frame_count(JavaThread& thread, Environment&, jthread target, jint* count) {
-  checked(count) = static_cast<jint>(capture_frames(thread, target).size());
+  checked(count) = static_cast<jint>(capture_frames(thread, checked_thread(thread, target)).size());
 }
 
-void get_frame_location(JavaThread& thread, Environment&, jthread target, jint depth, jmethodID* method,
+void get_frame_location(JavaThread& thread, Environment&, jthread reference, jint depth, jmethodID* method,
                         jlocation* location) {
+  const Handle target = living(checked_thread(thread, reference));
   require(depth >= 0, JVMTI_ERROR_ILLEGAL_ARGUMENT);
   const Frames frames = capture_frames(thread, target, size_t{1} + depth);
   require(depth < std::ssize(frames), JVMTI_ERROR_NO_MORE_FRAMES);
@@ -137,38 +144,59 @@ void get_frame_location(JavaThread& thread, Environment&, jthread target, jint d
   checked(location) = frames.back().location;
 }
 
+struct Stack {
+  jthread thread;
+  jint state;
+  Frames frames;
+};
+
+// During a stop.
+Stack stack_of(jthread reference, jint depth) {
+  const Handle object = jni::handle_of(reference);
+  const JavaThread* target = record_of(object);
+  return {reference, state_of(object), target != nullptr ? frames_of(*target, depth) : Frames()};
+}
+
 // The frames follow the descriptions in one block, which one Deallocate frees.
+jvmtiStackInfo* copy_stacks(JavaThread& thread, const std::vector<Stack>& stacks) {
+  const BlockedScope blocked(thread);
+  size_t size = stacks.size() * sizeof(jvmtiStackInfo);
+  for (const Stack& stack : stacks) size += stack.frames.size() * sizeof(jvmtiFrameInfo);
+  auto* const infos = static_cast<jvmtiStackInfo*>(allocate(size));
+  auto* next = reinterpret_cast<jvmtiFrameInfo*>(infos + stacks.size());
+  for (jvmtiStackInfo* info = infos; const Stack& stack : stacks) {
+    *info++ = {stack.thread, stack.state, next, static_cast<jint>(stack.frames.size())};
+    next = std::ranges::copy(stack.frames, next).out;
+  }
+  return infos;
+}
+
 void get_listed_stack_traces(JavaThread& thread, Environment&, jint count, const jthread* targets, jint depth,
                              jvmtiStackInfo** result) {
   require(count >= 0 && depth >= 0, JVMTI_ERROR_ILLEGAL_ARGUMENT);
   require(targets != nullptr && result != nullptr, JVMTI_ERROR_NULL_POINTER);
-  std::vector<Handle> objects(count);
-  for (jint index = 0; index < count; ++index) objects[index] = checked_thread(thread, targets[index]);
-  std::vector<std::pair<jint, Frames>> stacks;
-  size_t frame_count = 0;
+  const std::span listed(targets, count);
+  for (const jthread target : listed) named_thread(thread, target);
+  std::vector<Stack> stacks;
   stop_the_world(thread, "GetAllStackTraces", [&] {
-    for (const Handle object : objects) {
-      const JavaThread* target = record_of(object);
-      frame_count +=
-          stacks.emplace_back(state_of(object), target != nullptr ? frames_of(*target, depth) : Frames())
-              .second.size();
-    }
+    for (const jthread target : listed) stacks.push_back(stack_of(target, depth));
   });
-  *result = static_cast<jvmtiStackInfo*>(
-      allocate(count * sizeof(jvmtiStackInfo) + frame_count * sizeof(jvmtiFrameInfo)));
-  auto* next = reinterpret_cast<jvmtiFrameInfo*>(*result + count);
-  for (jint index = 0; const auto& [state, frames] : stacks) {
-    (*result)[index] = {targets[index], state, next, static_cast<jint>(frames.size())};
-    next = std::ranges::copy(frames, next).out;
-    ++index;
-  }
+  *result = copy_stacks(thread, stacks);
 }
 
-void get_all_stack_traces(JavaThread& thread, Environment& environment, jint depth, jvmtiStackInfo** result,
+// The threads are those that are alive at the instant at which their stacks are read.
+void get_all_stack_traces(JavaThread& thread, Environment&, jint depth, jvmtiStackInfo** result,
                           jint* count) {
-  const std::vector<jthread> targets = all_threads(thread);
-  checked(count) = static_cast<jint>(targets.size());
-  get_listed_stack_traces(thread, environment, *count, targets.data(), depth, result);
+  require(depth >= 0, JVMTI_ERROR_ILLEGAL_ARGUMENT);
+  require(result != nullptr && count != nullptr, JVMTI_ERROR_NULL_POINTER);
+  std::vector<Stack> stacks;
+  stop_the_world(thread, "GetAllStackTraces", [&] {
+    for_each_thread([&](const JavaThread& each) {
+      if (each.is_counted) stacks.push_back(stack_of(jni::new_local(thread, each.object), depth));
+    });
+  });
+  *result = copy_stacks(thread, stacks);
+  *count = static_cast<jint>(stacks.size());
 }
 
 }  // namespace
