@@ -7,7 +7,6 @@
 namespace fermata::vm {
 namespace {
 
-constexpr size_t usual_eden_size = 32 * mib;
 constexpr uint32_t usual_tenuring_age = 3;
 // Waking a helper takes about a tenth of this.
 constexpr int64_t least_shared_pause_nanoseconds = 500'000;
@@ -15,11 +14,17 @@ constexpr size_t most_default_threads = 8;
 
 }  // namespace
 
+size_t most_scavengers() {
+  if (options.collector_threads != 0) return options.collector_threads;
+  return std::min<size_t>(options.processor_count, most_default_threads);
+}
+
 Sizing::Sizing(size_t eden_capacity, size_t survivor_capacity)
     : eden_capacity_(eden_capacity),
       survivor_capacity_(survivor_capacity),
-      least_eden_size_(options.is_young_size_fixed ? eden_capacity
-                                                   : std::min(eden_capacity, usual_eden_size)),
+      least_eden_size_(options.initial_young_size == options.young_size
+                           ? eden_capacity
+                           : std::min(eden_capacity, align_up(options.initial_young_size / 4 * 3, 4 * kib))),
       eden_size_(least_eden_size_),
       tenuring_age_(usual_tenuring_age) {
   note_old_collection(0, false);
@@ -28,8 +33,7 @@ Sizing::Sizing(size_t eden_capacity, size_t survivor_capacity)
 size_t Sizing::survivor_size() const { return std::min(survivor_capacity_, eden_size_ / 4); }
 
 size_t Sizing::scavenger_count() const {
-  if (options.collector_threads != 0) return options.collector_threads;
-  return is_worth_sharing_ ? std::min<size_t>(options.processor_count, most_default_threads) : 1;
+  return is_worth_sharing_ || options.collector_threads != 0 ? most_scavengers() : 1;
 }
 
 // Threads that promote into the same new huge page would each have the kernel clear one, and only the first

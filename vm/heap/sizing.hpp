@@ -10,6 +10,9 @@ struct ScavengeOutcome {
   int64_t pause_nanoseconds, nanoseconds_since_previous;
 };
 
+// How many threads may share a young collection.
+size_t most_scavengers();
+
 class Sizing {
  public:
   Sizing(size_t eden_capacity, size_t survivor_capacity);

@@ -20,7 +20,7 @@ void run_commands_once(std::string_view message) {
   static std::atomic<bool> has_run{false};  // Pairs with itself in other threads that run out.
   if (options.out_of_memory_commands.empty() || has_run.exchange(true)) return;
   print_at_once(fmt::format("#\n# java.lang.OutOfMemoryError: {}\n", message));
-  for (const std::string_view pattern : split(options.out_of_memory_commands, ";")) {
+  for (const std::string_view pattern : split(options.out_of_memory_commands, ";\n")) {
     const std::string command = with_process_id(std::string(pattern));
     print_at_once(fmt::format("#   Executing /bin/sh -c \"{}\"...\n", command));
     if (std::system(command.c_str()) < 0) std::perror("Fermata VM warning: cannot start the shell");

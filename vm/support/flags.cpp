@@ -1,128 +1,152 @@
 #include "support/flags.hpp"
 
 #include <fmt/core.h>
+#include <strings.h>
 
 #include <algorithm>
 #include <mutex>
 
-#include "support/options.hpp"
+#include "support/basics.hpp"
+#include "support/plain_text.hpp"
 
 namespace fermata::vm {
 namespace {
 
-std::mutex writeable_lock;  // Guards the options that are writeable, which are read only through here.
+std::vector<Flag>& flags = immortal<std::vector<Flag>>();
+constinit std::mutex flags_lock;  // Guards their values and origins. The list itself never changes.
 
-std::string poll_name(SafepointPoll poll) {
-  constexpr const char* names[] = {"word", "thread-page", "global-page"};
-  return names[static_cast<size_t>(poll)];
+Flag* flag_named(std::string_view name) {
+  const auto found = std::ranges::lower_bound(flags, name, std::less(), &Flag::name);
+  return found != flags.end() && found->name == name ? &*found : nullptr;
 }
 
-std::vector<Flag> flags_of(const Options& chosen) {
-  return {
-      {"BiasedLockingBulkRebiasThreshold", chosen.bulk_rebias_threshold},
-      {"BiasedLockingBulkRevokeThreshold", chosen.bulk_revoke_threshold},
-      {"CompactStrings", true},
-      {"CrashOnOutOfMemoryError", chosen.crash_on_out_of_memory},
-      {"DisableAttachMechanism", chosen.disable_attach},
-      {"DisableExplicitGC", chosen.disable_explicit_gc},
-      {"EnableDynamicAgentLoading", chosen.enable_dynamic_agents},
-      {"ExitOnOutOfMemoryError", chosen.exit_on_out_of_memory},
-      {"ExplicitGCInvokesConcurrent", chosen.is_explicit_gc_concurrent},
-      {"GuaranteedSafepointInterval", chosen.guaranteed_safepoint_milliseconds},
-      {"HeapDumpOnOutOfMemoryError", chosen.heap_dump_on_out_of_memory, true},
-      {"HeapDumpPath", chosen.heap_dump_path, true},
-      {"InitialHeapSize", chosen.initial_heap_size},
-      {"MaxGCPauseMillis", chosen.pause_goal_milliseconds},
-      {"MaxHeapSize", chosen.max_heap_size},
-      {"MaxJavaStackTraceDepth", chosen.max_stack_trace_depth},
-      {"MaxNewSize", chosen.young_size},
-      {"NewSize", chosen.young_size},
-      {"ObjectAlignmentInBytes", size_t{8}},
-      {"PerfDisableSharedMem", chosen.disable_shared_perf_data},
-      {"SafepointPoll", poll_name(chosen.safepoint_poll)},
-      {"SafepointTimeout", chosen.safepoint_timeout},
-      {"SafepointTimeoutDelay", chosen.safepoint_timeout_milliseconds},
-      {"ShowCodeDetailsInExceptionMessages", chosen.helpful_null_pointer_messages},
-      {"SlowSafepointMicros", chosen.slow_safepoint_microseconds},
-      {"ThreadStackSize", chosen.thread_stack_size / kib},
-      {"UseBiasedLocking", chosen.use_biased_locking},
-      {"UseCompiler", chosen.compile},
-      {"UseCompressedClassPointers", true},
-      {"UseCompressedOops", false},
-      {"UseContainerSupport", chosen.use_container_support},
-      {"UseG1GC", false},
-      {"UseParallelGC", false},
-      {"UsePerfData", chosen.use_perf_data},
-      {"UseSerialGC", false},
-      {"UseShenandoahGC", false},
-      {"UseSystemMemoryBarrier", chosen.state_visibility == StateVisibility::membarrier},
-      {"UseZGC", false},
-  };
+std::string as_text(const FlagValue& value) {
+  if (const double* number = std::get_if<double>(&value)) return fmt::format("{:f}", *number);
+  return std::visit([](const auto& held) { return fmt::format("{}", held); }, value);
 }
 
-bool was_given(const Flag& flag) {
-  constexpr std::pair<std::string_view, std::string_view> short_forms[] = {{"InitialHeapSize", "-Xms"},
-                                                                           {"MaxHeapSize", "-Xmx"},
-                                                                           {"MaxNewSize", "-Xmn"},
-                                                                           {"NewSize", "-Xmn"},
-                                                                           {"ThreadStackSize", "-Xss"}};
-  return std::ranges::any_of(options.arguments, [&](std::string_view argument) {
-    return argument == flag.as_option() || argument.starts_with(fmt::format("-XX:{}=", flag.name)) ||
-           std::ranges::count(short_forms, std::pair(flag.name, argument.substr(0, 4))) != 0;
+std::string describe_origin(const Flag& flag) {
+  constexpr const char* names[] = {"default",     "command line", "management", "environment",
+                                   "config file", "ergonomic",    "attach",     "jimage"};
+  const bool was_adjusted = flag.was_given && flag.origin == FlagOrigin::ergonomic;
+  return fmt::format("{{{}{}}}", was_adjusted ? "command line, " : "",
+                     names[static_cast<size_t>(flag.origin)]);
+}
+
+std::optional<bool> parse_boolean(const std::string& text) {
+  if (text == "1" || strcasecmp(text.c_str(), "true") == 0) return true;
+  if (text == "0" || strcasecmp(text.c_str(), "false") == 0) return false;
+  return std::nullopt;
+}
+
+std::optional<int32_t> parse_integer(std::string_view text) {
+  const bool is_negative = take_prefix(text, "-");
+  const std::optional<size_t> size = parse_size(text);
+  if (!size || *size > INT32_MAX) return std::nullopt;
+  return static_cast<int32_t>(*size) * (is_negative ? -1 : 1);
+}
+
+// Needs flags_lock.
+bool keeps_order(std::string_view name, const FlagValue& value) {
+  constexpr std::pair<std::string_view, std::string_view> lower_and_upper[] = {
+      {"MinHeapFreeRatio", "MaxHeapFreeRatio"}, {"SoftMaxHeapSize", "MaxHeapSize"}};
+  const auto value_of = [&](std::string_view each) { return each == name ? value : flag_named(each)->value; };
+  return std::ranges::all_of(lower_and_upper, [&](const auto& pair) {
+    return (name != pair.first && name != pair.second) || value_of(pair.first) <= value_of(pair.second);
   });
 }
 
-std::string_view describe_origin(const Flag& flag, const Flag& by_default) {
-  if (was_given(flag)) return "{command line}";
-  if (flag.value == by_default.value) return "{default}";
-  return flag.is_writeable ? "{management}" : "{ergonomic}";
+std::string why_not_writeable(std::string_view name) {
+  const Flag* flag = flag_named(name);
+  if (flag == nullptr) return fmt::format("flag {} does not exist", name);
+  return flag->is_writeable ? "" : fmt::format("flag '{}' cannot be changed", name);
 }
 
 }  // namespace
 
-std::string Flag::as_option() const {
-  if (const bool* is_on = std::get_if<bool>(&value)) return fmt::format("-XX:{}{}", *is_on ? '+' : '-', name);
-  return std::visit([&](const auto& held) { return fmt::format("-XX:{}={}", name, held); }, value);
+std::optional<FlagValue> Flag::parse(std::string_view text) const {
+  if (std::holds_alternative<bool>(value)) return parse_boolean(std::string(text));
+  if (std::holds_alternative<int32_t>(value)) return parse_integer(text);
+  if (std::holds_alternative<double>(value)) return parse_number<double>(text);
+  if (std::holds_alternative<std::string>(value)) return std::string(text);
+  const std::optional<size_t> size = parse_size(text);
+  return size ? size : parse_number<size_t>(text);
 }
 
+bool Flag::allows(const FlagValue& candidate) const {
+  const auto is_within = [&](auto number) {
+    return std::cmp_greater_equal(number, range.least) && std::cmp_less_equal(number, range.most);
+  };
+  if (const auto* number = std::get_if<int32_t>(&candidate)) return is_within(*number);
+  if (const auto* number = std::get_if<size_t>(&candidate)) return is_within(*number);
+  const auto* number = std::get_if<double>(&candidate);
+  return number == nullptr ||
+         (*number >= static_cast<double>(range.least) && *number <= static_cast<double>(range.most));
+}
+
+std::string Flag::as_option() const {
+  if (const bool* is_on = std::get_if<bool>(&value)) return fmt::format("-XX:{}{}", *is_on ? '+' : '-', name);
+  const std::string prefix = fmt::format("-XX:{}=", name);
+  std::string option = prefix;
+  for (const char letter : as_text(value))
+    option += letter == '\n' && type == "ccstrlist" ? ' ' + prefix : std::string(1, letter);
+  return option;
+}
+
+void publish_flags(std::vector<Flag> sorted) { flags = std::move(sorted); }
+
 std::vector<Flag> all_flags() {
-  const std::lock_guard lock(writeable_lock);
-  return flags_of(options);
+  const std::lock_guard lock(flags_lock);
+  return flags;
+}
+
+std::optional<Flag> find_flag(std::string_view name) {
+  const Flag* flag = flag_named(name);
+  const std::lock_guard lock(flags_lock);
+  return flag != nullptr ? std::optional(*flag) : std::nullopt;
 }
 
 std::string flag_table() {
-  constexpr const char* types[] = {"bool", "size_t", "ccstr"};
   std::string text = "[Global flags]\n";
-  const std::vector<Flag> flags = all_flags(), defaults = flags_of({});
-  for (size_t index = 0; index < flags.size(); ++index) {
-    const Flag& flag = flags[index];
-    text +=
-        fmt::format("{:>9} {:<40} = {:<30} {:>12} {}\n", types[flag.value.index()], flag.name,
-                    std::visit([](const auto& held) { return fmt::format("{}", held); }, flag.value),
-                    flag.is_writeable ? "{manageable}" : "{product}", describe_origin(flag, defaults[index]));
+  for (const Flag& flag : all_flags()) {
+    std::string value = as_text(flag.value);
+    std::ranges::replace(value, '\n', ' ');
+    text += fmt::format("{:>9} {:<40} = {:<30} {:>20} {}\n", flag.type, flag.name, value,
+                        flag.is_writeable ? "{manageable}" : "{product}", describe_origin(flag));
   }
   return text;
 }
 
-std::optional<Flag> find_flag(std::string_view name) {
-  const std::vector<Flag> flags = all_flags();
-  const auto found = std::ranges::find(flags, name, &Flag::name);
-  return found != flags.end() ? std::optional(*found) : std::nullopt;
+std::string changed_flags() {
+  std::string text;
+  for (const Flag& flag : all_flags()) {
+    if (flag.origin != FlagOrigin::by_default) text += flag.as_option() + ' ';
+  }
+  return text + '\n';
 }
 
-std::string set_flag(std::string_view name, std::string_view value) {
-  const std::optional<Flag> flag = find_flag(name);
-  if (!flag) return fmt::format("flag {} does not exist", name);
-  if (!flag->is_writeable) return fmt::format("flag '{}' cannot be changed", name);
-  const std::lock_guard lock(writeable_lock);
-  if (name == "HeapDumpPath") {
-    options.heap_dump_path = value;
-  } else if (value == "1" || value == "true" || value == "0" || value == "false") {
-    options.heap_dump_on_out_of_memory = value == "1" || value == "true";
-  } else {
-    return fmt::format("flag value of {} must be a boolean (1/0 or true/false)", name);
-  }
+std::string set_flag(std::string_view name, const FlagValue& value, FlagOrigin origin) {
+  if (std::string reason = why_not_writeable(name); !reason.empty()) return reason;
+  Flag& flag = *flag_named(name);
+  const std::lock_guard lock(flags_lock);
+  FERMATA_VM_ASSERT(value.index() == flag.value.index());
+  if (!flag.allows(value))
+    return fmt::format("{} error: must have value in range [{}...{}]", name, flag.range.least,
+                       flag.range.most);
+  if (!keeps_order(name, value)) return fmt::format("{} error: value violates its flag's constraint.", name);
+  flag.value = value;
+  flag.origin = origin;
   return {};
+}
+
+std::string set_flag_from_text(std::string_view name, std::string_view text, FlagOrigin origin) {
+  if (std::string reason = why_not_writeable(name); !reason.empty()) return reason;
+  if (text.empty()) return "flag value is missing";
+  const Flag flag = find_flag(name).value();
+  if (const std::optional<FlagValue> value = flag.parse(text)) return set_flag(name, *value, origin);
+  return fmt::format("flag value must be {}", flag.type == "bool"     ? "a boolean (1/0 or true/false)"
+                                              : flag.type == "double" ? "a number"
+                                                                      : "an integer");
 }
 
 }  // namespace fermata::vm

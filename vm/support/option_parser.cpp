@@ -7,6 +7,8 @@
 #include <cstdio>
 #include <cstdlib>
 
+#include "support/console.hpp"
+#include "support/flag_bindings.hpp"
 #include "support/hotspot_names.hpp"
 #include "support/log.hpp"
 #include "support/plain_text.hpp"
@@ -37,19 +39,31 @@ std::vector<std::string> words_in_variable(const char* name) {
   return split_options(text, name);
 }
 
-// Puts the options of -XX:VMOptionsFile and -XX:Flags files in their place.
-void gather(std::vector<std::string>& all, const std::vector<std::string>& arguments) {
+struct GivenOption {
+  std::string text;
+  FlagOrigin origin;
+};
+
+std::vector<std::string> words_in_file(std::string_view path) {
+  const std::optional<std::string> text = read_small_file(std::string(path));
+  if (!text) throw StartupError{fmt::format("Could not read options file '{}'", path)};
+  return split_options(*text, path);
+}
+
+// The options of an -XX:VMOptionsFile take its place. Those of an -XX:Flags file come before all others.
+void gather(std::vector<GivenOption>& all, const std::vector<std::string>& arguments, FlagOrigin origin) {
   for (const std::string& argument : arguments) {
     std::string_view path = argument;
-    const bool holds_flags = take_prefix(path, "-XX:Flags=");
-    if (!holds_flags && !take_prefix(path, "-XX:VMOptionsFile=")) {
-      all.push_back(argument);
+    if (take_prefix(path, "-XX:VMOptionsFile=")) {
+      for (const std::string& word : words_in_file(path)) all.push_back({word, origin});
       continue;
     }
-    const std::optional<std::string> text = read_small_file(std::string(path));
-    if (!text) throw StartupError{fmt::format("Could not read options file '{}'", path)};
-    for (const std::string& word : split_options(*text, path))
-      all.push_back(holds_flags ? "-XX:" + word : word);
+    all.push_back({argument, origin});
+    if (!take_prefix(path, "-XX:Flags=")) continue;
+    for (const std::string& word : words_in_file(path))
+      all.push_back({"-XX:" + word, FlagOrigin::flags_file});
+    std::ranges::stable_partition(
+        all, [](const GivenOption& each) { return each.origin == FlagOrigin::flags_file; });
   }
 }
 
@@ -113,20 +127,22 @@ bool apply_agent_option(OptionDraft& draft, std::string_view option) {
   return true;
 }
 
-bool apply_size_option(Options& chosen, std::string_view option) {
-  const struct {
-    std::string_view prefix, meaning;
-    size_t* size;
-  } sizes[] = {{"-Xmx", "maximum heap size", &chosen.max_heap_size},
-               {"-Xms", "initial heap size", &chosen.initial_heap_size},
-               {"-Xmn", "young generation size", &chosen.young_size},
-               {"-Xss", "thread stack size", &chosen.thread_stack_size}};
-  for (const auto& [prefix, meaning, size] : sizes) {
+bool apply_size_option(OptionDraft& draft, std::string_view option) {
+  constexpr struct {
+    std::string_view prefix, meaning, flags;
+    size_t unit;
+  } sizes[] = {{"-Xmx", "maximum heap size", "MaxHeapSize", 1},
+               {"-Xms", "initial heap size", "InitialHeapSize MinHeapSize", 1},
+               {"-Xmn", "young generation size", "NewSize MaxNewSize", 1},
+               {"-Xss", "thread stack size", "ThreadStackSize", kib},
+               {"-Xmaxjitcodesize", "maximum code cache size", "ReservedCodeCacheSize", 1}};
+  for (const auto& [prefix, meaning, flags, unit] : sizes) {
     if (!option.starts_with(prefix)) continue;
     const std::optional<size_t> given = parse_size(option.substr(prefix.size()));
-    if (!given || (*given == 0 && size == &chosen.max_heap_size))
+    if (!given || (*given == 0 && prefix == "-Xmx"))
       throw StartupError{fmt::format("Invalid {}: {}", meaning, option)};
-    *size = *given;
+    for (const std::string_view flag : split(flags, " "))
+      apply_as_flag(draft, fmt::format("{}={}", flag, align_up(*given, unit) / unit));
     return true;
   }
   return false;
@@ -191,7 +207,7 @@ bool pass_over(OptionDraft& draft, const std::string& option) {
   if (!hotspot::lists(" -Xcheck:jni -Xnoclassgc -Xprof -Xshare:on -Xshare:dump vfprintf exit abort ",
                       option) &&
       !starts_with_any(option,
-                       "-verbose: --illegal-access= -Xmaxf -Xminf -Xmaxjitcodesize -XX:StartFlightRecording "
+                       "-verbose: --illegal-access= -Xmaxf -Xminf -XX:StartFlightRecording "
                        "-XX:FlightRecorderOptions")) {
     return false;
   }
@@ -200,7 +216,7 @@ bool pass_over(OptionDraft& draft, const std::string& option) {
 }
 
 // False if the option is unknown.
-bool apply(OptionDraft& draft, const std::string& option) {
+bool apply(OptionDraft& draft, const std::string& option, FlagOrigin origin) {
   Options& chosen = draft.options;
   if (std::string_view rest = option; take_prefix(rest, "-D")) {
     const std::string_view key = take_until(rest, '=');
@@ -214,27 +230,53 @@ bool apply(OptionDraft& draft, const std::string& option) {
   } else if (option == "-Xinternalversion") {
     draft.answer = "Fermata VM (" FERMATA_VERSION ") for Java 17";
   } else if (option == "-Xrs") {
-    chosen.reduce_signal_usage = true;
+    apply_as_flag(draft, "+ReduceSignalUsage");
+  } else if (option == "-Xbatch") {
+    apply_as_flag(draft, "-BackgroundCompilation");
   } else if (hotspot::lists(" -Xverify -Xverify:all -Xfuture -Xverify:remote -Xverify:none -noverify ",
                             option)) {
-    draft.verifies_remote = option != "-Xverify:none" && option != "-noverify";
-    draft.verifies_local = draft.verifies_remote && option != "-Xverify:remote";
+    const bool verifies = option != "-Xverify:none" && option != "-noverify";
+    apply_as_flag(draft, verifies ? "+BytecodeVerificationRemote" : "-BytecodeVerificationRemote");
+    apply_as_flag(draft, verifies && option != "-Xverify:remote" ? "+BytecodeVerificationLocal"
+                                                                 : "-BytecodeVerificationLocal");
+  } else if (option.starts_with("-XX:Flags=")) {
+    return true;  // See gather.
   } else {
-    return apply_size_option(chosen, option) || apply_compiler_option(chosen, option) ||
+    return apply_size_option(draft, option) || apply_execution_mode(draft, option) ||
            apply_assertion_option(chosen, option) || apply_module_option(draft, option) ||
            apply_agent_option(draft, option) || apply_log_option(draft, option) || pass_over(draft, option) ||
-           (take_prefix(rest, "-XX:") && apply_advanced_option(draft, rest));
+           (take_prefix(rest, "-XX:") && apply_advanced_option(draft, rest, origin));
   }
   return true;
 }
 
-void finish(OptionDraft& draft) {
-  constexpr size_t least_stack = 136 * kib;
+// For the flags whose values the VM or the JDK needs in another form.
+void convert_flags(OptionDraft& draft) {
+  constexpr size_t least_stack_kilobytes = 136;
   Options& chosen = draft.options;
-  if (chosen.thread_stack_size == 0) chosen.thread_stack_size = Options().thread_stack_size;
-  if (chosen.thread_stack_size < least_stack || chosen.thread_stack_size > gib) {
-    throw StartupError{"Invalid thread stack size: specify at least 136k and at most 1g"};
+  if (const size_t kilobytes = draft.stack_kilobytes; kilobytes != 0) {
+    if (kilobytes < least_stack_kilobytes || kilobytes > gib / kib)
+      throw StartupError{"Invalid thread stack size: specify at least 136k and at most 1g"};
+    chosen.thread_stack_size = kilobytes * kib;
   }
+  chosen.max_stack_trace_depth = std::max(0, draft.stack_trace_depth);
+  if (!draft.error_file.empty()) chosen.error_file = draft.error_file;
+  chosen.helpful_null_pointer_messages = draft.writeable.explains_null_pointers;
+  chosen.waits_for_compiler = !draft.compiles_in_background;
+  chosen.compile_threshold = std::max(1, chosen.compile_threshold);
+  if (draft.was_given("LoopStripMiningIter") && chosen.strip_rounds == 0) chosen.counted_loop_polls = false;
+  if (draft.was_given("InitiatingHeapOccupancyPercent"))
+    chosen.marking_start_percent = std::max<size_t>(1, chosen.marking_start_percent);
+  if (draft.was_given("MaxDirectMemorySize"))
+    draft.set_property("sun.nio.MaxDirectMemorySize", std::to_string(draft.max_direct_memory));
+  if (draft.was_given("AutoBoxCacheMax"))
+    draft.set_property("java.lang.Integer.IntegerCache.high", std::to_string(draft.box_cache_max));
+  if (draft.aligns_direct_memory) draft.set_property("sun.nio.PageAlignDirectMemory", "true");
+}
+
+void finish(OptionDraft& draft) {
+  Options& chosen = draft.options;
+  convert_flags(draft);
   chosen.verification = draft.verifies_local    ? Verification::all
                         : draft.verifies_remote ? Verification::remote
                                                 : Verification::none;
@@ -248,7 +290,8 @@ void finish(OptionDraft& draft) {
   fit_to_machine(draft);
   // As on HotSpot, -Xloggc takes the lines of -XX:+PrintGC.
   const auto has_gc = [](const LogOutput& log) { return log.topics[static_cast<size_t>(LogTopic::gc)]; };
-  if (draft.prints_gc && std::ranges::none_of(draft.logs, has_gc)) configure_log(draft.logs, "gc");
+  if ((draft.prints_gc || draft.prints_gc_details) && std::ranges::none_of(draft.logs, has_gc))
+    configure_log(draft.logs, "gc");
   if (draft.prints_stopped_time) add_untagged_topic(draft.logs, LogTopic::stopped_time, true);
   if (draft.prints_application_time) add_untagged_topic(draft.logs, LogTopic::application_time, true);
   if (draft.prints_safepoint_table) add_untagged_topic(draft.logs, LogTopic::safepoint_table, false);
@@ -258,13 +301,13 @@ void finish(OptionDraft& draft) {
 
 OptionDraft read_options(const std::string& java_home, const std::vector<std::string>& arguments,
                          bool ignore_unrecognized, std::string_view image_options) {
-  std::vector<std::string> all;
-  gather(all, split_options(image_options, "the options of the run-time image"));
-  gather(all, words_in_variable("JAVA_TOOL_OPTIONS"));
-  gather(all, arguments);
-  gather(all, words_in_variable("_JAVA_OPTIONS"));
+  std::vector<GivenOption> all;
+  gather(all, split_options(image_options, "the options of the run-time image"), FlagOrigin::image);
+  gather(all, words_in_variable("JAVA_TOOL_OPTIONS"), FlagOrigin::environment);
+  gather(all, arguments, FlagOrigin::command_line);
+  gather(all, words_in_variable("_JAVA_OPTIONS"), FlagOrigin::environment);
   bool ignores_all_unknown = false;  // It applies to the options before it too.
-  for (const std::string& option : all) {
+  for (const auto& [option, origin] : all) {
     if (option == "-XX:+IgnoreUnrecognizedVMOptions") ignores_all_unknown = true;
     if (option == "-XX:-IgnoreUnrecognizedVMOptions") ignores_all_unknown = false;
   }
@@ -272,11 +315,11 @@ OptionDraft read_options(const std::string& java_home, const std::vector<std::st
   OptionDraft draft;
   draft.options.java_home = java_home;
   set_default_properties(draft);
-  for (const std::string& option : all) {
+  for (const auto& [option, origin] : all) {
     if (!starts_with_any(option, "-Djava.class.path= -Dsun.java.command= -Dsun.java.launcher")) {
-      draft.options.arguments.push_back(option);
+      draft.options.arguments.push_back(origin == FlagOrigin::flags_file ? option.substr(4) : option);
     }
-    if (apply(draft, option) || ignores_all_unknown) continue;
+    if (apply(draft, option, origin) || ignores_all_unknown) continue;
     if (ignore_unrecognized && starts_with_any(option, "-X _")) continue;
     if (std::string_view flag = option; take_prefix(flag, "-XX:")) {
       if (!take_prefix(flag, "+")) take_prefix(flag, "-");
@@ -284,7 +327,12 @@ OptionDraft read_options(const std::string& java_home, const std::vector<std::st
     }
     throw StartupError{fmt::format("Unrecognized option: {}", option)};
   }
+  const std::vector<Flag> as_asked = describe_flags(draft);
   finish(draft);
+  draft.flags = describe_flags(draft);
+  for (size_t index = 0; index < as_asked.size(); ++index) {
+    if (draft.flags[index].value != as_asked[index].value) draft.flags[index].origin = FlagOrigin::ergonomic;
+  }
   return draft;
 }
 
@@ -301,6 +349,8 @@ void adopt_options(OptionDraft draft) {
                  join(draft.silent_log_selections, ',').c_str());
   }
   options = std::move(draft.options);
+  publish_flags(std::move(draft.flags));
+  if (draft.prints_changed_flags) print_at_once(changed_flags());
 }
 
 }  // namespace fermata::vm

@@ -1,5 +1,5 @@
-// What the user asked for, with every default filled in. Read-only once the VM starts, except through
-// flags.hpp.
+// What the user asked for, with every default filled in. Read-only once the VM starts. The flags that
+// tools can change are in flags.hpp.
 #pragma once
 
 #include <string>
@@ -39,15 +39,15 @@ struct Options {
   std::vector<AgentOption> agents;
   bool use_perf_data = true, disable_shared_perf_data = false;
   bool disable_attach = false, start_attach_listener = false, enable_dynamic_agents = true;
-  bool heap_dump_on_out_of_memory = false;
-  std::string heap_dump_path;
   std::string error_file = "hs_err_pid%p.log";      // For the report of a crash.
   size_t guaranteed_safepoint_milliseconds = 1000;  // 0 is never.
   bool use_biased_locking = false;
   size_t bulk_rebias_threshold = 20, bulk_revoke_threshold = 40;  // In revocations for one class.
 
-  size_t max_heap_size = 0, initial_heap_size = 0, young_size = 0;
-  bool is_young_size_fixed = false;  // Otherwise young_size is the most that it may grow to.
+  size_t max_heap_size = 0, initial_heap_size = 0;
+  size_t young_size = 0, initial_young_size = 0;  // It grows and shrinks between the two.
+  size_t max_metaspace_size = SIZE_MAX, max_class_space_size = gib;
+  size_t metaspace_size = 4 * mib;  // Up to here, class metadata is no reason to collect.
   size_t pause_goal_milliseconds = 20;
   size_t collector_threads = 0;      // That share a young collection; 0 is one for each processor.
   size_t marking_start_percent = 0;  // Of the heap; 0 lets the collector choose.
@@ -63,7 +63,7 @@ struct Options {
   bool disable_explicit_gc = false;
   bool is_explicit_gc_concurrent = false;
   bool exit_on_out_of_memory = false, crash_on_out_of_memory = false;
-  std::string out_of_memory_commands;  // For the shell, with semicolons between.
+  std::string out_of_memory_commands;  // For the shell, with semicolons or newlines between.
   bool print_flags = false;
   bool helpful_null_pointer_messages = true;
   bool reduce_signal_usage = false;

@@ -7,13 +7,15 @@
 #include "natives/management/function_table.hpp"
 #include "runtime/core_classes.hpp"
 #include "runtime/strings.hpp"
+#include "support/text.hpp"
 
 namespace fermata::vm::management {
 namespace {
 
 // As libmanagement_ext reads it. It skips one without a name.
 struct FlagReport {
-  static constexpr jint boolean_type = 1, long_type = 3, text_type = 4, other_origin = 99;
+  static constexpr jint boolean_type = 1, text_type = 2, long_type = 3, double_type = 4;
+  static constexpr jint other_origin = 99;  // The rest are one more than their FlagOrigin.
   static constexpr uint32_t writeable = 1, is_public = 2;
 
   jobject name = nullptr;
@@ -31,10 +33,15 @@ FlagReport report_on(JavaThread& thread, const Flag& flag) {
   } else if (const auto* text = std::get_if<std::string>(&flag.value)) {
     report.type = FlagReport::text_type;
     report.value.l = jni::new_local(thread, new_string(thread, *text));
+  } else if (const auto* real = std::get_if<double>(&flag.value)) {
+    report.type = FlagReport::double_type;
+    report.value.d = *real;
   } else {
+    const auto* small = std::get_if<int32_t>(&flag.value);
     report.type = FlagReport::long_type;
-    report.value.j = static_cast<jlong>(std::get<size_t>(flag.value));
+    report.value.j = small != nullptr ? *small : static_cast<jlong>(std::get<size_t>(flag.value));
   }
+  if (flag.origin != FlagOrigin::image) report.origin = static_cast<jint>(flag.origin) + 1;
   if (flag.is_writeable) report.properties |= FlagReport::writeable;
   return report;
 }
@@ -47,25 +54,30 @@ jobject flag_names(JavaThread& thread) {
 
 // Reports on the named flags, or without names on all. Returns how many it found.
 jint describe_flags(JavaThread& thread, jobject names, FlagReport* reports, jint capacity) {
-  const std::vector<Flag> flags = all_flags();
+  const std::vector<Flag> all = names == nullptr ? all_flags() : std::vector<Flag>();
   jint found = 0;
   for (jint i = 0; i < capacity; ++i) {
-    const std::string wanted(names != nullptr ? text_or_empty(jni::object_of(names)->reference_at(i))
-                                              : flags.at(i).name);
-    const auto flag = std::ranges::find(flags, wanted, &Flag::name);
-    reports[i] = flag != flags.end() ? report_on(thread, *flag) : FlagReport();
-    if (flag != flags.end()) ++found;
+    const std::optional<Flag> flag =
+        names != nullptr ? find_flag(text_or_empty(jni::object_of(names)->reference_at(i))) : all.at(i);
+    reports[i] = flag ? report_on(thread, *flag) : FlagReport();
+    if (flag) ++found;
   }
   return found;
 }
 
-void change_flag(JavaThread& thread, jstring java_name, jvalue value) {
-  const std::string name = text_or_empty(jni::object_of(java_name));
-  const std::optional<Flag> flag = find_flag(name);
-  const bool is_text = flag && std::holds_alternative<std::string>(flag->value);
-  const std::string failure = set_flag(name, is_text        ? text_or_empty(jni::object_of(value.l))
-                                             : value.z != 0 ? "1"
-                                                            : "0");
+FlagValue value_for(const Flag& flag, jvalue given) {
+  if (std::holds_alternative<bool>(flag.value)) return given.z != 0;
+  if (std::holds_alternative<double>(flag.value)) return given.d;
+  if (std::holds_alternative<size_t>(flag.value)) return static_cast<size_t>(given.j);
+  if (std::holds_alternative<int32_t>(flag.value))
+    return static_cast<int32_t>(std::clamp<jlong>(given.j, INT32_MIN, INT32_MAX));
+  return encode_utf8(to_utf16(jni::object_of(given.l)));
+}
+
+// The JDK has made sure that the flag exists, and that the value is of its type.
+void change_flag(JavaThread& thread, jstring name, jvalue value) {
+  const Flag flag = find_flag(text_or_empty(jni::object_of(name))).value();
+  const std::string failure = set_flag(flag.name, value_for(flag, value), FlagOrigin::management);
   if (!failure.empty()) throw_new(thread, errors::illegal_argument, failure);
 }
 

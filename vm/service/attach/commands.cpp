@@ -76,20 +76,12 @@ std::string print_command_line(JavaThread&, const CommandLine&) {
 }
 
 std::string print_flags(JavaThread&, const CommandLine& line) {
-  if (line.is_on("-all")) return flag_table();
-  std::string text;
-  for (const Flag& flag : all_flags()) {
-    const std::string option = flag.as_option();
-    const bool is_off = option.starts_with("-XX:-") || option.ends_with('=');
-    const bool was_given = std::ranges::find(options.arguments, option) != options.arguments.end();
-    if (!is_off || was_given) text += option + ' ';
-  }
-  text.back() = '\n';
-  return text;
+  return line.is_on("-all") ? flag_table() : changed_flags();
 }
 
 std::string change_flag(JavaThread&, const CommandLine& line) {
-  const std::string failure = set_flag(line.value("name"), line.value("value"));
+  const std::string failure =
+      set_flag_from_text(line.value("name"), line.value("value"), FlagOrigin::management);
   return failure.empty() ? failure : failure + "\n";
 }
 
@@ -160,14 +152,14 @@ constexpr Command commands[] = {
      "Shows every thread's stack and any deadlocks; with -l, the java.util.concurrent locks too.",
      print_threads},
     {"VM.command_line", "", "Shows how the VM was started.", print_command_line},
-    {"VM.flags", "[-all]", "Shows the flags that are on or have a value; with -all, every flag.",
+    {"VM.flags", "[-all]", "Shows the flags that were given, worked out or set; with -all, every flag.",
      print_flags},
     {"VM.log",
      "[what=SELECTIONS] [output=NAME] [decorators=LIST] [output_options=LIST] [disable] [list] [rotate]",
      "Changes the logs, with the parts of an -Xlog option.", configure_logs},
     {"VM.safepoints", "", "Shows the times of stops by operation, and the threads that held them up most.",
      print_safepoints},
-    {"VM.set_flag", "<name> [<value>]", "Sets HeapDumpOnOutOfMemoryError or HeapDumpPath.", change_flag},
+    {"VM.set_flag", "<name> [<value>]", "Sets a flag that VM.flags -all calls manageable.", change_flag},
     {"VM.system_properties", "", "Shows the system properties.", print_properties},
     {"VM.uptime", "", "Shows how long the VM has run.", print_uptime},
     {"VM.version", "", "Shows the versions of the VM and of the JDK.", print_version},

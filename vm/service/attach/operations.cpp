@@ -61,7 +61,7 @@ Reply run(JavaThread& thread, std::string_view name, const Arguments& arguments)
     return {0, (flag ? flag->as_option() : fmt::format("no such flag '{}'", arguments[0])) + "\n"};
   }
   if (name == "setflag") {
-    const std::string failure = set_flag(arguments[0], arguments[1]);
+    const std::string failure = set_flag_from_text(arguments[0], arguments[1], FlagOrigin::attach);
     return failure.empty() ? Reply{} : Reply{Reply::failed, failure + "\n"};
   }
   return {Reply::failed, fmt::format("Operation {} not recognized!\n", name)};
