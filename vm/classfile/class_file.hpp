@@ -13,6 +13,8 @@
 #include <string_view>
 #include <vector>
 
+#include "support/metaspace.hpp"
+
 namespace fermata::vm {
 
 using Bytes = std::span<const uint8_t>;
@@ -162,6 +164,7 @@ struct ClassFile : Annotated {
   std::vector<BootstrapMethod> bootstrap_methods;
   std::optional<std::vector<RecordComponent>> record_components;
   std::string_view source_file;
+  MetaspaceCharge metaspace_charge;  // See runtime/metaspace.hpp.
 
   std::string_view name() const { return constants.text_of(this_class); }
 };

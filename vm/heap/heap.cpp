@@ -78,7 +78,6 @@ void measure(SpaceUsage& usage, size_t used, size_t committed, size_t max) {
   usage.used = used;
   usage.max = std::max(max, used);
   usage.committed = std::clamp(committed, used, usage.max);
-  usage.peak_used = std::max(usage.peak_used, used);
 }
 
 HeapStatistics measure_spaces() {
@@ -86,7 +85,11 @@ HeapStatistics measure_spaces() {
   const YoungSpace& young = spaces.young;
   measure(now.eden, young.used_eden().size, sizing->eden_size(), young.eden_capacity());
   measure(now.survivor, young.used_survivors().size, sizing->survivor_size(), young.survivor_capacity());
-  measure(now.old, spaces.old_bytes(), sizing->marking_threshold(), options.max_heap_size);
+  const size_t young_committed = now.eden.committed + now.survivor.committed;
+  const size_t rest_of_initial =
+      options.initial_heap_size - std::min(options.initial_heap_size, young_committed);
+  measure(now.old, spaces.old_bytes(), std::max(sizing->marking_threshold(), rest_of_initial),
+          options.max_heap_size);
   // The old generation grows at eden's expense.
   for (SpaceUsage* usage : {&now.old, &now.eden, &now.survivor}) {
     const size_t excess = now.committed() - std::min(now.committed(), options.max_heap_size);
@@ -103,7 +106,6 @@ void note_room() {
 void note_old_collection(bool was_concurrent) {
   is_cycle_open = false;
   sizing->note_old_collection(spaces.tenured_bytes(), was_concurrent);
-  history.old.used_after_collection = spaces.old_bytes();
   history.last_full_at = monotonic_nanoseconds();
 }
 
@@ -219,7 +221,6 @@ bool is_dead(Object* string) { return spaces.blocks.contains(string) && spaces.b
 CollectionKind collect_heap(CollectionKind kind, Roots& roots) {
   const int64_t start = monotonic_nanoseconds();
   const OldCollector::Turn turn(*old_collector);
-  history = measure_spaces();
   if (kind == CollectionKind::young && needs_compaction) kind = CollectionKind::full;
   const bool is_full = kind >= CollectionKind::full;
   if (is_full && is_marking) {
@@ -241,7 +242,6 @@ CollectionKind collect_heap(CollectionKind kind, Roots& roots) {
   CollectorTotals& totals = is_full ? history.full : history.young;
   ++totals.count;
   totals.nanoseconds += last_collection_end - start;
-  history.survivor.used_after_collection = spaces.young.used_survivors().size;
   if (kind == CollectionKind::last_resort) ++history.last_resorts;
   return kind;
 }

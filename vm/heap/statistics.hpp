@@ -16,7 +16,6 @@ enum class CollectionKind : uint8_t {
 
 struct SpaceUsage {
   size_t used = 0, committed = 0, max = 0;
-  size_t peak_used = 0, used_after_collection = 0;
 };
 
 struct CollectorTotals {

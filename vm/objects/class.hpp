@@ -88,6 +88,7 @@ struct Class {
   std::unique_ptr<MethodAttachment> link_records;
   std::unique_ptr<ClassHistory> history;  // Null until an agent redefines the class.
   BiasPolicy bias;
+  MetaspaceCharge metaspace_charge, class_space_charge;  // See runtime/metaspace.hpp.
 
   Class();
   ~Class();

@@ -15,6 +15,7 @@
 #include "runtime/events.hpp"
 #include "runtime/initialization.hpp"
 #include "runtime/loader_constraints.hpp"
+#include "runtime/metaspace.hpp"
 #include "runtime/monitors.hpp"
 #include "support/log.hpp"
 #include "support/options.hpp"
@@ -117,6 +118,8 @@ std::unique_ptr<Class> derive_class(JavaThread& thread, const Definition& defini
   }
   load_supertypes(thread, *klass);
   lay_out_class(*klass, execution_hooks.interpret, execution_hooks.bind_native);
+  // HotSpot maps the classes of java.base from a shared archive, outside the limit. They cannot leak.
+  if (!definition.may_race || klass->module != core.java_base) charge_metaspace(thread, *klass);
   if (compiler != nullptr) compiler->note_subclass(thread, klass.get());
   klass->resolved[klass->file->this_class] = klass.get();
   if (klass->loader->is_boot()) execution_hooks.bind_builtins(klass.get());
@@ -160,7 +163,7 @@ void log_definition(JavaThread& thread, const Class* klass, std::string_view sou
 Ref define_class(JavaThread& thread, const Definition& definition, std::vector<uint8_t> bytes) {
   Loader* const loader = definition.loader;
   const Root loader_object(thread, loader->object);
-  if (!loader->is_boot() || definition.is_hidden) note_class_metadata(thread, bytes.size());
+  if (!loader->is_boot() || definition.is_hidden) unload_classes_if_due(thread);
   const MonitorScope lock(thread, definition.is_hidden ? Ref() : loading_lock_of(loader));
 
   std::unique_ptr<Class> klass;

@@ -16,11 +16,11 @@
 namespace fermata::vm {
 namespace {
 
-// Bytes of class files between two markings, at least. A loaded class takes a few times its file.
-constexpr size_t least_metadata_allowance = 4 * mib;
+// Bytes of metaspace between two markings, at least: far from its limit, and near it.
+constexpr size_t usual_metadata_allowance = 4 * mib, least_metadata_allowance = 256 * kib;
 
 // Relaxed throughout, with no partners: these only decide when to collect.
-std::atomic<size_t> metadata_bytes{0}, metadata_after_marking{0};
+std::atomic<size_t> metadata_after_marking{0};
 std::atomic<bool> has_requested_unloading{false};
 
 int64_t collections_begun = 0;               // Changes only during stops.
@@ -33,13 +33,17 @@ bool is_done_already(CollectionKind kind, const HeapStatistics& seen, const Heap
          (kind == CollectionKind::young && now.young.count != seen.young.count);
 }
 
+int64_t pause_between(const HeapStatistics& before, const HeapStatistics& after) {
+  return after.young.nanoseconds + after.full.nanoseconds - before.young.nanoseconds -
+         before.full.nanoseconds;
+}
+
 std::string describe_collection(int64_t number, const char* cause, const HeapStatistics& before,
                                 const HeapStatistics& after) {
-  const int64_t nanoseconds =
-      after.young.nanoseconds + after.full.nanoseconds - before.young.nanoseconds - before.full.nanoseconds;
   return fmt::format("GC({}) Pause {} ({}) {}M->{}M({}M) {:.3f}ms", number,
                      after.full.count != before.full.count ? "Full" : "Young", cause, before.used() / mib,
-                     after.used() / mib, after.committed() / mib, static_cast<double>(nanoseconds) / 1e6);
+                     after.used() / mib, after.committed() / mib,
+                     static_cast<double>(pause_between(before, after)) / 1e6);
 }
 
 }  // namespace
@@ -48,9 +52,7 @@ int64_t next_collection_number() { return collections_begun++; }
 
 void report_clearing(JavaThread& thread, RuntimeRoots& roots, bool has_marked) {
   if (has_marked) {
-    const size_t unloaded = std::exchange(roots.unloaded_bytes, 0);
-    metadata_after_marking.store(metadata_bytes.fetch_sub(unloaded, std::memory_order_relaxed) - unloaded,
-                                 std::memory_order_relaxed);
+    metadata_after_marking.store(metaspace_bytes.load(std::memory_order_relaxed), std::memory_order_relaxed);
     has_requested_unloading.store(false, std::memory_order_relaxed);
   }
   const bool has_pending = has_pending_references();
@@ -74,12 +76,13 @@ void collect_garbage(JavaThread& thread, CollectionKind kind, const char* cause,
     has_collected = true;
     for_each_thread([](JavaThread& each) { each.allocation_buffer.retire(); });
     deflate_idle_monitors();
-    const int64_t start = monotonic_nanoseconds();
+    const PoolUsages usages = measure_pools();
     kind = collect_heap(kind, roots);
-    record_collection(
-        {kind >= CollectionKind::full, cause, start, monotonic_nanoseconds(), before, heap_statistics()});
+    const HeapStatistics after = heap_statistics();
+    record_collection(kind >= CollectionKind::full ? Collected::everything : Collected::young, cause,
+                      pause_between(before, after), usages);
     const int64_t number = next_collection_number();
-    if (is_logged(LogTopic::gc)) log_line = describe_collection(number, cause, before, heap_statistics());
+    if (is_logged(LogTopic::gc)) log_line = describe_collection(number, cause, before, after);
   });
   if (!has_collected) return;
   report_clearing(thread, roots, kind >= CollectionKind::full);
@@ -96,16 +99,18 @@ void collect_on_request(JavaThread& thread, const char* cause) {
   collect_garbage(thread, CollectionKind::thorough, cause, heap_statistics());
 }
 
-void note_class_metadata(JavaThread& thread, size_t bytes) {
+void unload_classes_if_due(JavaThread& thread) {
   constexpr const char* cause = "Metadata GC Threshold";
-  const size_t total =
-      metadata_bytes.fetch_add(RuntimeRoots::metadata_size(bytes), std::memory_order_relaxed);
+  const size_t total = metaspace_bytes.load(std::memory_order_relaxed);
   const size_t live = metadata_after_marking.load(std::memory_order_relaxed);
-  const size_t allowance = std::max(least_metadata_allowance, live);
-  if (total <= live + allowance) return;
+  // Reaching the limit would cost a full collection.
+  const size_t half_of_room = std::max((options.max_metaspace_size - live) / 2, least_metadata_allowance);
+  const size_t allowance = std::min(std::max(usual_metadata_allowance, live), half_of_room);
+  const size_t threshold = std::max(live + allowance, options.metaspace_size);
+  if (total <= threshold) return;
   if (!has_requested_unloading.exchange(true, std::memory_order_relaxed)) {
     request_cycle(thread, cause);
-  } else if (total > live + 2 * allowance) {
+  } else if (total > threshold + allowance) {
     await_cycle(thread, request_cycle(thread, cause));  // Classes are coming faster than cycles end.
   }
 }

@@ -12,8 +12,8 @@ void collect_garbage(JavaThread& thread, CollectionKind kind, const char* cause,
 // System.gc, as the options say.
 void collect_on_request(JavaThread& thread, const char* cause);
 
-// Counts memory that only unloading frees, and has classes unloaded once there is enough of it.
-void note_class_metadata(JavaThread& thread, size_t bytes);
+// Has a cycle look for classes to unload, if enough metadata has come since the last marking.
+void unload_classes_if_due(JavaThread& thread);
 
 // Runs `operation` in a stop, with every instance of the class, and perhaps some dead ones. Most of the
 // search is done before that stop. The handles are local references of `thread`.

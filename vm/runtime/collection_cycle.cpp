@@ -10,6 +10,7 @@
 
 #include "heap/heap.hpp"
 #include "runtime/collection.hpp"
+#include "runtime/collection_history.hpp"
 #include "runtime/collection_roots.hpp"
 #include "runtime/safepoints.hpp"
 #include "runtime/thread_registry.hpp"
@@ -43,7 +44,7 @@ class Cycle {
       if (!is_marking) break;
       log_phase("Concurrent Mark", start);
       pass(CycleBreakpoint::before_remark);
-      if (is_marking && try_to_finish_marking()) return sweep();
+      if (is_marking && try_to_finish_marking()) return sweep(cause);
     }
     log("Concurrent Mark Abort");
   }
@@ -86,6 +87,7 @@ class Cycle {
       cycle::begin_marking(roots_);
       end = monotonic_nanoseconds();
     });
+    paused_nanoseconds_ += end - start;
     log_phase(fmt::format("Pause Initial Mark ({})", cause), start, end);
   }
 
@@ -107,19 +109,22 @@ class Cycle {
     bool has_finished = false;
     stop_the_world(collector_, "Remark", [&] {
       start = monotonic_nanoseconds();
+      before_freeing_ = measure_pools();
       has_finished = is_marking && cycle::try_to_finish_marking(roots_);
       end = monotonic_nanoseconds();
     });
+    paused_nanoseconds_ += end - start;
     log_phase("Pause Remark", start, end);
     if (has_finished) report_clearing(collector_, roots_, true);
     return has_finished;
   }
 
-  void sweep() {
+  void sweep(const char* cause) {
     pass(CycleBreakpoint::before_sweeping);
     const int64_t start = monotonic_nanoseconds();
     const size_t before = heap_statistics().used();
     in_background([&] { cycle::sweep(roots_); });
+    record_collection(Collected::old, cause, paused_nanoseconds_, before_freeing_);
     const HeapStatistics after = heap_statistics();
     log_phase(fmt::format("Concurrent Sweep {}M->{}M({}M)", before / mib, after.used() / mib,
                           after.committed() / mib),
@@ -129,7 +134,8 @@ class Cycle {
   JavaThread& collector_;
   RuntimeRoots roots_;
   std::vector<fermata_thread_id> thread_ids_;
-  int64_t number_ = 0;
+  int64_t number_ = 0, paused_nanoseconds_ = 0;
+  PoolUsages before_freeing_;
 };
 
 void run_cycle(JavaThread& collector, const char* cause) {

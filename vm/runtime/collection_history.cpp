@@ -1,59 +1,67 @@
-// Keeps the last collection of each kind, and a ring of those that the follower has not read.
+// Keeps the last collection of each generation, and a queue of those that the follower has not read.
 #include "runtime/collection_history.hpp"
 
-#include <array>
+#include <deque>
 #include <mutex>
 
 namespace fermata::vm {
 namespace {
 
-constinit std::optional<CollectionRecord> last_young, last_full;
+constexpr size_t most_unread = 4096;
 
-constinit std::array<CollectionRecord, 64> ring;
-constinit bool is_followed = false;
-constinit std::atomic<uint32_t> written{0};  // Atomic only for the futex: stops order it with the ring.
-constinit uint32_t consumed = 0;
-
-// Only `used` matters. The lock is taken only in the running state, so a stop finds it free.
-constinit HeapStatistics peaks;
-constinit std::mutex peaks_lock;
-
-size_t raise_peak(Space space, const HeapStatistics& heap) {
-  const std::lock_guard lock(peaks_lock);
-  return (peaks.*space).used = std::max((peaks.*space).used, (heap.*space).used);
-}
+constinit std::mutex history_lock;  // Taken only in the running state, so a stop finds it free.
+constinit std::array<CollectionRecord, 2> last_by_generation;
+constinit PoolUsages after_collection;
+constinit std::deque<CollectionRecord>* unread = nullptr;  // Null until there is a follower.
+constinit Permit news;
 
 }  // namespace
 
-void record_collection(const CollectionRecord& record) {
-  (record.is_full ? last_full : last_young) = record;
-  for (const Space space : {&HeapStatistics::eden, &HeapStatistics::survivor, &HeapStatistics::old}) {
-    raise_peak(space, record.before);
+void record_collection(Collected collected, const char* cause, int64_t paused_nanoseconds,
+                       const PoolUsages& before) {
+  const int64_t now = monotonic_nanoseconds();
+  CollectionRecord record{collected, cause, {}, now - paused_nanoseconds, now, before, measure_pools()};
+  const std::lock_guard lock(history_lock);
+  CollectionRecord& last = last_by_generation[static_cast<size_t>(record.generation())];
+  record.totals = {last.totals.count + 1, last.totals.nanoseconds + paused_nanoseconds};
+  last = record;
+  for (const MemoryPool pool : {pools::eden, pools::survivor, pools::old}) {
+    if (record.has_collected(pool)) after_collection[pool] = record.after[pool];
   }
-  if (!is_followed) return;
-  if (written - consumed == ring.size()) ++consumed;
-  ring[written++ % ring.size()] = record;
-  futex_wake(written);
+  if (unread == nullptr) return;
+  if (unread->size() == most_unread) unread->pop_front();
+  unread->push_back(record);
+  news.grant();
 }
 
-std::optional<CollectionRecord> last_collection(bool is_full) { return is_full ? last_full : last_young; }
-
-size_t peak_usage(Space space) { return raise_peak(space, heap_statistics()); }
-
-void forget_peak_usage(Space space) {
-  const std::lock_guard lock(peaks_lock);
-  (peaks.*space).used = 0;
+CollectionRecord last_collection(Generation generation) {
+  const std::lock_guard lock(history_lock);
+  return last_by_generation[static_cast<size_t>(generation)];
 }
 
-void follow_collections() { is_followed = true; }
-
-CollectionRecord await_next_collection(JavaThread& thread) {
-  while (written == consumed) {
-    const uint32_t seen = consumed;
-    const BlockedScope blocked(thread);
-    futex_wait(written, seen);
-  }
-  return ring[consumed++ % ring.size()];
+SpaceUsage usage_after_collection(MemoryPool pool) {
+  const std::lock_guard lock(history_lock);
+  return after_collection[pool];
 }
+
+void follow_collections() {
+  const std::lock_guard lock(history_lock);
+  if (unread == nullptr) unread = new std::deque<CollectionRecord>();
+}
+
+std::optional<CollectionRecord> take_next_collection() {
+  const std::lock_guard lock(history_lock);
+  if (unread->empty()) return std::nullopt;
+  const CollectionRecord record = unread->front();
+  unread->pop_front();
+  return record;
+}
+
+void await_collection(JavaThread& thread, int64_t deadline) {
+  const BlockedScope blocked(thread);
+  news.await(deadline);
+}
+
+void wake_follower() { news.grant(); }
 
 }  // namespace fermata::vm

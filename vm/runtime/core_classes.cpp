@@ -6,6 +6,7 @@
 #include "objects/loader.hpp"
 #include "runtime/allocation.hpp"
 #include "runtime/class_loading.hpp"
+#include "runtime/metaspace.hpp"
 
 namespace fermata::vm {
 namespace {
@@ -108,6 +109,7 @@ Class* array_class_of(JavaThread& thread, Class* component) {
   array->interfaces = {core.cloneable, core.serializable};
   array->state = initialized;
   lay_out_class(*array, nullptr, nullptr);
+  if (component->metaspace_charge.bytes() != 0) charge_metaspace(thread, *array);
   create_mirror(thread, array.get());
 
   const std::lock_guard lock(metadata_lock);

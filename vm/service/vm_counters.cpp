@@ -2,8 +2,13 @@
 
 #include <fmt/core.h>
 
+#include <cstring>
+
 #include "heap/statistics.hpp"
 #include "runtime/class_loading.hpp"
+#include "runtime/collection_history.hpp"
+#include "runtime/compiled_code.hpp"
+#include "runtime/compiler_counts.hpp"
 #include "runtime/threads.hpp"
 #include "service/stops/summary.hpp"
 #include "service/vm_identity.hpp"
@@ -16,6 +21,8 @@ namespace {
 
 using counters::Unit;
 using counters::Variability;
+
+constexpr const char* no_collection = "No GC";
 
 // Each sample names the same counters in the same order, and the first makes them.
 class Sample {
@@ -37,6 +44,12 @@ class Sample {
   void set_collector(std::string_view prefix, const CollectorTotals& totals) {
     set(prefix, "invocations", Unit::events, totals.count);
     set(prefix, "time", Unit::ticks, totals.nanoseconds);
+  }
+
+  void set_last_cause(const char* cause) {
+    constexpr size_t longest = 79;
+    static char* const text = counters::add_text("sun.gc.lastCause", Variability::variable, "", longest);
+    std::strncpy(text, cause, longest);
   }
 
  private:
@@ -76,10 +89,25 @@ void sample_classes(Sample& sample) {
   sample.set("java.cls", "sharedUnloadedClasses", Unit::events, 0);
   sample.set("sun.cls", "sharedLoadedBytes", Unit::bytes, 0);
   sample.set("sun.cls", "sharedUnloadedBytes", Unit::bytes, 0);
-  // Nor is there a metaspace: these are the class files and the class records that are in memory.
-  const size_t records = (loaded - unloaded) * sizeof(Class), all = loaded_bytes - unloaded_bytes + records;
-  sample.set_space("sun.gc.metaspace", {all, all, all});
-  sample.set_space("sun.gc.compressedclassspace", {records, records, records});
+}
+
+void sample_metaspace(Sample& sample, const PoolUsages& usages) {
+  SpaceUsage metaspace = usages[pools::metaspace];
+  if (metaspace.max == no_limit) metaspace.max = metaspace.committed;
+  sample.set_space("sun.gc.metaspace", metaspace);
+  sample.set_space("sun.gc.compressedclassspace", usages[pools::class_space]);
+}
+
+void sample_compiler(Sample& sample) {
+  sample.set("sun.ci", "totalCompiles", Unit::events, compiler_counts.compiled.load());
+  sample.set("sun.ci", "totalBailouts", Unit::events, compiler_counts.failed.load());
+  sample.set("java.ci", "totalTime", Unit::ticks, compilation_nanoseconds.load());
+}
+
+const char* latest_cause() {
+  const CollectionRecord young = last_collection(Generation::young), old = last_collection(Generation::old);
+  const char* cause = (young.ended_at > old.ended_at ? young : old).cause;
+  return cause != nullptr ? cause : no_collection;
 }
 
 void sample_stops(Sample& sample) {
@@ -115,6 +143,7 @@ void publish_counters(JavaThread& thread) {
   add_constant("sun.rt.javaCommand", initial_property("sun.java.command"));
   add_constant("java.rt.vmArgs", vm_arguments());
   add_constant("java.rt.vmFlags", "");
+  add_constant("sun.gc.cause", no_collection);  // No sample is taken during a pause.
   // The first of 64 digits says whether tools may attach.
   add_constant("sun.rt.jvmCapabilities", fmt::format("{:0<64}", options.disable_attach ? 0 : 1));
   add_constant("java.property.java.version", version);
@@ -128,11 +157,16 @@ void publish_counters(JavaThread& thread) {
 void sample_counters(JavaThread& thread) {
   if (!options.use_perf_data) return;
   const HeapStatistics heap = heap_statistics();
+  const PoolUsages usages = measure_pools();
+  const char* const cause = latest_cause();
   const ThreadCounts threads = thread_counts();
   const BlockedScope blocked(thread);
   Sample sample;
   sample_heap(sample, heap);
+  sample.set_last_cause(cause);
   sample_classes(sample);
+  sample_metaspace(sample, usages);
+  sample_compiler(sample);
   sample_stops(sample);
   sample.set("java.threads", "live", Unit::none, threads.live);
   sample.set("java.threads", "daemon", Unit::none, threads.daemons);

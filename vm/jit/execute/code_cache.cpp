@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "runtime/compiler_counts.hpp"
 #include "runtime/safepoints.hpp"
 
 namespace fermata::vm::jit {
@@ -29,6 +30,7 @@ uint8_t* CodeCache::allocate(size_t size, CompiledMethod* owner) {
   vacant_.erase(gap);
   if (room > size) vacant_[offset + size] = room - size;
   std::fill_n(code_space.methods + offset / CodeSpace::granule, size / CodeSpace::granule, owner);
+  compiler_counts.code_bytes.fetch_add(size, std::memory_order_relaxed);
   return start_ + offset;
 }
 
@@ -36,6 +38,7 @@ void CodeCache::free(const uint8_t* start, size_t size) {
   const auto& [offset, bytes] = freed_.emplace_back(start - start_, align_up(size, CodeSpace::granule));
   std::fill_n(code_space.methods + offset / CodeSpace::granule, bytes / CodeSpace::granule, nullptr);
   freed_bytes_ += bytes;
+  compiler_counts.code_bytes.fetch_sub(bytes, std::memory_order_relaxed);
 }
 
 void CodeCache::recycle() {

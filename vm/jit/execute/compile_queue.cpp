@@ -5,6 +5,7 @@
 #include <thread>
 
 #include "jit/execute/listing.hpp"
+#include "runtime/compiler_counts.hpp"
 #include "runtime/threads.hpp"
 #include "support/options.hpp"
 
@@ -90,6 +91,8 @@ void CompileQueue::serve(JavaThread& thread) {
     const int64_t start = monotonic_nanoseconds();
     const Outcome outcome = compile(thread, task, registry_, stubs_, buffer);
     compilation_nanoseconds.fetch_add(monotonic_nanoseconds() - start, std::memory_order_relaxed);
+    (outcome == Outcome::installed ? compiler_counts.compiled : compiler_counts.failed)
+        .fetch_add(1, std::memory_order_relaxed);
     if (registry_.is_sweep_due()) registry_.sweep();
     registry_.recycle_memory(thread, least_to_recycle);  // Invalidations sweep too.
     if (outcome == Outcome::no_room && !std::exchange(has_warned_, true)) {

@@ -66,9 +66,9 @@ jlong number(JavaThread& thread, jobject bean, Number code) {
     case Number::compilation_time:
       return to_milliseconds(compilation_nanoseconds.load(std::memory_order_relaxed));
     case Number::uptime: return to_milliseconds(uptime_nanoseconds());
-    case Number::collections: return totals_of(heap_statistics(), collector_of(thread, bean)).count;
+    case Number::collections: return last_collection(collector_of(thread, bean)).totals.count;
     case Number::collection_time:
-      return to_milliseconds(totals_of(heap_statistics(), collector_of(thread, bean)).nanoseconds);
+      return to_milliseconds(last_collection(collector_of(thread, bean)).totals.nanoseconds);
     case Number::collector_attributes: return 1;
     case Number::flags: return flag_count();
     case Number::process_id: return getpid();
@@ -115,7 +115,7 @@ jboolean reset_statistic(JavaThread& thread, jvalue subject, Statistic code) {
   switch (code) {
     case Statistic::peak_threads: reset_peak_thread_count(); return true;
     case Statistic::contention_times: reset_contention_times(thread, subject.j); return true;
-    case Statistic::peak_pool_usage: reset_peak_usage(pool_of(thread, subject.l)); return true;
+    case Statistic::peak_pool_usage: reset_peak(pool_of(thread, subject.l)); return true;
   }
   refuse(thread, fmt::format("resetting statistic {}", static_cast<jint>(code)));
 }

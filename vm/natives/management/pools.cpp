@@ -8,22 +8,52 @@
 
 #include <algorithm>
 
+#include "heap/sizing.hpp"
 #include "natives/java_values.hpp"
 #include "natives/management/function_table.hpp"
 #include "runtime/calls.hpp"
 #include "runtime/class_loading.hpp"
-#include "runtime/collection_history.hpp"
 #include "runtime/strings.hpp"
 #include "support/clocks.hpp"
+#include "support/metaspace.hpp"
 #include "support/options.hpp"
 
 namespace fermata::vm::management {
 namespace {
 
-constexpr std::string_view pool_names[] = {"Eden Space", "Survivor Space", "Tenured Gen", "Native Heap"};
-constexpr std::string_view manager_names[] = {"Copy", "MarkSweepCompact", "Native Allocator"};
-constexpr Space heap_spaces[] = {&HeapStatistics::eden, &HeapStatistics::survivor, &HeapStatistics::old};
-constexpr size_t undefined = SIZE_MAX;  // -1 in Java.
+// The first two are the collectors, in the order of Generation.
+enum Manager : uint8_t {
+  young_collector,
+  old_collector,
+  metaspace_manager,
+  code_manager,
+  native_allocator,
+  manager_count
+};
+
+constexpr std::string_view pool_names[pool_count] = {"Eden Space", "Survivor Space",         "Tenured Gen",
+                                                     "Metaspace",  "Compressed Class Space", "CodeCache",
+                                                     "Native Heap"};
+constexpr std::string_view manager_names[manager_count] = {"Copy", "MarkSweepCompact", "Metaspace Manager",
+                                                           "CodeCacheManager", "Native Allocator"};
+
+bool is_heap(MemoryPool pool) { return pool <= pools::old; }
+
+bool manages(Manager manager, MemoryPool pool) {
+  switch (manager) {
+    case young_collector: return is_heap(pool) && pool != pools::old;
+    case old_collector: return is_heap(pool);
+    case metaspace_manager: return pool == pools::metaspace || pool == pools::class_space;
+    case code_manager: return pool == pools::code_cache;
+    default: return pool == native_heap;
+  }
+}
+
+size_t initial_size_of(MemoryPool pool) {
+  const size_t young = std::min(options.initial_young_size, options.initial_heap_size);
+  if (pool == pools::old) return options.initial_heap_size - young;
+  return pool == pools::eden ? young / 4 * 3 : pool == pools::survivor ? young / 8 : 0;
+}
 
 // Global references, each set once. The accesses pair with the exchange in publish().
 using BeanCell = std::atomic<Object**>;
@@ -43,21 +73,35 @@ size_t index_of(JavaThread& thread, std::span<const BeanCell> cells, jobject bea
   throw_new(thread, errors::illegal_argument, "not a memory pool or collector of this VM");
 }
 
-using management::bean_of;
-
-Ref bean_of(JavaThread& thread, Pool pool) {
+Ref bean_of(JavaThread& thread, MemoryPool pool) {
   static constinit KnownMethod create{"sun/management/MemoryPoolImpl", "<init>", "(Ljava/lang/String;ZJJ)V"};
   if (pool_beans[pool] != nullptr) return *pool_beans[pool];
   constexpr int64_t unsupported = -1, unset = 0;
-  const bool is_heap = pool != native_heap;
-  const Root name(thread, new_string(thread, pool_names[pool]));
   // Young spaces fill up by design, so a threshold on their present usage would say nothing.
-  return publish(pool_beans[pool], create.construct(thread, name, is_heap, pool == old ? unset : unsupported,
-                                                    is_heap ? unset : unsupported));
+  const bool has_usage_threshold = pool >= pools::old && pool != native_heap;
+  const Root name(thread, new_string(thread, pool_names[pool]));
+  return publish(pool_beans[pool],
+                 create.construct(thread, name, is_heap(pool), has_usage_threshold ? unset : unsupported,
+                                  is_heap(pool) ? unset : unsupported));
+}
+
+Ref bean_of(JavaThread& thread, Manager manager) {
+  static constexpr const char* extended = "com/sun/management/internal/GarbageCollectorExtImpl";
+  static constexpr const char* by_name = "(Ljava/lang/String;)V";
+  static constinit KnownMethod new_manager{"sun/management/MemoryManagerImpl", "<init>", by_name},
+      new_collector{"sun/management/GarbageCollectorImpl", "<init>", by_name},
+      new_extended_collector{extended, "<init>", by_name};
+  if (manager_beans[manager] != nullptr) return *manager_beans[manager];
+  // The extended bean is in jdk.management, which a program may have left out.
+  const KnownMethod& create = manager > old_collector                                ? new_manager
+                              : load_boot_class_or_null(thread, extended) != nullptr ? new_extended_collector
+                                                                                     : new_collector;
+  const Root name(thread, new_string(thread, manager_names[manager]));
+  return publish(manager_beans[manager], create.construct(thread, name));
 }
 
 template <typename Kind>
-jobject new_bean_array(JavaThread& thread, const KnownClass& element, Kind count,
+jobject new_bean_array(JavaThread& thread, const KnownClass& element, size_t count,
                        FunctionRef<bool(Kind)> is_wanted) {
   std::vector<Kind> wanted;
   for (uint8_t i = 0; i < count; ++i) {
@@ -68,15 +112,15 @@ jobject new_bean_array(JavaThread& thread, const KnownClass& element, Kind count
 }
 
 // Each gives all for null.
-jobject pools(JavaThread& thread, jobject manager) {
+jobject pools_of(JavaThread& thread, jobject manager) {
   static constinit KnownClass element{"java/lang/management/MemoryPoolMXBean"};
-  return new_bean_array<Pool>(thread, element, pool_count, [&](Pool pool) {
+  return new_bean_array<MemoryPool>(thread, element, pool_count, [&](MemoryPool pool) {
     return manager == nullptr ||
            manages(static_cast<Manager>(index_of(thread, manager_beans, manager)), pool);
   });
 }
 
-jobject managers(JavaThread& thread, jobject pool) {
+jobject managers_of(JavaThread& thread, jobject pool) {
   static constinit KnownClass element{"java/lang/management/MemoryManagerMXBean"};
   return new_bean_array<Manager>(thread, element, manager_count, [&](Manager manager) {
     return pool == nullptr || manages(manager, pool_of(thread, pool));
@@ -86,41 +130,57 @@ jobject managers(JavaThread& thread, jobject pool) {
 // The most that any measurement has seen. Pairs only with itself.
 constinit std::atomic<size_t> native_peak{0};
 
-// Classes, translated methods and direct buffers all live there.
+// What malloc has given out, to the VM and to native code, apart from what counts as metaspace.
 SpaceUsage measure_native_heap(JavaThread& thread) {
   const BlockedScope blocked(thread);  // The allocator walks its free lists.
   const struct mallinfo2 heap = mallinfo2();
-  const size_t used = heap.uordblks + heap.hblkhd;
+  const size_t given = heap.uordblks + heap.hblkhd;
+  // A statistic, with no partner.
+  const size_t metaspace = std::min(given, metaspace_bytes.load(std::memory_order_relaxed));
+  const size_t used = given - metaspace;
   size_t peak = native_peak;
   while (peak < used && !native_peak.compare_exchange_weak(peak, used)) {
   }
-  return {.used = used,
-          .committed = heap.arena + heap.hblkhd,
-          .max = undefined,
-          .peak_used = std::max(peak, used)};
+  return {.used = used, .committed = heap.arena + heap.hblkhd - metaspace, .max = no_limit};
 }
 
-Ref new_usage(JavaThread& thread, size_t initial, const SpaceUsage& usage) {
+// Java reads no_limit as -1, which means undefined.
+Ref construct_usage(JavaThread& thread, size_t initial, const SpaceUsage& usage) {
   static constinit KnownMethod create{"java/lang/management/MemoryUsage", "<init>", "(JJJJ)V"};
   const size_t committed = std::max(usage.committed, usage.used);
   return create.construct(thread, initial, usage.used, committed, std::max(usage.max, committed));
 }
 
-template <size_t SpaceUsage::*used>
 jobject pool_usage(JavaThread& thread, jobject bean) {
-  const Pool pool = pool_of(thread, bean);
-  if (pool == native_heap && used == &SpaceUsage::used_after_collection) return nullptr;
-  SpaceUsage usage = usage_of(thread, pool, heap_statistics());
-  if (pool != native_heap) usage.peak_used = peak_usage(heap_spaces[pool]);
-  usage.used = usage.*used;
-  return jni::new_local(thread, management::new_usage(thread, usage));
+  const MemoryPool pool = pool_of(thread, bean);
+  const SpaceUsage usage = pool == native_heap ? measure_native_heap(thread) : measure_pools()[pool];
+  return jni::new_local(thread, new_usage(thread, pool, usage));
+}
+
+jobject peak_pool_usage(JavaThread& thread, jobject bean) {
+  const MemoryPool pool = pool_of(thread, bean);
+  SpaceUsage usage = pool == native_heap ? measure_native_heap(thread) : peak_usage(pool);
+  if (pool == native_heap) usage.used = std::max(usage.used, native_peak.load());
+  return jni::new_local(thread, new_usage(thread, pool, usage));
+}
+
+jobject pool_usage_after_collection(JavaThread& thread, jobject bean) {
+  const MemoryPool pool = pool_of(thread, bean);
+  if (!is_heap(pool)) return nullptr;
+  SpaceUsage usage = usage_after_collection(pool);
+  usage.max = measure_pools()[pool].max;  // There may have been no collection.
+  return jni::new_local(thread, new_usage(thread, pool, usage));
 }
 
 jobject memory_usage(JavaThread& thread, jboolean of_heap) {
-  if (!of_heap) return jni::new_local(thread, new_usage(thread, undefined, measure_native_heap(thread)));
-  const HeapStatistics heap = heap_statistics();
-  const SpaceUsage usage{.used = heap.used(), .committed = heap.committed(), .max = options.max_heap_size};
-  return jni::new_local(thread, new_usage(thread, options.initial_heap_size, usage));
+  SpaceUsage sum = of_heap ? SpaceUsage{.max = options.max_heap_size} : measure_native_heap(thread);
+  const PoolUsages usages = measure_pools();
+  for (uint8_t pool = 0; pool < pools::count; ++pool) {
+    if (is_heap(static_cast<MemoryPool>(pool)) != (of_heap != 0)) continue;
+    sum.used += usages[pool].used;
+    sum.committed += usages[pool].committed;
+  }
+  return jni::new_local(thread, construct_usage(thread, of_heap ? options.initial_heap_size : 0, sum));
 }
 
 // The JDK requires each collector to have at least one attribute of its own.
@@ -145,80 +205,60 @@ struct CollectionReport {
 };
 
 void report_last_collection(JavaThread& thread, jobject bean, CollectionReport* report) {
-  const Manager collector = collector_of(thread, bean);
-  const std::optional<CollectionRecord> record = last_collection(collector == full_collector);
-  report->number = record ? totals_of(record->after, collector).count : 0;
-  if (!record) return;
-  report->started_at = to_milliseconds(record->started_at - vm_loaded_at);
-  report->ended_at = to_milliseconds(record->ended_at - vm_loaded_at);
-  report->attributes[0].i = 1;
+  const CollectionRecord record = last_collection(collector_of(thread, bean));
+  report->number = record.totals.count;
+  if (report->number == 0) return;
+  report->started_at = to_milliseconds(record.started_at - vm_loaded_at);
+  report->ended_at = to_milliseconds(record.ended_at - vm_loaded_at);
+  report->attributes[0].i = collector_thread_count();
   report->attribute_count = 1;
-  fill_in_usages(thread, jni::handle_of(report->usages_before), record->before);
-  fill_in_usages(thread, jni::handle_of(report->usages_after), record->after);
+  fill_in_usages(thread, jni::handle_of(report->usages_before), record.before);
+  fill_in_usages(thread, jni::handle_of(report->usages_after), record.after);
 }
 
 }  // namespace
 
-Pool pool_of(JavaThread& thread, jobject bean) {
-  return static_cast<Pool>(index_of(thread, pool_beans, bean));
+MemoryPool pool_of(JavaThread& thread, jobject bean) {
+  return static_cast<MemoryPool>(index_of(thread, pool_beans, bean));
 }
 
-Manager collector_of(JavaThread& thread, jobject bean) {
-  return static_cast<Manager>(index_of(thread, {manager_beans, native_allocator}, bean));
+Generation collector_of(JavaThread& thread, jobject bean) {
+  return static_cast<Generation>(index_of(thread, {manager_beans, old_collector + 1}, bean));
 }
 
-Ref bean_of(JavaThread& thread, Manager manager) {
-  static constexpr const char* extended = "com/sun/management/internal/GarbageCollectorExtImpl";
-  static constexpr const char* by_name = "(Ljava/lang/String;)V";
-  static constinit KnownMethod new_manager{"sun/management/MemoryManagerImpl", "<init>", by_name},
-      new_collector{"sun/management/GarbageCollectorImpl", "<init>", by_name},
-      new_extended_collector{extended, "<init>", by_name};
-  if (manager_beans[manager] != nullptr) return *manager_beans[manager];
-  // The extended bean is in jdk.management, which a program may have left out.
-  const KnownMethod& create = manager == native_allocator                            ? new_manager
-                              : load_boot_class_or_null(thread, extended) != nullptr ? new_extended_collector
-                                                                                     : new_collector;
-  const Root name(thread, new_string(thread, name_of(manager)));
-  return publish(manager_beans[manager], create.construct(thread, name));
+Ref bean_of(JavaThread& thread, Generation collector) {
+  return bean_of(thread, static_cast<Manager>(collector));
 }
 
-std::string_view name_of(Manager manager) { return manager_names[manager]; }
+std::string_view name_of(Generation collector) { return manager_names[static_cast<size_t>(collector)]; }
 
-bool manages(Manager manager, Pool pool) {
-  if (pool == native_heap) return manager == native_allocator;
-  return manager == full_collector || (manager == young_collector && pool != old);
-}
+int32_t collector_thread_count() { return static_cast<int32_t>(most_scavengers()); }
 
-CollectorTotals totals_of(const HeapStatistics& heap, Manager collector) {
-  return collector == young_collector ? heap.young : heap.full;
-}
-
-SpaceUsage usage_of(JavaThread& thread, Pool pool, const HeapStatistics& heap) {
-  return pool == native_heap ? measure_native_heap(thread) : heap.*heap_spaces[pool];
-}
-
-void reset_peak_usage(Pool pool) {
+void reset_peak(MemoryPool pool) {
   if (pool == native_heap) {
     native_peak = 0;
   } else {
-    forget_peak_usage(heap_spaces[pool]);
+    reset_peak_usage(pool);
   }
 }
 
-Ref new_usage(JavaThread& thread, const SpaceUsage& usage) { return new_usage(thread, undefined, usage); }
+Ref new_usage(JavaThread& thread, MemoryPool pool, const SpaceUsage& usage) {
+  return construct_usage(thread, initial_size_of(pool), usage);
+}
 
-void fill_in_usages(JavaThread& thread, Handle array, const HeapStatistics& heap) {
-  for (const Pool pool : {eden, survivor, old, native_heap}) {
-    set_element(array, pool, new_usage(thread, usage_of(thread, pool, heap)));
-  }
+void fill_in_usages(JavaThread& thread, Handle array, const PoolUsages& usages) {
+  for (uint8_t pool = 0; pool < pools::count; ++pool)
+    set_element(array, pool, new_usage(thread, static_cast<MemoryPool>(pool), usages[pool]));
+  const SpaceUsage native = measure_native_heap(thread);
+  set_element(array, native_heap, new_usage(thread, native_heap, native));
 }
 
 void add_memory_functions(FunctionTable& table) {
-  table.set<pools>(Function::pools);
-  table.set<managers>(Function::managers);
-  table.set<pool_usage<&SpaceUsage::used>>(Function::pool_usage);
-  table.set<pool_usage<&SpaceUsage::peak_used>>(Function::peak_pool_usage);
-  table.set<pool_usage<&SpaceUsage::used_after_collection>>(Function::pool_usage_after_collection);
+  table.set<pools_of>(Function::pools);
+  table.set<managers_of>(Function::managers);
+  table.set<pool_usage>(Function::pool_usage);
+  table.set<peak_pool_usage>(Function::peak_pool_usage);
+  table.set<pool_usage_after_collection>(Function::pool_usage_after_collection);
   table.set<memory_usage>(Function::memory_usage);
   table.set<collector_attributes>(Function::collector_attributes);
   table.set<report_last_collection>(Function::last_collection);

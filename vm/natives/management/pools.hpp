@@ -1,31 +1,29 @@
 // The memory pools and collectors of java.lang.management, and the beans that stand for them.
 #pragma once
 
-#include "heap/statistics.hpp"
 #include "natives/jni/entry.hpp"
+#include "runtime/collection_history.hpp"
 
 namespace fermata::vm::management {
 
-enum Pool : uint8_t { eden, survivor, old, native_heap, pool_count };
-// The last manages the native heap, and is no collector.
-enum Manager : uint8_t { young_collector, full_collector, native_allocator, manager_count };
+// The beans have one pool more, which is too slow to measure in a collection.
+constexpr MemoryPool native_heap = pools::count;
+constexpr size_t pool_count = pools::count + 1;
 
 // These throw IllegalArgumentException for any other object.
-Pool pool_of(JavaThread& thread, jobject bean);
-Manager collector_of(JavaThread& thread, jobject bean);
+MemoryPool pool_of(JavaThread& thread, jobject bean);
+Generation collector_of(JavaThread& thread, jobject bean);
 
-Ref bean_of(JavaThread& thread, Manager manager);
-std::string_view name_of(Manager manager);
-bool manages(Manager manager, Pool pool);
-CollectorTotals totals_of(const HeapStatistics& heap, Manager collector);
+Ref bean_of(JavaThread& thread, Generation collector);
+std::string_view name_of(Generation collector);
+// GcInfo's attribute GcThreadCount.
+int32_t collector_thread_count();
 
-// Collections do not measure the native heap, so that pool's is always the present one.
-SpaceUsage usage_of(JavaThread& thread, Pool pool, const HeapStatistics& heap);
-void reset_peak_usage(Pool pool);
+void reset_peak(MemoryPool pool);
 
 // A MemoryUsage.
-Ref new_usage(JavaThread& thread, const SpaceUsage& usage);
-// Fills a MemoryUsage[] that has an element for each pool.
-void fill_in_usages(JavaThread& thread, Handle array, const HeapStatistics& heap);
+Ref new_usage(JavaThread& thread, MemoryPool pool, const SpaceUsage& usage);
+// Fills a MemoryUsage[] that has an element for each pool. The native heap's is the present one.
+void fill_in_usages(JavaThread& thread, Handle array, const PoolUsages& usages);
 
 }  // namespace fermata::vm::management

@@ -1,0 +1,95 @@
+#include "runtime/metaspace.hpp"
+
+#include "objects/loader.hpp"
+#include "runtime/collection.hpp"
+#include "runtime/collection_history.hpp"
+#include "runtime/exceptions.hpp"
+#include "support/options.hpp"
+
+namespace fermata::vm {
+namespace {
+
+// In bytes. None is more than HotSpot spends.
+constexpr size_t per_loader = kib, per_class = 448, per_constant = 9, per_field = 12, per_method = 144,
+                 per_handler = 8, per_line = 1, per_local_variable = 12;
+// HotSpot keeps names and strings outside its metaspace. A share of the file stands for them, so that the
+// limit also stops a leak of classes that are nearly all text.
+constexpr size_t file_share = 8;
+
+size_t size_of_annotations(const Annotated& annotated) {
+  return annotated.annotations.size() + annotated.type_annotations.size();
+}
+
+size_t size_of(const MethodInfo& method) {
+  const Code& code = method.code;
+  return per_method + size_of_annotations(method) + method.parameter_annotations.size() +
+         code.bytecode.size() + code.stack_map_table.size() + per_handler * code.handlers.size() +
+         per_line * code.line_numbers.size() + per_local_variable * code.local_variables.size();
+}
+
+size_t size_of(const ClassFile& file) {
+  size_t size =
+      file.bytes.size() / file_share + per_constant * file.constants.size() + size_of_annotations(file);
+  for (const FieldInfo& field : file.fields) size += per_field + size_of_annotations(field);
+  for (const MethodInfo& method : file.methods) size += size_of(method);
+  return size;
+}
+
+struct Limit {
+  std::atomic<size_t>& count;
+  size_t most;
+  MemoryPool pool;
+  const char* name;
+};
+
+bool try_to_add(const Limit& limit, size_t bytes) {
+  size_t used = limit.count.load(std::memory_order_relaxed);
+  do {
+    if (used + bytes > limit.most) return false;
+  } while (!limit.count.compare_exchange_weak(used, used + bytes, std::memory_order_relaxed));
+  return true;
+}
+
+MetaspaceCharge charge(JavaThread& thread, const Limit& limit, size_t bytes) {
+  // Losing the freed room to other threads is no reason to give up; only a space that stays full is.
+  for (bool is_last_resort = false; !try_to_add(limit, bytes);) {
+    collect_garbage(thread, is_last_resort ? CollectionKind::last_resort : CollectionKind::full,
+                    is_last_resort ? "Metadata GC Clear Soft References" : "Metadata GC Threshold",
+                    heap_statistics());
+    const bool stays_full = last_collection(Generation::old).after[limit.pool].used + bytes > limit.most;
+    if (stays_full && is_last_resort) throw_out_of_memory(thread, limit.name);
+    is_last_resort = stays_full;
+  }
+  return {limit.count, bytes};
+}
+
+MetaspaceCharge charge(JavaThread& thread, size_t bytes) {
+  return charge(thread, {metaspace_bytes, options.max_metaspace_size, pools::metaspace, "Metaspace"}, bytes);
+}
+
+bool is_first_of_its_loader(const Class& klass) {
+  const std::lock_guard lock(metadata_lock);
+  return klass.loader->group->classes.empty() && !klass.is_hidden && !klass.is_array();
+}
+
+}  // namespace
+
+void charge_metaspace(JavaThread& thread, Class& klass) {
+  const size_t record = per_class + klass.dispatch_entries.size() * sizeof(DispatchEntry);
+  klass.metaspace_charge = charge(thread, record + (is_first_of_its_loader(klass) ? per_loader : 0));
+  klass.class_space_charge = charge(
+      thread, {class_space_bytes, options.max_class_space_size, pools::class_space, "Compressed class space"},
+      record);
+  if (klass.file != nullptr) charge_metaspace(thread, *klass.file);
+}
+
+void charge_metaspace(JavaThread& thread, ClassFile& file) {
+  size_t size = 0;
+  {
+    const BlockedScope blocked(thread);  // A file may have 65,535 methods.
+    size = size_of(file);
+  }
+  file.metaspace_charge = charge(thread, size);
+}
+
+}  // namespace fermata::vm
