@@ -16,6 +16,7 @@
 #include "runtime/inflated_monitor.hpp"
 #include "runtime/waiting.hpp"
 #include "support/options.hpp"
+#include "support/sparse_array.hpp"
 
 namespace fermata::vm {
 namespace {
@@ -28,7 +29,7 @@ constexpr int spin_limit = 192, spins_between_looks = 32;
 
 struct MonitorTable {
   std::mutex lock;  // Taken only in the running state, so a stop finds it free.
-  InflatedMonitor* records = nullptr;
+  std::optional<SparseArray<InflatedMonitor>> records;  // From the first inflation on.
   std::vector<uint32_t> in_use, vacant;
   size_t examined = 0;  // So many at the start of in_use were busy when a stop last looked.
 };
@@ -36,7 +37,7 @@ struct MonitorTable {
 MonitorTable& table = immortal<MonitorTable>();
 
 bool is_inflated(uint32_t word) { return (word & inflated_tag) != 0; }
-InflatedMonitor& monitor_in(uint32_t word) { return table.records[word >> 2]; }
+InflatedMonitor& monitor_in(uint32_t word) { return (*table.records)[word >> 2]; }
 uint32_t thin_form(uint32_t word) { return is_biased(word) ? without_bias(word) : word; }
 uint32_t owner_in(uint32_t word) {
   return is_inflated(word) ? monitor_in(word).owner() : thin_form(word) >> lock_owner_shift;
@@ -50,15 +51,12 @@ InflatedMonitor& inflate(Object* object) {
   word = lock_word_of(object).load(std::memory_order_acquire);
   if (is_inflated(word)) return monitor_in(word);
 
-  if (table.records == nullptr)
-    table.records =
-        reinterpret_cast<InflatedMonitor*>(reserve_memory(max_monitors * sizeof(InflatedMonitor)));
-  if (table.records == nullptr || table.in_use.size() == max_monitors)
-    fatal("there is no memory for another monitor");
+  if (!table.records) table.records.emplace(max_monitors);
+  if (table.in_use.size() == max_monitors) fatal("there is no memory for another monitor");
   if (table.vacant.empty()) table.vacant.push_back(table.in_use.size());
   const uint32_t index = table.in_use.emplace_back(table.vacant.back());
   table.vacant.pop_back();
-  InflatedMonitor& monitor = *new (table.records + index) InflatedMonitor(object);
+  InflatedMonitor& monitor = *new (&(*table.records)[index]) InflatedMonitor(object);
   do {
     monitor.inherit(thin_form(word) >> lock_owner_shift, (thin_form(word) & recursion_mask) / one_recursion);
   } while (!lock_word_of(object).compare_exchange_weak(word, index << 2 | inflated_tag,
@@ -163,7 +161,7 @@ size_t unexamined_monitors() {
 void deflate_some_monitors(size_t count) {
   for (; count > 0 && table.examined < table.in_use.size(); --count) {
     uint32_t& index = table.in_use[table.examined];
-    const InflatedMonitor& monitor = table.records[index];
+    const InflatedMonitor& monitor = (*table.records)[index];
     if (!monitor.is_idle()) {
       ++table.examined;
       continue;
@@ -180,7 +178,7 @@ void deflate_idle_monitors() {
 }
 
 void visit_inflated_monitors(SlotVisitor visit) {
-  for (const uint32_t index : table.in_use) visit(&table.records[index].object);
+  for (const uint32_t index : table.in_use) visit(&(*table.records)[index].object);
 }
 
 }  // namespace fermata::vm
