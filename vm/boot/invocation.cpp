@@ -71,8 +71,7 @@ jint attach(JavaVM*, void** env, void* raw_arguments) {
   JavaThread* thread = attach_current_thread(options.thread_stack_size);
   if (thread == nullptr) return JNI_ERR;
   try {
-    create_thread_object(*thread, handle_of(arguments.group), arguments.name != nullptr ? arguments.name : "",
-                         is_daemon);
+    create_thread_object(*thread, handle_of(arguments.group), arguments.name, is_daemon);
   } catch (const JavaException&) {
     take_pending_exception(*thread);
     detach_current_thread(*thread);

@@ -7,6 +7,7 @@
 #include "runtime/core_classes.hpp"
 #include "runtime/initialization.hpp"
 #include "runtime/method_lookup.hpp"
+#include "support/float_mode.hpp"
 
 namespace fermata::vm {
 
@@ -16,6 +17,7 @@ Slot call_with_slots(JavaThread& thread, Method* method, std::span<const Slot> a
   Slot* const top = thread.stack_top();
   std::ranges::copy(arguments, top);  // The stack's reserve has room for them.
   check_stacks_for_call(thread, method, top);
+  const JavaFloatScope float_mode;  // All Java code that C code calls starts here.
   // Pairs with the store that binds a native method.
   return method->entry.load(std::memory_order_acquire)(thread, method, top);
 }

@@ -9,6 +9,8 @@
 #include "runtime/safepoint_log.hpp"
 #include "runtime/waiting.hpp"
 #include "runtime/watermarks.hpp"
+#include "support/float_mode.hpp"
+#include "support/internal_thread.hpp"
 #include "support/options.hpp"
 
 namespace fermata::vm {
@@ -95,6 +97,8 @@ void create_safepoint_domain() {
                           : FERMATA_VISIBILITY_MEMBARRIER;
   // These and the listener are always there, because jcmd can turn a log on later.
   chosen.flags = FERMATA_STATISTICS | FERMATA_WATCH_LATE_THREADS;
+  // As on HotSpot, only DetachCurrentThread ends a thread of C's, which may call that in a key's destructor.
+  chosen.flags |= FERMATA_KEEP_EXITED_THREADS;
   chosen.on_request = on_request;
   chosen.on_watermark = on_watermark;
   const fermata_status status = fermata_domain_create(&chosen, &domain);
@@ -107,6 +111,7 @@ fermata_domain* safepoint_domain() { return domain; }
 
 void stop_the_world(JavaThread& thread, const char* name, FunctionRef<void()> operation) {
   const RequestScope scope(thread);
+  const JavaFloatScope float_mode;  // A JNI function that only allocates has left the host's in place.
   uint64_t timeout = options.safepoint_timeout
                          ? std::max<uint64_t>(options.safepoint_timeout_milliseconds * 1'000'000, 1)
                          : 0;
@@ -205,14 +210,15 @@ void throw_asynchronously(JavaThread& target, Ref throwable) {
 }
 
 void start_safepoint_storm() {
-  std::thread([] {
+  const bool has_started = start_internal_thread([] {
     JavaThread* thread = attach_current_thread(0);
     while (thread != nullptr) {
       stop_the_world(*thread, "SafepointALot", [] {});
       const BlockedScope blocked(*thread);
       std::this_thread::sleep_for(std::chrono::microseconds(100));
     }
-  }).detach();
+  });
+  if (!has_started) throw StartupError{"Could not start the thread of -XX:+SafepointALot"};
 }
 
 }  // namespace fermata::vm

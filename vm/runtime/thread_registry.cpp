@@ -11,6 +11,8 @@
 #include "runtime/monitors.hpp"
 #include "runtime/reserved_stack.hpp"
 #include "runtime/safepoints.hpp"
+#include "support/host_signals.hpp"
+#include "support/options.hpp"
 
 namespace fermata::vm {
 namespace {
@@ -21,6 +23,8 @@ constexpr size_t java_stack_reserve = 96 * kib;
 constexpr size_t native_stack_reserve = 128 * kib;
 // It follows the Java stack, and lets a crash be reported when native code has used up the C++ stack.
 constexpr size_t signal_stack_size = 64 * kib;
+
+constexpr size_t usual_first_stack_size = 8 * mib;
 
 struct Registry {
   std::mutex lock;  // Guards `live` and `counts`, and is taken only in the running state.
@@ -51,7 +55,11 @@ JavaThread* take_record() {
 }
 
 void set_native_stack_limit(JavaThread& thread) {
-  const auto [lowest, size] = own_stack();
+  auto [lowest, size] = own_stack();
+  // Under `ulimit -s unlimited`, endless recursion on the process's first thread would take all memory.
+  if (const size_t most = std::max(usual_first_stack_size, options.thread_stack_size);
+      gettid() == getpid() && size > most)
+    lowest += std::exchange(size, most) - most;
   const size_t reserve = std::min(native_stack_reserve, size / 2);
   thread.reserved_native_bytes = reserve / 4;
   thread.native_stack_limit = lowest + reserve + thread.reserved_native_bytes;
@@ -110,8 +118,10 @@ void recycle_thread_record(JavaThread& thread) {
 fermata_status bind_current_thread(JavaThread& thread) {
   set_native_stack_limit(thread);
   use_signal_stack(thread, true);
+  unblock_vm_signals();
   if (const fermata_status status = fermata_attach(safepoint_domain(), "java", &thread.mutator);
       status != FERMATA_OK) {
+    restore_blocked_signals();
     use_signal_stack(thread, false);
     return status;
   }
@@ -128,6 +138,7 @@ fermata_status bind_current_thread(JavaThread& thread) {
 void unbind_current_thread(JavaThread& thread) {
   JavaThread::current = nullptr;
   fermata_detach(std::exchange(thread.mutator, nullptr));
+  restore_blocked_signals();
   use_signal_stack(thread, false);
 }
 

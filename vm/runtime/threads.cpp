@@ -10,6 +10,7 @@
 #include "runtime/monitors.hpp"
 #include "runtime/strings.hpp"
 #include "runtime/thread_registry.hpp"
+#include "support/console.hpp"
 #include "support/options.hpp"
 #include "support/text.hpp"
 
@@ -50,11 +51,11 @@ void become_alive(JavaThread& thread, Ref object) {
 }
 
 // The constructor asks for the current thread and its priority, so both are set before it runs.
-void construct_current_thread(JavaThread& thread, Handle group, std::string_view name) {
+void construct_current_thread(JavaThread& thread, Handle group, const char* name) {
   const Root object(thread, new_instance(thread, thread_class.get(thread)));
   thread_fields::priority.set(object, normal_priority);
   become_alive(thread, object);
-  if (name.empty()) {
+  if (name == nullptr) {
     unnamed_constructor.call(thread, object, group, nullptr);
   } else {
     const Root text(thread, new_string(thread, name));
@@ -69,8 +70,9 @@ void report_uncaught_exception(JavaThread& thread, Handle object) {
   try {
     dispatch_uncaught.call(thread, object, exception);
   } catch (const JavaException&) {
-    fmt::print(stderr, "\nException: {} thrown from the UncaughtExceptionHandler in thread \"{}\"\n",
-               take_pending_exception(thread)->klass()->external_name(), name_of(thread));
+    print_at_once(fmt::format("\nException: {} thrown from the UncaughtExceptionHandler in thread \"{}\"\n",
+                              take_pending_exception(thread)->klass()->external_name(), name_of(thread)),
+                  stderr);
   }
 }
 
@@ -186,7 +188,7 @@ JavaThread* attach_current_thread(size_t java_stack_size) {
   return thread;
 }
 
-void create_thread_object(JavaThread& thread, Handle group, std::string_view name, bool daemon) {
+void create_thread_object(JavaThread& thread, Handle group, const char* name, bool daemon) {
   if (group.is_null()) group = main_group;
   construct_current_thread(thread, group, name);
   const Root object(thread, thread.object);

@@ -41,8 +41,8 @@ inline JavaThread* record_of(Ref object) {
 
 // Gives the calling thread a record, in the running state but with no java.lang.Thread. Null without memory.
 JavaThread* attach_current_thread(size_t java_stack_size);
-// Makes the java.lang.Thread of such a thread. A null group is "main"; an empty name is "Thread-N".
-void create_thread_object(JavaThread& thread, Handle group, std::string_view name, bool daemon);
+// Makes the java.lang.Thread of such a thread. A null group is "main"; a null name is "Thread-N".
+void create_thread_object(JavaThread& thread, Handle group, const char* name, bool daemon);
 // Reports a pending exception as uncaught, releases monitors, wakes joiners and gives up the record.
 void detach_current_thread(JavaThread& thread);
 
