@@ -44,6 +44,7 @@ class Emitter {
     code.max_locals = original_.max_locals;
     code.constants = original_.constants;
     code.bytecode = output_;
+    note_origins();
     copy_handlers();
     copy_line_numbers();
     copy_local_variables();
@@ -134,6 +135,14 @@ class Emitter {
       has_widened |= place.is_wide;
     }
     return has_widened;
+  }
+
+  void note_origins() {
+    for (const uint32_t index : order_) {
+      const auto bci = static_cast<uint16_t>(copies_[index].bci);
+      result_.origins.resize(places_[index].start + 1, {bci, false});
+      result_.origins.resize(places_[index].end, {bci, true});
+    }
   }
 
   // An added goto stays outside the ranges: it runs after a store that the handler may not expect.

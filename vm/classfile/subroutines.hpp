@@ -13,6 +13,12 @@ namespace fermata::vm {
 struct InlinedCode {
   std::vector<uint8_t> bytecode;
   Code code;  // Views `bytecode`. Handlers, line numbers and local variables follow the copies.
+
+  struct Origin {
+    uint16_t bci;   // In the class file.
+    bool is_added;  // A jump that follows the copy of that instruction.
+  };
+  std::vector<Origin> origins;  // By index in `bytecode`.
 };
 
 // Null if the verified `code` has no subroutine. Throws ClassFileError if the result is too large.

@@ -176,6 +176,7 @@ Slot interpret_leaving_exception(JavaThread& thread, Method* method, Slot* argum
   // Pairs with the store in translate.
   Instruction* first = method->first_instruction.load(std::memory_order_acquire);
   if (first == nullptr) first = translate(thread, method, arguments);
+  if (first == nullptr) return method->entry.load(std::memory_order_acquire)(thread, method, arguments);
   Frame* frame = push_frame(thread, thread.top_frame, method, first, arguments, Frame::starts_segment);
   return resume_interpreting(thread, frame->operands());
 }

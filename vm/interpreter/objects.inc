@@ -104,6 +104,11 @@ do_volatile_field: {
   NEXT(1);
 }
 
+do_referent:
+  if (UNLIKELY(top[-1].bits == 0)) goto null_pointer;
+  top[-1] = Slot::of(load_referent(top[-1].as<Object*>()));
+  NEXT(1);
+
 do_set_volatile_field: {
   const auto type = static_cast<Type>(pc->small);
   Slot* const first = top - 1 - slot_count(type);

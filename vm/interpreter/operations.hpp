@@ -45,7 +45,7 @@
   FERMATA_ELEMENTS(X, element_) FERMATA_ELEMENTS(X, set_element_) X(array_length) \
   /* operand: the offset. The volatile forms have the Type in `small`. */ \
   FERMATA_ELEMENTS(X, field_) FERMATA_ELEMENTS(X, set_field_) X(set_field_boolean) \
-  X(volatile_field) X(set_volatile_field) \
+  X(referent) X(volatile_field) X(set_volatile_field) \
   /* data cell: the address. small: the Type. operand: whether it is volatile. */ \
   X(static_int) X(static_wide) X(static_reference) X(any_static) X(set_any_static) \
   /* small: the argument slots. operand: the table index, or the id of a class that the receiver must */ \

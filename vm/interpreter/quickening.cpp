@@ -10,6 +10,7 @@
 #include "runtime/method_handles.hpp"
 #include "runtime/method_lookup.hpp"
 #include "runtime/resolution.hpp"
+#include "runtime/shortcuts.hpp"
 
 namespace fermata::vm {
 namespace {
@@ -158,6 +159,7 @@ class Quickener {
     }
     if (is_store())
       return field.type == Type::boolean ? set_field_boolean : set_field_int + kind_of(field.type);
+    if (is_referent(field)) return referent;
     const Operation operation = field_int + kind_of(field.type);
     if (instruction_->small == follows_load && (operation == field_int || operation == field_reference)) {
       // The fused operation skips this instruction, which must still be known to have run.

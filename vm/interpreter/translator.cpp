@@ -325,6 +325,7 @@ void hasten_loops_around(const Method& method, uint32_t bci) {
 }
 
 Instruction* translate(JavaThread& thread, Method* method, Slot* arguments) {
+  if (method->is_native()) return nullptr;
   if (method->is_abstract()) throw_new(thread, errors::abstract_method, "'" + method->external_name() + "'");
   const MethodInfo* const info = method->info;
   std::unique_ptr<Translation> translation = make_translation(thread, method, arguments);

@@ -24,6 +24,7 @@ struct Translation : MethodAttachment {
 };
 
 // For a method whose arguments are on the Java stack. Sets Method::attachment and Method::instructions.
+// Null if an agent has made the method native meanwhile.
 Instruction* translate(JavaThread& thread, Method* method, Slot* arguments);
 
 // Makes each loop around the instruction look for its compiled code at the end of this round.
@@ -31,6 +32,14 @@ void hasten_loops_around(const Method& method, uint32_t bci);
 
 inline Translation& translation_of(const Method& method) {
   return static_cast<Translation&>(*method.attachment);
+}
+
+// Where the instruction of a frame is in the class file, which is what agents go by.
+inline InlinedCode::Origin origin_of_instruction(const Method& method, uint32_t bci) {
+  // Pairs with the store in translate.
+  const bool is_translated = method.first_instruction.load(std::memory_order_acquire) != nullptr;
+  const InlinedCode* inlined = is_translated ? translation_of(method).without_subroutines.get() : nullptr;
+  return inlined != nullptr ? inlined->origins[bci] : InlinedCode::Origin{static_cast<uint16_t>(bci), false};
 }
 
 }  // namespace fermata::vm

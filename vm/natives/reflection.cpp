@@ -69,6 +69,7 @@ Ref new_reflected_method(JavaThread& thread, Method* method) {
   Class* holder = method->holder;
   const Root keeps_holder(thread, holder->mirror());
   const MemberLayout& layout = method->name.starts_with('<') ? constructor_layout : method_layout;
+  const auto keeps_info = holder->file;
   const MethodInfo& info = *method->info;
   const MethodDescriptor types = split_method_descriptor(method->descriptor);
   const Root result(thread, new_member(thread, layout, holder, info, method->index(), method->flags));
@@ -87,6 +88,7 @@ Ref new_reflected_method(JavaThread& thread, Method* method) {
 Ref new_reflected_field(JavaThread& thread, Field* field) {
   Class* holder = field->holder;
   const Root keeps_holder(thread, holder->mirror());
+  const auto keeps_info = holder->file;
   const Root result(thread, new_member(thread, field_layout, holder, *field->info,
                                        field - holder->fields.data(), field->flags));
   field_type.set(result, load_type(thread, holder, field->descriptor)->mirror());

@@ -12,7 +12,6 @@ namespace fermata::vm {
 // A definition that has been replaced.
 struct ClassVersion {
   uint32_t number;       // How many definitions came before.
-  uint32_t replaced_at;  // See redefinition_count.
   uint32_t source_file;  // In ClassHistory::source_files.
   std::shared_ptr<ClassFile> file;
   std::vector<std::atomic<void*>> resolved;
@@ -23,7 +22,7 @@ struct ClassVersion {
 // first definition's pool.
 struct AddedConstants {
   std::vector<Constant> entries;
-  // By tag and by text or bits. It has the first pool's constants too, and owns the texts of `entries`.
+  // By tag, and by text or bits. It owns the texts of `entries`.
   std::map<std::pair<Tag, std::string>, uint16_t> indices;
 };
 

@@ -20,6 +20,7 @@ constexpr AddedField added_fields[] = {
     {"java/lang/Class", "vm_signers", "Ljava/lang/Object;"},
     {"java/lang/ClassLoader", "vm_loader", "J"},
     {"java/lang/Module", "vm_module", "J"},
+    {"java/lang/StackFrameInfo", "vm_place", "J"},
     {"java/lang/invoke/MemberName", "vm_target", "J"},
 };
 

@@ -80,6 +80,17 @@ Ref allocate(JavaThread& thread, const Class* klass, size_t size, bool pinned = 
   return keep_alive(allocation.object);
 }
 
+// Null if the group needs another array. Under metadata_lock.
+Object** take_cell(ClassGroup& group) {
+  if (!group.vacant_cells.empty()) {
+    Object** cell = group.vacant_cells.back();
+    group.vacant_cells.pop_back();
+    return cell;
+  }
+  if (group.cell_arrays.empty() || group.cells_used == group.cell_arrays.back()->length) return nullptr;
+  return group.cell_arrays.back()->elements<Object*>() + group.cells_used++;
+}
+
 }  // namespace
 
 Ref new_instance(JavaThread& thread, Class* klass) { return allocate(thread, klass, klass->instance_size); }
@@ -161,8 +172,7 @@ Object** new_cell(JavaThread& thread, ClassGroup* group, Handle value) {
     {
       const std::lock_guard lock(metadata_lock);
       array_count = group->cell_arrays.size();
-      if (array_count != 0 && group->cells_used < group->cell_arrays.back()->length) {
-        Object** cell = group->cell_arrays.back()->elements<Object*>() + group->cells_used++;
+      if (Object** cell = take_cell(*group)) {
         store_reference(cell, value.get());
         return cell;
       }
@@ -175,6 +185,11 @@ Object** new_cell(JavaThread& thread, ClassGroup* group, Handle value) {
     group->cell_arrays.push_back(array);
     group->cells_used = 0;
   }
+}
+
+void free_cell(ClassGroup* group, Object** cell) {
+  store_reference(cell, nullptr);
+  group->vacant_cells.push_back(cell);
 }
 
 int32_t identity_hash(JavaThread& thread, Ref object) {

@@ -36,6 +36,8 @@ Ref new_pinned_object(JavaThread& thread, Class* klass, size_t size);
 // A slot at a fixed address that keeps `value` for as long as the group lives. Metadata refers to the heap
 // only through these, so young collections need not look at it. Change one with store_reference.
 Object** new_cell(JavaThread& thread, ClassGroup* group, Handle value);
+// Lets the group use the cell again. Needs metadata_lock.
+void free_cell(ClassGroup* group, Object** cell);
 
 // Never 0, and unchanged when the object moves. Reaches no safepoint.
 int32_t identity_hash(JavaThread& thread, Ref object);

@@ -79,6 +79,10 @@ std::optional<std::vector<uint8_t>> read_file(const std::string& path) {
   return bytes;
 }
 
+std::string file_name_of(std::string_view class_name) {
+  return encode_utf8(decode_modified_utf8(class_name)) + ".class";
+}
+
 }  // namespace
 
 void open_boot_class_path() {
@@ -90,7 +94,7 @@ bool append_to_boot_class_path(const std::string& path) { return add_path_entry(
 bool is_jar(const std::string& path) { return open_archive(path) != nullptr; }
 
 std::optional<FoundClassFile> find_boot_class_file(const std::string& module, std::string_view class_name) {
-  const std::string name = encode_utf8(decode_modified_utf8(class_name)) + ".class";
+  const std::string name = file_name_of(class_name);
   for (size_t index = 0; const PathEntry* next = path_entry(index); ++index) {
     const PathEntry& entry = *next;
     if (entry.module != module) continue;
@@ -98,7 +102,11 @@ std::optional<FoundClassFile> find_boot_class_file(const std::string& module, st
                                           : read_file(entry.path + "/" + name);
     if (bytes) return FoundClassFile{std::move(*bytes), entry.path};
   }
-  auto bytes = module.empty() ? std::nullopt : read_image_resource(module, name);
+  return find_in_jdk_image(module, class_name);
+}
+
+std::optional<FoundClassFile> find_in_jdk_image(const std::string& module, std::string_view class_name) {
+  auto bytes = module.empty() ? std::nullopt : read_image_resource(module, file_name_of(class_name));
   if (!bytes) return {};
   return FoundClassFile{std::move(*bytes), "jrt:/" + module};
 }

@@ -24,5 +24,7 @@ bool is_jar(const std::string& path);
 // Looks in the named module, or on the appended path if `module` is empty. It reads files, so call it in
 // the blocked state.
 std::optional<FoundClassFile> find_boot_class_file(const std::string& module, std::string_view class_name);
+// The same, without regard to patches.
+std::optional<FoundClassFile> find_in_jdk_image(const std::string& module, std::string_view class_name);
 
 }  // namespace fermata::vm

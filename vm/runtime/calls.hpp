@@ -79,7 +79,7 @@ struct ExecutionHooks {
   // Sets the entry of methods that the VM implements in C++. Called for each new class of the boot loader.
   void (*bind_builtins)(Class*) = nullptr;
   // Runs the JDK's verifier for class files without stack maps; throws the Java error.
-  void (*verify_by_inference)(JavaThread&, Class*) = nullptr;
+  void (*verify_by_inference)(JavaThread&, Class*, const ClassFile&) = nullptr;
   const void* jni_functions = nullptr;
 };
 

@@ -17,6 +17,8 @@ struct Events {
   // SIGQUIT has come. True if a tool sent it in order to attach, and no thread dump is wanted.
   bool (*quit_signalled)(JavaThread&) = [](JavaThread&) { return false; };
   void (*out_of_memory)(JavaThread&, std::string_view message) = [](JavaThread&, std::string_view) {};
+  // No thread could be started; an OutOfMemoryError follows.
+  void (*out_of_threads)(JavaThread&, std::string_view message) = nullptr;
   // The shutdown hooks have run. May be called again, by another thread that halts the VM.
   void (*exiting)(JavaThread&) = [](JavaThread&) {};
   // HotSpotDiagnosticMXBean.dumpHeap. Throws IOException.

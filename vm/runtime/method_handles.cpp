@@ -96,7 +96,7 @@ const LinkedCall* link_call(JavaThread& thread, Class* caller, uint64_t key,
     const Root appendix_box(thread, new_array(thread, core.object_array, 1));
     const Root adapter(thread, upcall(appendix_box));
     const Root appendix(thread, appendix_box->reference_at(0));
-    new_cell(thread, caller->group, adapter);
+    call.adapter_name = new_cell(thread, caller->group, adapter);
     call.adapter = static_cast<Method*>(member_name_target.get(adapter));
     if (!appendix.is_null()) call.appendix = new_cell(thread, caller->group, appendix);
   });

@@ -45,6 +45,7 @@ Method* entry_of_method_handle(Ref handle);
 struct LinkedCall {
   Method* adapter;
   Object** appendix;
+  Object** adapter_name;  // Its MemberName, which keeps it loaded.
 };
 
 // The declaration of MethodHandle.invoke and its kin (JVMS 2.9.3); null for any other name or class.

@@ -31,6 +31,14 @@ struct Pool {
   const ConstantPool& constants() const { return file->constants; }
   // For LinkRecords, from a number that is unique within this definition.
   uint64_t key(uint32_t number) const { return uint64_t{version} << 32 | number; }
+  static uint32_t version_in(uint64_t key) { return key >> 32; }
 };
+
+// What a class constant of the method's code has resolved to, or null. Cheaper than making a Pool.
+inline Class* class_if_resolved(const Method& method, uint16_t index) {
+  const auto& resolved = method.is_obsolete() ? method.version->resolved : method.holder->resolved;
+  // Pairs with the store that resolves the constant.
+  return static_cast<Class*>(resolved[index].load(std::memory_order_acquire));
+}
 
 }  // namespace fermata::vm

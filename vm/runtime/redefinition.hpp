@@ -2,7 +2,8 @@
 //
 // A Method keeps its address and always has the newest code, so no dispatch table, call site, method handle
 // or jmethodID needs to change. Its old code moves to an obsolete copy, and so do the frames that are running
-// it.
+// it. The copies are freed with the rest of their definition, once no frame and no holder of the file is
+// left. So nothing else may point to one: stack traces name the Method itself.
 #pragma once
 
 #include <span>
@@ -16,13 +17,12 @@ struct ClassChange {
   std::unique_ptr<ClassFile> file;  // Declares the same supertypes, fields and methods.
 };
 
-// During a stop, within Compiler::without_compiled_code. Takes the files.
-void replace_class_files(std::span<ClassChange> changes);
+// During a stop, within Compiler::without_compiled_code. Takes the files, of which no two are for one class.
+// False, with no class changed, if the annotations of one have needed more constants over time than an index
+// can tell apart.
+[[nodiscard]] bool replace_class_files(std::span<ClassChange> changes);
 
-// How many such stops there have been.
-inline constinit uint32_t redefinition_count = 0;
-
-// The method, or the copy of it that has the code which it had when the count was `count`.
-Method* method_as_of(Method* method, uint32_t count);
+// During a stop. Each redefinition does this too.
+void free_unused_definitions();
 
 }  // namespace fermata::vm

@@ -1,14 +1,14 @@
-// Throwable.backtrace is an Object[]: first a long[] of flags and packed entries, then one mirror for each
-// class group that the entries need.
+// Throwable.backtrace is an Object[]: first a long[], then one mirror for each class group that the entries
+// need. The long[] has a Header, the packed entries, and their places unless all of those are 0.
 #include "runtime/stack_trace.hpp"
 
 #include <algorithm>
 
+#include "objects/class_history.hpp"
 #include "objects/loader.hpp"
 #include "runtime/allocation.hpp"
 #include "runtime/calls.hpp"
 #include "runtime/core_classes.hpp"
-#include "runtime/redefinition.hpp"
 #include "runtime/stack_walk.hpp"
 #include "runtime/strings.hpp"
 #include "support/options.hpp"
@@ -32,17 +32,27 @@ constinit KnownField<Ref> element_method{element_name, "methodName"};
 constinit KnownField<Ref> element_file{element_name, "fileName"};
 constinit KnownField<int32_t> element_line{element_name, "lineNumber"};
 
+struct Header {
+  uint32_t first_version;  // The number of the definition that the first entry ran in.
+  uint16_t was_top_hidden, has_places;
+};
+
+uint32_t version_of(const Method& method) {
+  if (method.is_obsolete()) return method.version->number;
+  return method.holder->history != nullptr ? method.holder->history->number : 0;
+}
+
 // User addresses have 48 bits, which leaves 16 for the bytecode index.
 uint64_t pack(TraceEntry entry) { return reinterpret_cast<uintptr_t>(entry.method) << 16 | entry.bci; }
-TraceEntry unpack(uint64_t word) {
-  return {reinterpret_cast<Method*>(word >> 16), static_cast<uint16_t>(word)};
+TraceEntry unpack(uint64_t word, uint64_t place) {
+  return {reinterpret_cast<Method*>(word >> 16), static_cast<uint16_t>(word), place};
 }
 
 // `poller` is the thread whose stack it is, or null.
 std::vector<TraceEntry> entries_from(StackWalk frame, size_t max_depth, const JavaThread* poller = nullptr) {
   std::vector<TraceEntry> entries;
   for (; frame && (max_depth == 0 || entries.size() < max_depth); frame.next()) {
-    if (!frame.method()->is_hidden()) entries.push_back({frame.method(), frame.bci()});
+    if (!frame.method()->is_hidden()) entries.push_back(TraceEntry::of(frame.method(), frame.bci()));
     if (poller != nullptr) poller->poll();
   }
   return entries;
@@ -75,6 +85,24 @@ Ref intern_or_null(JavaThread& thread, std::string_view text) {
 
 }  // namespace
 
+TraceEntry TraceEntry::of_redefined(const Method& running, uint32_t bci) {
+  const uint64_t source_file =
+      running.is_obsolete() ? running.version->source_file : running.holder->history->source_file;
+  return {&running.newest(), bci, (source_file + 1) << 32 | static_cast<uint32_t>(running.line_number(bci))};
+}
+
+std::string_view TraceEntry::source_file() const {
+  const ClassHistory* history = method->holder->history.get();
+  if (history == nullptr) return method->holder->file->source_file;
+  return history->source_files[place != 0 ? (place >> 32) - 1 : history->first().source_file];
+}
+
+int32_t TraceEntry::line_number() const {
+  if (place != 0) return static_cast<int32_t>(place);
+  const ClassHistory* history = method->holder->history.get();
+  return (history != nullptr ? history->first().methods[method->index()] : *method).line_number(bci);
+}
+
 std::vector<TraceEntry> capture_stack(JavaThread& keeper, const JavaThread& target, size_t max_depth) {
   std::vector<TraceEntry> entries = entries_from(StackWalk(target), max_depth);
   for (const Class* klass : classes_to_keep(entries)) keeper.local_references.add(klass->mirror_object);
@@ -83,16 +111,19 @@ std::vector<TraceEntry> capture_stack(JavaThread& keeper, const JavaThread& targ
 
 void fill_in_stack_trace(JavaThread& thread, Handle throwable) {
   const StackWalk top = throwing_frame(StackWalk(thread), throwable->klass());
-  const uint64_t flags = uint64_t{redefinition_count} << 1 | (top && top.method()->is_hidden() ? 1 : 0);
+  Header header{top ? version_of(*top.method()) : 0, top && top.method()->is_hidden(), false};
   const std::vector<TraceEntry> entries = entries_from(top, options.max_stack_trace_depth, &thread);
   const std::vector<const Class*> kept = classes_to_keep(entries);
   const auto depth = static_cast<int32_t>(entries.size());
+  header.has_places = std::ranges::any_of(entries, &TraceEntry::place);
   backtrace_field.set(throwable, nullptr);
   depth_field.set(throwable, 0);
   try {
-    const Root words(thread, new_array(thread, primitive_array_class(Type::long_integer), depth + 1));
-    words->elements<uint64_t>()[0] = flags;
-    std::ranges::transform(entries, words->elements<uint64_t>() + 1, pack);
+    const Root words(thread, new_array(thread, primitive_array_class(Type::long_integer),
+                                       1 + (header.has_places ? 2 : 1) * depth));
+    words->elements<uint64_t>()[0] = std::bit_cast<uint64_t>(header);
+    uint64_t* places = std::ranges::transform(entries, words->elements<uint64_t>() + 1, pack).out;
+    if (header.has_places) std::ranges::transform(entries, places, &TraceEntry::place);
     const Ref backtrace = new_array(thread, core.object_array, static_cast<int32_t>(kept.size()) + 1);
     store_element(backtrace, 0, words.get());
     for (int32_t index = 1; const Class* klass : kept) store_element(backtrace, index++, klass->mirror());
@@ -107,11 +138,11 @@ std::vector<TraceEntry> recorded_stack_trace(Ref throwable) {
   const Ref backtrace = backtrace_field.get(throwable);
   if (backtrace == nullptr) return {};
   const Ref words = backtrace->reference_at(0);
-  std::vector<TraceEntry> entries(words->length - 1);
-  std::transform(words->elements<uint64_t>() + 1, words->elements<uint64_t>() + words->length,
-                 entries.begin(), unpack);
-  for (TraceEntry& entry : entries)
-    entry.method = method_as_of(entry.method, words->elements<uint64_t>()[0] >> 1);
+  const bool has_places = words->elements<Header>()->has_places;
+  const uint64_t* packed = words->elements<uint64_t>() + 1;
+  std::vector<TraceEntry> entries((words->length - 1) / (has_places ? 2 : 1));
+  for (size_t index = 0; index < entries.size(); ++index)
+    entries[index] = unpack(packed[index], has_places ? packed[entries.size() + index] : 0);
   return entries;
 }
 
@@ -120,9 +151,18 @@ void copy_stack_trace(Ref from, Ref to) {
   depth_field.set(to, depth_field.get(from));
 }
 
-bool was_thrown_in_hidden_frame(Ref throwable) {
+const Method* code_that_threw(Ref throwable) {
   const Ref backtrace = backtrace_field.get(throwable);
-  return backtrace != nullptr && (backtrace->reference_at(0)->elements<uint64_t>()[0] & 1) != 0;
+  if (backtrace == nullptr) return nullptr;
+  const Ref words = backtrace->reference_at(0);
+  const Header header = *words->elements<Header>();
+  if (words->length == 1 || header.was_top_hidden) return nullptr;
+  const Method* method = unpack(words->elements<uint64_t>()[1], 0).method;
+  if (version_of(*method) == header.first_version) return method;
+  for (const auto& version : method->holder->history->replaced) {
+    if (version->number == header.first_version) return &version->methods[method->index()];
+  }
+  return nullptr;
 }
 
 void fill_in_stack_trace_element(JavaThread& thread, Handle element, TraceEntry entry) {
@@ -132,11 +172,11 @@ void fill_in_stack_trace_element(JavaThread& thread, Handle element, TraceEntry 
   element_mirror.set(element, mirror);
   element_holder.set(element, class_name.get(mirror));
   element_method.set(element, intern(thread, entry.method->name));
-  element_file.set(element, intern_or_null(thread, klass->file->source_file));
+  element_file.set(element, intern_or_null(thread, entry.source_file()));
   element_module.set(element, intern_or_null(thread, klass->module->name));
   element_version.set(element, intern_or_null(thread, klass->module->version));
   if (!klass->loader->is_boot()) element_loader.set(element, loader_name.get(klass->loader->object));
-  element_line.set(element, entry.method->line_number(entry.bci));
+  element_line.set(element, entry.line_number());
 }
 
 Ref new_stack_trace_elements(JavaThread& thread, const std::vector<TraceEntry>& entries) {
@@ -145,7 +185,7 @@ Ref new_stack_trace_elements(JavaThread& thread, const std::vector<TraceEntry>& 
                       new_array(thread, array_class_of(thread, klass), static_cast<int32_t>(entries.size())));
   for (int32_t index = 0; const TraceEntry& entry : entries) {
     // Recursion repeats one entry, and copying an element is much cheaper than naming it again.
-    const bool repeats = index > 0 && pack(entry) == pack(entries[index - 1]);
+    const bool repeats = index > 0 && entry == entries[index - 1];
     Root element(thread, repeats ? elements->reference_at(index - 1) : new_instance(thread, klass));
     if (repeats) {
       element.set(clone_object(thread, element));

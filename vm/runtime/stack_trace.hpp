@@ -7,9 +7,23 @@
 
 namespace fermata::vm {
 
+// One frame of a trace. It stays right when an agent replaces the frame's code, and does not keep that code.
 struct TraceEntry {
-  Method* method;
+  Method* method;  // Never an obsolete copy.
   uint32_t bci;
+  // 0 in a class's first definition, which stays. Otherwise the source file and the line, looked up at once.
+  uint64_t place;
+
+  static TraceEntry of(Method* running, uint32_t bci) {
+    return running->holder->history == nullptr ? TraceEntry{running, bci, 0} : of_redefined(*running, bci);
+  }
+
+  std::string_view source_file() const;  // Empty if unknown. Lasts as long as the class.
+  int32_t line_number() const;           // As Method::line_number.
+  bool operator==(const TraceEntry&) const = default;
+
+ private:
+  static TraceEntry of_redefined(const Method& running, uint32_t bci);
 };
 
 // The frames of `target`, youngest first and without hidden ones. `target` is the caller or stands still.
@@ -22,8 +36,9 @@ void fill_in_stack_trace(JavaThread& thread, Handle throwable);
 std::vector<TraceEntry> recorded_stack_trace(Ref throwable);
 // Gives `to` the trace that was recorded for `from`.
 void copy_stack_trace(Ref from, Ref to);
-// Whether the youngest frame at the time was hidden, and so is not the first entry.
-bool was_thrown_in_hidden_frame(Ref throwable);
+// The method, or its obsolete copy, with the code that the youngest frame ran. Null if that frame was hidden,
+// and so is not the first entry, or if the code has been freed. Good until the next safepoint.
+const Method* code_that_threw(Ref throwable);
 
 void fill_in_stack_trace_element(JavaThread& thread, Handle element, TraceEntry entry);
 // A StackTraceElement[].

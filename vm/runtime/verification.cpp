@@ -11,8 +11,8 @@ namespace {
 
 constexpr uint16_t first_version_with_stack_maps = 50;
 
-// The verifier works in the blocked state, and comes back only to load a class. What it reads of a loaded
-// class never changes, and the loader keeps that class.
+// The verifier works in the blocked state, and comes back only to find a class or its file. What else it
+// reads of a loaded class never changes, and the loader keeps that class.
 class LoadedHierarchy final : public ClassHierarchy {
  public:
   LoadedHierarchy(JavaThread& thread, Class* klass) : thread_(thread), klass_(klass) {}
@@ -25,7 +25,16 @@ class LoadedHierarchy final : public ClassHierarchy {
   }
 
   Handle superclass(Handle loaded) override { return class_of(loaded)->super; }
-  const ClassFile& file_of(Handle loaded) override { return *class_of(loaded)->file; }
+
+  const ClassFile& file_of(Handle loaded) override {
+    auto& file = files_[loaded];
+    if (file == nullptr) {
+      const RunningScope running(thread_);
+      file = class_of(loaded)->file;
+    }
+    return *file;
+  }
+
   bool is_in_current_package(Handle loaded) override { return klass_->is_in_package_of(class_of(loaded)); }
 
  private:
@@ -33,6 +42,8 @@ class LoadedHierarchy final : public ClassHierarchy {
 
   JavaThread& thread_;
   Class* klass_;
+  std::unordered_map<Handle, std::shared_ptr<const ClassFile>>
+      files_;  // An agent may replace them meanwhile.
 };
 
 // Throws ClassFileError.
@@ -45,26 +56,21 @@ void verify_by_type_checking(JavaThread& thread, Class* klass, const ClassFile& 
 }  // namespace
 
 void verify(JavaThread& thread, Class* klass) {
-  if (is_reflection_accessor(klass)) return;
-  const uint16_t version = klass->file->major_version;
-  if (version >= first_version_with_stack_maps) {
-    try {
-      return verify_by_type_checking(thread, klass, *klass->file);
-    } catch (const ClassFileError& error) {
-      // Version 50 alone gets a second chance (JVMS 4.10).
-      if (version != first_version_with_stack_maps) throw_class_file_error(thread, error);
-    }
-  }
-  execution_hooks.verify_by_inference(thread, klass);
+  const auto file = klass->file;
+  verify(thread, klass, *file);
 }
 
-void verify_replacement(JavaThread& thread, Class* klass, const ClassFile& file) {
-  if (is_reflection_accessor(klass) || file.major_version <= first_version_with_stack_maps) return;
-  try {
-    verify_by_type_checking(thread, klass, file);
-  } catch (const ClassFileError& error) {
-    throw_class_file_error(thread, error);
+void verify(JavaThread& thread, Class* klass, const ClassFile& file) {
+  if (is_reflection_accessor(klass)) return;
+  if (file.major_version >= first_version_with_stack_maps) {
+    try {
+      return verify_by_type_checking(thread, klass, file);
+    } catch (const ClassFileError& error) {
+      // Version 50 alone gets a second chance (JVMS 4.10).
+      if (file.major_version != first_version_with_stack_maps) throw_class_file_error(thread, error);
+    }
   }
+  execution_hooks.verify_by_inference(thread, klass, file);
 }
 
 }  // namespace fermata::vm

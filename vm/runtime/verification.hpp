@@ -7,8 +7,7 @@ namespace fermata::vm {
 
 // Throws VerifyError, or whatever loading another class throws.
 void verify(JavaThread& thread, Class* klass);
-// The same for a file that is to redefine the class. One that may lack stack maps passes unchecked, because
-// the JDK's verifier for those sees only loaded classes.
-void verify_replacement(JavaThread& thread, Class* klass, const ClassFile& file);
+// The same for a file that is to redefine the class.
+void verify(JavaThread& thread, Class* klass, const ClassFile& file);
 
 }  // namespace fermata::vm

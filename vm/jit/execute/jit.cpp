@@ -53,6 +53,7 @@ class Jit final : public Compiler {
   }
 
   void note_hot_method(JavaThread& thread, Method* method) override {
+    if (method->is_obsolete()) return;  // It may be freed, so the registry must not hear of it.
     std::unique_lock held(registry_.lock);
     const History& history = registry_.history_of(method);
     const bool wanted = is_wanted(*method, history, CompiledMethod::whole_method);
@@ -70,6 +71,7 @@ class Jit final : public Compiler {
   CompiledMethod* note_hot_loop(JavaThread& thread, uint32_t rounds) override {
     const Frame& frame = *thread.top_frame;
     Method* method = frame.method;
+    if (method->is_obsolete()) return nullptr;
     method->countdown.store(std::max(0, method->countdown.load(std::memory_order_relaxed) -
                                             int32_t{rounds_per_report / rounds_per_call}),
                             std::memory_order_relaxed);

@@ -191,7 +191,11 @@ void Registry::note_new_target(Object* call_site) {
 
 void Registry::invalidate_all() {
   std::unique_lock held(lock);
-  for (InstalledCode* code : all_) invalidate(*code, "invalid: an agent asks");
+  for (InstalledCode* code : all_) {
+    // That the code goes is no fault of its own, so the next compilation need not wait longer for it.
+    if (code->is_linked) --history_of(code->method).compilations;
+    invalidate(*code, "invalid: an agent asks");
+  }
   finish_invalidations(held);
 }
 

@@ -40,7 +40,8 @@ void Parser::parse_call() {
   depth_ -= method->argument_slots - (has_appendix ? 1 : 0);
   Arguments arguments(&values_.operands[depth_], &values_.operands[depth_before_]);
   if (has_appendix) arguments.push_back(heap_.content_of(linked->appendix));
-  if (operation == Operation::call_empty_constructor) return require_no_finalizer(arguments[0]);
+  if (operation == Operation::call_empty_constructor && !method->forbids_shortcuts)
+    return require_no_finalizer(arguments[0]);
   if (!method->is_static()) arguments[0] = non_null(arguments[0]);
 
   const bool is_checked = operation == Operation::call_checked || operation == Operation::call_direct_checked;
@@ -152,10 +153,13 @@ Node* Parser::call_linker(Method* linker, Arguments& arguments) {
 
 Node* Parser::call(Method* method, Arguments& arguments) {
   if (method->linker != Linker::none) return call_linker(method, arguments);
-  if (method->holder->loader->is_boot()) {
+  if (method->holder->loader->is_boot() && !method->forbids_shortcuts) {
     if (const Built built = intrinsic(method, arguments)) return *built;
     if (const Routine routine = routine_for(*method)) return call_routine(routine, method, arguments);
   }
+  // Inlined, the bytecode of Reference.reachabilityFence would keep nothing.
+  if (method->forbids_shortcuts && method->name == "reachabilityFence")
+    return emit_call(Op::call, method, arguments);
   if (!should_inline(method)) return emit_call(Op::call, method, arguments);
   parsing_.inlined_bytes += method->code->bytecode.size();
   return Parser(parsing_, method, this, state_during_call()).run(arguments);

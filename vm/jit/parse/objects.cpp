@@ -5,6 +5,7 @@
 #include "jit/parse/parser.hpp"
 #include "objects/loader.hpp"
 #include "runtime/core_classes.hpp"
+#include "runtime/shortcuts.hpp"
 
 namespace fermata::vm::jit {
 namespace {
@@ -164,8 +165,10 @@ Node* Parser::folded_field(Node* object, const Field& field) {
 
 Node* Parser::read_field(Node* object, const Field& field) {
   if (Node* constant = folded_field(object, field)) return constant;
-  Node* value = access(
-      Op::load, {object, field.offset, field.type, field.is_volatile() ? alias::unknown : alias_of(field)});
+  Node* value =
+      access(Op::load, {object, field.offset, field.type,
+                        field.is_volatile() || is_referent(field) ? alias::unknown : alias_of(field)});
+  if (is_referent(field)) add(Op::remember, Kind::none, {value});
   if (field.type == Type::reference)
     know_declared_class(value, heap_.loaded_class(field.holder, field.descriptor));
   if (field.is_volatile()) fence(false);

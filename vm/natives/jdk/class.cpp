@@ -77,12 +77,14 @@ void set_signers(JavaThread&, Class& self, Handle signers) {
 }
 
 Ref get_generic_signature(JavaThread& thread, Class& self) {
-  return self.file != nullptr ? new_string_or_null(thread, self.file->generic_signature) : Ref();
+  const auto file = self.file;
+  return file != nullptr ? new_string_or_null(thread, file->generic_signature) : Ref();
 }
 
 template <Bytes Annotated::*kind>
 Ref get_annotations(JavaThread& thread, Class& self) {
-  return self.file != nullptr ? new_byte_array_or_null(thread, (*self.file).*kind) : Ref();
+  const auto file = self.file;
+  return file != nullptr ? new_byte_array_or_null(thread, (*file).*kind) : Ref();
 }
 
 Ref get_constant_pool(JavaThread& thread, Class& self) {
@@ -125,8 +127,9 @@ Ref get_record_components(JavaThread& thread, Class& self) {
   static constinit KnownField<Ref> record{holder, "clazz"}, name{holder, "name"}, type{holder, "type"},
       accessor{holder, "accessor"}, signature{holder, "signature"}, annotations{holder, "annotations"},
       type_annotations{holder, "typeAnnotations"};
-  if (self.file == nullptr || !self.file->record_components) return nullptr;
-  const std::vector<RecordComponent>& components = *self.file->record_components;
+  const auto file = self.file;
+  if (file == nullptr || !file->record_components) return nullptr;
+  const std::vector<RecordComponent>& components = *file->record_components;
   return new_array_of(thread, component_class.get(thread), components.size(), [&](size_t i) {
     const RecordComponent& info = components[i];
     const Root component(thread, new_instance(thread, component_class.get(thread)));

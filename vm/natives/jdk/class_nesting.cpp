@@ -34,14 +34,16 @@ int32_t get_modifiers(JavaThread& thread, Class& self) {
   constexpr int32_t visibility = access::is_public | access::is_protected | access::is_private;
   if (self.is_primitive()) return access::is_public | uninstantiable;
   if (self.is_array()) return (get_modifiers(thread, *self.element()) & visibility) | uninstantiable;
-  const InnerClass* entry = own_entry(thread, &self);
+  const Pool pool(&self);
+  const InnerClass* entry = own_entry(thread, pool);
   return (entry != nullptr ? entry->flags : self.flags) & ~(access::is_super | access::is_module);
 }
 
 Ref get_simple_binary_name(JavaThread& thread, Class& self) {
-  const InnerClass* entry = own_entry(thread, &self);
+  const Pool pool(&self);
+  const InnerClass* entry = own_entry(thread, pool);
   if (entry == nullptr || entry->simple_name == 0) return nullptr;
-  return intern(thread, self.constants().utf8(entry->simple_name));
+  return intern(thread, pool.constants().utf8(entry->simple_name));
 }
 
 bool lists_inner_class(JavaThread& thread, Class& outer, Class& inner, bool as_member) {
@@ -55,12 +57,13 @@ bool lists_inner_class(JavaThread& thread, Class& outer, Class& inner, bool as_m
 }
 
 Class* get_declaring_class(JavaThread& thread, Class& self) {
-  const InnerClass* entry = own_entry(thread, &self);
+  const Pool pool(&self);
+  const InnerClass* entry = own_entry(thread, pool);
   if (entry == nullptr) return nullptr;
   const bool is_member = entry->outer != 0;
-  const uint16_t index = is_member ? entry->outer : self.file->enclosing_class;
+  const uint16_t index = is_member ? entry->outer : pool.file->enclosing_class;
   if (index == 0) return nullptr;
-  Class* outer = resolve_class(thread, &self, index);
+  Class* outer = resolve_class(thread, pool, index);
   if (!lists_inner_class(thread, *outer, self, is_member)) {
     throw_new(thread, errors::incompatible_class_change,
               fmt::format("{} and {} disagree on InnerClasses attribute", outer->external_name(),
@@ -83,10 +86,11 @@ Ref get_declared_classes(JavaThread& thread, Class& self) {
 
 // The class, and the name and descriptor of the method if there is one.
 Ref get_enclosing_method(JavaThread& thread, Class& self) {
-  if (self.file == nullptr || self.file->enclosing_class == 0) return nullptr;
+  const Pool pool(&self);
+  if (pool.file == nullptr || pool.file->enclosing_class == 0) return nullptr;
   const Root result(thread, new_array(thread, core.object_array, 3));
-  set_element(result, 0, resolve_class(thread, &self, self.file->enclosing_class)->mirror());
-  if (const ClassFile& file = *self.file; file.enclosing_method != 0) {
+  set_element(result, 0, resolve_class(thread, pool, pool.file->enclosing_class)->mirror());
+  if (const ClassFile& file = *pool.file; file.enclosing_method != 0) {
     const Constant& method = file.constants[file.enclosing_method];
     set_element(result, 1, new_string(thread, file.constants.utf8(method.first)));
     set_element(result, 2, new_string(thread, file.constants.utf8(method.second)));

@@ -13,24 +13,40 @@
 namespace fermata::vm {
 namespace {
 
+// Once the class has been redefined this is its first pool, and added constants follow it. See
+// runtime/annotation_pool.hpp.
+Pool pool_of(Class& klass) {
+  return klass.history != nullptr ? Pool(&klass, klass.history->first()) : &klass;
+}
+
+// The class keeps them.
+const ConstantPool& constants_of(Class& klass) {
+  return (klass.history != nullptr ? klass.history->first().file : klass.file)->constants;
+}
+
+int32_t get_size(JavaThread&, Unused, Class& klass) {
+  const size_t added = klass.history != nullptr ? klass.history->added_constants.entries.size() : 0;
+  return static_cast<int32_t>(constants_of(klass).size() + added);
+}
+
 // Of any kind if `tags` is empty.
-const Constant& constant_at(JavaThread& thread, Class& klass, int32_t index,
-                            std::initializer_list<Tag> tags) {
-  if (index <= 0 || static_cast<size_t>(index) >= klass.constants().size()) {
+Constant constant_at(JavaThread& thread, Class& klass, int32_t index, std::initializer_list<Tag> tags) {
+  if (index <= 0 || index >= get_size(thread, {}, klass)) {
     throw_new(thread, errors::illegal_argument, "Constant pool index out of bounds");
   }
-  const Constant& constant = klass.constants()[index];
+  const ConstantPool& first = constants_of(klass);
+  const Constant constant = std::cmp_less(index, first.size())
+                                ? first[index]
+                                : klass.history->added_constants.entries[index - first.size()];
   if (tags.size() != 0 && std::find(tags.begin(), tags.end(), constant.tag) == tags.end()) {
     throw_new(thread, errors::illegal_argument, "Wrong type at constant pool index");
   }
   return constant;
 }
 
-const Constant& member_at(JavaThread& thread, Class& klass, int32_t index) {
+Constant member_at(JavaThread& thread, Class& klass, int32_t index) {
   return constant_at(thread, klass, index, {Tag::field, Tag::method, Tag::interface_method});
 }
-
-int32_t get_size(JavaThread&, Unused, Class& klass) { return static_cast<int32_t>(klass.constants().size()); }
 
 int8_t get_tag(JavaThread& thread, Unused, Class& klass, int32_t index) {
   return static_cast<int8_t>(constant_at(thread, klass, index, {}).tag);
@@ -42,28 +58,28 @@ T get_number(JavaThread& thread, Unused, Class& klass, int32_t index) {
 }
 
 Ref get_utf8(JavaThread& thread, Unused, Class& klass, int32_t index) {
-  constant_at(thread, klass, index, {Tag::utf8});
-  return new_string(thread, klass.constants().utf8(index));
+  const Constant constant = constant_at(thread, klass, index, {Tag::utf8});
+  return new_string(thread, std::string_view(constant.text, constant.first));
 }
 
 Ref get_string(JavaThread& thread, Unused, Class& klass, int32_t index) {
   constant_at(thread, klass, index, {Tag::string});
-  return resolve_constant(thread, &klass, index);
+  return resolve_constant(thread, pool_of(klass), index);
 }
 
 template <bool loads>
 Class* get_class(JavaThread& thread, Unused, Class& klass, int32_t index) {
   constant_at(thread, klass, index, {Tag::class_name});
-  return loads ? resolve_class(thread, &klass, index)
-               : find_loaded_class(klass.loader, klass.constants().text_of(index));
+  return loads ? resolve_class(thread, pool_of(klass), index)
+               : find_loaded_class(klass.loader, constants_of(klass).text_of(index));
 }
 
 template <bool loads>
 Ref get_method(JavaThread& thread, Unused, Class& klass, int32_t index) {
-  const Constant& constant = constant_at(thread, klass, index, {Tag::method, Tag::interface_method});
+  const Constant constant = constant_at(thread, klass, index, {Tag::method, Tag::interface_method});
   Class* holder = get_class<loads>(thread, {}, klass, constant.first);
   if (holder == nullptr) return nullptr;
-  const auto [name, descriptor] = klass.constants().name_and_type_of(index);
+  const auto [name, descriptor] = constants_of(klass).name_and_type_of(index);
   Method* method = holder->find_method(name, descriptor);
   if (method == nullptr)
     throw_new(thread, "java/lang/RuntimeException", "Unable to look up method in target class");
@@ -74,7 +90,7 @@ template <bool loads>
 Ref get_field(JavaThread& thread, Unused, Class& klass, int32_t index) {
   Class* holder = get_class<loads>(thread, {}, klass, constant_at(thread, klass, index, {Tag::field}).first);
   if (holder == nullptr) return nullptr;
-  const auto [name, descriptor] = klass.constants().name_and_type_of(index);
+  const auto [name, descriptor] = constants_of(klass).name_and_type_of(index);
   Field* field = lookup_field(holder, name, descriptor);
   if (field == nullptr)
     throw_new(thread, "java/lang/RuntimeException", "Unable to look up field in target class");
@@ -92,16 +108,16 @@ int32_t get_name_and_type_index(JavaThread& thread, Unused, Class& klass, int32_
 }
 
 Ref get_member_texts(JavaThread& thread, Unused, Class& klass, int32_t index) {
-  const std::string_view holder = klass.constants().text_of(member_at(thread, klass, index).first);
-  const auto [name, descriptor] = klass.constants().name_and_type_of(index);
+  const std::string_view holder = constants_of(klass).text_of(member_at(thread, klass, index).first);
+  const auto [name, descriptor] = constants_of(klass).name_and_type_of(index);
   const std::string texts[] = {std::string(holder), std::string(name), std::string(descriptor)};
   return new_string_array(thread, texts);
 }
 
 Ref get_name_and_type_texts(JavaThread& thread, Unused, Class& klass, int32_t index) {
-  const Constant& pair = constant_at(thread, klass, index, {Tag::name_and_type});
-  const std::string texts[] = {std::string(klass.constants().utf8(pair.first)),
-                               std::string(klass.constants().utf8(pair.second))};
+  const Constant pair = constant_at(thread, klass, index, {Tag::name_and_type});
+  const std::string texts[] = {std::string(constants_of(klass).utf8(pair.first)),
+                               std::string(constants_of(klass).utf8(pair.second))};
   return new_string_array(thread, texts);
 }
 

@@ -105,7 +105,8 @@ Ref get_parameters(JavaThread& thread, Handle self) {
   const Method* method = method_of_reflected(self);
   if (!method->info->parameters) return nullptr;
   const Bytes pairs = *method->info->parameters;
-  const ConstantPool& constants = method->holder->constants();
+  const auto file = method->holder->file;
+  const ConstantPool& constants = file->constants;
   const auto number_at = [&](size_t offset) -> int32_t { return read_u2(&pairs[offset]); };
   return new_array_of(thread, parameter_class.get(thread), pairs.size() / 4, [&](size_t i) {
     const size_t index = number_at(4 * i);
@@ -121,7 +122,9 @@ Ref get_parameters(JavaThread& thread, Handle self) {
 
 template <auto member_of>
 Ref get_type_annotations(JavaThread& thread, Handle self) {
-  return new_byte_array_or_null(thread, member_of(self)->info->type_annotations);
+  const auto* member = member_of(self);
+  const auto keeps_info = member->holder->file;
+  return new_byte_array_or_null(thread, member->info->type_annotations);
 }
 
 constexpr Builtin executable_methods[] = {

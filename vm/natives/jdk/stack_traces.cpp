@@ -15,6 +15,7 @@ namespace {
 
 constinit KnownField<Ref> frame_member{"java/lang/StackFrameInfo", "memberName"};
 constinit KnownField<int32_t> frame_bci{"java/lang/StackFrameInfo", "bci"};
+constinit KnownField<int64_t> frame_place{"java/lang/StackFrameInfo", "vm_place"};
 
 Ref fill_in(JavaThread& thread, Handle self, int32_t) {
   fill_in_stack_trace(thread, self);
@@ -40,7 +41,9 @@ void init_elements(JavaThread& thread, Handle elements, Handle throwable) {
 
 void init_element(JavaThread& thread, Handle element, Handle frame) {
   auto* method = static_cast<Method*>(member_name_target.get(frame_member.get(frame)));
-  fill_in_stack_trace_element(thread, element, {method, static_cast<uint32_t>(frame_bci.get(frame))});
+  fill_in_stack_trace_element(
+      thread, element,
+      {method, static_cast<uint32_t>(frame_bci.get(frame)), static_cast<uint64_t>(frame_place.get(frame))});
 }
 
 constexpr Builtin element_methods[] = {
@@ -50,9 +53,11 @@ constexpr Builtin element_methods[] = {
 
 Ref explain_null_pointer(JavaThread& thread, Handle self) {
   if (!options.helpful_null_pointer_messages) return nullptr;
-  const std::vector<TraceEntry> trace = recorded_stack_trace(self);
-  if (trace.empty() || was_thrown_in_hidden_frame(self) || trace[0].method->is_native()) return nullptr;
-  const auto [method, bci] = trace[0];
+  const Method* method = code_that_threw(self);
+  if (method == nullptr || method->is_native()) return nullptr;
+  const uint32_t bci = recorded_stack_trace(self)[0].bci;
+  const Root keeps_class(thread, method->holder->mirror());
+  const Pool keeps_code(*method);
   std::optional<std::string> message;
   {
     const MethodInfo& info = *method->info;
@@ -75,10 +80,11 @@ bool belongs_to_walker(const Class* klass) {
 }
 
 void describe_frame(Ref info, const StackWalk& frame) {
-  Method* method = frame.method();
+  const auto [method, bci, place] = TraceEntry::of(frame.method(), frame.bci());
   bind_member_name(frame_member.get(info), method->holder, method,
                    method->is_static() ? ReferenceKind::invoke_static : ReferenceKind::invoke_special);
-  frame_bci.set(info, static_cast<int32_t>(frame.bci()));
+  frame_bci.set(info, static_cast<int32_t>(bci));
+  frame_place.set(info, static_cast<int64_t>(place));
 }
 
 // The anchor is the address of the walk, in call_stack_walk. The JDK uses it only on

@@ -11,7 +11,7 @@ const void* jni_function_table();
 Slot bind_and_call_native(JavaThread& thread, Method* method, Slot* arguments);
 
 // Runs the JDK's libverify, for class files without stack maps. Throws the Java error.
-void verify_by_inference(JavaThread& thread, Class* klass);
+void verify_by_inference(JavaThread& thread, Class* klass, const ClassFile& file);
 
 // Opens the JDK's libjava. Throws StartupError.
 void load_java_library();

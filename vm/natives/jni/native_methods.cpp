@@ -107,8 +107,9 @@ Slot call_through_libffi(JavaThread& thread, CallInterface& interface, void* fun
 Slot call_native(JavaThread& thread, Method* method, Slot* arguments) {
   const NativeFrame frame(thread, method, arguments);
   check_native_stack(thread);
-  void* function = function_of(thread, method);
+  // Before any safepoint, at which an agent may give the method bytecode. The frame then keeps this.
   auto& interface = static_cast<CallInterface&>(*method->attachment);
+  void* function = function_of(thread, method);
 
   const LocalScope locals(thread);
   const ScopeExit restore(

@@ -18,11 +18,15 @@ namespace {
 
 using namespace jni;
 
-// The C strings that the innermost verification has been given. libverify does not release them all.
-using TextPool = std::set<std::string>;
-thread_local TextPool* lent_texts = nullptr;
+// libverify knows a class only by its mirror, which does not say that a replacement is meant.
+struct Subject {
+  const Class* klass;
+  const ClassFile& file;
+  std::set<std::string> lent_texts;  // libverify does not release them all.
+};
+thread_local Subject* subject = nullptr;  // Of the innermost verification.
 
-const char* lend(std::string_view text) { return lent_texts->emplace(text).first->c_str(); }
+const char* lend(std::string_view text) { return subject->lent_texts.emplace(text).first->c_str(); }
 
 // A class's description never moves, so only finding it needs the running state.
 Class& described(JNIEnv* env, jclass klass) {
@@ -30,7 +34,12 @@ Class& described(JNIEnv* env, jclass klass) {
   return *class_of(klass);
 }
 
-const ClassFile& file_of(JNIEnv* env, jclass klass) { return *described(env, klass).file; }
+// Of other classes, libverify asks only for names, modifiers and packages.
+const ClassFile& file_of([[maybe_unused]] JNIEnv* env, [[maybe_unused]] jclass klass) {
+  FERMATA_VM_ASSERT(&described(env, klass) == subject->klass);
+  return subject->file;
+}
+
 const MethodInfo& method_at(JNIEnv* env, jclass klass, jint index) {
   return file_of(env, klass).methods[index];
 }
@@ -58,19 +67,19 @@ VerifyClass jdk_verifier() {
 
 }  // namespace
 
-void verify_by_inference(JavaThread& thread, Class* klass) {
+void verify_by_inference(JavaThread& thread, Class* klass, const ClassFile& file) {
   check_native_stack(thread);
   const LocalScope locals(thread);
   jclass reference = new_local_class(thread, klass);
-  TextPool texts;
-  const ScopeExit restore([outer = std::exchange(lent_texts, &texts)] { lent_texts = outer; });
+  Subject own{klass, file};
+  const ScopeExit restore([outer = std::exchange(subject, &own)] { subject = outer; });
   std::string message(klass->name.size() + kib, '\0');
   jboolean verdict = fails_verification;
   {
     const NativeScope native(thread);
     if (const VerifyClass verify = jdk_verifier()) {
       verdict = verify(env_of(thread), reference, message.data(), static_cast<jint>(message.size()),
-                       klass->file->major_version);
+                       file.major_version);
     } else {
       message = fmt::format("{} needs lib/libverify.so, which {} lacks", klass->name, options.java_home);
     }
@@ -99,7 +108,8 @@ JNIEXPORT jclass JVM_FindClassFromClass(JNIEnv* env, const char* name, jboolean 
 }
 
 JNIEXPORT const char* JVM_GetClassNameUTF(JNIEnv* env, jclass reference) {
-  const Class& klass = described(env, reference);
+  const VmScope scope(thread_of(env));
+  const Class& klass = *class_of(reference);
   return lend(klass.file != nullptr ? klass.file->name() : klass.name);
 }
 
@@ -145,12 +155,14 @@ JNIEXPORT const char* JVM_GetCPMethodSignatureUTF(JNIEnv* env, jclass klass, jin
 
 JNIEXPORT jint JVM_GetCPFieldModifiers(JNIEnv* env, jclass klass, jint index, jclass holder) {
   const auto [name, descriptor] = member_at(env, klass, index);
-  return modifiers_or_absent(described(env, holder).find_field(name, descriptor));
+  const VmScope scope(thread_of(env));
+  return modifiers_or_absent(class_of(holder)->find_field(name, descriptor));
 }
 
 JNIEXPORT jint JVM_GetCPMethodModifiers(JNIEnv* env, jclass klass, jint index, jclass holder) {
   const auto [name, descriptor] = member_at(env, klass, index);
-  return modifiers_or_absent(described(env, holder).find_method(name, descriptor));
+  const VmScope scope(thread_of(env));
+  return modifiers_or_absent(class_of(holder)->find_method(name, descriptor));
 }
 
 JNIEXPORT jint JVM_GetClassFieldsCount(JNIEnv* env, jclass klass) {

@@ -65,12 +65,11 @@ std::string describe_frame(TraceEntry entry) {
   if (module.is_named()) place += "/";
   if (entry.method->is_native()) {
     place += "Native Method";
-  } else if (holder.file->source_file.empty()) {
+  } else if (entry.source_file().empty()) {
     place += "Unknown Source";
   } else {
-    place += holder.file->source_file;
-    if (const int32_t line = entry.method->line_number(entry.bci); line >= 0)
-      place += fmt::format(":{}", line);
+    place += entry.source_file();
+    if (const int32_t line = entry.line_number(); line >= 0) place += fmt::format(":{}", line);
   }
   return printable(fmt::format("{}.{}({})", holder.external_name(), entry.method->name, place));
 }

@@ -10,21 +10,46 @@
 #include "service/agents/stepping.hpp"
 #include "service/agents/transformation.hpp"
 #include "service/jdk_modules.hpp"
+#include "support/plain_text.hpp"
 
 namespace fermata::vm::jvmti {
 namespace {
 
-using StartFunction = jint (*)(JavaVM*, char* options, void* reserved);
+// An agent's library, or the process itself if the agent is linked into it.
+struct AgentCode {
+  void* library;
+  std::string suffix;  // Of the functions of a linked agent: "_" and its name.
 
-auto& libraries = immortal<std::vector<void*>>();  // Under settings_lock.
+  template <typename Function>
+  Function* find(const std::string& name) const {
+    return reinterpret_cast<Function*>(dlsym(library, (name + suffix).c_str()));
+  }
+};
 
-std::vector<void*> loaded_libraries() {
+using StartFunction = jint(JavaVM*, char* options, void* reserved);
+
+// One for each time that an agent has started. Under settings_lock.
+auto& started = immortal<std::vector<AgentCode>>();
+
+std::vector<AgentCode> started_agents() {
   const std::lock_guard lock(settings_lock);
-  return libraries;
+  return started;
 }
 
-// Returns what the agent's start function does. Throws StartupError.
-jint start_agent(const AgentOption& agent, const char* function_name) {
+// "L" for any path that ends in "libL.so".
+std::string name_of(const AgentOption& agent) {
+  std::string_view name = agent.library;
+  if (!agent.is_path) return agent.library;
+  name.remove_prefix(name.rfind('/') + 1);
+  take_prefix(name, "lib");
+  return std::string(name.substr(0, name.rfind(".so")));
+}
+
+// Throws StartupError.
+AgentCode find_agent(const AgentOption& agent, const char* start_name) {
+  if (AgentCode linked{dlopen(nullptr, RTLD_LAZY), "_" + name_of(agent)};
+      linked.find<StartFunction>(start_name))
+    return linked;
   const std::string name = agent.is_path ? agent.library : fmt::format("lib{}.so", agent.library);
   void* library =
       agent.is_path ? nullptr : dlopen(fmt::format("{}/lib/{}", options.java_home, name).c_str(), RTLD_LAZY);
@@ -32,7 +57,13 @@ jint start_agent(const AgentOption& agent, const char* function_name) {
   if (library == nullptr)
     throw StartupError{
         fmt::format("Could not find agent library {}, with error: {}", agent.library, dlerror())};
-  const auto start = reinterpret_cast<StartFunction>(dlsym(library, function_name));
+  return {library, ""};
+}
+
+// Returns what the agent's start function does. Throws StartupError.
+jint start_agent(const AgentOption& agent, const char* function_name) {
+  const AgentCode code = find_agent(agent, function_name);
+  auto* const start = code.find<StartFunction>(function_name);
   if (start == nullptr)
     throw StartupError{
         fmt::format("Could not find {} function in the agent library {}", function_name, agent.library)};
@@ -40,14 +71,13 @@ jint start_agent(const AgentOption& agent, const char* function_name) {
   const jint result =
       start(&jni::java_vm, agent.options.empty() ? nullptr : copy_text(agent.options), nullptr);
   const std::lock_guard lock(settings_lock);
-  if (result == JNI_OK && std::ranges::find(libraries, library) == libraries.end())
-    libraries.push_back(library);
+  if (result == JNI_OK) started.push_back(code);
   return result;
 }
 
 void* find_in_agents(const char* symbol) {
-  for (void* library : loaded_libraries()) {
-    if (void* function = dlsym(library, symbol)) return function;
+  for (const AgentCode& code : started_agents()) {
+    if (void* function = dlsym(code.library, symbol)) return function;
   }
   return nullptr;
 }
@@ -60,27 +90,27 @@ std::vector<std::string> native_method_prefixes() {
   return prefixes;
 }
 
-template <auto callback>
-void post_about_thread(JavaThread& thread, jvmtiEvent event) {
-  if (!is_wanted(event)) return;
-  const LocalScope scope(thread);
-  post<callback>(thread, event, jni::new_local(thread, thread.object));
+template <auto callback, typename... Arguments>
+void post_from_thread(JavaThread& thread, jvmtiEvent event, Arguments... arguments) {
+  post<callback>(thread, event, Handle(&thread.object), arguments...);
 }
 
-template <auto callback>
-void post_about_class(JavaThread& thread, jvmtiEvent event, Class* klass) {
-  if (!is_wanted(event)) return;
-  const LocalScope scope(thread);
-  post<callback>(thread, event, jni::new_local(thread, thread.object), jni::new_local_class(thread, klass));
+void report_exhaustion(JavaThread& thread, jint resource, std::string_view message) {
+  static thread_local bool is_reporting = false;  // The agent may run out too.
+  if (std::exchange(is_reporting, true)) return;
+  post<&jvmtiEventCallbacks::ResourceExhausted>(thread, JVMTI_EVENT_RESOURCE_EXHAUSTED,
+                                                JVMTI_RESOURCE_EXHAUSTED_OOM_ERROR | resource, nullptr,
+                                                std::string(message).c_str());
+  is_reporting = false;
 }
 
 void announce_thread(JavaThread& thread) {
   adopt_stepping(thread);
-  post_about_thread<&jvmtiEventCallbacks::ThreadStart>(thread, JVMTI_EVENT_THREAD_START);
+  post_from_thread<&jvmtiEventCallbacks::ThreadStart>(thread, JVMTI_EVENT_THREAD_START);
 }
 
 void announce_end_of_thread(JavaThread& thread) {
-  post_about_thread<&jvmtiEventCallbacks::ThreadEnd>(thread, JVMTI_EVENT_THREAD_END);
+  post_from_thread<&jvmtiEventCallbacks::ThreadEnd>(thread, JVMTI_EVENT_THREAD_END);
   if (forget_thread(thread)) update_stepping(thread);
 }
 
@@ -91,10 +121,13 @@ void load_agents() {
   events.thread_ending = announce_end_of_thread;
   events.class_file_found = transform_class_file;
   events.class_defined = [](JavaThread& thread, Class* klass) {
-    post_about_class<&jvmtiEventCallbacks::ClassLoad>(thread, JVMTI_EVENT_CLASS_LOAD, klass);
+    post_from_thread<&jvmtiEventCallbacks::ClassLoad>(thread, JVMTI_EVENT_CLASS_LOAD, klass);
   };
   events.class_linked = [](JavaThread& thread, Class* klass) {
-    post_about_class<&jvmtiEventCallbacks::ClassPrepare>(thread, JVMTI_EVENT_CLASS_PREPARE, klass);
+    post_from_thread<&jvmtiEventCallbacks::ClassPrepare>(thread, JVMTI_EVENT_CLASS_PREPARE, klass);
+  };
+  events.out_of_threads = [](JavaThread& thread, std::string_view message) {
+    report_exhaustion(thread, JVMTI_RESOURCE_EXHAUSTED_THREADS, message);
   };
   events.before_instruction = report_step;
   events.find_in_agents = find_in_agents;
@@ -106,25 +139,31 @@ void load_agents() {
   phase = JVMTI_PHASE_PRIMORDIAL;
 }
 
+void enter_early_start_phase(JavaThread& thread) {
+  has_started_early = true;
+  post<&jvmtiEventCallbacks::VMStart>(thread, JVMTI_EVENT_VM_START);
+}
+
 void enter_start_phase(JavaThread& thread) {
+  has_started_early = true;
   phase = JVMTI_PHASE_START;
+  catch_up_on_early_transformations(thread);
   post<&jvmtiEventCallbacks::VMStart>(thread, JVMTI_EVENT_VM_START);
 }
 
 void enter_live_phase(JavaThread& thread) {
   phase = JVMTI_PHASE_LIVE;
   if (is_wanted(JVMTI_EVENT_SINGLE_STEP)) update_stepping(thread);
-  post_about_thread<&jvmtiEventCallbacks::VMInit>(thread, JVMTI_EVENT_VM_INIT);
+  post_from_thread<&jvmtiEventCallbacks::VMInit>(thread, JVMTI_EVENT_VM_INIT);
   announce_thread(thread);
 }
 
 void end_agents(JavaThread& thread) {
   post<&jvmtiEventCallbacks::VMDeath>(thread, JVMTI_EVENT_VM_DEATH);
   phase = JVMTI_PHASE_DEAD;
-  for (void* library : loaded_libraries()) {
+  for (const AgentCode& code : started_agents()) {
     const NativeScope native(thread);
-    if (const auto unload = reinterpret_cast<void (*)(JavaVM*)>(dlsym(library, "Agent_OnUnload")))
-      unload(&jni::java_vm);
+    if (auto* const unload = code.find<void(JavaVM*)>("Agent_OnUnload")) unload(&jni::java_vm);
   }
 }
 
@@ -143,20 +182,14 @@ AttachOutcome attach_agent(JavaThread& thread, const AgentOption& agent) {
 }
 
 void request_data_dump(JavaThread& thread) {
-  for (const Recipient& recipient : recipients_of(thread, JVMTI_EVENT_DATA_DUMP_REQUEST)) {
+  for_each_recipient(thread, JVMTI_EVENT_DATA_DUMP_REQUEST, [&](const Recipient& recipient) {
     const CallOut call_out(thread);
     if (const auto callback = recipient.callbacks.DataDumpRequest) callback(recipient.environment);
-  }
+  });
 }
 
 void report_exhausted_memory(JavaThread& thread, std::string_view message) {
-  static thread_local bool is_reporting = false;  // The agent may run out too.
-  if (std::exchange(is_reporting, true)) return;
-  const jint kind = JVMTI_RESOURCE_EXHAUSTED_OOM_ERROR |
-                    (message == "Java heap space" ? JVMTI_RESOURCE_EXHAUSTED_JAVA_HEAP : 0);
-  post<&jvmtiEventCallbacks::ResourceExhausted>(thread, JVMTI_EVENT_RESOURCE_EXHAUSTED, kind, nullptr,
-                                                std::string(message).c_str());
-  is_reporting = false;
+  report_exhaustion(thread, message == "Java heap space" ? JVMTI_RESOURCE_EXHAUSTED_JAVA_HEAP : 0, message);
 }
 
 }  // namespace fermata::vm::jvmti

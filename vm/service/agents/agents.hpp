@@ -10,6 +10,7 @@ namespace fermata::vm::jvmti {
 
 // The life of the VM, in order. The first comes before any thread attaches, and throws StartupError.
 void load_agents();
+void enter_early_start_phase(JavaThread& thread);  // Before any Java code has run.
 void enter_start_phase(JavaThread& thread);
 void enter_live_phase(JavaThread& thread);
 void end_agents(JavaThread& thread);

@@ -36,14 +36,15 @@ auto attributes_of(const ClassFile& file) {
                     file.record_components.has_value(), components);
 }
 
-// Their order is free.
+// Their order is free, and so is which are native.
 void require_same_methods(const ClassFile& current, const ClassFile& next) {
   std::map<std::pair<std::string_view, std::string_view>, uint16_t> flags;
   for (const MethodInfo& method : current.methods) flags[{method.name, method.descriptor}] = method.flags;
   for (const MethodInfo& method : next.methods) {
     const auto known = flags.extract({method.name, method.descriptor});
     require(!known.empty(), JVMTI_ERROR_UNSUPPORTED_REDEFINITION_METHOD_ADDED);
-    require(known.mapped() == method.flags, JVMTI_ERROR_UNSUPPORTED_REDEFINITION_METHOD_MODIFIERS_CHANGED);
+    require(((known.mapped() ^ method.flags) & ~access::is_native) == 0,
+            JVMTI_ERROR_UNSUPPORTED_REDEFINITION_METHOD_MODIFIERS_CHANGED);
   }
   require(flags.empty(), JVMTI_ERROR_UNSUPPORTED_REDEFINITION_METHOD_DELETED);
 }

@@ -2,8 +2,8 @@
 #include "objects/loader.hpp"
 #include "runtime/allocation.hpp"
 #include "runtime/class_loading.hpp"
+#include "runtime/core_classes.hpp"
 #include "service/agents/environment.hpp"
-#include "support/text.hpp"
 
 namespace fermata::vm::jvmti {
 namespace {
@@ -23,6 +23,7 @@ void add_with_arrays(JavaThread& thread, std::vector<jclass>& list, const Class*
 }
 
 void get_loaded_classes(JavaThread& thread, Environment&, jint* count, jclass** classes) {
+  require_pointers(count, classes);
   std::vector<jclass> all;
   const std::lock_guard lock(metadata_lock);
   for (const auto& group : class_groups) {
@@ -33,19 +34,29 @@ void get_loaded_classes(JavaThread& thread, Environment&, jint* count, jclass** 
   give_list(all, count, classes);
 }
 
+Loader* checked_loader(jobject reference) {
+  const Ref object = jni::object_of(reference);
+  require(object == nullptr || object->klass()->shape == Shape::class_loader, JVMTI_ERROR_ILLEGAL_ARGUMENT);
+  return loader_of(object);
+}
+
 void get_initiated_classes(JavaThread& thread, Environment&, jobject class_loader, jint* count,
                            jclass** classes) {
-  const Loader* loader = loader_of(jni::object_of(class_loader));
+  require_pointers(count, classes);
+  const Loader* loader = checked_loader(class_loader);
   std::vector<jclass> all;
   const std::lock_guard lock(metadata_lock);
   for (const auto& [name, klass] : loader->classes) add_with_arrays(thread, all, klass);
+  // Every loader finds the arrays of primitives.
+  for (const char letter : std::string_view("ZBCSIJFD"))
+    add_with_arrays(thread, all, primitive_array_class(static_cast<Type>(letter)));
   give_list(all, count, classes);
 }
 
 void get_signature(JavaThread&, Environment&, jclass reference, char** signature, char** generic) {
-  const Class& klass = checked_class(reference);
+  Class& klass = checked_class(reference);
   std::string descriptor = klass.descriptor();
-  if (klass.is_hidden) descriptor[descriptor.rfind('+')] = '.';
+  if (klass.element()->is_hidden) descriptor[descriptor.rfind('+')] = '.';
   give_text(descriptor, signature);
   give_text(klass.file != nullptr ? klass.file->generic_signature : "", generic);
 }
@@ -64,8 +75,9 @@ void get_status(JavaThread&, Environment&, jclass reference, jint* status) {
 void get_source_file(JavaThread&, Environment& environment, jclass reference, char** name) {
   require_capability(capabilities_of(environment).can_get_source_file_name);
   const Class& klass = checked_class(reference);
+  require_pointers(name);
   require(klass.file != nullptr && !klass.file->source_file.empty(), JVMTI_ERROR_ABSENT_INFORMATION);
-  give_text(klass.file->source_file, &checked(name));
+  give_text(klass.file->source_file, name);
 }
 
 void get_loader(JavaThread& thread, Environment&, jclass reference, jobject* loader) {
@@ -77,15 +89,16 @@ void test_class(JavaThread&, Environment&, jclass reference, jboolean* result) {
   checked(result) = (checked_class(reference).*test)();
 }
 
-Class& prepared_class(jclass reference) {
+Class& prepared_class(jclass reference, const jint* count, const void* list) {
   Class& klass = checked_class(reference);
+  require_pointers(count, list);
   // Pairs with the exchange in link_class.
   require(klass.state != loaded, JVMTI_ERROR_CLASS_NOT_PREPARED);
   return klass;
 }
 
 void get_interfaces(JavaThread& thread, Environment&, jclass reference, jint* count, jclass** interfaces) {
-  const Class& klass = prepared_class(reference);
+  const Class& klass = prepared_class(reference, count, interfaces);
   std::vector<jclass> all;
   for (const Class* each : klass.interfaces) {
     if (!klass.is_array()) all.push_back(jni::new_local_class(thread, each));
@@ -99,15 +112,27 @@ jfieldID id_of(Field& field) { return reinterpret_cast<jfieldID>(&field); }
 template <typename Id, auto members>
 void get_members(JavaThread&, Environment&, jclass reference, jint* count, Id** ids) {
   std::vector<Id> all;
-  for (auto& member : prepared_class(reference).*members) {
+  for (auto& member : prepared_class(reference, count, ids).*members) {
     if (member.info != nullptr) all.push_back(id_of(member));
   }
   give_list(all, count, ids);
 }
 
-const Field& checked_field(jfieldID id) {
-  require(id != nullptr, JVMTI_ERROR_INVALID_FIELDID);
-  return *jni::field_of(id);
+// Compares addresses and reads nothing, because the field may be that of an unloaded class.
+bool declares(const Class& klass, const Field* field) {
+  return std::ranges::any_of(klass.fields, [&](const Field& each) { return &each == field; });
+}
+
+const Field& checked_field(jclass reference, jfieldID id) {
+  const Class& klass = checked_class(reference);
+  require(!klass.is_primitive(), JVMTI_ERROR_INVALID_CLASS);
+  const Field* field = jni::field_of(id);
+  bool is_member = std::ranges::any_of(
+      klass.interface_tables, [&](const InterfaceTable& table) { return declares(*table.interface, field); });
+  for (const Class* each = &klass; each != nullptr && !is_member; each = each->super)
+    is_member = declares(*each, field);
+  require(is_member && field->info != nullptr, JVMTI_ERROR_INVALID_FIELDID);
+  return *field;
 }
 
 void name_member(const MemberInfo& info, char** name, char** signature, char** generic) {
@@ -116,13 +141,13 @@ void name_member(const MemberInfo& info, char** name, char** signature, char** g
   give_text(info.generic_signature, generic);
 }
 
-void get_field_name(JavaThread&, Environment&, jclass, jfieldID id, char** name, char** signature,
+void get_field_name(JavaThread&, Environment&, jclass klass, jfieldID id, char** name, char** signature,
                     char** generic) {
-  name_member(*checked_field(id).info, name, signature, generic);
+  name_member(*checked_field(klass, id).info, name, signature, generic);
 }
 
-void get_field_modifiers(JavaThread&, Environment&, jclass, jfieldID id, jint* modifiers) {
-  checked(modifiers) = checked_field(id).flags;
+void get_field_modifiers(JavaThread&, Environment&, jclass klass, jfieldID id, jint* modifiers) {
+  checked(modifiers) = checked_field(klass, id).flags;
 }
 
 void get_method_name(JavaThread&, Environment&, jmethodID id, char** name, char** signature, char** generic) {
@@ -144,7 +169,7 @@ void test_method(JavaThread&, Environment&, jmethodID id, jboolean* result) {
 
 const Code& code_of(jmethodID id) {
   require(!checked_method(id).is_native(), JVMTI_ERROR_NATIVE_METHOD);
-  return *checked_method(id).code;
+  return checked_method(id).info->code;  // As in the class file, with any subroutines.
 }
 
 void get_max_locals(JavaThread&, Environment&, jmethodID id, jint* count) {
@@ -157,8 +182,10 @@ void get_arguments_size(JavaThread&, Environment&, jmethodID id, jint* size) {
 }
 
 void get_method_location(JavaThread&, Environment&, jmethodID id, jlocation* start, jlocation* end) {
-  checked(end) = std::ssize(code_of(id).bytecode) - 1;
-  checked(start) = std::min<jlocation>(*end, 0);
+  const Code& code = code_of(id);
+  require_pointers(start, end);
+  *end = std::ssize(code.bytecode) - 1;
+  *start = std::min<jlocation>(*end, 0);
 }
 
 void get_lines(JavaThread&, Environment& environment, jmethodID id, jint* count,
@@ -166,6 +193,7 @@ void get_lines(JavaThread&, Environment& environment, jmethodID id, jint* count,
   require_capability(capabilities_of(environment).can_get_line_numbers);
   std::vector<jvmtiLineNumberEntry> lines;
   for (const auto& [start, line] : code_of(id).line_numbers) lines.push_back({start, line});
+  require_pointers(count, table);
   require(!lines.empty(), JVMTI_ERROR_ABSENT_INFORMATION);
   give_list(lines, count, table);
 }
@@ -177,10 +205,9 @@ void get_bytecodes(JavaThread&, Environment& environment, jmethodID id, jint* co
 
 void get_named_module(JavaThread& thread, Environment&, jobject class_loader, const char* package,
                       jobject* result) {
-  const Ref object = jni::object_of(class_loader);
-  require(object == nullptr || object->klass()->shape == Shape::class_loader, JVMTI_ERROR_ILLEGAL_ARGUMENT);
-  const Module* module = module_of_class(loader_of(object), replace_all(&checked(package), '.', '/') + "/");
-  checked(result) =
+  require_pointers(package, result);
+  const Module* module = module_of_class(checked_loader(class_loader), std::string(package) + "/");
+  *result =
       module->is_named() && module->object != nullptr ? jni::new_local(thread, *module->object) : nullptr;
 }
 
@@ -200,32 +227,32 @@ void get_object_hash(JavaThread& thread, Environment&, jobject reference, jint* 
 }  // namespace
 
 void add_class_functions(jvmtiInterface_1_& table) {
-  table.GetLoadedClasses = entry<get_loaded_classes>;
-  table.GetClassLoaderClasses = entry<get_initiated_classes>;
-  table.GetClassSignature = entry<get_signature>;
-  table.GetClassStatus = entry<get_status>;
-  table.GetSourceFileName = entry<get_source_file>;
-  table.GetClassLoader = entry<get_loader>;
-  table.IsInterface = entry<test_class<&Class::is_interface>>;
-  table.IsArrayClass = entry<test_class<&Class::is_array>>;
-  table.GetImplementedInterfaces = entry<get_interfaces>;
-  table.GetClassMethods = entry<get_members<jmethodID, &Class::methods>>;
-  table.GetClassFields = entry<get_members<jfieldID, &Class::fields>>;
-  table.GetFieldName = entry<get_field_name>;
-  table.GetFieldModifiers = entry<get_field_modifiers>;
-  table.GetMethodName = entry<get_method_name>;
-  table.GetMethodDeclaringClass = entry<get_method_class>;
-  table.GetMethodModifiers = entry<get_method_modifiers>;
-  table.IsMethodNative = entry<test_method<&Method::is_native>>;
-  table.IsMethodObsolete = entry<test_method<&Method::is_obsolete>>;
-  table.GetMaxLocals = entry<get_max_locals>;
-  table.GetArgumentsSize = entry<get_arguments_size>;
-  table.GetMethodLocation = entry<get_method_location>;
-  table.GetLineNumberTable = entry<get_lines>;
-  table.GetBytecodes = entry<get_bytecodes>;
-  table.GetNamedModule = entry<get_named_module>;
-  table.GetObjectSize = entry<get_object_size>;
-  table.GetObjectHashCode = entry<get_object_hash>;
+  table.GetLoadedClasses = entry<get_loaded_classes, Phases::live>;
+  table.GetClassLoaderClasses = entry<get_initiated_classes, Phases::live>;
+  table.GetClassSignature = entry<get_signature, Phases::start_or_live>;
+  table.GetClassStatus = entry<get_status, Phases::start_or_live>;
+  table.GetSourceFileName = entry<get_source_file, Phases::start_or_live>;
+  table.GetClassLoader = entry<get_loader, Phases::start_or_live>;
+  table.IsInterface = entry<test_class<&Class::is_interface>, Phases::start_or_live>;
+  table.IsArrayClass = entry<test_class<&Class::is_array>, Phases::start_or_live>;
+  table.GetImplementedInterfaces = entry<get_interfaces, Phases::start_or_live>;
+  table.GetClassMethods = entry<get_members<jmethodID, &Class::methods>, Phases::start_or_live>;
+  table.GetClassFields = entry<get_members<jfieldID, &Class::fields>, Phases::start_or_live>;
+  table.GetFieldName = entry<get_field_name, Phases::start_or_live>;
+  table.GetFieldModifiers = entry<get_field_modifiers, Phases::start_or_live>;
+  table.GetMethodName = entry<get_method_name, Phases::start_or_live>;
+  table.GetMethodDeclaringClass = entry<get_method_class, Phases::start_or_live>;
+  table.GetMethodModifiers = entry<get_method_modifiers, Phases::start_or_live>;
+  table.IsMethodNative = entry<test_method<&Method::is_native>, Phases::start_or_live>;
+  table.IsMethodObsolete = entry<test_method<&Method::is_obsolete>, Phases::start_or_live>;
+  table.GetMaxLocals = entry<get_max_locals, Phases::start_or_live>;
+  table.GetArgumentsSize = entry<get_arguments_size, Phases::start_or_live>;
+  table.GetMethodLocation = entry<get_method_location, Phases::start_or_live>;
+  table.GetLineNumberTable = entry<get_lines, Phases::start_or_live>;
+  table.GetBytecodes = entry<get_bytecodes, Phases::start_or_live>;
+  table.GetNamedModule = entry<get_named_module, Phases::live>;
+  table.GetObjectSize = entry<get_object_size, Phases::start_or_live>;
+  table.GetObjectHashCode = entry<get_object_hash, Phases::start_or_live>;
 }
 
 }  // namespace fermata::vm::jvmti

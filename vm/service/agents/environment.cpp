@@ -1,6 +1,7 @@
 #include "service/agents/environment.hpp"
 
 #include <cstdlib>
+#include <deque>
 
 #include "runtime/class_loading.hpp"
 #include "runtime/core_classes.hpp"
@@ -27,17 +28,62 @@ jvmtiInterface_1_ make_table() {
   return table;
 }
 
+// Those that have been disposed, the oldest first. Under settings_lock.
+auto& retired = immortal<std::deque<Environment*>>();
+
+Environment* vacant_environment() {
+  constexpr size_t quarantined = 1024;
+  if (retired.size() <= quarantined) return new Environment{};
+  Environment* oldest = retired.front();
+  retired.pop_front();
+  return oldest;
+}
+
+bool is_known_version(jint version) {
+  constexpr jint newest = (jint{JVMTI_VERSION} & JVMTI_VERSION_MASK_MAJOR) >> JVMTI_VERSION_SHIFT_MAJOR;
+  const jint major = (version & JVMTI_VERSION_MASK_MAJOR) >> JVMTI_VERSION_SHIFT_MAJOR;
+  const jint minor = (version & JVMTI_VERSION_MASK_MINOR) >> JVMTI_VERSION_SHIFT_MINOR;
+  if (major == 1) return minor <= 2;
+  // From 13 on, each release of Java is a version.
+  return major == 9 || major == 11 ? minor == 0 : major >= 13 && major <= newest;
+}
+
+bool includes(Phases phases, jvmtiPhase now) {
+  switch (now) {
+    case JVMTI_PHASE_LIVE: return phases != Phases::on_load;
+    case JVMTI_PHASE_ONLOAD: return phases != Phases::start_or_live && phases != Phases::live;
+    case JVMTI_PHASE_START: return phases == Phases::any || phases == Phases::start_or_live;
+    default: return phases == Phases::any;
+  }
+}
+
 }  // namespace
 
 jint new_environment(void** result, jint version) {
-  constexpr jint newest = 17;
-  const jint major = (version & JVMTI_VERSION_MASK_MAJOR) >> JVMTI_VERSION_SHIFT_MAJOR;
-  if (major < 1 || major > newest) return JNI_EVERSION;
-  if (phase != JVMTI_PHASE_ONLOAD && JavaThread::current == nullptr) return JNI_EDETACHED;
+  if (!is_known_version(version)) return JNI_EVERSION;
+  if (phase != JVMTI_PHASE_ONLOAD && (phase != JVMTI_PHASE_LIVE || JavaThread::current == nullptr))
+    return JNI_EDETACHED;
   static const jvmtiInterface_1_ table = make_table();
   const std::lock_guard lock(settings_lock);
-  *result = static_cast<jvmtiEnv*>(environments.emplace_back(new Environment{{&table}}));
+  Environment& environment = *environments.emplace_back(vacant_environment());
+  environment.functions = &table;
+  environment.is_disposed = false;
+  *result = static_cast<jvmtiEnv*>(&environment);
   return JNI_OK;
+}
+
+void retire(Environment& environment) {
+  if (environment.is_disposed) return;
+  environment = {{environment.functions}, true};
+  std::erase(environments, &environment);
+  retired.push_back(&environment);
+}
+
+jvmtiPhase phase_for(const Environment& environment) {
+  const jvmtiPhase now = phase;
+  const bool is_early = now == JVMTI_PHASE_PRIMORDIAL && has_started_early &&
+                        environment.capabilities.can_generate_early_vmstart;
+  return is_early ? JVMTI_PHASE_START : now;
 }
 
 jvmtiCapabilities capabilities_of(const Environment& environment) {
@@ -76,7 +122,7 @@ Handle checked_thread(JavaThread& thread, jthread reference) {
 }
 
 void enter_vm(FunctionRef<void(JavaThread&)> body) {
-  require(phase == JVMTI_PHASE_START || phase == JVMTI_PHASE_LIVE, JVMTI_ERROR_WRONG_PHASE);
+  require(has_started_early && phase != JVMTI_PHASE_DEAD, JVMTI_ERROR_WRONG_PHASE);
   require(JavaThread::current != nullptr, JVMTI_ERROR_UNATTACHED_THREAD);
   JavaThread& thread = *JavaThread::current;
   const jni::VmScope scope(thread);
@@ -88,9 +134,13 @@ void enter_vm(FunctionRef<void(JavaThread&)> body) {
   }
 }
 
-jvmtiError call(jvmtiEnv* environment, FunctionRef<void(Environment&)> body) {
+jvmtiError call(jvmtiEnv* environment, Phases phases, FunctionRef<void(Environment&)> body) {
   auto& own = static_cast<Environment&>(*environment);
-  if (const std::lock_guard lock(settings_lock); own.is_disposed) return JVMTI_ERROR_INVALID_ENVIRONMENT;
+  {
+    const std::lock_guard lock(settings_lock);
+    if (!includes(phases, phase_for(own))) return JVMTI_ERROR_WRONG_PHASE;
+    if (own.is_disposed) return JVMTI_ERROR_INVALID_ENVIRONMENT;
+  }
   try {
     body(own);
     return JVMTI_ERROR_NONE;

@@ -19,12 +19,14 @@ struct ThreadSettings {
   const void* storage = nullptr;
 };
 
-// Never freed, so that an event on its way may still look at a disposed one.
+// Never freed, so that an agent is told when it uses a disposed one. A much later one may take its place.
 struct Environment : jvmtiEnv {
   // Under settings_lock.
   bool is_disposed = false;
   jvmtiCapabilities capabilities{};
   jvmtiEventCallbacks callbacks{};
+  // Settled when the environment first enables ClassFileLoadHook.
+  std::optional<bool> takes_part_in_retransformation;
   EventSet events = 0;                                  // For every thread.
   std::unordered_map<int64_t, ThreadSettings> threads;  // By Thread.getId.
   const void* storage = nullptr;
@@ -37,6 +39,14 @@ extern std::vector<Environment*>& environments;  // The oldest first.
 
 // Sequentially consistent; its accesses pair with each other.
 inline constinit std::atomic<jvmtiPhase> phase{JVMTI_PHASE_ONLOAD};
+// The primordial phase has got far enough to be the start phase for those that can_generate_early_vmstart.
+inline constinit std::atomic<bool> has_started_early{false};
+
+// Under settings_lock.
+jvmtiPhase phase_for(const Environment& environment);
+
+// When a function may be called. JVMTI's own values are not distinct bits.
+enum class Phases : uint8_t { any, on_load, on_load_or_live, start_or_live, live };
 
 // Ends a function with an error.
 struct Refusal {
@@ -54,6 +64,11 @@ T& checked(T* pointer) {
   return *pointer;
 }
 
+template <typename... Pointers>
+void require_pointers(Pointers*... pointers) {
+  require(((pointers != nullptr) && ...), JVMTI_ERROR_NULL_POINTER);
+}
+
 jvmtiCapabilities capabilities_of(const Environment& environment);
 inline void require_capability(unsigned is_possessed) {
   require(is_possessed != 0, JVMTI_ERROR_MUST_POSSESS_CAPABILITY);
@@ -65,44 +80,48 @@ char* copy_text(std::string_view text);
 
 template <typename T>
 void give_list(const std::vector<T>& list, jint* count, T** elements) {
-  checked(count) = static_cast<jint>(list.size());
   T*& result = checked(elements);
+  checked(count) = static_cast<jint>(list.size());
   result = static_cast<T*>(allocate(list.size() * sizeof(T)));  // NOLINT(bugprone-sizeof-expression)
   std::ranges::copy(list, result);
 }
 
 // These refuse what is not of the kind. A null thread is the caller.
 Class& checked_class(jclass reference);
-Method& checked_method(jmethodID id);
+Method& checked_method(jmethodID id);  // It may be freed at the next safepoint.
 Handle checked_thread(JavaThread& thread, jthread reference);
+
+// Takes a disposed environment out of the list. Under settings_lock.
+void retire(Environment& environment);
 
 // Runs `body` in the calling thread's running state.
 void enter_vm(FunctionRef<void(JavaThread&)> body);
 
-jvmtiError call(jvmtiEnv* environment, FunctionRef<void(Environment&)> body);
+jvmtiError call(jvmtiEnv* environment, Phases phases, FunctionRef<void(Environment&)> body);
 
-template <auto function>
+template <auto function, Phases phases>
 struct Entry;
 
 // A function that takes no JavaThread stays in the native state, and serves unattached threads too.
-template <typename... Parameters, void (*function)(Environment&, Parameters...)>
-struct Entry<function> {
+template <typename... Parameters, void (*function)(Environment&, Parameters...), Phases phases>
+struct Entry<function, phases> {
   static jvmtiError JNICALL run(jvmtiEnv* self, Parameters... arguments) {
-    return call(self, [&](Environment& environment) { function(environment, arguments...); });
+    return call(self, phases, [&](Environment& environment) { function(environment, arguments...); });
   }
 };
 
-template <typename... Parameters, void (*function)(JavaThread&, Environment&, Parameters...)>
-struct Entry<function> {
+template <typename... Parameters, void (*function)(JavaThread&, Environment&, Parameters...), Phases phases>
+struct Entry<function, phases> {
   static jvmtiError JNICALL run(jvmtiEnv* self, Parameters... arguments) {
-    return call(self, [&](Environment& environment) {
+    return call(self, phases, [&](Environment& environment) {
       enter_vm([&](JavaThread& thread) { function(thread, environment, arguments...); });
     });
   }
 };
 
-template <auto function>
-constexpr auto entry = &Entry<function>::run;
+// Whatever `phases` says, a function that takes a JavaThread needs a VM that has started and not died.
+template <auto function, Phases phases = Phases::any>
+constexpr auto entry = &Entry<function, phases>::run;
 
 // Each topic fills in its part of the table.
 void add_class_functions(jvmtiInterface_1_& table);

@@ -12,11 +12,13 @@
 #include "service/agents/posting.hpp"
 #include "service/agents/stepping.hpp"
 #include "support/options.hpp"
+#include "support/plain_text.hpp"
 
 namespace fermata::vm::jvmti {
 namespace {
 
-jvmtiCapabilities offered_capabilities() {
+// Under settings_lock.
+jvmtiCapabilities offered_capabilities(const Environment& environment) {
   jvmtiCapabilities offered;
   std::memset(&offered, 0, sizeof offered);  // The unnamed bits too.
   offered.can_generate_all_class_hook_events = offered.can_generate_breakpoint_events = 1;
@@ -24,7 +26,9 @@ jvmtiCapabilities offered_capabilities() {
   offered.can_get_bytecodes = offered.can_get_line_numbers = offered.can_get_source_file_name = 1;
   offered.can_maintain_original_method_order = offered.can_set_native_method_prefix = 1;
   offered.can_redefine_classes = offered.can_redefine_any_class = 1;
-  offered.can_retransform_classes = offered.can_retransform_any_class = 1;
+  offered.can_retransform_classes = environment.takes_part_in_retransformation.value_or(true);
+  offered.can_retransform_any_class = offered.can_generate_resource_exhaustion_threads_events = 1;
+  offered.can_generate_early_class_hook_events = offered.can_generate_early_vmstart = 1;
   offered.can_suspend = 1;
   return offered;
 }
@@ -37,8 +41,9 @@ void combine(jvmtiCapabilities& into, const jvmtiCapabilities& other,
 
 uint8_t without(uint8_t bits, uint8_t others) { return bits & ~others; }
 
-void get_potential_capabilities(Environment&, jvmtiCapabilities* result) {
-  checked(result) = offered_capabilities();
+void get_potential_capabilities(Environment& environment, jvmtiCapabilities* result) {
+  const std::lock_guard lock(settings_lock);
+  checked(result) = offered_capabilities(environment);
 }
 void get_capabilities(Environment& environment, jvmtiCapabilities* result) {
   checked(result) = capabilities_of(environment);
@@ -46,10 +51,10 @@ void get_capabilities(Environment& environment, jvmtiCapabilities* result) {
 
 void add_capabilities(Environment& environment, const jvmtiCapabilities* wanted) {
   jvmtiCapabilities missing = checked(wanted);
-  combine(missing, offered_capabilities(), without);
+  const std::lock_guard lock(settings_lock);
+  combine(missing, offered_capabilities(environment), without);
   const auto* bytes = reinterpret_cast<const uint8_t*>(&missing);
   require(std::all_of(bytes, bytes + sizeof missing, std::logical_not()), JVMTI_ERROR_NOT_AVAILABLE);
-  const std::lock_guard lock(settings_lock);
   combine(environment.capabilities, *wanted,
           [](uint8_t bits, uint8_t others) -> uint8_t { return bits | others; });
 }
@@ -60,11 +65,13 @@ void relinquish_capabilities(Environment& environment, const jvmtiCapabilities* 
 }
 
 void dispose(Environment& environment) {
-  const bool was_stepping = forget_environment(environment);
-  if (phase != JVMTI_PHASE_LIVE) return;
+  if (phase != JVMTI_PHASE_LIVE) {
+    forget_environment(environment);
+    return;
+  }
   enter_vm([&](JavaThread& thread) {
     clear_breakpoints_of(environment);
-    if (was_stepping) update_stepping(thread);
+    if (forget_environment(environment)) update_stepping(thread);
   });
 }
 
@@ -85,7 +92,12 @@ void allocate_memory(Environment&, jlong size, unsigned char** memory) {
 }
 
 void deallocate(Environment&, unsigned char* memory) { std::free(memory); }
-void get_phase(Environment&, jvmtiPhase* result) { checked(result) = phase; }
+
+void get_phase(Environment& environment, jvmtiPhase* result) {
+  const std::lock_guard lock(settings_lock);
+  checked(result) = phase_for(environment);
+}
+
 void get_version(Environment&, jint* version) { checked(version) = JVMTI_VERSION; }
 void get_time(Environment&, jlong* nanoseconds) { checked(nanoseconds) = monotonic_nanoseconds(); }
 void get_processors(Environment&, jint* count) { checked(count) = options.processor_count; }
@@ -119,25 +131,43 @@ void get_error_name(Environment&, jvmtiError error, char** name) {
   result = copy_text(found->second);
 }
 
+// The VM makes these of its options, to pass those on to the module system.
+bool is_internal(std::string_view property) {
+  constexpr std::string_view kinds[] = {"addexports", "addmods",      "addopens",
+                                        "addreads",   "limitmods",    "patch",
+                                        "path",       "upgrade.path", "enable.native.access"};
+  return take_prefix(property, "jdk.module.") &&
+         std::ranges::any_of(kinds, [&](std::string_view option) { return property.starts_with(option); });
+}
+
+bool is_writable(std::string_view property) {
+  const bool describes_vm = property.starts_with("java.vm.") && property != "java.vm.info";
+  return !describes_vm && !is_internal(property) && property != "jdk.debug" &&
+         property != "jdk.boot.class.path.append" && property != "sun.management.compiler";
+}
+
 void get_property_names(Environment&, jint* count, char*** names) {
+  require_pointers(count, names);
   std::set<std::string_view> seen;
   std::vector<char*> all;
   for (const auto& [key, value] : options.properties) {
-    if (seen.insert(key).second) all.push_back(copy_text(key));
+    if (!is_internal(key) && seen.insert(key).second) all.push_back(copy_text(key));
   }
   give_list(all, count, names);
 }
 
 void get_property(Environment&, const char* name, char** value) {
-  const std::string* found = options.property(&checked(name));
-  require(found != nullptr, JVMTI_ERROR_NOT_AVAILABLE);
-  char*& result = checked(value);
-  result = copy_text(*found);
+  require_pointers(name, value);
+  const std::string* found = options.property(name);
+  require(found != nullptr && !is_internal(name), JVMTI_ERROR_NOT_AVAILABLE);
+  *value = copy_text(*found);
 }
 
 void set_property(Environment&, const char* name, const char* value) {
-  require(phase == JVMTI_PHASE_ONLOAD, JVMTI_ERROR_WRONG_PHASE);
-  if (value != nullptr) options.properties.emplace_back(&checked(name), value);
+  require_pointers(name);
+  require(options.property(name) != nullptr && is_writable(name), JVMTI_ERROR_NOT_AVAILABLE);
+  // A null value only asks whether the property can be set.
+  if (value != nullptr) options.properties.emplace_back(name, value);
 }
 
 void append_to_property(const char* name, std::string_view path) {
@@ -147,15 +177,16 @@ void append_to_property(const char* name, std::string_view path) {
 }
 
 void extend_boot_path(Environment&, const char* path) {
-  const bool was_found = append_to_boot_class_path(&checked(path));
-  if (phase == JVMTI_PHASE_ONLOAD) return append_to_property("jdk.boot.class.path.append", path);
-  require(was_found, JVMTI_ERROR_ILLEGAL_ARGUMENT);
+  require_pointers(path);
+  require(phase == JVMTI_PHASE_ONLOAD || is_jar(path), JVMTI_ERROR_ILLEGAL_ARGUMENT);
+  append_to_boot_class_path(path);
+  if (phase == JVMTI_PHASE_ONLOAD) append_to_property("jdk.boot.class.path.append", path);
 }
 
 void extend_class_path(Environment&, const char* path) {
   static constinit KnownMethod system_loader{"java/lang/ClassLoader", "getSystemClassLoader",
                                              "()Ljava/lang/ClassLoader;"};
-  checked(path);
+  require_pointers(path);
   if (phase == JVMTI_PHASE_ONLOAD) return append_to_property("java.class.path", path);
   require(is_jar(path), JVMTI_ERROR_ILLEGAL_ARGUMENT);
   enter_vm([&](JavaThread& thread) {
@@ -170,8 +201,9 @@ void extend_class_path(Environment&, const char* path) {
 void set_native_prefixes(Environment& environment, jint count, char** prefixes) {
   require_capability(capabilities_of(environment).can_set_native_method_prefix);
   require(count >= 0, JVMTI_ERROR_ILLEGAL_ARGUMENT);
+  require_pointers(prefixes);
   std::vector<std::string> all(count);
-  for (jint index = 0; index < count; ++index) all[index] = &checked((&checked(prefixes))[index]);
+  for (jint index = 0; index < count; ++index) all[index] = &checked(prefixes[index]);
   const std::lock_guard lock(settings_lock);
   environment.native_prefixes = std::move(all);
 }
@@ -192,10 +224,10 @@ void get_extensions(Environment&, jint* count, Extension** extensions) {
 }  // namespace
 
 void add_general_functions(jvmtiInterface_1_& table) {
-  table.GetPotentialCapabilities = entry<get_potential_capabilities>;
+  table.GetPotentialCapabilities = entry<get_potential_capabilities, Phases::on_load_or_live>;
   table.GetCapabilities = entry<get_capabilities>;
-  table.AddCapabilities = entry<add_capabilities>;
-  table.RelinquishCapabilities = entry<relinquish_capabilities>;
+  table.AddCapabilities = entry<add_capabilities, Phases::on_load_or_live>;
+  table.RelinquishCapabilities = entry<relinquish_capabilities, Phases::on_load_or_live>;
   table.DisposeEnvironment = entry<dispose>;
   table.SetEnvironmentLocalStorage = entry<set_storage>;
   table.GetEnvironmentLocalStorage = entry<get_storage>;
@@ -207,16 +239,16 @@ void add_general_functions(jvmtiInterface_1_& table) {
   table.GetAvailableProcessors = entry<get_processors>;
   table.GetJLocationFormat = entry<get_location_format>;
   table.GetErrorName = entry<get_error_name>;
-  table.GetSystemProperties = entry<get_property_names>;
-  table.GetSystemProperty = entry<get_property>;
-  table.SetSystemProperty = entry<set_property>;
-  table.AddToBootstrapClassLoaderSearch = entry<extend_boot_path>;
-  table.AddToSystemClassLoaderSearch = entry<extend_class_path>;
+  table.GetSystemProperties = entry<get_property_names, Phases::on_load_or_live>;
+  table.GetSystemProperty = entry<get_property, Phases::on_load_or_live>;
+  table.SetSystemProperty = entry<set_property, Phases::on_load>;
+  table.AddToBootstrapClassLoaderSearch = entry<extend_boot_path, Phases::on_load_or_live>;
+  table.AddToSystemClassLoaderSearch = entry<extend_class_path, Phases::on_load_or_live>;
   table.SetNativeMethodPrefix = entry<set_native_prefix>;
   table.SetNativeMethodPrefixes = entry<set_native_prefixes>;
-  table.ForceGarbageCollection = entry<collect>;
-  table.GetExtensionFunctions = entry<get_extensions<jvmtiExtensionFunctionInfo>>;
-  table.GetExtensionEvents = entry<get_extensions<jvmtiExtensionEventInfo>>;
+  table.ForceGarbageCollection = entry<collect, Phases::live>;
+  table.GetExtensionFunctions = entry<get_extensions<jvmtiExtensionFunctionInfo>, Phases::on_load_or_live>;
+  table.GetExtensionEvents = entry<get_extensions<jvmtiExtensionEventInfo>, Phases::on_load_or_live>;
 }
 
 }  // namespace fermata::vm::jvmti

@@ -15,9 +15,15 @@ constexpr EventSet without_capability = of_whole_vm | bit_of(JVMTI_EVENT_THREAD_
                                         bit_of(JVMTI_EVENT_CLASS_FILE_LOAD_HOOK) |
                                         bit_of(JVMTI_EVENT_CLASS_LOAD) | bit_of(JVMTI_EVENT_CLASS_PREPARE) |
                                         bit_of(JVMTI_EVENT_RESOURCE_EXHAUSTED);
+constexpr EventSet of_no_thread = of_whole_vm | bit_of(JVMTI_EVENT_COMPILED_METHOD_LOAD) |
+                                  bit_of(JVMTI_EVENT_COMPILED_METHOD_UNLOAD) |
+                                  bit_of(JVMTI_EVENT_DYNAMIC_CODE_GENERATED);
+constexpr EventSet only_while_live = bit_of(JVMTI_EVENT_SINGLE_STEP) | bit_of(JVMTI_EVENT_BREAKPOINT) |
+                                     bit_of(JVMTI_EVENT_DATA_DUMP_REQUEST) |
+                                     bit_of(JVMTI_EVENT_RESOURCE_EXHAUSTED);
 constexpr EventSet single_step = bit_of(JVMTI_EVENT_SINGLE_STEP);
 
-// All that any environment wants from any thread. Relaxed: recipients_of looks again under the lock.
+// All that any environment wants from any thread. Relaxed: for_each_recipient looks again under the lock.
 std::atomic<EventSet> wanted{0};
 
 EventSet all_events_of(const Environment& environment) {
@@ -33,9 +39,37 @@ void gather_wanted() {
   wanted.store(all, std::memory_order_relaxed);
 }
 
-void check_event(const Environment& environment, jvmtiEvent event, bool is_on) {
+// Under settings_lock.
+bool is_sent_now(const Environment& environment, jvmtiEvent event) {
+  const jvmtiCapabilities& possessed = environment.capabilities;
+  switch (phase_for(environment)) {
+    case JVMTI_PHASE_LIVE: return true;
+    case JVMTI_PHASE_START:
+      // Those that started early have had theirs.
+      if (event == JVMTI_EVENT_VM_START)
+        return !possessed.can_generate_early_vmstart || phase != JVMTI_PHASE_START;
+      return (only_while_live & bit_of(event)) == 0;
+    case JVMTI_PHASE_PRIMORDIAL:
+      return event == JVMTI_EVENT_CLASS_FILE_LOAD_HOOK && possessed.can_generate_early_class_hook_events &&
+             possessed.can_generate_all_class_hook_events;
+    default: return false;
+  }
+}
+
+// Under settings_lock. A thread that is attaching has no java.lang.Thread yet.
+bool wants(const Environment& environment, const JavaThread& thread, jvmtiEvent event) {
+  EventSet events = environment.events;
+  if (thread.object != nullptr) {
+    const auto own = environment.threads.find(thread_fields::id.get(thread.object));
+    if (own != environment.threads.end()) events |= own->second.events;
+  }
+  return (events & bit_of(event)) != 0 && is_sent_now(environment, event);
+}
+
+void check_event(const Environment& environment, jvmtiEvent event, bool is_on, bool has_thread) {
   require(event >= JVMTI_MIN_EVENT_TYPE_VAL && event <= JVMTI_MAX_EVENT_TYPE_VAL,
           JVMTI_ERROR_INVALID_EVENT_TYPE);
+  require(!has_thread || (of_no_thread & bit_of(event)) == 0, JVMTI_ERROR_ILLEGAL_ARGUMENT);
   if (!is_on || (without_capability & bit_of(event)) != 0) return;
   require(event != JVMTI_EVENT_DYNAMIC_CODE_GENERATED, JVMTI_ERROR_NOT_AVAILABLE);
   const jvmtiCapabilities possessed = capabilities_of(environment);
@@ -51,15 +85,18 @@ int64_t id_of_live_thread(JavaThread& thread, jthread reference) {
 }
 
 void set_mode(Environment& environment, jvmtiEventMode mode, jvmtiEvent event, jthread target) {
-  require(mode == JVMTI_ENABLE || mode == JVMTI_DISABLE, JVMTI_ERROR_ILLEGAL_ARGUMENT);
-  check_event(environment, event, mode == JVMTI_ENABLE);
-  require(target == nullptr || (of_whole_vm & bit_of(event)) == 0, JVMTI_ERROR_ILLEGAL_ARGUMENT);
+  require(phase != JVMTI_PHASE_LIVE || JavaThread::current != nullptr, JVMTI_ERROR_UNATTACHED_THREAD);
   int64_t id = 0;
   if (target != nullptr) enter_vm([&](JavaThread& thread) { id = id_of_live_thread(thread, target); });
+  require(mode == JVMTI_ENABLE || mode == JVMTI_DISABLE, JVMTI_ERROR_ILLEGAL_ARGUMENT);
+  check_event(environment, event, mode == JVMTI_ENABLE, target != nullptr);
   {
     const std::lock_guard lock(settings_lock);
     EventSet& events = target != nullptr ? environment.threads[id].events : environment.events;
     events = mode == JVMTI_ENABLE ? events | bit_of(event) : events & ~bit_of(event);
+    auto& takes_part = environment.takes_part_in_retransformation;
+    if (event == JVMTI_EVENT_CLASS_FILE_LOAD_HOOK && mode == JVMTI_ENABLE && !takes_part.has_value())
+      takes_part = environment.capabilities.can_retransform_classes != 0;
     gather_wanted();
   }
   if (event == JVMTI_EVENT_SINGLE_STEP && phase == JVMTI_PHASE_LIVE)
@@ -68,7 +105,7 @@ void set_mode(Environment& environment, jvmtiEventMode mode, jvmtiEvent event, j
 
 jvmtiError JNICALL set_mode_with_reserved(jvmtiEnv* environment, jvmtiEventMode mode, jvmtiEvent event,
                                           jthread target, ...) {
-  return entry<set_mode>(environment, mode, event, target);
+  return entry<set_mode, Phases::on_load_or_live>(environment, mode, event, target);
 }
 
 void set_callbacks(Environment& environment, const jvmtiEventCallbacks* callbacks, jint size) {
@@ -88,29 +125,35 @@ void set_thread_storage(JavaThread& thread, Environment& environment, jthread ta
 void get_thread_storage(JavaThread& thread, Environment& environment, jthread target, void** storage) {
   const int64_t id = id_of_live_thread(thread, target);
   const std::lock_guard lock(settings_lock);
-  checked(storage) = const_cast<void*>(environment.threads[id].storage);
+  const auto own = environment.threads.find(id);
+  checked(storage) = own != environment.threads.end() ? const_cast<void*>(own->second.storage) : nullptr;
 }
 
 }  // namespace
 
-bool is_wanted(jvmtiEvent event) {
-  return (wanted.load(std::memory_order_relaxed) & bit_of(event)) != 0 &&
-         (phase == JVMTI_PHASE_LIVE || phase == JVMTI_PHASE_START);
+bool is_wanted(jvmtiEvent event) { return (wanted.load(std::memory_order_relaxed) & bit_of(event)) != 0; }
+
+bool has_recipient(const JavaThread& thread, jvmtiEvent event) {
+  if (!is_wanted(event)) return false;
+  const std::lock_guard lock(settings_lock);
+  return std::ranges::any_of(environments,
+                             [&](const Environment* each) { return wants(*each, thread, event); });
 }
 
-std::vector<Recipient> recipients_of(const JavaThread& thread, jvmtiEvent event) {
-  std::vector<Recipient> recipients;
-  if (!is_wanted(event) || thread.object == nullptr) return recipients;
-  const std::lock_guard lock(settings_lock);
-  for (Environment* environment : environments) {
-    const auto own = environment->threads.find(thread_fields::id.get(thread.object));
-    const EventSet events =
-        environment->events | (own != environment->threads.end() ? own->second.events : 0);
-    if ((events & bit_of(event)) != 0)
-      recipients.push_back(
-          {environment, environment->callbacks, environment->capabilities.can_retransform_classes != 0});
+void for_each_recipient(JavaThread& thread, jvmtiEvent event, FunctionRef<void(const Recipient&)> send) {
+  if (!is_wanted(event)) return;
+  std::unique_lock lock(settings_lock);
+  for (Environment* environment : std::vector(environments)) {
+    if (!wants(*environment, thread, event)) continue;
+    const Recipient recipient{environment, environment->callbacks,
+                              environment->takes_part_in_retransformation.value_or(false)};
+    lock.unlock();
+    {
+      const LocalScope references(thread);
+      send(recipient);
+    }
+    lock.lock();
   }
-  return recipients;
 }
 
 bool forget_thread(const JavaThread& thread) {
@@ -126,10 +169,10 @@ bool forget_thread(const JavaThread& thread) {
 
 bool forget_environment(Environment& environment) {
   const std::lock_guard lock(settings_lock);
-  environment.is_disposed = true;
-  std::erase(environments, &environment);
+  const bool was_stepping = (all_events_of(environment) & single_step) != 0;
+  retire(environment);
   gather_wanted();
-  return (all_events_of(environment) & single_step) != 0;
+  return was_stepping;
 }
 
 CallOut::CallOut(JavaThread& thread)
@@ -148,9 +191,9 @@ CallOut::~CallOut() {
 
 void add_event_functions(jvmtiInterface_1_& table) {
   table.SetEventNotificationMode = set_mode_with_reserved;
-  table.SetEventCallbacks = entry<set_callbacks>;
-  table.SetThreadLocalStorage = entry<set_thread_storage>;
-  table.GetThreadLocalStorage = entry<get_thread_storage>;
+  table.SetEventCallbacks = entry<set_callbacks, Phases::on_load_or_live>;
+  table.SetThreadLocalStorage = entry<set_thread_storage, Phases::start_or_live>;
+  table.GetThreadLocalStorage = entry<get_thread_storage, Phases::start_or_live>;
 }
 
 }  // namespace fermata::vm::jvmti

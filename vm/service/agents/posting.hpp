@@ -5,7 +5,7 @@
 
 namespace fermata::vm::jvmti {
 
-// Cheap. False if the phase has no events, or no agent wants this one from any thread.
+// Cheap. False if no agent wants this event from any thread.
 bool is_wanted(jvmtiEvent event);
 
 struct Recipient {
@@ -14,8 +14,11 @@ struct Recipient {
   bool can_retransform;
 };
 
-// Those that want the event from this thread, which is the caller or stands still.
-std::vector<Recipient> recipients_of(const JavaThread& thread, jvmtiEvent event);
+// Whether any agent wants the event from this thread, which is the caller or stands still.
+bool has_recipient(const JavaThread& thread, jvmtiEvent event);
+// The oldest environment comes first. Each is asked only when its turn has come, as an earlier one may have
+// changed its mind. Local references that `send` makes end with it.
+void for_each_recipient(JavaThread& thread, jvmtiEvent event, FunctionRef<void(const Recipient&)> send);
 
 // Drops a thread's or an environment's settings. True if single steps were among them.
 bool forget_thread(const JavaThread& thread);
@@ -36,14 +39,33 @@ class CallOut {
   size_t outer_fixed_scopes_;
 };
 
+// Each agent gets references of its own, because it may delete them.
+template <typename Argument>
+auto for_agent(JavaThread& thread, Argument argument) {
+  if constexpr (std::is_same_v<Argument, Handle>) {
+    return jni::new_local(thread, argument);
+  } else if constexpr (std::is_same_v<Argument, Class*>) {
+    return jni::new_local_class(thread, argument);
+  } else {
+    return argument;
+  }
+}
+
 // `callback` is a member of jvmtiEventCallbacks, and `arguments` follow its JNIEnv.
 template <auto callback, typename... Arguments>
-void post(JavaThread& thread, jvmtiEvent event, Arguments... arguments) {
-  for (const Recipient& recipient : recipients_of(thread, event)) {
+void send(JavaThread& thread, const Recipient& recipient, Arguments... arguments) {
+  const auto function = recipient.callbacks.*callback;
+  if (function == nullptr) return;
+  [&](auto... converted) {
     const CallOut call_out(thread);
-    if (const auto function = recipient.callbacks.*callback)
-      function(recipient.environment, jni::env_of(thread), arguments...);
-  }
+    function(recipient.environment, jni::env_of(thread), converted...);
+  }(for_agent(thread, arguments)...);
+}
+
+template <auto callback, typename... Arguments>
+void post(JavaThread& thread, jvmtiEvent event, Arguments... arguments) {
+  for_each_recipient(thread, event,
+                     [&](const Recipient& recipient) { send<callback>(thread, recipient, arguments...); });
 }
 
 }  // namespace fermata::vm::jvmti

@@ -4,6 +4,8 @@
 
 #include <fmt/core.h>
 
+#include <condition_variable>
+
 #include "objects/class_history.hpp"
 #include "runtime/compiled_code.hpp"
 #include "runtime/initialization.hpp"
@@ -20,7 +22,7 @@ namespace {
 
 struct Request {
   Class* klass;
-  std::vector<uint8_t> bytes;
+  std::optional<Bytes> bytes;  // None for a retransformation.
 };
 
 bool is_modifiable(const Class& klass) { return klass.file != nullptr && !klass.is_hidden; }
@@ -43,43 +45,109 @@ std::unique_ptr<ClassFile> parse(JavaThread& thread, const Class& klass, std::ve
   }
 }
 
-void verify_both(JavaThread& thread, Class& klass, const ClassFile& next) {
+// Runs `work`, and turns what it throws into an error. Running out of memory has one of its own.
+void refusing_with(JavaThread& thread, FunctionRef<void()> work, FunctionRef<jvmtiError(Ref)> error_for) {
   try {
-    link_class(thread, &klass);
-    if (options.verification != Verification::none) verify_replacement(thread, &klass, next);
+    work();
   } catch (const JavaException&) {
-    if (!is_instance_of(thread.pending_exception, errors::linkage)) throw;
-    take_pending_exception(thread);
-    throw Refusal{JVMTI_ERROR_FAILS_VERIFICATION};
+    if (is_instance_of(thread.pending_exception, errors::out_of_memory)) throw;
+    throw Refusal{error_for(take_pending_exception(thread))};
   }
 }
 
-void redefine(JavaThread& thread, std::vector<Request> requests, bool is_retransformation) {
-  std::vector<ClassChange> changes;
-  for (Request& request : requests) {
-    Class& klass = *request.klass;
-    std::vector<uint8_t> original = transform_again(thread, klass, is_retransformation, request.bytes);
-    std::unique_ptr<ClassFile> file = parse(thread, klass, std::move(request.bytes));
-    file->untransformed_bytes = std::move(original);
-    require_same_shape(*klass.file, *file);
-    verify_both(thread, klass, *file);
-    changes.push_back({&klass, std::move(file)});
+void verify_both(JavaThread& thread, Class& klass, const ClassFile& next) {
+  refusing_with(
+      thread, [&] { link_class(thread, &klass); },
+      [](Ref failure) {
+        return is_instance_of(failure, errors::no_class_definition) ? JVMTI_ERROR_INVALID_CLASS
+                                                                    : JVMTI_ERROR_INTERNAL;
+      });
+  if (options.verification == Verification::none) return;
+  refusing_with(
+      thread, [&] { verify(thread, &klass, next); }, [](Ref) { return JVMTI_ERROR_FAILS_VERIFICATION; });
+}
+
+// Makes requests for one class take turns, or a retransformation could undo a redefinition that ended after
+// it had read the class's bytes. A transformer may make a request of its own.
+class Turn {
+ public:
+  Turn(JavaThread& thread, std::span<const Request> requests) {
+    const BlockedScope blocked(thread);
+    std::unique_lock guard(lock);
+    ended.wait(guard, [&] {
+      return std::ranges::all_of(requests, [&](const Request& request) {
+        const auto owner = owners.find(request.klass);
+        return owner == owners.end() || owner->second == &thread;
+      });
+    });
+    for (const Request& request : requests) {
+      if (owners.emplace(request.klass, &thread).second) taken_.push_back(request.klass);
+    }
   }
-  if (changes.empty()) return;
+
+  ~Turn() {
+    const std::lock_guard guard(lock);
+    for (const Class* klass : taken_) owners.erase(klass);
+    ended.notify_all();
+  }
+
+  Turn(const Turn&) = delete;
+  Turn& operator=(const Turn&) = delete;
+
+ private:
+  static inline std::mutex lock;  // Its holder reaches no safepoint.
+  static inline auto& ended = immortal<std::condition_variable>();
+  static inline auto& owners = immortal<std::unordered_map<const Class*, const JavaThread*>>();
+
+  std::vector<const Class*> taken_;
+};
+
+std::unique_ptr<ClassFile> checked_replacement(JavaThread& thread, Class& klass, const Request& request) {
+  const bool is_retransformation = !request.bytes.has_value();
+  const auto current = klass.file;
+  const Bytes given = !is_retransformation                   ? *request.bytes
+                      : current->untransformed_bytes.empty() ? Bytes(current->bytes)
+                                                             : Bytes(current->untransformed_bytes);
+  std::vector<uint8_t> bytes(given.begin(), given.end());
+  std::vector<uint8_t> original = transform_again(thread, klass, is_retransformation, bytes);
+  std::unique_ptr<ClassFile> file = parse(thread, klass, std::move(bytes));
+  file->untransformed_bytes = std::move(original);
+  require_same_shape(*current, *file);
+  verify_both(thread, klass, *file);
+  return file;
+}
+
+void log_redefinition(JavaThread& thread, const Class& klass) {
+  const std::string line =
+      fmt::format("redefined name={}, count={}", klass.external_name(), klass.history->number);
+  const BlockedScope blocked(thread);
+  write_log(LogTopic::class_redefinition, line);
+}
+
+void redefine(JavaThread& thread, std::span<const Request> requests) {
+  if (requests.empty()) return;
+  const LocalScope keeps_classes(thread);  // The agent's references may be weak.
+  for (const Request& request : requests) thread.local_references.add(request.klass->mirror());
+  const Turn turn(thread, requests);
+  std::vector<ClassChange> changes;
+  std::unordered_map<const Class*, size_t> places;  // The last request for a class counts.
+  for (const Request& request : requests) {
+    const size_t place = places.emplace(request.klass, changes.size()).first->second;
+    changes.resize(places.size());
+    changes[place] = {request.klass, checked_replacement(thread, *request.klass, request)};
+  }
+  bool has_succeeded = false;
   const auto replace = [&] {
     stop_the_world(thread, "RedefineClasses", [&] {
+      has_succeeded = replace_class_files(changes);
+      if (!has_succeeded) return;
       for (const ClassChange& change : changes) clear_breakpoints_in(*change.klass);
-      replace_class_files(changes);
     });
   };
   compiler != nullptr ? compiler->without_compiled_code(thread, replace) : replace();
+  require(has_succeeded, JVMTI_ERROR_INTERNAL);
   if (!is_logged(LogTopic::class_redefinition)) return;
-  for (const ClassChange& change : changes) {
-    const std::string line = fmt::format("redefined name={}, count={}", change.klass->external_name(),
-                                         change.klass->history->number);
-    const BlockedScope blocked(thread);
-    write_log(LogTopic::class_redefinition, line);
-  }
+  for (const ClassChange& change : changes) log_redefinition(thread, *change.klass);
 }
 
 template <typename T>
@@ -93,10 +161,12 @@ void redefine_classes(JavaThread& thread, Environment& environment, jint count,
   require_capability(capabilities_of(environment).can_redefine_classes);
   std::vector<Request> requests;
   for (const auto& [reference, size, bytes] : checked_list(count, definitions)) {
-    const std::span content = checked_list(size, bytes);
-    requests.push_back({&modifiable_class(reference), {content.begin(), content.end()}});
+    checked_class(reference);
+    require(size > 0, JVMTI_ERROR_INVALID_CLASS_FORMAT);
+    const Bytes content = checked_list(size, bytes);
+    requests.push_back({&modifiable_class(reference), content});
   }
-  redefine(thread, std::move(requests), false);
+  redefine(thread, requests);
 }
 
 void retransform_classes(JavaThread& thread, Environment& environment, jint count, const jclass* classes) {
@@ -104,10 +174,11 @@ void retransform_classes(JavaThread& thread, Environment& environment, jint coun
   std::vector<Request> requests;
   for (const jclass reference : checked_list(count, classes)) {
     Class& klass = modifiable_class(reference);
-    const ClassFile& file = *klass.file;
-    requests.push_back({&klass, file.untransformed_bytes.empty() ? file.bytes : file.untransformed_bytes});
+    // Pairs with the store that ends initialization.
+    require(klass.state != erroneous, JVMTI_ERROR_INVALID_CLASS);
+    requests.push_back({&klass, {}});
   }
-  redefine(thread, std::move(requests), true);
+  redefine(thread, requests);
 }
 
 void test_modifiable(JavaThread&, Environment&, jclass reference, jboolean* result) {
@@ -117,9 +188,9 @@ void test_modifiable(JavaThread&, Environment&, jclass reference, jboolean* resu
 }  // namespace
 
 void add_redefinition_functions(jvmtiInterface_1_& table) {
-  table.RedefineClasses = entry<redefine_classes>;
-  table.RetransformClasses = entry<retransform_classes>;
-  table.IsModifiableClass = entry<test_modifiable>;
+  table.RedefineClasses = entry<redefine_classes, Phases::live>;
+  table.RetransformClasses = entry<retransform_classes, Phases::live>;
+  table.IsModifiableClass = entry<test_modifiable, Phases::start_or_live>;
 }
 
 }  // namespace fermata::vm::jvmti

@@ -3,10 +3,13 @@
 #include <algorithm>
 #include <map>
 
+#include "interpreter/translator.hpp"
 #include "runtime/compiled_code.hpp"
 #include "runtime/dispatch_table.hpp"
 #include "runtime/events.hpp"
+#include "runtime/pool.hpp"
 #include "runtime/safepoints.hpp"
+#include "runtime/shortcuts.hpp"
 #include "service/agents/posting.hpp"
 
 namespace fermata::vm::jvmti {
@@ -20,7 +23,9 @@ struct Breakpoint {
 
 struct WatchedMethod {
   std::vector<Breakpoint> breakpoints;
-  Object** mirror = nullptr;  // A global reference, which keeps the method.
+  // These two keep the method: a global reference, and the file of an obsolete one.
+  Object** mirror = nullptr;
+  std::shared_ptr<const ClassFile> file;
   bool was_never_compiled = false;
 };
 
@@ -40,7 +45,7 @@ void deoptimize(const JavaThread& thread) {
   for_each_compiled_frame(thread, [](const CompiledFrame& frame) { frame.doom(); });
 }
 
-bool is_stepping(const JavaThread& thread) { return !recipients_of(thread, JVMTI_EVENT_SINGLE_STEP).empty(); }
+bool is_stepping(const JavaThread& thread) { return has_recipient(thread, JVMTI_EVENT_SINGLE_STEP); }
 
 size_t clear_breakpoints_if(FunctionRef<bool(const Method&, const Breakpoint&)> is_cleared) {
   const std::lock_guard guard(lock);
@@ -71,7 +76,7 @@ bool has_breakpoint(Method* method, const Breakpoint& breakpoint) {
 Method& checked_place(const Environment& environment, jmethodID id, jlocation location) {
   require_capability(capabilities_of(environment).can_generate_breakpoint_events);
   Method& method = checked_method(id);
-  const Bytes bytecode = method.code->bytecode;
+  const Bytes bytecode = method.info->code.bytecode;
   require(location >= 0 && std::cmp_less(location, bytecode.size()), JVMTI_ERROR_INVALID_LOCATION);
   return method;
 }
@@ -80,12 +85,21 @@ void set_breakpoint(JavaThread& thread, Environment& environment, jmethodID id, 
   Method& method = checked_place(environment, id, location);
   const Breakpoint breakpoint{&environment, location};
   require(!has_breakpoint(&method, breakpoint), JVMTI_ERROR_DUPLICATE);
+  const Root keeps_class(thread, method.holder->mirror());
+  const Pool definition(method);
+  bool is_duplicate = false;
   const auto add = [&] {
+    // A redefinition that has overtaken this call would have cleared the breakpoint.
+    if (Pool(method).version != definition.version) return;
+    is_duplicate = has_breakpoint(&method, breakpoint);
+    if (is_duplicate) return;
     const std::lock_guard guard(lock);
     WatchedMethod& watch = watched[&method];
     if (watch.mirror == nullptr) {
       watch.mirror = strong_global_references.add(method.holder->mirror());
+      watch.file = definition.file;
       watch.was_never_compiled = method.is_never_compiled.exchange(true);
+      forbid_shortcuts(method);
     }
     watch.breakpoints.push_back(breakpoint);
     update_dispatch();
@@ -98,6 +112,7 @@ void set_breakpoint(JavaThread& thread, Environment& environment, jmethodID id, 
     });
   };
   compiler != nullptr ? compiler->without_compiled_code(thread, add_in_stop) : add_in_stop();
+  require(!is_duplicate, JVMTI_ERROR_DUPLICATE);
 }
 
 void clear_breakpoint(JavaThread&, Environment& environment, jmethodID id, jlocation location) {
@@ -125,25 +140,23 @@ void update_stepping(JavaThread& thread) {
 void adopt_stepping(JavaThread& thread) { thread.must_interpret = is_stepping(thread); }
 
 void report_step(JavaThread& thread) {
-  static thread_local bool is_reporting = false;  // Java code that an agent calls meanwhile is not reported.
-  Method* const method = thread.top_frame->method;
-  const jlocation location = thread.top_frame->bci();
+  const Frame& frame = *thread.top_frame;
   // Pairs with set_breakpoint and clear_breakpoints_if. It only saves work: has_breakpoint decides.
-  const bool may_have_breakpoint = method->is_never_compiled;
-  if ((!thread.must_interpret && !may_have_breakpoint) || std::exchange(is_reporting, true)) return;
-  const LocalScope scope(thread);
-  const jthread self = jni::new_local(thread, thread.object);
-  const jmethodID id = jni::id_of(method);
-  if (thread.must_interpret)
-    post<&jvmtiEventCallbacks::SingleStep>(thread, JVMTI_EVENT_SINGLE_STEP, self, id, location);
-  for (const Recipient& recipient : recipients_of(thread, JVMTI_EVENT_BREAKPOINT)) {
-    if (recipient.callbacks.Breakpoint == nullptr ||
-        !has_breakpoint(method, {recipient.environment, location}))
-      continue;
-    const CallOut call_out(thread);
-    recipient.callbacks.Breakpoint(recipient.environment, jni::env_of(thread), self, id, location);
+  const bool may_have_breakpoint = frame.method->is_never_compiled;
+  if (!thread.must_interpret && !may_have_breakpoint) return;
+  const InlinedCode::Origin origin = origin_of_instruction(*frame.method, frame.bci());
+  if (origin.is_added) return;
+  const jlocation location = origin.bci;
+  const Handle self(&thread.object);
+  if (thread.must_interpret) {
+    post<&jvmtiEventCallbacks::SingleStep>(thread, JVMTI_EVENT_SINGLE_STEP, self, jni::id_of(frame.method),
+                                           location);
   }
-  is_reporting = false;
+  for_each_recipient(thread, JVMTI_EVENT_BREAKPOINT, [&](const Recipient& recipient) {
+    const jmethodID id = jni::id_of(frame.method);  // A callback may have redefined the method.
+    if (has_breakpoint(jni::method_of(id), {recipient.environment, location}))
+      send<&jvmtiEventCallbacks::Breakpoint>(thread, recipient, self, id, location);
+  });
 }
 
 void clear_breakpoints_of(const Environment& environment) {
@@ -156,8 +169,8 @@ void clear_breakpoints_in(const Class& klass) {
 }
 
 void add_stepping_functions(jvmtiInterface_1_& table) {
-  table.SetBreakpoint = entry<set_breakpoint>;
-  table.ClearBreakpoint = entry<clear_breakpoint>;
+  table.SetBreakpoint = entry<set_breakpoint, Phases::live>;
+  table.ClearBreakpoint = entry<clear_breakpoint, Phases::live>;
 }
 
 }  // namespace fermata::vm::jvmti

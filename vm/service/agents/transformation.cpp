@@ -11,13 +11,22 @@
 namespace fermata::vm::jvmti {
 namespace {
 
-// Rewritten code may call its agent, whose classes are in an unnamed module.
+// Set if a class was rewritten before there were modules. Only the starting thread uses it.
+bool was_base_transformed_early = false;
+
+// Rewritten code may call its agent, whose classes are in the unnamed module of the boot or the system
+// loader.
 void let_module_read_agents(JavaThread& thread, Module& module) {
   static constinit KnownMethod note_transformed{"jdk/internal/module/Modules", "transformedByAgent",
                                                 "(Ljava/lang/Module;)V"};
+  if (phase == JVMTI_PHASE_PRIMORDIAL) {
+    was_base_transformed_early = true;
+    return;
+  }
   {
     const std::lock_guard lock(metadata_lock);
-    if (!module.is_named() || std::exchange(module.reads_all_unnamed, true)) return;
+    // The first of those two edges also marks the work as begun, for the classes that it loads.
+    if (!module.is_named() || !module.reads.insert(core.boot_loader->unnamed_module.id).second) return;
   }
   note_transformed.call(thread, Handle(module.object));
 }
@@ -26,23 +35,16 @@ class Transformation {
  public:
   Transformation(JavaThread& thread, const Definition& definition, const Class* redefined,
                  std::vector<uint8_t>& bytes)
-      : thread_(thread),
-        references_(thread),
-        definition_(definition),
-        redefined_(jni::new_local_class(thread, redefined)),
-        loader_(jni::new_local(thread, definition.loader->object)),
-        domain_(jni::new_local(thread, definition.protection_domain)),
-        bytes_(bytes) {}
+      : thread_(thread), definition_(definition), redefined_(redefined), bytes_(bytes) {}
 
   std::vector<uint8_t> run(bool is_retransformation) {
-    const std::vector<Recipient> recipients = recipients_of(thread_, JVMTI_EVENT_CLASS_FILE_LOAD_HOOK);
     // Those that can retransform go last. Within each kind, the order of loading stays.
     for (const bool can_retransform : {false, true}) {
       if (is_retransformation && !can_retransform) continue;
-      for (const Recipient& recipient : recipients) {
+      for_each_recipient(thread_, JVMTI_EVENT_CLASS_FILE_LOAD_HOOK, [&](const Recipient& recipient) {
         if (recipient.can_retransform == can_retransform && recipient.callbacks.ClassFileLoadHook != nullptr)
           consult(recipient);
-      }
+      });
     }
     if (has_changed_) let_module_read_agents(thread_, *module_of_class(definition_.loader, definition_.name));
     return std::move(original_);
@@ -51,11 +53,15 @@ class Transformation {
  private:
   void consult(const Recipient& recipient) {
     const std::string name(definition_.name);
+    const jclass redefined = jni::new_local_class(thread_, redefined_);
+    const jobject loader = jni::new_local(thread_, definition_.loader->object);
+    const jobject domain = jni::new_local(thread_, definition_.protection_domain);
+    JNIEnv* const env = has_started_early ? jni::env_of(thread_) : nullptr;
     jint size = 0;
     unsigned char* rewritten = nullptr;
     const CallOut call_out(thread_);
-    recipient.callbacks.ClassFileLoadHook(recipient.environment, jni::env_of(thread_), redefined_, loader_,
-                                          name.empty() ? nullptr : name.c_str(), domain_,
+    recipient.callbacks.ClassFileLoadHook(recipient.environment, env, redefined, loader,
+                                          name.empty() ? nullptr : name.c_str(), domain,
                                           static_cast<jint>(bytes_.size()), bytes_.data(), &size, &rewritten);
     if (rewritten == nullptr) return;
     has_changed_ = true;
@@ -65,10 +71,8 @@ class Transformation {
   }
 
   JavaThread& thread_;
-  LocalScope references_;
   const Definition& definition_;
-  jclass redefined_;
-  jobject loader_, domain_;
+  const Class* redefined_;
   std::vector<uint8_t>& bytes_;
   std::vector<uint8_t> original_;
   bool has_changed_ = false;
@@ -80,6 +84,10 @@ std::vector<uint8_t> transform_class_file(JavaThread& thread, const Definition& 
                                           std::vector<uint8_t>& bytes) {
   if (definition.is_hidden || !is_wanted(JVMTI_EVENT_CLASS_FILE_LOAD_HOOK)) return {};
   return Transformation(thread, definition, nullptr, bytes).run(false);
+}
+
+void catch_up_on_early_transformations(JavaThread& thread) {
+  if (was_base_transformed_early) let_module_read_agents(thread, *core.java_base);
 }
 
 std::vector<uint8_t> transform_again(JavaThread& thread, Class& klass, bool is_retransformation,

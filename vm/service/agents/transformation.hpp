@@ -15,4 +15,7 @@ std::vector<uint8_t> transform_class_file(JavaThread& thread, const Definition& 
 std::vector<uint8_t> transform_again(JavaThread& thread, Class& klass, bool is_retransformation,
                                      std::vector<uint8_t>& bytes);
 
+// Once the start phase has begun.
+void catch_up_on_early_transformations(JavaThread& thread);
+
 }  // namespace fermata::vm::jvmti
