@@ -1,8 +1,11 @@
 // The sizes of memory and the processor count, as they follow from the options and from the machine.
 #include <algorithm>
 
+#include "support/address_space.hpp"
 #include "support/machine.hpp"
 #include "support/option_parser.hpp"
+#include "support/processors.hpp"
+#include "support/startup_errors.hpp"
 
 namespace fermata::vm {
 namespace {
@@ -24,7 +27,9 @@ bool settle_share(const OptionDraft& draft, const std::string& prefix, ShareOfMe
 size_t default_max_heap(const HeapRequest& heap, size_t memory) {
   constexpr size_t small_heap = 96 * mib * 13 / 10;
   const size_t small = share(memory, heap.small_max);
-  const size_t max = small < small_heap ? small : std::max(share(memory, heap.max), small_heap);
+  // The other half of a limit on the process is for stacks, classes, code and malloc.
+  const size_t max = std::min(small < small_heap ? small : std::max(share(memory, heap.max), small_heap),
+                              std::min(address_space_limit(), data_limit()) / 2);
   return heap.most_by_default != 0 ? std::min(max, heap.most_by_default) : max;
 }
 
@@ -41,11 +46,12 @@ void size_heap(OptionDraft& draft, size_t machine_memory) {
       draft.was_given("MaxRAM") ? heap.max_memory : std::min(heap.max_memory, machine_memory);
 
   if (max == 0) max = std::max({default_max_heap(heap, memory), initial, least, least_heap});
-  if (max < least_heap) throw StartupError{"Too small maximum heap: specify at least 2m"};
-  if (initial > max) throw StartupError{"Initial heap size set to a larger value than the maximum heap size"};
-  if (least > max) throw StartupError{"Incompatible minimum and maximum heap sizes specified"};
+  if (max < least_heap) throw ImpossibleHeap{{"Too small maximum heap: specify at least 2m"}};
+  if (initial > max)
+    throw ImpossibleHeap{{"Initial heap size set to a larger value than the maximum heap size"}};
+  if (least > max) throw ImpossibleHeap{{"Incompatible minimum and maximum heap sizes specified"}};
   if (initial != 0 && least > initial)
-    throw StartupError{"Incompatible minimum and initial heap sizes specified"};
+    throw ImpossibleHeap{{"Incompatible minimum and initial heap sizes specified"}};
   if (initial == 0) {
     const size_t wanted = has_initial_share ? share(memory, heap.initial) : usual_initial;
     initial = std::min(std::max({wanted, least, usual_least}), max);
@@ -64,7 +70,9 @@ void size_young_generation(OptionDraft& draft) {
   const auto part_of = [&](size_t heap) {
     return heap / (draft.heap.old_per_young + 1) / young_alignment * young_alignment;
   };
-  if (most == 0) most = std::min(part_of(chosen.max_heap_size), has_ratio ? SIZE_MAX : usual_most);
+  // All of it counts against `ulimit -d` from the start.
+  const size_t affordable = std::min(usual_most, data_limit() / 8 / young_alignment * young_alignment);
+  if (most == 0) most = std::min(part_of(chosen.max_heap_size), has_ratio ? SIZE_MAX : affordable);
   most = std::clamp(std::max(most, initial), least_young, chosen.max_heap_size - least_old);
   if (initial == 0) initial = has_ratio ? part_of(chosen.initial_heap_size) : usual_initial;
   initial = std::clamp(initial, least_young, most);
@@ -82,13 +90,12 @@ void size_metaspace(Options& chosen) {
 }  // namespace
 
 void fit_to_machine(OptionDraft& draft) {
-  const ContainerLimits limits = draft.options.use_container_support ? container_limits() : ContainerLimits();
-  size_heap(draft, std::min(physical_memory(), limits.memory));
+  ControlGroups groups = draft.options.use_container_support ? ControlGroups("/proc/self") : ControlGroups();
+  size_heap(draft, std::min(physical_memory(), groups.memory_limit()));
   size_young_generation(draft);
   size_metaspace(draft.options);
-  draft.options.processor_count =
-      draft.processor_count > 0 ? draft.processor_count
-                                : static_cast<int>(std::min<size_t>(usable_processors(), limits.processors));
+  watch_processors(draft.processor_count, std::move(groups));
+  draft.options.processor_count = available_processors();
 }
 
 }  // namespace fermata::vm

@@ -36,11 +36,19 @@ std::optional<std::string_view> group_path(std::string_view groups, std::string_
   return std::nullopt;
 }
 
+// The way down from the group `top` to `group`, if there is one.
+std::optional<std::vector<std::string_view>> names_below(std::string_view top, std::string_view group) {
+  const std::vector<std::string_view> above = split(top, "/"), names = split(group, "/");
+  const auto [rest_above, below] = std::ranges::mismatch(above, names);
+  if (rest_above != above.end() || (below != names.end() && *below == "..")) return std::nullopt;
+  return std::vector(below, names.end());
+}
+
 // The folders of that group and of its ancestors, as far as they are mounted.
 std::vector<std::string> group_folders(std::string_view groups, std::string_view mounts,
                                        std::string_view controller) {
   constexpr size_t root_field = 3, mount_point_field = 4, least_fields = 10;
-  std::vector<std::string> folders;
+  std::vector<std::string> folders, unrelated;
   const std::optional<std::string_view> group = group_path(groups, controller);
   if (!group) return folders;
   for (const std::string_view line : split(mounts, "\n")) {
@@ -48,13 +56,18 @@ std::vector<std::string> group_folders(std::string_view groups, std::string_view
     const std::vector<std::string_view> fields = split(line, " ");
     if (fields.size() < least_fields || !(controller.empty() || has_word(fields.back(), controller)))
       continue;
-    // A container often has its own group mounted as the top.
-    std::string_view below = *group;
-    if (!take_prefix(below, unescape(fields[root_field]))) below = {};
     std::string folder = unescape(fields[mount_point_field]);
+    const std::optional<std::vector<std::string_view>> names =
+        names_below(unescape(fields[root_field]), *group);
+    if (!names) {
+      if (unrelated.empty()) unrelated.push_back(folder);
+      continue;
+    }
     folders.push_back(folder);
-    for (const std::string_view name : split(below, "/")) folders.push_back(folder.append("/").append(name));
+    for (const std::string_view name : *names) folders.push_back(folder.append("/").append(name));
   }
+  // A container may have its own group mounted under a name that its processes do not know it by.
+  if (folders.empty()) return unrelated;
   return folders;
 }
 
@@ -63,6 +76,15 @@ std::optional<size_t> read_limit(const std::string& path, size_t word = 0) {
   const std::string text = read_small_file(path).value_or("");
   const std::vector<std::string_view> words = split(text, " \n");
   return word < words.size() ? parse_number<size_t>(words[word]) : std::nullopt;
+}
+
+// In v1, this covers the ancestors that a container does not see.
+std::optional<size_t> inherited_memory_limit(const std::string& folder) {
+  const std::string statistics = read_small_file(folder + "/memory.stat").value_or("");
+  for (std::string_view line : split(statistics, "\n")) {
+    if (take_prefix(line, "hierarchical_memory_limit ")) return parse_number<size_t>(line);
+  }
+  return std::nullopt;
 }
 
 void tighten(size_t& limit, std::optional<size_t> other) {
@@ -86,22 +108,30 @@ int usable_processors() {
   return static_cast<int>(sysconf(_SC_NPROCESSORS_ONLN));
 }
 
-ContainerLimits container_limits(const std::string& proc) {
+ControlGroups::ControlGroups(const std::string& proc) {
   const std::string groups = read_small_file(proc + "/cgroup").value_or("");
   const std::string mounts = read_small_file(proc + "/mountinfo").value_or("");
-  ContainerLimits limits;
-  for (const std::string& folder : group_folders(groups, mounts, "")) {
-    tighten(limits.memory, read_limit(folder + "/memory.max"));
-    tighten(limits.processors, processors_for(folder + "/cpu.max", folder + "/cpu.max", 1));
-  }
-  for (const std::string& folder : group_folders(groups, mounts, "memory")) {
-    tighten(limits.memory, read_limit(folder + "/memory.limit_in_bytes"));
-  }
-  for (const std::string& folder : group_folders(groups, mounts, "cpu")) {
-    tighten(limits.processors,
-            processors_for(folder + "/cpu.cfs_quota_us", folder + "/cpu.cfs_period_us", 0));
-  }
-  return limits;
+  v2_folders_ = group_folders(groups, mounts, "");
+  v1_memory_folders_ = group_folders(groups, mounts, "memory");
+  v1_cpu_folders_ = group_folders(groups, mounts, "cpu");
+}
+
+size_t ControlGroups::memory_limit() const {
+  size_t limit = SIZE_MAX;
+  for (const std::string& folder : v2_folders_) tighten(limit, read_limit(folder + "/memory.max"));
+  for (const std::string& folder : v1_memory_folders_)
+    tighten(limit, read_limit(folder + "/memory.limit_in_bytes"));
+  if (!v1_memory_folders_.empty()) tighten(limit, inherited_memory_limit(v1_memory_folders_.back()));
+  return limit;
+}
+
+size_t ControlGroups::processor_limit() const {
+  size_t limit = SIZE_MAX;
+  for (const std::string& folder : v2_folders_)
+    tighten(limit, processors_for(folder + "/cpu.max", folder + "/cpu.max", 1));
+  for (const std::string& folder : v1_cpu_folders_)
+    tighten(limit, processors_for(folder + "/cpu.cfs_quota_us", folder + "/cpu.cfs_period_us", 0));
+  return limit;
 }
 
 }  // namespace fermata::vm

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <string>
+#include <vector>
 
 namespace fermata::vm {
 
@@ -11,12 +12,19 @@ size_t physical_memory();
 // Those that the affinity mask allows.
 int usable_processors();
 
-struct ContainerLimits {
-  size_t memory = SIZE_MAX, processors = SIZE_MAX;
-};
+// The process's control groups, v1 or v2, and their ancestors.
+class ControlGroups {
+ public:
+  ControlGroups() = default;  // None.
+  // `proc` is the folder with the files "cgroup" and "mountinfo".
+  explicit ControlGroups(const std::string& proc);
 
-// The tightest limits of the process's control groups, v1 or v2, and of their ancestors. `proc` is the
-// folder with the files "cgroup" and "mountinfo".
-ContainerLimits container_limits(const std::string& proc = "/proc/self");
+  // The tightest limits as they are now, or SIZE_MAX.
+  size_t memory_limit() const;
+  size_t processor_limit() const;
+
+ private:
+  std::vector<std::string> v2_folders_, v1_memory_folders_, v1_cpu_folders_;
+};
 
 }  // namespace fermata::vm

@@ -5,6 +5,6 @@
 
 int main(int count, char** arguments) {
   if (count != 2) return 2;
-  const auto [memory, processors] = fermata::vm::container_limits(arguments[1]);
-  std::printf("memory %zd, processors %zd\n", memory, processors);
+  const fermata::vm::ControlGroups groups(arguments[1]);
+  std::printf("memory %zd, processors %zd\n", groups.memory_limit(), groups.processor_limit());
 }

@@ -11,8 +11,10 @@
 #include "runtime/safepoints.hpp"
 #include "runtime/strings.hpp"
 #include "support/clocks.hpp"
+#include "support/host_hooks.hpp"
 #include "support/options.hpp"
 #include "support/plain_text.hpp"
+#include "support/processors.hpp"
 
 namespace fermata::vm {
 namespace {
@@ -33,7 +35,11 @@ constexpr Builtin system_methods[] = {
     builtin<identity_hash_code>("identityHashCode"),
 };
 
-int32_t available_processors(JavaThread&, Unused) { return options.processor_count; }
+int32_t count_processors(JavaThread& thread, Unused) {
+  const BlockedScope blocked(thread);
+  return available_processors();
+}
+
 int64_t max_memory(JavaThread&, Unused) { return options.max_heap_size; }
 int64_t total_memory(JavaThread&, Unused) { return heap_statistics().committed(); }
 
@@ -45,7 +51,7 @@ int64_t free_memory(JavaThread&, Unused) {
 void collect(JavaThread& thread, Unused) { collect_on_request(thread, "System.gc()"); }
 
 constexpr Builtin runtime_methods[] = {
-    builtin<available_processors>("availableProcessors"),
+    builtin<count_processors>("availableProcessors"),
     builtin<max_memory>("maxMemory"),
     builtin<total_memory>("totalMemory"),
     builtin<free_memory>("freeMemory"),
@@ -57,6 +63,7 @@ void halt(JavaThread& thread, int32_t status) {
   events.exiting(thread);
   stop_the_world(thread, "Exit", [&] {
     JavaThread::current = nullptr;  // A destructor that asks for its JNIEnv gets none.
+    if (host_hooks.exit != nullptr) host_hooks.exit(status);
     std::exit(status);
   });
 }

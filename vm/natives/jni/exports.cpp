@@ -15,7 +15,9 @@
 #include "runtime/class_loading.hpp"
 #include "runtime/threads.hpp"
 #include "support/clocks.hpp"
+#include "support/console.hpp"
 #include "support/options.hpp"
+#include "support/processors.hpp"
 
 namespace fermata::vm {
 namespace {
@@ -54,14 +56,14 @@ JNIEXPORT int jio_snprintf(char* buffer, size_t size, const char* format, ...) {
 }
 
 JNIEXPORT int jio_vfprintf(FILE* stream, const char* format, va_list arguments) {
-  return std::vfprintf(stream, format, arguments);
+  return print_formatted(stream, format, arguments);
 }
 
 JNIEXPORT int jio_fprintf(FILE* stream, const char* format, ...) {
   va_list arguments;
   va_start(arguments, format);
   const ScopeExit end([&] { va_end(arguments); });
-  return std::vfprintf(stream, format, arguments);
+  return print_formatted(stream, format, arguments);
 }
 
 JNIEXPORT void* JVM_LoadLibrary(const char* path, jboolean throws_on_failure) {
@@ -86,7 +88,7 @@ JNIEXPORT jint JVM_RawMonitorEnter(std::mutex* monitor) {
 
 // Paths need no conversion on Linux.
 JNIEXPORT char* JVM_NativePath(char* path) { return path; }
-JNIEXPORT jint JVM_ActiveProcessorCount() { return options.processor_count; }
+JNIEXPORT jint JVM_ActiveProcessorCount() { return available_processors(); }
 JNIEXPORT jboolean JVM_IsUseContainerSupport() { return options.use_container_support; }
 JNIEXPORT jlong JVM_NanoTime(JNIEnv*, jclass) { return monotonic_nanoseconds(); }
 
