@@ -15,6 +15,7 @@
 #include "runtime/safepoints.hpp"
 #include "runtime/thread_registry.hpp"
 #include "runtime/watermarks.hpp"
+#include "support/internal_thread.hpp"
 #include "support/log.hpp"
 #include "support/options.hpp"
 
@@ -180,9 +181,7 @@ void run_collector() {
 void wake_collector(JavaThread& thread) {
   const BlockedScope blocked(thread);
   if (has_collector.exchange(true)) return news.grant();
-  try {
-    std::thread(run_collector).detach();
-  } catch (const std::system_error&) {
+  if (!start_internal_thread(run_collector)) {
     has_collector = false;  // Full collections do its work, until a thread can be had.
     futex_wake(cycles_ended);
   }

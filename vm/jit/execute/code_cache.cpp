@@ -1,7 +1,5 @@
 #include "jit/execute/code_cache.hpp"
 
-#include <sys/mman.h>
-
 #include <algorithm>
 
 #include "runtime/compiler_counts.hpp"
@@ -9,15 +7,29 @@
 
 namespace fermata::vm::jit {
 
+namespace {
+
+constexpr size_t growth_step = mib;
+
+constexpr size_t owner_bytes_for(size_t code_bytes) {
+  return code_bytes / CodeSpace::granule * sizeof(void*);
+}
+
+}  // namespace
+
+bool CodeCache::commit(size_t size) {
+  return code_.commit(size) && owners_.commit(owner_bytes_for(code_.committed()));
+}
+
 bool CodeCache::reserve(size_t size) {
   size = align_up(size, page_size());
-  start_ = reinterpret_cast<uint8_t*>(reserve_memory(size));
-  auto** methods =
-      reinterpret_cast<CompiledMethod**>(reserve_memory(size / CodeSpace::granule * sizeof(void*)));
-  if (start_ == nullptr || methods == nullptr ||
-      mprotect(start_, size, PROT_READ | PROT_WRITE | PROT_EXEC) != 0)
-    return false;
-  code_space = {start_, size, methods};
+  char *code = reserve_addresses(size), *owners = reserve_addresses(owner_bytes_for(size));
+  if (code == nullptr || owners == nullptr) return false;
+  code_.initialize(code, size, growth_step, GrowingMemory::Use::code);
+  owners_.initialize(owners, owner_bytes_for(size), owner_bytes_for(growth_step));
+  start_ = reinterpret_cast<uint8_t*>(code);
+  if (!commit(page_size())) return false;
+  code_space = {start_, size, reinterpret_cast<CompiledMethod**>(owners)};
   vacant_[0] = size;
   return true;
 }
@@ -27,6 +39,7 @@ uint8_t* CodeCache::allocate(size_t size, CompiledMethod* owner) {
   const auto gap = std::ranges::find_if(vacant_, [&](const auto& entry) { return entry.second >= size; });
   if (gap == vacant_.end()) return nullptr;
   const auto [offset, room] = *gap;
+  if (!commit(offset + size)) return nullptr;
   vacant_.erase(gap);
   if (room > size) vacant_[offset + size] = room - size;
   std::fill_n(code_space.methods + offset / CodeSpace::granule, size / CodeSpace::granule, owner);

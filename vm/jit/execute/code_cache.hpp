@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "runtime/compiled_code.hpp"
+#include "support/address_space.hpp"
 
 namespace fermata::vm::jit {
 
@@ -24,7 +25,10 @@ class CodeCache {
   void recycle();
 
  private:
+  bool commit(size_t size);
+
   uint8_t* start_ = nullptr;
+  GrowingMemory code_, owners_;
   std::map<size_t, size_t> vacant_;  // Sizes by offset.
   std::vector<std::pair<size_t, size_t>> freed_;
   size_t freed_bytes_ = 0;

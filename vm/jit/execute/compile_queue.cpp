@@ -1,12 +1,12 @@
 #include "jit/execute/compile_queue.hpp"
 
 #include <algorithm>
-#include <cstdio>
-#include <thread>
 
 #include "jit/execute/listing.hpp"
 #include "runtime/compiler_counts.hpp"
 #include "runtime/threads.hpp"
+#include "support/console.hpp"
+#include "support/internal_thread.hpp"
 #include "support/options.hpp"
 
 namespace fermata::vm::jit {
@@ -41,16 +41,13 @@ void CompileQueue::start_thread() {
     is_shut_ = true;
     announce_change();
   };
-  try {
-    std::thread([this, shut] {
-      name_current_thread("Compiler");
-      if (JavaThread* thread = attach_current_thread(0)) serve(*thread);
-      const std::lock_guard held(registry_.lock);
-      shut();
-    }).detach();
-  } catch (const std::system_error&) {
+  const bool has_started = start_internal_thread([this, shut] {
+    name_current_thread("Compiler");
+    if (JavaThread* thread = attach_current_thread(0)) serve(*thread);
+    const std::lock_guard held(registry_.lock);
     shut();
-  }
+  });
+  if (!has_started) shut();
 }
 
 void CompileQueue::announce_change() {
@@ -97,10 +94,8 @@ void CompileQueue::serve(JavaThread& thread) {
     registry_.recycle_memory(thread, least_to_recycle);  // Invalidations sweep too.
     if (outcome == Outcome::no_room && !std::exchange(has_warned_, true)) {
       const BlockedScope blocked(thread);
-      std::fputs(
-          "Fermata VM warning: the code cache is full, so more methods will be interpreted. Raise "
-          "-XX:ReservedCodeCacheSize.\n",
-          stderr);
+      print_warning(
+          "the code cache is full, so more methods will be interpreted. Raise -XX:ReservedCodeCacheSize.");
     }
     held.lock();
     note_outcome(task, outcome);
