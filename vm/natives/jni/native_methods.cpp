@@ -9,6 +9,7 @@
 #include "natives/jni/native_linking.hpp"
 #include "objects/loader.hpp"
 #include "runtime/calls.hpp"
+#include "runtime/foreign_call.hpp"
 #include "runtime/monitors.hpp"
 
 namespace fermata::vm {
@@ -85,8 +86,7 @@ Slot call_directly(JavaThread& thread, const CallInterface& interface, void* fun
                    Slot* arguments, Type result_type) {
   jni::DirectCall call;
   pass_arguments(thread, interface, self, arguments, [&](Type type, Slot value) { call.pass(type, value); });
-  const NativeScope native(thread);
-  return call.call(function, result_type);
+  return call_foreign_code(thread, [&] { return call.call(function, result_type); });
 }
 
 Slot call_through_libffi(JavaThread& thread, CallInterface& interface, void* function, Object** self,
@@ -99,8 +99,7 @@ Slot call_through_libffi(JavaThread& thread, CallInterface& interface, void* fun
   pass_arguments(thread, interface, self, arguments,
                  [&](Type, Slot value) { addresses.push_back(&values.emplace_back(value)); });
   Slot result{};
-  const NativeScope native(thread);
-  ffi_call(&interface.cif, FFI_FN(function), &result, addresses.data());
+  call_foreign_code(thread, [&] { ffi_call(&interface.cif, FFI_FN(function), &result, addresses.data()); });
   return result;
 }
 

@@ -4,6 +4,7 @@
 
 #include "runtime/threads.hpp"
 #include "service/agents/stepping.hpp"
+#include "support/float_mode.hpp"
 
 namespace fermata::vm::jvmti {
 namespace {
@@ -184,6 +185,7 @@ CallOut::CallOut(JavaThread& thread)
 }
 
 CallOut::~CallOut() {
+  repair_float_mode();
   leave_native(thread_);
   jni::fixed_local_scopes = outer_fixed_scopes_;
   thread_.pending_exception = earlier_exception_.get();
