@@ -4,7 +4,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cstdio>
 #include <cstdlib>
 
 #include "support/console.hpp"
@@ -12,6 +11,7 @@
 #include "support/hotspot_names.hpp"
 #include "support/log.hpp"
 #include "support/plain_text.hpp"
+#include "support/startup_errors.hpp"
 #include "support/system_properties.hpp"
 
 namespace fermata::vm {
@@ -35,7 +35,7 @@ std::vector<std::string> split_options(std::string_view text, std::string_view s
 std::vector<std::string> words_in_variable(const char* name) {
   const char* text = secure_getenv(name);
   if (text == nullptr || *text == '\0') return {};
-  std::fprintf(stderr, "Picked up %s: %s\n", name, text);
+  print_at_once(fmt::format("Picked up {}: {}\n", name, text), stderr);
   return split_options(text, name);
 }
 
@@ -319,13 +319,12 @@ OptionDraft read_options(const std::string& java_home, const std::vector<std::st
     if (!starts_with_any(option, "-Djava.class.path= -Dsun.java.command= -Dsun.java.launcher")) {
       draft.options.arguments.push_back(origin == FlagOrigin::flags_file ? option.substr(4) : option);
     }
-    if (apply(draft, option, origin) || ignores_all_unknown) continue;
-    if (ignore_unrecognized && starts_with_any(option, "-X _")) continue;
+    if (apply(draft, option, origin) || ignores_all_unknown || ignore_unrecognized) continue;
     if (std::string_view flag = option; take_prefix(flag, "-XX:")) {
       if (!take_prefix(flag, "+")) take_prefix(flag, "-");
       throw StartupError{fmt::format("Unrecognized VM option '{}'", flag)};
     }
-    throw StartupError{fmt::format("Unrecognized option: {}", option)};
+    throw UnknownOption{{fmt::format("Unrecognized option: {}", option)}};
   }
   const std::vector<Flag> as_asked = describe_flags(draft);
   finish(draft);
@@ -338,15 +337,13 @@ OptionDraft read_options(const std::string& java_home, const std::vector<std::st
 
 void adopt_options(OptionDraft draft) {
   if (draft.answer != nullptr) {
-    std::puts(draft.answer);
+    print_at_once(fmt::format("{}\n", draft.answer));
     std::exit(0);
   }
   open_logs(draft.logs);
-  if (draft.prints_warnings && !draft.ignored.empty())
-    std::fprintf(stderr, "Fermata VM warning: ignoring %s\n", join(draft.ignored, ' ').c_str());
+  if (draft.prints_warnings && !draft.ignored.empty()) print_warning("ignoring " + join(draft.ignored, ' '));
   if (draft.prints_warnings && !draft.silent_log_selections.empty()) {
-    std::fprintf(stderr, "Fermata VM warning: nothing is logged for %s\n",
-                 join(draft.silent_log_selections, ',').c_str());
+    print_warning("nothing is logged for " + join(draft.silent_log_selections, ','));
   }
   options = std::move(draft.options);
   publish_flags(std::move(draft.flags));

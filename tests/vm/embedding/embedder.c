@@ -45,8 +45,9 @@ int main(int count, char** words) {
 
   char class_path[4096];
   snprintf(class_path, sizeof class_path, "-Djava.class.path=%s", words[2]);
-  JavaVMOption options[] = {{class_path, NULL}, {"-Dgreeting=hello", NULL}, {"-Xunknown", NULL}};
-  JavaVMInitArgs arguments = {JNI_VERSION_10, 3, options, JNI_FALSE};
+  JavaVMOption options[] = {
+      {class_path, NULL}, {"-Dgreeting=hello", NULL}, {"-Xunknown", NULL}, {"-unknown", NULL}};
+  JavaVMInitArgs arguments = {JNI_VERSION_10, 4, options, JNI_FALSE};
   JNIEnv *env = NULL, *other_env = NULL;
   JavaVM* other = NULL;
   jsize vms = -1;
