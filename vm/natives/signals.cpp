@@ -15,6 +15,7 @@
 #include "runtime/events.hpp"
 #include "runtime/threads.hpp"
 #include "support/console.hpp"
+#include "support/flags.hpp"
 #include "support/options.hpp"
 
 namespace fermata::vm {
@@ -67,7 +68,7 @@ bool is_ignored(int number) {
 
 void print_thread_dump(JavaThread& thread) {
   if (events.quit_signalled(thread)) return;
-  const std::string text = management::dump_threads_as_text(thread, false);
+  const std::string text = management::dump_threads_as_text(thread, flag_value<bool>("PrintConcurrentLocks"));
   const BlockedScope blocked(thread);
   print_at_once(text);
 }

@@ -32,9 +32,16 @@ void begin_stop(void* /*unused*/) {
   observe_stop(run_cleanup_tasks());
 }
 
+void print_histogram(JavaThread& thread) {
+  const std::string text = class_histogram(thread, true);
+  const BlockedScope blocked(thread);
+  print_at_once(text);
+}
+
 bool attach_if_requested(JavaThread& thread) {
   if (options.disable_attach || !is_attach_requested(thread)) {
     jvmti::request_data_dump(thread);
+    if (flag_value<bool>("PrintClassHistogram")) print_histogram(thread);
     return false;
   }
   start_attach_listener(thread);

@@ -8,7 +8,7 @@
 #include "runtime/method_handles.hpp"
 #include "runtime/stack_trace.hpp"
 #include "runtime/stack_walk.hpp"
-#include "support/options.hpp"
+#include "support/flags.hpp"
 
 namespace fermata::vm {
 namespace {
@@ -52,7 +52,7 @@ constexpr Builtin element_methods[] = {
 };
 
 Ref explain_null_pointer(JavaThread& thread, Handle self) {
-  if (!options.helpful_null_pointer_messages) return nullptr;
+  if (!flag_value<bool>("ShowCodeDetailsInExceptionMessages")) return nullptr;
   const Method* method = code_that_threw(self);
   if (method == nullptr || method->is_native()) return nullptr;
   const uint32_t bci = recorded_stack_trace(self)[0].bci;
