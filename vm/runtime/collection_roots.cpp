@@ -74,7 +74,6 @@ void RuntimeRoots::forget_dead_classes() {
     if (group->is_marked) continue;
     for (const auto& klass : group->classes) {
       if (klass->file == nullptr) continue;
-      unloaded_bytes += metadata_size(klass->file->bytes.size());
       class_counts.unloaded_bytes += std::ssize(klass->file->bytes);
       class_counts.unloaded.fetch_add(1, std::memory_order_relaxed);  // A statistic, with no partner.
       if (is_logged(LogTopic::class_unload)) unloaded_names.push_back(klass->external_name());

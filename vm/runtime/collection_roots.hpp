@@ -13,10 +13,6 @@ class RuntimeRoots final : public Roots {
  public:
   // What unloading has done, for whoever ends the stop.
   std::vector<std::string> unloaded_names;  // Only if they are logged.
-  size_t unloaded_bytes = 0;
-
-  // What a loaded class counts for, towards the next search for classes to unload.
-  static size_t metadata_size(size_t class_file_size) { return class_file_size + kib; }
 
   void visit_globals(SlotVisitor visit) override;
   size_t count_threads() override;
