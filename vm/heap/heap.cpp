@@ -31,7 +31,7 @@ HeapStatistics history;
 size_t retained_bytes = 0;  // In use after the last collection.
 int64_t last_collection_end = 0;
 bool is_cycle_open = false, needs_compaction = false;
-size_t large_bytes_since_collection = 0;
+size_t bytes_outside_eden = 0;  // Of new objects since the last collection that count against its size.
 
 // A hint for the background thread, with no partner.
 std::atomic<bool> wants_touching{false};
@@ -49,20 +49,22 @@ void fit_eden() {
   spaces.young.limit_eden(headroom() >= least_eden() ? std::min(headroom(), sizing->eden_size()) : 0);
 }
 
-Allocation allocate_old(size_t size) {
+Allocation allocate_old(size_t size, bool pinned) {
   const std::lock_guard lock(spaces.lock);
   if (size + spaces.young.used_eden().size > headroom()) return {};
   Allocation allocation{};
   if (size <= large_object_threshold) {
-    allocation = {static_cast<Object*>(std::memset(spaces.blocks.allocate(size, true), 0, size)), true};
+    if (!pinned && bytes_outside_eden + size > sizing->eden_size()) return {};
+    allocation = {static_cast<Object*>(std::memset(spaces.blocks.allocate(size, pinned), 0, size)), true};
+    if (!pinned) bytes_outside_eden += size;
   } else {
     // Large objects count against eden's size, but the first after a collection may be of any size.
-    const size_t allocated = large_bytes_since_collection;
+    const size_t allocated = bytes_outside_eden;
     if ((allocated != 0 && allocated + size > sizing->eden_size()) || !spaces.large.has_run_for(size))
       return {};
     const auto [object, is_zeroed] = spaces.large.allocate(size);
     allocation = {object, is_zeroed};
-    large_bytes_since_collection += size;
+    bytes_outside_eden += size;
   }
   fit_eden();
   return allocation;
@@ -99,7 +101,7 @@ HeapStatistics measure_spaces() {
 }
 
 void note_room() {
-  retained_bytes = spaces.old_bytes() - large_bytes_since_collection + spaces.young.used_survivors().size;
+  retained_bytes = spaces.old_bytes() - bytes_outside_eden + spaces.young.used_survivors().size;
   fit_eden();
 }
 
@@ -189,10 +191,12 @@ bool is_in_young_space(const Object* object) { return spaces.young.contains(obje
 
 Allocation allocate_in_heap(AllocationBuffer& buffer, size_t size, bool pinned) {
   if (!pinned && size <= large_object_threshold) {
-    return {spaces.young.allocate(buffer, size, options.collect_every != 0 ? 0 : allocation_buffer_size),
-            true};
+    Object* object =
+        spaces.young.allocate(buffer, size, options.collect_every != 0 ? 0 : allocation_buffer_size);
+    // A collection makes no room in an eden that critical sections have filled.
+    if (object != nullptr || !spaces.young.is_eden_crowded(large_object_threshold)) return {object, true};
   }
-  const Allocation allocation = allocate_old(size);
+  const Allocation allocation = allocate_old(size, pinned);
   if (allocation.object != nullptr) buffer.bytes_taken += size;
   return allocation;
 }
@@ -235,7 +239,7 @@ CollectionKind collect_heap(CollectionKind kind, Roots& roots) {
   collect_young_generation(roots, start, kind != CollectionKind::young);
   if (is_full) collect_old_generation(kind, roots);
   if (options.verify_heap) verify_heap(spaces, roots);
-  large_bytes_since_collection = 0;
+  bytes_outside_eden = 0;
   note_room();
 
   last_collection_end = monotonic_nanoseconds();

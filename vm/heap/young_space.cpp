@@ -83,6 +83,12 @@ void YoungSpace::limit_eden(size_t bytes) {
   eden_limit_.store(std::min(bytes, eden_.size), std::memory_order_relaxed);
 }
 
+bool YoungSpace::is_eden_crowded(size_t most_size) const {
+  // An array costs its own size, and a gap before it that is too small to use.
+  const size_t most_waste = stranded_.size() * 2 * most_size;
+  return most_waste > eden_limit_.load(std::memory_order_relaxed) / 2;
+}
+
 bool YoungSpace::is_near_untouched_pages() const {
   return eden_touched_.load(std::memory_order_relaxed) <
          std::min(used_eden().size + touching_distance, eden_.size);

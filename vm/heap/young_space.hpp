@@ -24,6 +24,9 @@ class YoungSpace {
   // How much of its capacity eden may use.
   void limit_eden(size_t bytes);
 
+  // Whether stranded arrays may leave less than half of that for objects of up to this size.
+  bool is_eden_crowded(size_t most_size) const;
+
   // Whether allocation is about to reach memory that has never been used. Any thread, in any state.
   bool is_near_untouched_pages() const;
   void touch_next_pages();

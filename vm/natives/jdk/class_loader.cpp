@@ -37,6 +37,8 @@ std::vector<uint8_t> array_region(JavaThread& thread, Handle array, int32_t offs
 Ref define(JavaThread& thread, Handle loader, Handle java_name, std::vector<uint8_t> bytes, Handle domain,
            Handle java_source) {
   const std::string name = to_internal_name(java_name), source = text_or_empty(java_source);
+  if (!java_name.is_null() && name.empty())
+    throw_new(thread, errors::no_class_definition, "Empty class name");
   const Definition definition{
       .loader = loader_of(loader), .name = name, .protection_domain = domain, .source = source};
   return define_class(thread, definition, std::move(bytes));

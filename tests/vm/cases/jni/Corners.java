@@ -118,6 +118,9 @@ public class Corners {
       byte[] bytes = emptyClass(names[1]);
       Report.kind("define " + names[1], () -> define(names[0], loader, bytes, bytes.length));
     }
+    Report.kind("empty name from Java", () -> new ClassLoader() {
+      Class<?> define(byte[] bytes) { return defineClass("", bytes, 0, bytes.length); }
+    }.define(emptyClass("I")));
     byte[] bytes = emptyClass("java/lang/InBoot");
     for (int length : new int[] {0, 9, bytes.length - 1, bytes.length}) Report.kind("boot", () -> define(null, null, bytes, length));
 

@@ -88,6 +88,18 @@ public class PinnedArrays {
     System.out.println("at random: intact");
   }
 
+  static void fillYoungGeneration(int count, int length) {
+    List<Holder> holders = new ArrayList<>();
+    while (holders.size() < count) {
+      holders.add(new Holder(length));
+      holders.get(holders.size() - 1).toggle();
+    }
+    for (int made = 0; made < 3000; made++) garbage = new byte[16_000];
+    holders.forEach(Holder::check);
+    holders.forEach(Holder::toggle);
+    System.out.println("pinned " + count + " arrays at once");
+  }
+
   static void lifetime(int age, int mode) {
     WeakReference<long[]> array = new WeakReference<>((long[]) (garbage = new long[3]));
     long[] strong = array.get();
@@ -105,6 +117,8 @@ public class PinnedArrays {
     System.loadLibrary("PinnedArrays");
     inCompiledCode();
     atRandom();
+    fillYoungGeneration(200, 2000);
+    fillYoungGeneration(3000, 100);
     for (int age : new int[] {0, 1, 5}) {
       lifetime(age, 0);
       lifetime(age, COMMIT);
