@@ -139,7 +139,10 @@ uint32_t monitor_owner_id(Object* object) {
 void wait_on_monitor(JavaThread& thread, Handle object, int64_t milliseconds) {
   if (milliseconds < 0) throw_new(thread, errors::illegal_argument, "timeout value is negative");
   require_owner(thread, object);
-  if (take_interrupt(thread)) throw_new(thread, errors::interrupted);
+  if (take_interrupt(thread)) {
+    count_instant_wait(thread);
+    throw_new(thread, errors::interrupted);
+  }
 
   // A notified thread keeps its interrupt for later, so that the notification is not lost.
   if (!inflate(object.get()).wait(thread, milliseconds) && take_interrupt(thread))

@@ -151,7 +151,7 @@ JavaThread* new_child_record(JavaThread& parent, size_t stack_size) {
 
 void launch_thread(JavaThread& thread, Handle object, void (*body)(JavaThread&)) {
   const int64_t requested = stack_size_field.get(object);
-  const size_t stack_size = requested > 0 ? std::min<size_t>(requested, gib) : options.thread_stack_size;
+  const size_t stack_size = requested > 0 ? static_cast<size_t>(requested) : options.thread_stack_size;
   if (JavaThread* child = new_child_record(thread, stack_size)) {
     child->is_daemon = thread_fields::daemon.get(object);
     thread_fields::status.set(object, ThreadStatus::runnable);

@@ -39,6 +39,8 @@ void end_status(JavaThread& thread, ThreadStatus status) {
   show_status(thread, ThreadStatus::runnable);
 }
 
+void count_instant_wait(JavaThread& thread) { add(thread.waited.count, 1); }
+
 // The flag is a volatile Java field: these accesses pair with the store in Thread.interrupt.
 bool is_interrupted(const JavaThread& thread) {
   return thread.object != nullptr && thread_fields::interrupted.atomic(thread.object).load();
@@ -51,6 +53,7 @@ bool take_interrupt(JavaThread& thread) {
 void sleep_thread(JavaThread& thread, int64_t milliseconds) {
   if (milliseconds < 0) throw_new(thread, errors::illegal_argument, "timeout value is negative");
   if (milliseconds == 0) {
+    count_instant_wait(thread);
     yield_thread(thread);
   } else {
     const StatusScope status(thread, ThreadStatus::sleeping);
@@ -70,10 +73,10 @@ void yield_thread(JavaThread& thread) {
 }
 
 void park_thread(JavaThread& thread, bool is_absolute, int64_t time) {
-  if (thread.park_permit.try_take() || is_interrupted(thread)) return;
+  if (thread.park_permit.try_take() || is_interrupted(thread)) return count_instant_wait(thread);
   const bool is_timed = is_absolute || time != 0;
   const int64_t count = is_absolute && time > 0 ? time - milliseconds_since_epoch() : time;
-  if (is_timed && count <= 0) return;
+  if (is_timed && count <= 0) return count_instant_wait(thread);
   const StatusScope status(thread, is_timed ? ThreadStatus::timed_parked : ThreadStatus::parked);
   const BlockedScope blocked(thread);
   thread.park_permit.await(is_timed ? deadline_after(count, is_absolute ? 1'000'000 : 1) : no_deadline);

@@ -23,6 +23,8 @@ bool take_interrupt(JavaThread& thread);
 // for a waiter that it notifies, the monitor's owner.
 void begin_status(JavaThread& thread, ThreadStatus status);
 void end_status(JavaThread& thread, ThreadStatus status);
+// ThreadInfo.getWaitedCount includes a wait, sleep or park that is over before it begins.
+void count_instant_wait(JavaThread& thread);
 
 class StatusScope {
  public:

@@ -10,6 +10,7 @@
 #include "objects/loader.hpp"
 #include "runtime/allocation.hpp"
 #include "runtime/core_classes.hpp"
+#include "runtime/safepoints.hpp"
 #include "runtime/strings.hpp"
 #include "support/clocks.hpp"
 #include "support/options.hpp"
@@ -22,17 +23,18 @@ struct Wording {
   std::string_view activity, state, lock_verb;
 };
 
-Wording wording_of(ThreadStatus status) {
+Wording wording_of(const ThreadSnapshot& snapshot) {
   constexpr std::string_view on_condition = "waiting on condition", in_wait = "in Object.wait()",
                              parking = "parking to wait for ";
-  switch (status) {
+  switch (snapshot.status) {
     case ThreadStatus::sleeping: return {on_condition, "TIMED_WAITING (sleeping)", {}};
     case ThreadStatus::waiting: return {in_wait, "WAITING (on object monitor)", "waiting on"};
     case ThreadStatus::timed_waiting: return {in_wait, "TIMED_WAITING (on object monitor)", "waiting on"};
     case ThreadStatus::parked: return {on_condition, "WAITING (parking)", parking};
     case ThreadStatus::timed_parked: return {on_condition, "TIMED_WAITING (parking)", parking};
     case ThreadStatus::blocked:
-      return {"waiting for monitor entry", "BLOCKED (on object monitor)", "waiting to lock"};
+      return {snapshot.is_notified ? in_wait : "waiting for monitor entry", "BLOCKED (on object monitor)",
+              snapshot.is_in_wait ? "waiting to re-lock in wait()" : "waiting to lock"};
     default: return {"runnable", "RUNNABLE", {}};
   }
 }
@@ -79,8 +81,8 @@ std::string describe_stack(JavaThread& thread, const ThreadSnapshot& snapshot) {
   for (size_t depth = 0; depth < snapshot.stack.size(); ++depth) {
     text += fmt::format("\tat {}\n", describe_frame(snapshot.stack[depth]));
     if (depth == 0 && !snapshot.lock.is_null()) {
-      text += fmt::format("\t- {} {}\n", wording_of(snapshot.status).lock_verb,
-                          describe_lock(thread, snapshot.lock));
+      text +=
+          fmt::format("\t- {} {}\n", wording_of(snapshot).lock_verb, describe_lock(thread, snapshot.lock));
     }
     for (const LockedMonitor& monitor : snapshot.monitors) {
       if (std::cmp_equal(monitor.depth, depth))
@@ -91,17 +93,25 @@ std::string describe_stack(JavaThread& thread, const ThreadSnapshot& snapshot) {
   return text;
 }
 
-std::string describe_thread(const ThreadSnapshot& snapshot) {
-  const Wording wording = wording_of(snapshot.status);
+// A thread that had only just started has one by now, or soon.
+pid_t os_id_of(JavaThread& thread, const ThreadSnapshot& snapshot) {
+  if (snapshot.os_id != 0) return snapshot.os_id;
+  const JavaThread* record = attached_record_of(thread, snapshot.thread);
+  return record != nullptr ? record->os_id : 0;
+}
+
+std::string describe_thread(JavaThread& thread, const ThreadSnapshot& snapshot) {
+  const pid_t os_id = os_id_of(thread, snapshot);
+  const Wording wording = wording_of(snapshot);
   const int64_t id = thread_fields::id.get(snapshot.thread);
   // A system call for each thread is too much for the stop. The thread may have ended since.
-  const double cpu_milliseconds =
-      static_cast<double>(std::max<int64_t>(read_clock(snapshot.cpu_clock), 0)) / 1e6;
+  const int64_t cpu_time = snapshot.os_id != 0 ? read_clock(snapshot.cpu_clock) : 0;
+  const double cpu_milliseconds = static_cast<double>(std::max<int64_t>(cpu_time, 0)) / 1e6;
   return fmt::format(
       "\"{}\" #{}{} prio={} os_prio=0 cpu={:.2f}ms tid={:#018x} nid={:#x} {}\n   java.lang.Thread.State: "
       "{}\n",
       name_of(snapshot.thread), id, thread_fields::daemon.get(snapshot.thread) ? " daemon" : "",
-      thread_fields::priority.get(snapshot.thread), cpu_milliseconds, id, snapshot.os_id, wording.activity,
+      thread_fields::priority.get(snapshot.thread), cpu_milliseconds, id, os_id, wording.activity,
       wording.state);
 }
 
@@ -145,7 +155,7 @@ std::string dump_threads_as_text(JavaThread& thread, bool with_synchronizers) {
       take_snapshots(thread, "PrintThreads", {max_depth, true, with_synchronizers});
   std::string text = heading(thread);
   for (const ThreadSnapshot& snapshot : snapshots) {
-    text += describe_thread(snapshot);
+    text += describe_thread(thread, snapshot);
     text += describe_stack(thread, snapshot) + "\n";
     if (with_synchronizers) text += describe_synchronizers(thread, snapshot);
   }

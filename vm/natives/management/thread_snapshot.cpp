@@ -106,8 +106,9 @@ class Observer {
       if (monitor_owner_id(object) == target.lock_id) monitors.push_back({keep(object), depth});
     };
     size_t depth = 0;
-    for (StackWalk frame(target); frame && depth < request_.max_depth; frame.next()) {
-      const int32_t place = frame.method()->is_hidden() ? -1 : static_cast<int32_t>(depth++);
+    for (StackWalk frame(target); frame; frame.next()) {
+      const bool is_shown = depth < request_.max_depth && !frame.method()->is_hidden();
+      const int32_t place = is_shown ? static_cast<int32_t>(depth++) : -1;
       frame.for_each_monitor([&](Object* object) { add(object, place); });
     }
     for (const HeldMonitor& held : target.held_monitors) {

@@ -48,9 +48,11 @@ Ref new_thread_info(JavaThread& thread, const ThreadSnapshot* found) {
       (snapshot.lock_owner.is_null() || snapshot.lock_owner.get() == snapshot.thread.get());
   const int32_t state = static_cast<int32_t>(may_enter ? ThreadStatus::runnable : snapshot.status) |
                         (snapshot.is_in_native ? in_native : 0) | (snapshot.is_suspended ? suspended : 0);
-  return create.construct(thread, snapshot.thread, state, snapshot.lock, snapshot.lock_owner,
-                          snapshot.blocked.count, time_of(snapshot.blocked), snapshot.waited.count,
-                          time_of(snapshot.waited), stack, monitors, depths, synchronizers);
+  const Handle lock = may_enter ? Handle() : snapshot.lock,
+               owner = may_enter ? Handle() : snapshot.lock_owner;
+  return create.construct(thread, snapshot.thread, state, lock, owner, snapshot.blocked.count,
+                          time_of(snapshot.blocked), snapshot.waited.count, time_of(snapshot.waited), stack,
+                          monitors, depths, synchronizers);
 }
 
 // With null for each id that is no live thread's. Without ids, every thread. A negative depth has no limit.

@@ -1,4 +1,5 @@
 // Operations on a thread that is new, has only just started, or has ended.
+// options: -Xlog:disable
 // fermata:
 // fermata: -XX:+SafepointALot -XX:CollectEvery=500
 import java.lang.management.*;
@@ -59,7 +60,7 @@ public class Lifecycle {
 
   static void justStarted() throws Exception {
     Runnable stay = Lifecycle::awaitInterrupt;
-    awaitNothing(stay);
+    rehearse(stay);
     long began = System.nanoTime();
     LongPredicate isPlausible = time -> time >= 0 && time <= System.nanoTime() - began;
     atOnce("processor time", stay, thread -> isPlausible.test(bean.getThreadCpuTime(thread.getId())));
@@ -86,7 +87,7 @@ public class Lifecycle {
   }
 
   // Links what the threads run, so that none of them allocates or blocks for that.
-  static void awaitNothing(Runnable stay) {
+  static void rehearse(Runnable stay) {
     Thread.currentThread().interrupt();
     stay.run();
     LockSupport.park();
@@ -101,6 +102,17 @@ public class Lifecycle {
       if (bean.getThreadCount() != live || bean.getDaemonThreadCount() != daemons) stale++;
     }
     System.out.println("counted after their end: " + stale);
+  }
+
+  static void failedStart() throws Exception {
+    Thread thread = new Thread(null, () -> {}, "huge", Long.MAX_VALUE);
+    bean.resetPeakThreadCount();
+    long started = bean.getTotalStartedThreadCount();
+    int live = bean.getThreadCount();
+    Report.effect("start", thread::start);
+    describe("failed", thread);
+    System.out.println("  counts " + (bean.getTotalStartedThreadCount() - started) + " "
+        + (bean.getThreadCount() - live) + " " + (bean.getPeakThreadCount() - live));
   }
 
   static void descend(int depth) {
@@ -140,6 +152,7 @@ public class Lifecycle {
     beforeAndAfter("setPriority", thread -> thread.setPriority(thread.getPriority() + 1));
     justStarted();
     counts();
+    failedStart();
     deepStack();
     stoppedWhileEnding();
   }
