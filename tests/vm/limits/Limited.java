@@ -1,0 +1,53 @@
+// Work for a VM under a limit.
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+
+public class Limited {
+  static volatile Object sink;
+
+  /** Threads, monitors, compiled code, and objects of each kind of space. */
+  static void work() throws Exception {
+    List<Object> kept = new ArrayList<>();
+    for (int i = 0; i < 200_000; i++) kept.add(i % 10_000 == 0 ? new byte[100_000] : "number " + i);
+    System.gc();
+    Waits.start("worker", () -> {
+      synchronized (kept) {
+        kept.wait(1);
+      }
+    }).join();
+    System.out.println("kept " + kept.size());
+  }
+
+  /** How much of the heap's limit can be used, in arrays of one size. */
+  static void fill(int size) {
+    List<Object> kept = new ArrayList<>();
+    try {
+      for (;;) kept.add(new byte[size]);
+    } catch (OutOfMemoryError full) {
+      long bytes = (long) kept.size() * size;
+      kept.clear();
+      System.out.println(bytes > Runtime.getRuntime().maxMemory() * 0.8 ? "filled" : "only " + bytes);
+    }
+  }
+
+  /** What mlockall would make resident, and strict overcommit would count. */
+  static long writableMebibytes() throws Exception {
+    String line = Files.readAllLines(Path.of("/proc/self/status")).stream().filter(l -> l.startsWith("VmData")).findAny().get();
+    return Long.parseLong(line.replaceAll("\\D", "")) >> 10;
+  }
+
+  public static void main(String[] args) throws Exception {
+    switch (args[0]) {
+      case "work" -> work();
+      case "fill" -> fill(Integer.parseInt(args[1]));
+      case "max" -> System.out.println(Runtime.getRuntime().maxMemory() >> 20);
+      case "writable" -> {
+        work();
+        System.out.println("below " + args[1] + ": " + (writableMebibytes() < Long.parseLong(args[1])));
+      }
+      default -> throw new IllegalArgumentException(args[0]);
+    }
+  }
+}

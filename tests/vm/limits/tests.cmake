@@ -1,0 +1,11 @@
+add_native_part(follow_quota PROGRAM limits/follow_quota.cpp)
+foreach(part basics console host_hooks machine processors)
+  target_sources(follow_quota PRIVATE ${PROJECT_SOURCE_DIR}/vm/support/${part}.cpp)
+endforeach()
+find_package(fmt REQUIRED)
+target_link_libraries(follow_quota PRIVATE fmt::fmt)
+
+compile_java(limits limits)
+foreach(topic addresses data too_little others groups)
+  add_vm_test(limits.${topic} "" ${here}/limits/check ${topic} ${PROJECT_BINARY_DIR} ${FERMATA_JDK} ${classes}/limits)
+endforeach()
