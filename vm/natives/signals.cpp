@@ -2,9 +2,10 @@
 // dispatcher, because nothing else in the VM is safe inside one.
 #include "natives/signals.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <csignal>
-#include <cstdio>
 #include <cstring>
 
 #include "natives/builtin.hpp"
@@ -16,6 +17,8 @@
 #include "runtime/threads.hpp"
 #include "support/console.hpp"
 #include "support/flags.hpp"
+#include "support/float_mode.hpp"
+#include "support/host_signals.hpp"
 #include "support/options.hpp"
 
 namespace fermata::vm {
@@ -26,7 +29,10 @@ constexpr int64_t refused = -1, ignored = 1, dispatched = 2;
 
 constinit std::atomic<uint32_t> pending[NSIG];
 constinit std::atomic<uint32_t> arrivals;
-struct sigaction earlier_bus_action;
+// The crash handler's, which first offers a signal to the host.
+struct sigaction earlier_bus_action, earlier_arithmetic_action;
+// What Java has asked for SIGBUS. It applies only to one that is sent, since the VM needs the faults.
+constinit std::atomic<int64_t> bus_handler{0};  // Pairs with itself.
 
 void note_signal(int number) {
   const int saved_errno = errno;
@@ -38,28 +44,42 @@ void note_signal(int number) {
 }
 
 // Unlike SIG_IGN, this is not inherited by child processes.
-void ignore_signal(int) {}
+void leave_to_host(int number, siginfo_t* info, void* context) { pass_to_host(number, info, context); }
 
 void handle_bus_error(int number, siginfo_t* info, void* context) {
-  const bool is_fault = info->si_code > 0;
-  if (is_fault) abandon_memory_access();
-  if ((earlier_bus_action.sa_flags & SA_SIGINFO) != 0)
-    return earlier_bus_action.sa_sigaction(number, info, context);
-  sigaction(SIGBUS, &earlier_bus_action, nullptr);
-  // A fault happens again by itself.
-  if (!is_fault) raise(SIGBUS);
+  if (info->si_code > 0) {
+    abandon_memory_access();
+  } else if (const int64_t handler = bus_handler; handler == dispatched || handler == ignored) {
+    if (handler == dispatched) note_signal(number);
+    return;
+  }
+  earlier_bus_action.sa_sigaction(number, info, context);
+}
+
+// A native method may have left exceptions unmasked that repair_float_mode cannot see. The instruction then
+// runs again in Java's mode.
+void handle_arithmetic_error(int number, siginfo_t* info, void* context) {
+  auto& registers = *static_cast<ucontext_t*>(context)->uc_mcontext.fpregs;
+  const bool is_in_java = JavaThread::current != nullptr && JavaThread::current->top_frame != nullptr &&
+                          !JavaThread::current->is_in_native;
+  const bool has_unmasked = (registers.mxcsr & _MM_MASK_MASK) != _MM_MASK_MASK;
+  if (info->si_code >= FPE_FLTDIV && has_unmasked && is_in_java) {
+    registers.mxcsr = java_float_mode.sse;
+  } else {
+    earlier_arithmetic_action.sa_sigaction(number, info, context);
+  }
 }
 
 int64_t exchange_handler(int number, int64_t handler) {
   struct sigaction action = {}, earlier = {};
   action.sa_handler = handler == dispatched ? note_signal : reinterpret_cast<void (*)(int)>(handler);
-  action.sa_flags = SA_RESTART;
+  action.sa_flags = SA_RESTART | SA_SIGINFO;  // It may be an earlier handler that is being put back.
   if (sigaction(number, &action, &earlier) != 0) return refused;
   return earlier.sa_handler == note_signal ? dispatched : reinterpret_cast<int64_t>(earlier.sa_handler);
 }
 
 constexpr int shutdown_signals[] = {SIGHUP, SIGINT, SIGTERM};
-constexpr int reserved_signals[] = {SIGBUS, SIGFPE, SIGILL, SIGQUIT, SIGSEGV};
+constexpr int reserved_signals[] = {SIGFPE, SIGILL, SIGQUIT, SIGSEGV};
 
 bool is_ignored(int number) {
   struct sigaction action = {};
@@ -81,19 +101,16 @@ void dispatch(JavaThread& thread, int32_t number) {
   } catch (const JavaException&) {
     const std::string cause = describe_throwable(take_pending_exception(thread));
     const BlockedScope blocked(thread);
-    std::fprintf(stderr, "Fermata: signal %d was not handled: %s\n", number, cause.c_str());
+    print_warning(fmt::format("signal {} was not handled: {}", number, cause));
   }
 }
 
 void dispatch_signals(JavaThread& thread) {
-  if (!options.reduce_signal_usage) {
-    // The parent process may have left them blocked, and one thread that takes them is enough.
-    sigset_t wanted;
-    sigemptyset(&wanted);
-    sigaddset(&wanted, SIGQUIT);
-    for (const int number : shutdown_signals) sigaddset(&wanted, number);
-    pthread_sigmask(SIG_UNBLOCK, &wanted, nullptr);
-  }
+  // The parent process may have left it blocked, and one thread that takes it is enough.
+  sigset_t quit;
+  sigemptyset(&quit);
+  sigaddset(&quit, SIGQUIT);
+  pthread_sigmask(SIG_UNBLOCK, &quit, nullptr);
   for (;;) {
     // Both pair with note_signal: a signal that the scan misses has changed `arrivals` since.
     const uint32_t seen = arrivals.load();
@@ -119,6 +136,7 @@ int32_t find_signal(JavaThread&, Handle java_name) {
 
 int64_t handle(JavaThread&, int32_t number, int64_t handler) {
   if (std::ranges::count(reserved_signals, number) != 0) return refused;
+  if (number == SIGBUS) return bus_handler.exchange(handler);
   if (std::ranges::count(shutdown_signals, number) != 0) {
     if (options.reduce_signal_usage) return refused;
     if (is_ignored(number)) return ignored;  // As under nohup.
@@ -126,7 +144,10 @@ int64_t handle(JavaThread&, int32_t number, int64_t handler) {
   return exchange_handler(number, handler);
 }
 
-void raise_signal(JavaThread&, int32_t number) { raise(number); }
+void raise_signal(JavaThread& thread, int32_t number) {
+  const BlockedScope blocked(thread);  // The handler may be the host's.
+  raise(number);
+}
 
 constexpr Builtin signal_methods[] = {
     builtin<find_signal>("findSignal0"),
@@ -140,17 +161,15 @@ extern const BuiltinClass signal_builtins{"jdk/internal/misc/Signal", signal_met
 
 void install_signal_handlers() {
   // The write that caused one of these then fails, and Java throws IOException.
-  for (const int number : {SIGPIPE, SIGXFSZ})
-    exchange_handler(number, reinterpret_cast<int64_t>(ignore_signal));
+  for (const int number : {SIGPIPE, SIGXFSZ}) take_over_signal(number, leave_to_host);
   if (!options.reduce_signal_usage) exchange_handler(SIGQUIT, dispatched);
-
-  struct sigaction action = {};
-  action.sa_sigaction = handle_bus_error;
-  action.sa_flags = SA_SIGINFO | SA_NODEFER;
-  sigaction(SIGBUS, &action, &earlier_bus_action);
+  handle_first(SIGBUS, handle_bus_error, earlier_bus_action);
+  handle_first(SIGFPE, handle_arithmetic_error, earlier_arithmetic_action);
 }
 
 void start_signal_dispatcher(JavaThread& thread) {
+  // As on HotSpot, a signal for which Java has a handler is then caught and dropped.
+  if (options.reduce_signal_usage) return;
   start_service_thread(thread, "Signal Dispatcher", dispatch_signals);
 }
 

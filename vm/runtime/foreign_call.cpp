@@ -2,26 +2,33 @@
 
 #include "runtime/watermarks.hpp"
 
+// Rethrows from a frame that claims to be the oldest. The C library then jumps straight to the thread's next
+// cleanup handler, or to its end.
+asm(R"(
+  .pushsection .text
+  .globl fermata_rethrow_past_callers
+  .hidden fermata_rethrow_past_callers
+  fermata_rethrow_past_callers:
+  .cfi_startproc
+  .cfi_undefined rip
+  push %rax
+  call __cxa_rethrow@PLT
+  ud2
+  .cfi_endproc
+  .popsection
+)");
+extern "C" [[noreturn]] void fermata_rethrow_past_callers();
+
 namespace fermata::vm {
-namespace {
 
-// Unwinding gives up at the first compiled frame, so the thread may be in either state. This runs right
-// afterwards, before the destructors of thread keys.
-struct FrameDropper {
-  ~FrameDropper() {
-    JavaThread* thread = JavaThread::current;
-    if (thread == nullptr) return;  // A cleanup handler has detached it.
-    if (thread->is_in_native) leave_native(*thread);
-    disarm_watermark(*thread);
-    thread->top_frame = nullptr;
-    thread->roots = nullptr;
-    for (HeldMonitor& held : thread->held_monitors) held.frame = nullptr;
-    enter_native(*thread);
-  }
-};
-
-}  // namespace
-
-void drop_frames_at_exit() { [[maybe_unused]] thread_local const FrameDropper dropper; }
+void exit_without_frames(JavaThread& thread) {
+  leave_native(thread);
+  disarm_watermark(thread);
+  thread.top_frame = nullptr;
+  thread.roots = nullptr;
+  for (HeldMonitor& held : thread.held_monitors) held.frame = nullptr;
+  enter_native(thread);
+  fermata_rethrow_past_callers();
+}
 
 }  // namespace fermata::vm

@@ -8,9 +8,9 @@
 
 namespace fermata::vm {
 
-// For a thread whose stack pthread_exit or a cancellation is unwinding. It ends up like any thread that exits
-// while attached: in the native state, and with no frames.
-void drop_frames_at_exit();
+// In the handler that has caught pthread_exit or a cancellation. Compiled frames cannot be unwound, so all of
+// the VM's frames are abandoned, and the thread ends like any other that exits while attached.
+[[noreturn]] void exit_without_frames(JavaThread& thread);
 
 // Runs `call` in the native state.
 template <typename Call>
@@ -20,8 +20,7 @@ template <typename Call>
   try {
     return call();
   } catch (abi::__forced_unwind&) {
-    drop_frames_at_exit();
-    throw;
+    exit_without_frames(thread);
   }
 }
 

@@ -3,7 +3,6 @@
 // fermata:
 // fermata: -Xlog:safepoint:file=stops.log -XX:SafepointPoll=thread-page
 // arguments: stays destructors
-import java.lang.management.ManagementFactory;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -44,7 +43,6 @@ public class ExitingThreads {
       filler.clear();
     }
     System.out.println(last.getState() + " with frames: " + Thread.getAllStackTraces().get(last).length);
-    System.out.println("CPU time: " + ManagementFactory.getThreadMXBean().getThreadCpuTime(last.getId()));
   }
 
   static void destructors() {

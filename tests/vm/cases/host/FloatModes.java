@@ -1,7 +1,7 @@
 // Java's results do not depend on the floating-point mode that C code has set, and a caller gets its own back.
 // HotSpot lets a native method's mode stay, so it cannot be the judge.
 // fermata: -Xint
-// fermata: -Xcomp -XX:CompileOnly=FloatModes*::*
+// fermata: -Xcomp -XX:CompileCommand=compileonly,FloatModes*::*
 import java.util.Arrays;
 
 public class FloatModes {

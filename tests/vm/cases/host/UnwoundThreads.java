@@ -2,7 +2,7 @@
 // HotSpot goes on reading the dead stack, so it cannot be the judge.
 // options: -Xmx64m -Xmn2m -XX:+ExplicitGCInvokesConcurrent
 // fermata: -Xint -XX:+VerifyHeap
-// fermata: -Xcomp -XX:CompileOnly=UnwoundThreads::* -XX:+VerifyHeap
+// fermata: -Xcomp -XX:CompileCommand=compileonly,UnwoundThreads::* -XX:+VerifyHeap
 public class UnwoundThreads {
   static { System.loadLibrary("UnwoundThreads"); }
 
