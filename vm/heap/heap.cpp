@@ -11,8 +11,8 @@
 
 #include "heap/old_collector.hpp"
 #include "heap/sizing.hpp"
+#include "support/address_space.hpp"
 #include "support/options.hpp"
-#include "support/system.hpp"
 
 namespace fermata::vm {
 namespace {
@@ -148,6 +148,14 @@ void collect_old_generation(CollectionKind kind, Roots& roots) {
   note_old_collection(false);
 }
 
+// With waste and tables, a full heap takes more than its limit. Under `ulimit -v` it gets as much of that as
+// leaves room for the rest of the process.
+size_t expected_footprint(size_t limit) {
+  constexpr size_t for_the_rest = 768 * mib;
+  const size_t room = address_space_limit() - std::min(address_space_limit(), for_the_rest);
+  return std::clamp(room, limit, limit + limit / 4 + options.young_size);
+}
+
 }  // namespace
 
 void create_heap() {
@@ -156,14 +164,18 @@ void create_heap() {
   const size_t young_size = align_up(options.young_size, BlockSpace::block_size);
   const size_t block_size = pages(3 * limit + 64 * mib), large_size = pages(4 * limit + 64 * mib);
   const size_t total = pages(young_size) + block_size + large_size;
-  char* start = reserve_memory(huge_page_size + total + total / cards::span);
-  if (start == nullptr) {
+  char* start = reserve_addresses(huge_page_size + total + total / cards::span);
+  const auto refuse = [] {
     throw StartupError{fmt::format("Could not reserve address space for a heap of {} MiB; try a smaller -Xmx",
                                    options.max_heap_size / mib)};
-  }
+  };
+  if (start == nullptr || !set_aside_for_growth(expected_footprint(limit))) refuse();
   start += -reinterpret_cast<uintptr_t>(start) % huge_page_size;
   cards::biased_table =
       reinterpret_cast<uintptr_t>(start + total) - reinterpret_cast<uintptr_t>(start) / cards::span;
+  SpaceMemory young_memory;
+  young_memory.initialize({start, pages(young_size)});
+  if (!young_memory.commit(young_size)) refuse();
   spaces.young.initialize({start, young_size});
   spaces.blocks.initialize({start + pages(young_size), block_size});
   spaces.large.initialize({start + pages(young_size) + block_size, large_size});
@@ -184,7 +196,7 @@ void touch_large_object(Object* object, bool with_elements) {
   LargeSpace::Header& header = LargeSpace::header_of(object);
   const AddressRange run{reinterpret_cast<char*>(&header), header.size};
   with_elements ? touch_pages(run) : touch_cards(run);
-  if (spaces.large.contains(run.end())) touch_pages({run.end(), 1});
+  spaces.large.prepare_after(run);
 }
 
 bool is_in_young_space(const Object* object) { return spaces.young.contains(object); }
