@@ -83,6 +83,7 @@ jint attach(JavaVM*, void** env, void* raw_arguments) {
 }
 
 jint detach(JavaVM*) {
+  if (life != Life::alive) return JNI_ERR;
   JavaThread* thread = JavaThread::current;
   if (thread == nullptr) return JNI_OK;
   if (thread->top_frame != nullptr) return JNI_ERR;

@@ -60,8 +60,7 @@ void handle_bus_error(int number, siginfo_t* info, void* context) {
 // runs again in Java's mode.
 void handle_arithmetic_error(int number, siginfo_t* info, void* context) {
   auto& registers = *static_cast<ucontext_t*>(context)->uc_mcontext.fpregs;
-  const bool is_in_java = JavaThread::current != nullptr && JavaThread::current->top_frame != nullptr &&
-                          !JavaThread::current->is_in_native;
+  const bool is_in_java = JavaThread::current != nullptr && !JavaThread::current->is_in_native;
   const bool has_unmasked = (registers.mxcsr & _MM_MASK_MASK) != _MM_MASK_MASK;
   if (info->si_code >= FPE_FLTDIV && has_unmasked && is_in_java) {
     registers.mxcsr = java_float_mode.sse;

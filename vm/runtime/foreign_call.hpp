@@ -15,8 +15,8 @@ namespace fermata::vm {
 // Runs `call` in the native state.
 template <typename Call>
 [[gnu::always_inline]] inline auto call_foreign_code(JavaThread& thread, Call call) {
-  const NativeScope native(thread);
   const ScopeExit repair([] { repair_float_mode(); });
+  const NativeScope native(thread);
   try {
     return call();
   } catch (abi::__forced_unwind&) {

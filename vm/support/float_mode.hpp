@@ -61,8 +61,8 @@ inline bool adds_as_java_does() {
   return _mm_movemask_epi8(_mm_cmpeq_epi32(_mm_castps_si128(sums), _mm_castps_si128(expected))) == all_bytes;
 }
 
-// After C code has returned to Java. This is part of every native call: AMD's processors take some 15 cycles
-// to read MXCSR, and Intel's may take far more for a subnormal number.
+// After C code has returned and the native state is left. This is part of every native call: AMD's processors
+// take some 15 cycles to read MXCSR, and Intel's may take far more for a subnormal number.
 inline void repair_float_mode() {
   const bool is_intact = __builtin_cpu_is("amd")
                              ? FloatMode::current_x87() == java_float_mode.x87 && adds_as_java_does()

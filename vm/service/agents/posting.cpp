@@ -185,8 +185,8 @@ CallOut::CallOut(JavaThread& thread)
 }
 
 CallOut::~CallOut() {
-  repair_float_mode();
   leave_native(thread_);
+  repair_float_mode();
   jni::fixed_local_scopes = outer_fixed_scopes_;
   thread_.pending_exception = earlier_exception_.get();
 }

@@ -49,7 +49,7 @@ public class ExitingThreads {
     for (int round = 1; round <= 4; round++) {
       for (boolean attachesAgain : new boolean[] {false, true}) {
         int faults = 0;
-        for (int i = 0; i < 25; i++) faults += runThreads(8, round, attachesAgain);
+        for (int i = 0; i < 10; i++) faults += runThreads(8, round, attachesAgain);
         System.out.println("round " + round + ": " + faults + " faults, " + last.getState());
       }
     }

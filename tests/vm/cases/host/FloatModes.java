@@ -8,7 +8,7 @@ public class FloatModes {
   static { System.loadLibrary("FloatModes"); }
 
   /** In the order of FloatModes.c. */
-  enum Mode { FLUSH_TO_ZERO, DENORMALS_ARE_ZERO, UP, DOWN, TOWARD_ZERO, TRAPS, SSE_TRAPS, X87_SINGLE }
+  enum Mode { FLUSH_TO_ZERO, DENORMALS_ARE_ZERO, UP, DOWN, TOWARD_ZERO, TRAPS, SSE_TRAPS, UNDERFLOW_TRAPS, X87_SINGLE }
 
   static native void leaveSet(int mode);
 
