@@ -153,7 +153,8 @@ void collect_old_generation(CollectionKind kind, Roots& roots) {
 size_t expected_footprint(size_t limit) {
   constexpr size_t for_the_rest = 768 * mib;
   const size_t room = address_space_limit() - std::min(address_space_limit(), for_the_rest);
-  return std::clamp(room, limit, limit + limit / 4 + options.young_size);
+  const size_t waste = std::min(limit / 4, limit / 16 + 512 * mib);
+  return std::clamp(room, limit, limit + waste + options.young_size);
 }
 
 }  // namespace

@@ -1,11 +1,14 @@
 #include "support/address_space.hpp"
 
+#include <malloc.h>
 #include <sys/mman.h>
 #include <sys/random.h>
 #include <sys/resource.h>
 
 #include <algorithm>
+#include <cstdlib>
 
+#include "support/machine.hpp"
 #include "support/system.hpp"
 
 namespace fermata::vm {
@@ -53,6 +56,15 @@ char* choose_remote_addresses(size_t size) {
   return reinterpret_cast<char*>(std::exchange(next, next + align_up(size, page_size())));
 }
 
+// The C library maps 64 MiB for each new thread's allocations, up to eight times for each processor. That
+// would leave no room for the threads' stacks.
+void limit_malloc_arenas(size_t room) {
+  constexpr size_t room_per_arena = 512 * mib, usual_per_processor = 8;
+  const size_t affordable = std::max<size_t>(room / room_per_arena, 1);
+  if (affordable < usual_per_processor * usable_processors() && std::getenv("MALLOC_ARENA_MAX") == nullptr)
+    mallopt(M_ARENA_MAX, static_cast<int>(affordable));
+}
+
 bool make_accessible(char* start, size_t size, int access) {
   if (!leaves_reservations_unmapped()) return mprotect(start, size, access) == 0;
   const std::lock_guard lock(set_aside.lock);
@@ -67,6 +79,12 @@ bool make_accessible(char* start, size_t size, int access) {
 size_t address_space_limit() { return soft_limit(RLIMIT_AS); }
 size_t data_limit() { return soft_limit(RLIMIT_DATA); }
 
+bool has_addresses_for(size_t size) {
+  if (address_space_limit() == SIZE_MAX) return true;
+  char* const start = map_inaccessible(size);
+  return start != nullptr && munmap(start, size) == 0;
+}
+
 char* reserve_addresses(size_t size) {
   return leaves_reservations_unmapped() ? choose_remote_addresses(size) : map_inaccessible(size);
 }
@@ -74,8 +92,10 @@ char* reserve_addresses(size_t size) {
 bool set_aside_for_growth(size_t size) {
   if (!leaves_reservations_unmapped()) return true;
   set_aside.start = map_inaccessible(size);
-  set_aside.size = set_aside.start != nullptr ? align_up(size, page_size()) : 0;
-  return set_aside.start != nullptr;
+  if (set_aside.start == nullptr) return false;
+  set_aside.size = align_up(size, page_size());
+  limit_malloc_arenas(address_space_limit() - size);
+  return true;
 }
 
 void GrowingMemory::initialize(char* start, size_t size, size_t step, Use use) {

@@ -16,6 +16,9 @@ namespace fermata::vm {
 size_t address_space_limit();
 size_t data_limit();
 
+// Whether `ulimit -v` leaves room for a mapping of this size.
+bool has_addresses_for(size_t size);
+
 // At start-up. Null if the kernel refuses.
 char* reserve_addresses(size_t size);
 

@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 
 #include <bit>
+#include <climits>
 #include <csignal>
 #include <cstring>
 #include <map>
@@ -153,7 +154,10 @@ void mark_ready() { __atomic_store_n(&header().is_ready, 1, __ATOMIC_RELEASE); }
 
 void remove_file() {
   // A child that C code has forked exits through here too.
-  if (store.owner == getpid()) unlink(fmt::format("{}/{}", store.folder, store.owner).c_str());
+  if (store.owner != getpid()) return;
+  char path[PATH_MAX] = {};  // After a crash, malloc may not work.
+  fmt::format_to_n(path, sizeof path - 1, "{}/{}", store.folder, store.owner);
+  unlink(path);
 }
 
 void remove_stale_files() {

@@ -1,5 +1,8 @@
 #include "support/module_image.hpp"
 
+#include <sys/stat.h>
+
+#include "support/address_space.hpp"
 #include "support/java_home.hpp"
 #include "support/jdk_library.hpp"
 
@@ -30,6 +33,9 @@ void open_module_image(const std::string& java_home) {
   bind_jdk_function(jimage.find, java_home, "libjimage.so", "JIMAGE_FindResource");
   bind_jdk_function(jimage.read, java_home, "libjimage.so", "JIMAGE_GetResource");
   const std::string path = java_home + "/lib/modules";
+  // The reader maps the whole file, and does not notice if that fails.
+  if (struct stat status{}; stat(path.c_str(), &status) == 0 && !has_addresses_for(status.st_size + mib))
+    throw StartupError{fmt::format("Could not reserve address space for {}", path)};
   int32_t error = 0;
   jimage.modules = jimage.open(path.c_str(), &error);
   const std::optional<int> release = jimage.modules != nullptr ? release_of_classes() : std::nullopt;

@@ -3,6 +3,8 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.BrokenBarrierException;
+import java.util.concurrent.CyclicBarrier;
 
 public class Limited {
   static volatile Object sink;
@@ -32,6 +34,23 @@ public class Limited {
     }
   }
 
+  static void startThreads(int count) throws Exception {
+    CyclicBarrier all = new CyclicBarrier(count + 1);
+    for (int i = 0; i < count; i++) {
+      Thread thread = new Thread(() -> {
+        try {
+          all.await();
+        } catch (InterruptedException | BrokenBarrierException impossible) {
+          throw new AssertionError(impossible);
+        }
+      });
+      thread.setDaemon(true);
+      thread.start();
+    }
+    all.await();
+    System.out.println("started " + count);
+  }
+
   /** What mlockall would make resident, and strict overcommit would count. */
   static long writableMebibytes() throws Exception {
     String line = Files.readAllLines(Path.of("/proc/self/status")).stream().filter(l -> l.startsWith("VmData")).findAny().get();
@@ -42,6 +61,7 @@ public class Limited {
     switch (args[0]) {
       case "work" -> work();
       case "fill" -> fill(Integer.parseInt(args[1]));
+      case "threads" -> startThreads(Integer.parseInt(args[1]));
       case "max" -> System.out.println(Runtime.getRuntime().maxMemory() >> 20);
       case "writable" -> {
         work();

@@ -26,7 +26,9 @@ std::mutex listener_lock;
 int listening_socket = -1;
 bool has_thread = false;
 
-std::string socket_path() { return fmt::format("/tmp/.java_pid{}", getpid()); }
+constexpr std::string_view socket_pattern = "/tmp/.java_pid{}";
+
+std::string socket_path() { return fmt::format(socket_pattern, getpid()); }
 bool is_trusted(uid_t user) { return user == 0 || user == geteuid(); }
 
 // A tool connects as soon as it sees the name, so the socket gets that last.
@@ -179,6 +181,10 @@ bool is_attach_requested(JavaThread& thread) {
   });
 }
 
-void remove_attach_socket() { unlink(socket_path().c_str()); }
+void remove_attach_socket() {
+  char path[sizeof(sockaddr_un::sun_path)] = {};  // After a crash, malloc may not work.
+  fmt::format_to(path, socket_pattern, getpid());
+  unlink(path);
+}
 
 }  // namespace fermata::vm::service

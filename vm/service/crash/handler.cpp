@@ -59,9 +59,10 @@ void handle_crash(int number, siginfo_t* signal, void* context) {
   sigemptyset(&faults);
   for (const int fault : fatal_signals) sigaddset(&faults, fault);
   pthread_sigmask(SIG_UNBLOCK, &faults, nullptr);
+  const bool is_exhausted = is_out_of_native_memory();
   report({*signal, *static_cast<ucontext_t*>(context)});
   clean_up_files();
-  const bool is_exhausted = is_out_of_native_memory();
+  alarm(0);
   if (number != SIGABRT || is_exhausted || is_vm_aborting()) run_abort_hook();
   if (is_exhausted) _exit(1);  // A limit is no defect, and a core dump would show nothing.
   die();
