@@ -16,9 +16,8 @@ namespace fermata::vm::service {
 namespace {
 
 // The commands come from the VM's own options, and nothing of the program's goes into them.
-void run_commands_once(std::string_view message) {
-  static std::atomic<bool> has_run{false};  // Pairs with itself in other threads that run out.
-  if (options.out_of_memory_commands.empty() || has_run.exchange(true)) return;
+void run_commands(std::string_view message) {
+  if (options.out_of_memory_commands.empty()) return;
   print_at_once(fmt::format("#\n# java.lang.OutOfMemoryError: {}\n", message));
   for (const std::string_view pattern : split(options.out_of_memory_commands, ";\n")) {
     const std::string command = with_process_id(std::string(pattern));
@@ -32,8 +31,11 @@ void run_commands_once(std::string_view message) {
 void report_exhaustion(JavaThread& thread, std::string_view message, void (*clean_up)()) {
   dump_heap_after_exhaustion(thread, message);
   jvmti::report_exhausted_memory(thread, message);
+  // The rest is for the first thread only, so that no other ends the process while the commands run.
+  static std::atomic<bool> has_reported{false};  // Pairs with itself in other threads that run out.
+  if (has_reported.exchange(true)) return;
   const BlockedScope blocked(thread);
-  run_commands_once(message);
+  run_commands(message);
   if (options.crash_on_out_of_memory) {
     print_at_once(fmt::format("Aborting due to java.lang.OutOfMemoryError: {}\n", message));
     std::abort();

@@ -1,4 +1,7 @@
 // A file that a heap dump streams into. After a failure it takes writes and drops them.
+//
+// A dump holds the program's secrets, so it always goes into a new file that only its owner can read. One
+// that is to overwrite another takes that one's name once it is complete.
 #pragma once
 
 #include <cstdint>
@@ -23,10 +26,12 @@ class DumpFile {
   size_t size() const { return size_; }
 
  private:
+  void open_file(bool overwrites);
   void prepare_compression();
   void flush();
 
   int file_ = -1, gzip_level_;
+  std::string path_, temporary_path_;  // The second is empty unless it is to replace a file.
   std::string buffer_, failure_;
   size_t size_ = 0;
 

@@ -9,6 +9,7 @@
 
 #include "objects/loader.hpp"
 #include "runtime/collection.hpp"
+#include "runtime/memory_pools.hpp"
 #include "runtime/safepoints.hpp"
 #include "service/heap_inspection/hprof.hpp"
 #include "service/heap_inspection/reachable_objects.hpp"
@@ -56,17 +57,34 @@ std::string describe_space(std::string_view name, const SpaceUsage& space) {
                      space.committed != 0 ? space.used * 100 / space.committed : 0);
 }
 
-// -XX:HeapDumpPath may name a file or a folder.
-std::string exhaustion_dump_path() {
-  std::string path = with_process_id(std::get<std::string>(find_flag("HeapDumpPath")->value));
+// -XX:HeapDumpPath may name a file or a folder. The dumps after the first have numbers.
+std::string next_dump_path(bool is_compressed) {
+  static std::atomic<int> dumps{0};  // Pairs only with itself.
+  std::string path = with_process_id(flag_value<std::string>("HeapDumpPath"));
   struct stat status {};
-  if (!path.empty() && (stat(path.c_str(), &status) != 0 || !S_ISDIR(status.st_mode))) return path;
-  return fmt::format("{}{}java_pid{}.hprof", path, path.empty() || path.ends_with('/') ? "" : "/", getpid());
+  if (path.empty() || (stat(path.c_str(), &status) == 0 && S_ISDIR(status.st_mode))) {
+    path += fmt::format("{}java_pid{}.hprof{}", path.empty() || path.ends_with('/') ? "" : "/", getpid(),
+                        is_compressed ? ".gz" : "");
+  }
+  const int number = dumps++;
+  return number == 0 ? path : fmt::format("{}.{}", path, number);
 }
 
 void print(JavaThread& thread, const std::string& text) {
   const BlockedScope blocked(thread);
   print_at_once(text);
+}
+
+void dump_as_flags_say(JavaThread& thread, bool follows_exhaustion) {
+  DumpRequest request{.collects_first = false,
+                      .gzip_level = flag_value<int32_t>("HeapDumpGzipLevel"),
+                      .follows_exhaustion = follows_exhaustion};
+  {
+    const BlockedScope blocked(thread);
+    request.path = next_dump_path(request.gzip_level != 0);
+    print_at_once(fmt::format("Dumping heap to {} ...\n", request.path));
+  }
+  print(thread, dump_heap(thread, request).message + "\n");
 }
 
 }  // namespace
@@ -93,12 +111,16 @@ std::string class_histogram(JavaThread& thread, bool collects_first) {
 }
 
 std::string describe_heap() {
-  const HeapStatistics heap = heap_statistics();
+  const PoolUsages usages = measure_pools();
+  const SpaceUsage &eden = usages[pools::eden], &survivor = usages[pools::survivor],
+                   &old = usages[pools::old];
   return fmt::format(" young generation   total {}K, used {}K\n{}{} old generation   total {}K, used {}K\n{}",
-                     (heap.eden.committed + heap.survivor.committed) / kib,
-                     (heap.eden.used + heap.survivor.used) / kib, describe_space("eden", heap.eden),
-                     describe_space("survivor", heap.survivor), heap.old.committed / kib, heap.old.used / kib,
-                     describe_space("old", heap.old));
+                     (eden.committed + survivor.committed) / kib, (eden.used + survivor.used) / kib,
+                     describe_space("eden", eden), describe_space("survivor", survivor), old.committed / kib,
+                     old.used / kib, describe_space("old", old)) +
+         fmt::format(
+             " Metaspace       used {0}K, committed {0}K\n  class space    used {1}K, committed {1}K\n",
+             usages[pools::metaspace].used / kib, usages[pools::class_space].used / kib);
 }
 
 DumpOutcome dump_heap(JavaThread& thread, const DumpRequest& request) {
@@ -112,8 +134,11 @@ DumpOutcome dump_heap(JavaThread& thread, const DumpRequest& request) {
     return {false, fmt::format("Unable to create {}: {}", request.path, file->failure())};
   if (request.collects_first)
     collect_garbage(thread, CollectionKind::full, "Heap Dump Initiated GC", heap_statistics());
-  stop_the_world(thread, "HeapDumper", [&] { write_hprof(*file); });
+  std::vector<std::string> warnings;
+  stop_the_world(thread, "HeapDumper",
+                 [&] { warnings = write_hprof(*file, request.follows_exhaustion ? &thread : nullptr); });
   const BlockedScope blocked(thread);
+  for (const std::string& warning : warnings) print_warning(warning);
   file->close();
   if (!file->failure().empty()) return {false, "Dump file is incomplete: " + file->failure()};
   return {true, fmt::format("Heap dump file created [{} bytes in {:.3f} secs]", file->size(),
@@ -125,11 +150,23 @@ std::string dump_heap_and_report(JavaThread& thread, const DumpRequest& request)
 }
 
 void dump_heap_after_exhaustion(JavaThread& thread, std::string_view message) {
-  static std::atomic<bool> has_dumped{false};  // Pairs with itself in other threads that run out.
-  if (!std::get<bool>(find_flag("HeapDumpOnOutOfMemoryError")->value) || has_dumped.exchange(true)) return;
-  const std::string path = exhaustion_dump_path();
-  print(thread, fmt::format("java.lang.OutOfMemoryError: {}\nDumping heap to {} ...\n", message, path));
-  print(thread, dump_heap(thread, {.path = path, .collects_first = false}).message + "\n");
+  static constinit std::mutex lock;
+  static constinit bool has_dumped = false;
+  if (!flag_value<bool>("HeapDumpOnOutOfMemoryError")) return;
+  // A thread that went on could end the process while the dump is incomplete.
+  std::unique_lock held(lock, std::defer_lock);
+  {
+    const BlockedScope blocked(thread);
+    held.lock();
+  }
+  if (std::exchange(has_dumped, true)) return;
+  print(thread, fmt::format("java.lang.OutOfMemoryError: {}\n", message));
+  dump_as_flags_say(thread, true);
+}
+
+void dump_heap_around_full_collection(JavaThread& thread, bool has_collected) {
+  if (flag_value<bool>(has_collected ? "HeapDumpAfterFullGC" : "HeapDumpBeforeFullGC"))
+    dump_as_flags_say(thread, false);
 }
 
 }  // namespace fermata::vm::service

@@ -16,6 +16,7 @@ struct DumpRequest {
   std::string path;
   bool collects_first = true, overwrites = false;
   int gzip_level = 0;
+  bool follows_exhaustion = false;  // Of the thread that dumps.
 };
 
 struct DumpOutcome {
@@ -27,7 +28,9 @@ DumpOutcome dump_heap(JavaThread& thread, const DumpRequest& request);
 // With the line that announces it.
 std::string dump_heap_and_report(JavaThread& thread, const DumpRequest& request);
 
-// -XX:+HeapDumpOnOutOfMemoryError, which dumps once.
+// -XX:+HeapDumpOnOutOfMemoryError, which dumps once. Other threads that run out meanwhile wait here.
 void dump_heap_after_exhaustion(JavaThread& thread, std::string_view message);
+// -XX:+HeapDumpBeforeFullGC and -XX:+HeapDumpAfterFullGC.
+void dump_heap_around_full_collection(JavaThread& thread, bool has_collected);
 
 }  // namespace fermata::vm::service

@@ -1,14 +1,18 @@
 // An object's id is its address, and a class's is that of its mirror. Numbers are big-endian.
 #include "service/heap_inspection/hprof.hpp"
 
+#include <fmt/core.h>
+
 #include <unordered_map>
 
 #include "objects/loader.hpp"
+#include "runtime/class_loading.hpp"
 #include "runtime/core_classes.hpp"
 #include "runtime/frame_roots.hpp"
 #include "runtime/root_sets.hpp"
 #include "runtime/safepoints.hpp"
 #include "runtime/stack_walk.hpp"
+#include "service/heap_inspection/hprof_limits.hpp"
 #include "service/heap_inspection/reachable_objects.hpp"
 #include "support/clocks.hpp"
 
@@ -80,9 +84,9 @@ Class* dumped_class(Object* object) {
 
 class Writer {
  public:
-  explicit Writer(DumpFile& file) : file_(file) {}
+  Writer(DumpFile& file, const JavaThread* exhausted) : file_(file), exhausted_(exhausted) {}
 
-  void run() {
+  std::vector<std::string> run() {
     std::string header("JAVA PROFILE 1.0.2", sizeof "JAVA PROFILE 1.0.2");
     put(header, uint32_t{sizeof(Id)}, milliseconds_since_epoch());
     file_.write(header);
@@ -99,6 +103,7 @@ class Writer {
     write_roots();
     end_segment();
     file_.write(record(Record::end, {}));
+    return warnings_;
   }
 
  private:
@@ -153,18 +158,26 @@ class Writer {
     trace_records_ += record(Record::trace, body);
   }
 
+  Id note_frame(const Method& method, uint32_t bci) {
+    constexpr int32_t native_line = -3;
+    std::string body;
+    put(body, ++frame_count_, name_id(method.name), name_id(method.descriptor),
+        name_id(method.holder->file->source_file), layouts_[method.holder].serial,
+        method.is_native() ? native_line : method.line_number(bci));
+    frame_records_ += record(Record::frame, body);
+    return frame_count_;
+  }
+
   void note_thread(JavaThread& thread) {
     if (thread.object == nullptr) return;
-    constexpr int32_t native_line = -3;
     std::vector<Id> frames;
-    for (StackWalk frame(thread); frame; frame.next()) {
-      const Method& method = *frame.method();
-      std::string body;
-      put(body, frames.emplace_back(++frame_count_), name_id(method.name), name_id(method.descriptor),
-          name_id(method.holder->file->source_file), layouts_[method.holder].serial,
-          method.is_native() ? native_line : method.line_number(frame.bci()));
-      frame_records_ += record(Record::frame, body);
+    // Readers know the thread that ran out by this frame, which it is about to have.
+    if (&thread == exhausted_) {
+      Class* error = find_loaded_class(core.boot_loader, errors::out_of_memory);
+      frames.push_back(note_frame(*error->find_method("<init>", "()V"), 0));
     }
+    for (StackWalk frame(thread); frame; frame.next())
+      frames.push_back(note_frame(*frame.method(), frame.bci()));
     threads_.push_back(&thread);
     write_trace(empty_trace + threads_.size(), threads_.size(), frames);
   }
@@ -187,7 +200,7 @@ class Writer {
     begin(Part::class_dump, mirror, empty_trace,
           klass.super != nullptr ? klass.super->mirror_object : nullptr, klass.loader->object,
           mirror_fields::signers.get(mirror).get(), mirror_fields::protection_domain.get(mirror).get(), Id{0},
-          Id{0}, klass.instance_size, uint16_t{0});
+          Id{0}, layouts_[&klass].size, uint16_t{0});
     // The constants of a whole group are shown as static fields of its first class.
     const std::vector<const Field*> statics = declared_fields(klass, true);
     std::span<Object* const> cells;
@@ -214,18 +227,25 @@ class Writer {
   }
 
   void write_array(Object* array, const Class& klass) {
-    // A record's size has 32 bits, so the very largest arrays lose their ends.
     const size_t width = size_t{1} << klass.element_shift;
-    const auto length =
-        static_cast<uint32_t>(std::min<size_t>(array->length, (UINT32_MAX - 2 * segment_size) / width));
-    if (klass.shape == Shape::reference_array) {
+    const bool has_references = klass.shape == Shape::reference_array;
+    const uint32_t length = dumped_length(array->length, width, has_references);
+    if (std::cmp_less(length, array->length)) {
+      warnings_.push_back(
+          fmt::format("cannot dump array of type {}[] with length {}; truncating to length {}",
+                      has_references ? "object" : klass.component->name, array->length, length));
+    }
+    // A large array has a segment of its own, which is written as it is made.
+    const bool is_large = length * width > segment_size;
+    if (is_large) {
+      end_segment();
+      file_.write(record_header(Record::segment, array_header_size(has_references) + length * width));
+    }
+    if (has_references) {
       begin(Part::reference_array, array, empty_trace, length, klass.mirror_object);
     } else {
       begin(Part::primitive_array, array, empty_trace, length, code_of(klass.component->type));
     }
-    // A large array ends its segment, which is then written as it is made.
-    const bool is_large = length * width > segment_size;
-    if (is_large) file_.write(record_header(Record::segment, segment_.size() + length * width));
     for (size_t index = 0; index < length; ++index) {
       put_value(segment_, array, Object::elements_offset + index * width, width);
       if (is_large && (segment_.size() >= segment_size || index + 1 == length)) {
@@ -239,7 +259,7 @@ class Writer {
     begin(Part::thread_root, thread.object, serial, empty_trace + serial);
     // A run of compiled frames is one Frame, and its roots count as those of the youngest.
     StackWalk walk(thread);
-    uint32_t depth = 0;
+    uint32_t depth = &thread == exhausted_ ? 1 : 0;
     const Frame* callee = nullptr;
     for (Frame* frame = thread.top_frame; frame != nullptr; callee = std::exchange(frame, frame->caller)) {
       visit_frame_roots(thread, *frame, callee, [&](Object** slot) {
@@ -266,6 +286,8 @@ class Writer {
   static constexpr std::string_view cells_name = "<resolved_references>";
 
   DumpFile& file_;
+  const JavaThread* exhausted_;
+  std::vector<std::string> warnings_;
   std::unordered_map<std::string_view, Id> names_;
   std::vector<const Class*> classes_;
   std::unordered_map<const Class*, Layout> layouts_;
@@ -276,6 +298,8 @@ class Writer {
 
 }  // namespace
 
-void write_hprof(DumpFile& file) { Writer(file).run(); }
+std::vector<std::string> write_hprof(DumpFile& file, const JavaThread* exhausted) {
+  return Writer(file, exhausted).run();
+}
 
 }  // namespace fermata::vm::service

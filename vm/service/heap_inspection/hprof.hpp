@@ -1,11 +1,13 @@
 // The heap in the HPROF 1.0.2 format.
 #pragma once
 
+#include "runtime/java_thread.hpp"
 #include "service/heap_inspection/dump_file.hpp"
 
 namespace fermata::vm::service {
 
 // During a stop: every reachable object, its class, the roots and the threads' stacks.
-void write_hprof(DumpFile& file);
+// `exhausted` is the thread that has run out of memory, or null. Returns warnings.
+std::vector<std::string> write_hprof(DumpFile& file, const JavaThread* exhausted);
 
 }  // namespace fermata::vm::service
