@@ -1,5 +1,7 @@
 #include "runtime/metaspace.hpp"
 
+#include <algorithm>
+
 #include "objects/loader.hpp"
 #include "runtime/collection.hpp"
 #include "runtime/collection_history.hpp"
@@ -12,8 +14,8 @@ namespace {
 // In bytes. None is more than HotSpot spends.
 constexpr size_t per_loader = kib, per_class = 448, per_constant = 9, per_field = 12, per_method = 144,
                  per_handler = 8, per_line = 1, per_local_variable = 12;
-// HotSpot keeps names and strings outside its metaspace. A share of the file stands for them, so that the
-// limit also stops a leak of classes that are nearly all text.
+// HotSpot keeps names and strings outside its metaspace. A file costs at least this share of its size, so
+// that the limit also stops a leak of classes that are nearly all text.
 constexpr size_t file_share = 8;
 
 size_t size_of_annotations(const Annotated& annotated) {
@@ -28,11 +30,10 @@ size_t size_of(const MethodInfo& method) {
 }
 
 size_t size_of(const ClassFile& file) {
-  size_t size =
-      file.bytes.size() / file_share + per_constant * file.constants.size() + size_of_annotations(file);
+  size_t size = per_constant * file.constants.size() + size_of_annotations(file);
   for (const FieldInfo& field : file.fields) size += per_field + size_of_annotations(field);
   for (const MethodInfo& method : file.methods) size += size_of(method);
-  return size;
+  return std::max(size, file.bytes.size() / file_share);
 }
 
 struct Limit {

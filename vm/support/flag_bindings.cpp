@@ -149,6 +149,27 @@ std::vector<Flag> facts_about(const Options& chosen) {
   };
 }
 
+// Libraries ask about these too. Like any flag without a binding, one that is given is reported as given.
+std::vector<Flag> unbound_defaults() {
+  return {
+      {"bool", "AlwaysPreTouch", false},
+      {"intx", "CICompilerCount", size_t{1}},
+      {"bool", "ClassUnloading", true},
+      {"ccstrlist", "CompileCommand", std::string()},
+      {"bool", "FlightRecorder", false},
+      {"size_t", "G1HeapRegionSize", size_t{0}},
+      {"bool", "IgnoreUnrecognizedVMOptions", false},
+      {"ccstr", "NativeMemoryTracking", std::string("off")},
+      {"ccstrlist", "OnError", std::string()},
+      {"uintx", "SurvivorRatio", size_t{6}},
+      {"bool", "TieredCompilation", false},
+      {"bool", "UseLargePages", false},
+      {"bool", "UseNUMA", false},
+      {"bool", "UseStringDeduplication", false},
+      {"bool", "UseTLAB", true},
+  };
+}
+
 }  // namespace
 
 Flag FlagBinding::flag() const {
@@ -170,6 +191,8 @@ std::vector<FlagBinding> bind_flags(OptionDraft& draft) {
 std::vector<Flag> describe_flags(OptionDraft& draft) {
   std::vector<Flag> flags = facts_about(draft.options);
   for (const FlagBinding& binding : bind_flags(draft)) flags.push_back(binding.flag());
+  std::ranges::copy_if(unbound_defaults(), std::back_inserter(flags),
+                       [&](const Flag& flag) { return !draft.was_given(flag.name); });
   for (const auto& [name, given] : draft.given_flags) {
     const auto known = std::ranges::find(flags, name, &Flag::name);
     Flag& flag = known != flags.end() ? *known : flags.emplace_back(given);
