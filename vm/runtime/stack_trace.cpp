@@ -48,12 +48,12 @@ TraceEntry unpack(uint64_t word, uint64_t place) {
   return {reinterpret_cast<Method*>(word >> 16), static_cast<uint16_t>(word), place};
 }
 
-// `poller` is the thread whose stack it is, or null.
-std::vector<TraceEntry> entries_from(StackWalk frame, size_t max_depth, const JavaThread* poller = nullptr) {
+// A Throwable leaves out hidden frames.
+std::vector<TraceEntry> visible_entries_from(JavaThread& thread, StackWalk frame, size_t max_depth) {
   std::vector<TraceEntry> entries;
   for (; frame && (max_depth == 0 || entries.size() < max_depth); frame.next()) {
     if (!frame.method()->is_hidden()) entries.push_back(TraceEntry::of(frame.method(), frame.bci()));
-    if (poller != nullptr) poller->poll();
+    thread.poll();
   }
   return entries;
 }
@@ -67,6 +67,10 @@ std::vector<const Class*> classes_to_keep(const std::vector<TraceEntry>& entries
       kept.push_back(klass);
   }
   return kept;
+}
+
+void keep_classes(JavaThread& keeper, const std::vector<TraceEntry>& entries) {
+  for (const Class* klass : classes_to_keep(entries)) keeper.local_references.add(klass->mirror_object);
 }
 
 // The frames that only make the Throwable are not part of its trace.
@@ -104,15 +108,28 @@ int32_t TraceEntry::line_number() const {
 }
 
 std::vector<TraceEntry> capture_stack(JavaThread& keeper, const JavaThread& target, size_t max_depth) {
-  std::vector<TraceEntry> entries = entries_from(StackWalk(target), max_depth);
-  for (const Class* klass : classes_to_keep(entries)) keeper.local_references.add(klass->mirror_object);
+  std::vector<TraceEntry> entries;
+  for (StackWalk frame(target); frame && entries.size() < max_depth; frame.next())
+    entries.push_back(TraceEntry::of(frame.method(), frame.bci()));
+  keep_classes(keeper, entries);
+  return entries;
+}
+
+std::vector<TraceEntry> capture_stack_with_polls(JavaThread& keeper, const JavaThread& target) {
+  std::vector<TraceEntry> entries;
+  for (StackWalk frame(target); frame; frame.next()) {
+    entries.push_back(TraceEntry::of(frame.method(), frame.bci()));
+    JavaThread::current->poll();
+  }
+  const std::lock_guard lock(keeper.handles_lock);
+  keep_classes(keeper, entries);
   return entries;
 }
 
 void fill_in_stack_trace(JavaThread& thread, Handle throwable) {
   const StackWalk top = throwing_frame(StackWalk(thread), throwable->klass());
   Header header{top ? version_of(*top.method()) : 0, top && top.method()->is_hidden(), false};
-  const std::vector<TraceEntry> entries = entries_from(top, options.max_stack_trace_depth, &thread);
+  const std::vector<TraceEntry> entries = visible_entries_from(thread, top, options.max_stack_trace_depth);
   const std::vector<const Class*> kept = classes_to_keep(entries);
   const auto depth = static_cast<int32_t>(entries.size());
   header.has_places = std::ranges::any_of(entries, &TraceEntry::place);

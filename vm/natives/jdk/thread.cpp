@@ -31,8 +31,12 @@ Ref dump_threads(JavaThread& thread, Handle threads) {
   std::vector<std::optional<std::vector<TraceEntry>>> traces(threads->length);
   if (traces.size() == 1) {
     const Root target(thread, threads->reference_at(0));
-    handshake(thread, "GetStackTrace", target,
-              [&](JavaThread& held) { traces[0] = capture_stack(thread, held, SIZE_MAX); });
+    if (const JavaThread* record = attached_record_of(thread, target)) {
+      handshake(thread, "GetStackTrace", record->mutator_id, [&](JavaThread& held) {
+        // The record may have gone to another thread.
+        if (held.object == target.get()) traces[0] = capture_stack_with_polls(thread, held);
+      });
+    }
   } else {
     stop_the_world(thread, "ThreadDump", [&] {
       for (int32_t index = 0; index < threads->length; ++index) {

@@ -75,8 +75,7 @@ class Observer {
         .waited = {target.waited.count, target.waited.total_nanoseconds()},
         .lock = keep(lock),
         .lock_owner = lock != nullptr ? keep(owner_of(lock, status)) : Handle(),
-        .stack = request_.max_depth != 0 ? capture_stack(keeper_, target, request_.max_depth)
-                                         : std::vector<TraceEntry>(),
+        .stack = capture_stack(keeper_, target, request_.max_depth),
         .monitors = request_.monitors ? locked_monitors(target) : std::vector<LockedMonitor>(),
         .synchronizers = std::move(synchronizers_by_owner_[target.object]),
     };
@@ -106,9 +105,8 @@ class Observer {
       if (monitor_owner_id(object) == target.lock_id) monitors.push_back({keep(object), depth});
     };
     size_t depth = 0;
-    for (StackWalk frame(target); frame; frame.next()) {
-      const bool is_shown = depth < request_.max_depth && !frame.method()->is_hidden();
-      const int32_t place = is_shown ? static_cast<int32_t>(depth++) : -1;
+    for (StackWalk frame(target); frame; frame.next(), ++depth) {
+      const int32_t place = depth < request_.max_depth ? static_cast<int32_t>(depth) : -1;
       frame.for_each_monitor([&](Object* object) { add(object, place); });
     }
     for (const HeldMonitor& held : target.held_monitors) {

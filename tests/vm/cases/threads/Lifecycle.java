@@ -123,7 +123,8 @@ public class Lifecycle {
   static void deepStack() throws Exception {
     Thread thread = Waits.until(Waits.start("deep", () -> descend(2000)), Thread.State.WAITING, "park");
     for (StackTraceElement[] stack : List.of(thread.getStackTrace(), Thread.getAllStackTraces().get(thread)))
-      System.out.println(Arrays.stream(stack).filter(frame -> frame.getMethodName().equals("descend")).count());
+      System.out.println(stack.length + " frames, of which hidden: "
+          + Arrays.stream(stack).filter(frame -> frame.getClassName().contains("$$Lambda$")).count());
     thread.interrupt();
     Waits.join(thread);
   }
