@@ -3,12 +3,13 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
-#include <cstdio>
 #include <cstdlib>
+#include <cstring>
 
 #include "service/agents/agents.hpp"
 #include "service/heap_inspection/heap_reports.hpp"
 #include "support/console.hpp"
+#include "support/host_hooks.hpp"
 #include "support/options.hpp"
 #include "support/plain_text.hpp"
 
@@ -22,7 +23,8 @@ void run_commands(std::string_view message) {
   for (const std::string_view pattern : split(options.out_of_memory_commands, ";\n")) {
     const std::string command = with_process_id(std::string(pattern));
     print_at_once(fmt::format("#   Executing /bin/sh -c \"{}\"...\n", command));
-    if (std::system(command.c_str()) < 0) std::perror("Fermata VM warning: cannot start the shell");
+    if (std::system(command.c_str()) < 0)
+      print_warning(fmt::format("cannot start the shell: {}", std::strerror(errno)));
   }
 }
 
@@ -38,7 +40,7 @@ void report_exhaustion(JavaThread& thread, std::string_view message, void (*clea
   run_commands(message);
   if (options.crash_on_out_of_memory) {
     print_at_once(fmt::format("Aborting due to java.lang.OutOfMemoryError: {}\n", message));
-    std::abort();
+    abort_vm();
   }
   if (options.exit_on_out_of_memory) {
     print_at_once(fmt::format("Terminating due to java.lang.OutOfMemoryError: {}\n", message));
