@@ -76,6 +76,7 @@ void guard_main_stack() {
 
 void boot_class_library(JavaThread& thread) {
   load_core_classes(thread);
+  jvmti::enter_early_start_phase(thread);
   initialize(thread, {"java/lang/String", system_class, "java/lang/Class", "java/lang/ThreadGroup"});
   create_initial_thread(thread);
   initialize(thread, {"java/lang/Module"});

@@ -154,6 +154,7 @@ do_call_direct:
 
 do_call_empty_constructor:
   if (UNLIKELY(top[-1].as<Object*>()->klass()->has_finalizer)) goto do_call_direct;
+  if (UNLIKELY(data_cell<Method*>(pc)->forbids_shortcuts)) goto do_call_direct;
   top -= 1;
   NEXT(call_cells);
 

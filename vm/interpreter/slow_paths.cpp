@@ -32,11 +32,13 @@ bool release_monitors(JavaThread& thread, Frame* frame) {
 }
 
 // A failure to resolve the class replaces the exception, and the search goes on with that.
-bool catches(JavaThread& thread, const Pool& pool, uint16_t catch_type) {
+bool catches(JavaThread& thread, const Method& method, uint16_t catch_type) {
   if (catch_type == 0) return true;
+  if (const Class* caught = class_if_resolved(method, catch_type))
+    return thread.pending_exception->klass()->is_subtype_of(caught);
   const Root exception(thread, take_pending_exception(thread));
   try {
-    const Class* caught = resolve_class(thread, pool, catch_type);
+    const Class* caught = resolve_class(thread, Pool(method), catch_type);
     thread.pending_exception = exception.get();
     return exception->klass()->is_subtype_of(caught);
   } catch (const JavaException&) {
@@ -51,7 +53,7 @@ Instruction* find_handler(JavaThread& thread, const Frame& frame) {
   if (operation == Operation::enter_synchronized || operation == Operation::count_call) return nullptr;
   // A redefinition may change the frame's method meanwhile, but not its code.
   for (const ExceptionHandler& handler : frame.method->code->handlers) {
-    if (covers(handler, frame.bci()) && catches(thread, Pool(*frame.method), handler.catch_type)) {
+    if (covers(handler, frame.bci()) && catches(thread, *frame.method, handler.catch_type)) {
       return translation_of(*frame.method).at(handler.target);
     }
   }

@@ -17,6 +17,7 @@
 #include "runtime/loader_constraints.hpp"
 #include "runtime/metaspace.hpp"
 #include "runtime/monitors.hpp"
+#include "runtime/shortcuts.hpp"
 #include "support/log.hpp"
 #include "support/options.hpp"
 
@@ -101,9 +102,9 @@ void load_supertypes(JavaThread& thread, Class& klass) {
 // The class is not published yet, so the stores to its atomics have no partners.
 std::unique_ptr<Class> derive_class(JavaThread& thread, const Definition& definition,
                                     std::vector<uint8_t> bytes) {
-  std::vector<uint8_t> untransformed = events.class_file_found(thread, definition, bytes);
+  std::optional<std::vector<uint8_t>> untransformed = events.class_file_found(thread, definition, bytes);
   std::unique_ptr<ClassFile> file = parse(thread, definition, std::move(bytes));
-  file->untransformed_bytes = std::move(untransformed);
+  if (untransformed) file->untransformed_bytes = std::move(*untransformed);
   check_name(thread, definition, file->name());
   // The JDK makes hidden classes for many packages from one template.
   const std::string_view name = definition.name.empty() ? file->name() : definition.name;
@@ -122,7 +123,10 @@ std::unique_ptr<Class> derive_class(JavaThread& thread, const Definition& defini
   if (!definition.may_race || klass->module != core.java_base) charge_metaspace(thread, *klass);
   if (compiler != nullptr) compiler->note_subclass(thread, klass.get());
   klass->resolved[klass->file->this_class] = klass.get();
-  if (klass->loader->is_boot()) execution_hooks.bind_builtins(klass.get());
+  if (!klass->loader->is_boot() || definition.is_hidden) return klass;
+  execution_hooks.bind_builtins(klass.get());
+  const bool is_from_image = !untransformed && definition.source.starts_with("jrt:/");
+  if (!is_from_image) forbid_shortcuts_where_changed(thread, *klass);
   return klass;
 }
 

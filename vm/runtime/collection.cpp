@@ -9,6 +9,7 @@
 #include "runtime/collection_history.hpp"
 #include "runtime/collection_roots.hpp"
 #include "runtime/monitors.hpp"
+#include "runtime/redefinition.hpp"
 #include "runtime/safepoints.hpp"
 #include "support/log.hpp"
 #include "support/options.hpp"
@@ -76,6 +77,7 @@ void collect_garbage(JavaThread& thread, CollectionKind kind, const char* cause,
     has_collected = true;
     for_each_thread([](JavaThread& each) { each.allocation_buffer.retire(); });
     deflate_idle_monitors();
+    if (kind >= CollectionKind::full) free_unused_definitions();
     const PoolUsages usages = measure_pools();
     kind = collect_heap(kind, roots);
     const HeapStatistics after = heap_statistics();

@@ -2,6 +2,7 @@
 // thread exists. Unless it says otherwise, each is called in the running state and may reach a safepoint.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -27,8 +28,9 @@ struct Events {
   // On the thread itself, while it has its java.lang.Thread.
   void (*thread_started)(JavaThread&) = nullptr;
   void (*thread_ending)(JavaThread&) = nullptr;
-  // May change the bytes. Returns ClassFile::untransformed_bytes.
-  std::vector<uint8_t> (*class_file_found)(JavaThread&, const Definition&, std::vector<uint8_t>&) = nullptr;
+  // May change the bytes. If it has, it returns ClassFile::untransformed_bytes.
+  std::optional<std::vector<uint8_t>> (*class_file_found)(JavaThread&, const Definition&,
+                                                          std::vector<uint8_t>&) = nullptr;
   void (*class_defined)(JavaThread&, Class*) = nullptr;
   void (*class_linked)(JavaThread&, Class*) = nullptr;
   // While reports_instructions: the thread's top frame is about to run a bytecode.

@@ -122,8 +122,10 @@ bool apply_agent_option(OptionDraft& draft, std::string_view option) {
   }
   const bool is_path = take_prefix(option, "-agentpath:");
   if (!is_path && (!take_prefix(option, "-agentlib:") || option.starts_with("jdwp"))) return false;
+  const bool has_options = option.find('=') != std::string_view::npos;
   const std::string_view library = take_until(option, '=');
-  draft.options.agents.push_back({std::string(library), std::string(option), is_path});
+  draft.options.agents.push_back(
+      {std::string(library), has_options ? std::optional<std::string>(option) : std::nullopt, is_path});
   return true;
 }
 

@@ -2,6 +2,7 @@
 // tools can change are in flags.hpp.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -24,7 +25,8 @@ struct AssertionRule {
 
 // A native agent, from -agentlib or -agentpath. -javaagent is the JDK's library "instrument".
 struct AgentOption {
-  std::string library, options;
+  std::string library;
+  std::optional<std::string> options;  // An agent can tell none from empty ones.
   bool is_path;
 };
 

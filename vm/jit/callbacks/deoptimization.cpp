@@ -32,9 +32,8 @@ bool may_catch(const CompiledFrame& frame, const Class* thrown) {
   for_each_scope(frame, [&](const Scope& scope, std::span<const Location>) {
     for (const ExceptionHandler& handler : scope.method->code->handlers) {
       if (!covers(handler, scope.bci)) continue;
-      // Pairs with the store that resolves the constant. Entry 0, which catches all, stays null.
-      const auto* caught = static_cast<Class*>(
-          Pool(*scope.method).resolved[handler.catch_type].load(std::memory_order_acquire));
+      // Entry 0, which catches all, stays null.
+      const Class* caught = class_if_resolved(*scope.method, handler.catch_type);
       found |= caught == nullptr || thrown->is_subtype_of(caught);
     }
   });

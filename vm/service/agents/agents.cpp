@@ -68,8 +68,7 @@ jint start_agent(const AgentOption& agent, const char* function_name) {
     throw StartupError{
         fmt::format("Could not find {} function in the agent library {}", function_name, agent.library)};
   // Agents keep the text, and write to it.
-  const jint result =
-      start(&jni::java_vm, agent.options.empty() ? nullptr : copy_text(agent.options), nullptr);
+  const jint result = start(&jni::java_vm, agent.options ? copy_text(*agent.options) : nullptr, nullptr);
   const std::lock_guard lock(settings_lock);
   if (result == JNI_OK) started.push_back(code);
   return result;
@@ -145,7 +144,6 @@ void enter_early_start_phase(JavaThread& thread) {
 }
 
 void enter_start_phase(JavaThread& thread) {
-  has_started_early = true;
   phase = JVMTI_PHASE_START;
   catch_up_on_early_transformations(thread);
   post<&jvmtiEventCallbacks::VMStart>(thread, JVMTI_EVENT_VM_START);

@@ -9,6 +9,7 @@
 #include "objects/class_history.hpp"
 #include "runtime/compiled_code.hpp"
 #include "runtime/initialization.hpp"
+#include "runtime/metaspace.hpp"
 #include "runtime/safepoints.hpp"
 #include "runtime/verification.hpp"
 #include "service/agents/class_shape.hpp"
@@ -30,6 +31,8 @@ bool is_modifiable(const Class& klass) { return klass.file != nullptr && !klass.
 Class& modifiable_class(jclass reference) {
   Class& klass = checked_class(reference);
   require(is_modifiable(klass), JVMTI_ERROR_UNMODIFIABLE_CLASS);
+  require(klass.state != erroneous,
+          JVMTI_ERROR_INVALID_CLASS);  // Pairs with the store that ends initialization.
   return klass;
 }
 
@@ -53,6 +56,22 @@ void refusing_with(JavaThread& thread, FunctionRef<void()> work, FunctionRef<jvm
     if (is_instance_of(thread.pending_exception, errors::out_of_memory)) throw;
     throw Refusal{error_for(take_pending_exception(thread))};
   }
+}
+
+// No change of supertypes is allowed, but ones that no class could have get the errors of a definition.
+void check_supertypes(JavaThread& thread, const Class& klass, const ClassFile& next) {
+  const auto check = [&](uint16_t index, bool as_interface) {
+    const Class* super = load_class(thread, klass.loader, next.constants.text_of(index));
+    require(super->is_interface() == as_interface && !super->is_final(), JVMTI_ERROR_FAILS_VERIFICATION);
+  };
+  const auto check_all = [&] {
+    for (const uint16_t index : next.interfaces) check(index, true);
+    if (next.super_class != 0) check(next.super_class, false);
+  };
+  refusing_with(thread, check_all, [](Ref failure) {
+    return is_instance_of(failure, errors::no_class_definition) ? JVMTI_ERROR_NAMES_DONT_MATCH
+                                                                : JVMTI_ERROR_FAILS_VERIFICATION;
+  });
 }
 
 void verify_both(JavaThread& thread, Class& klass, const ClassFile& next) {
@@ -109,11 +128,13 @@ std::unique_ptr<ClassFile> checked_replacement(JavaThread& thread, Class& klass,
                       : current->untransformed_bytes.empty() ? Bytes(current->bytes)
                                                              : Bytes(current->untransformed_bytes);
   std::vector<uint8_t> bytes(given.begin(), given.end());
-  std::vector<uint8_t> original = transform_again(thread, klass, is_retransformation, bytes);
+  Untransformed original = transform_again(thread, klass, is_retransformation, bytes);
   std::unique_ptr<ClassFile> file = parse(thread, klass, std::move(bytes));
-  file->untransformed_bytes = std::move(original);
+  if (original) file->untransformed_bytes = std::move(*original);
+  check_supertypes(thread, klass, *file);
   require_same_shape(*current, *file);
   verify_both(thread, klass, *file);
+  charge_metaspace(thread, *file);
   return file;
 }
 
@@ -173,10 +194,7 @@ void retransform_classes(JavaThread& thread, Environment& environment, jint coun
   require_capability(capabilities_of(environment).can_retransform_classes);
   std::vector<Request> requests;
   for (const jclass reference : checked_list(count, classes)) {
-    Class& klass = modifiable_class(reference);
-    // Pairs with the store that ends initialization.
-    require(klass.state != erroneous, JVMTI_ERROR_INVALID_CLASS);
-    requests.push_back({&klass, {}});
+    requests.push_back({&modifiable_class(reference), {}});
   }
   redefine(thread, requests);
 }

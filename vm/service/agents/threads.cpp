@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "interpreter/translator.hpp"
 #include "runtime/safepoints.hpp"
 #include "runtime/stack_walk.hpp"
 #include "runtime/strings.hpp"
@@ -104,7 +105,9 @@ void change_each(JavaThread& thread, Environment& environment, jint count, const
 Frames frames_of(const JavaThread& target, size_t limit) {
   Frames frames;
   for (StackWalk frame(target); frame && frames.size() < limit; frame.next()) {
-    frames.push_back({jni::id_of(frame.method()), frame.method()->is_native() ? jlocation{-1} : frame.bci()});
+    Method* method = frame.method();
+    frames.push_back({jni::id_of(method),
+                      method->is_native() ? jlocation{-1} : origin_of_instruction(*method, frame.bci()).bci});
   }
   return frames;
 }
@@ -202,19 +205,19 @@ void get_all_stack_traces(JavaThread& thread, Environment&, jint depth, jvmtiSta
 }  // namespace
 
 void add_thread_functions(jvmtiInterface_1_& table) {
-  table.GetThreadState = entry<get_state>;
-  table.GetCurrentThread = entry<get_current>;
-  table.GetAllThreads = entry<get_all>;
-  table.GetThreadInfo = entry<get_info>;
-  table.SuspendThread = entry<suspend>;
-  table.ResumeThread = entry<resume>;
-  table.SuspendThreadList = entry<change_each<suspend>>;
-  table.ResumeThreadList = entry<change_each<resume>>;
-  table.GetStackTrace = entry<get_stack_trace>;
-  table.GetFrameCount = entry<get_frame_count>;
-  table.GetFrameLocation = entry<get_frame_location>;
-  table.GetThreadListStackTraces = entry<get_listed_stack_traces>;
-  table.GetAllStackTraces = entry<get_all_stack_traces>;
+  table.GetThreadState = entry<get_state, Phases::live>;
+  table.GetCurrentThread = entry<get_current, Phases::start_or_live>;
+  table.GetAllThreads = entry<get_all, Phases::live>;
+  table.GetThreadInfo = entry<get_info, Phases::live>;
+  table.SuspendThread = entry<suspend, Phases::live>;
+  table.ResumeThread = entry<resume, Phases::live>;
+  table.SuspendThreadList = entry<change_each<suspend>, Phases::live>;
+  table.ResumeThreadList = entry<change_each<resume>, Phases::live>;
+  table.GetStackTrace = entry<get_stack_trace, Phases::live>;
+  table.GetFrameCount = entry<get_frame_count, Phases::live>;
+  table.GetFrameLocation = entry<get_frame_location, Phases::live>;
+  table.GetThreadListStackTraces = entry<get_listed_stack_traces, Phases::live>;
+  table.GetAllStackTraces = entry<get_all_stack_traces, Phases::live>;
 }
 
 }  // namespace fermata::vm::jvmti

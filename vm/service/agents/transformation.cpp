@@ -37,7 +37,7 @@ class Transformation {
                  std::vector<uint8_t>& bytes)
       : thread_(thread), definition_(definition), redefined_(redefined), bytes_(bytes) {}
 
-  std::vector<uint8_t> run(bool is_retransformation) {
+  Untransformed run(bool is_retransformation) {
     // Those that can retransform go last. Within each kind, the order of loading stays.
     for (const bool can_retransform : {false, true}) {
       if (is_retransformation && !can_retransform) continue;
@@ -46,7 +46,8 @@ class Transformation {
           consult(recipient);
       });
     }
-    if (has_changed_) let_module_read_agents(thread_, *module_of_class(definition_.loader, definition_.name));
+    if (!has_changed_) return {};
+    let_module_read_agents(thread_, *module_of_class(definition_.loader, definition_.name));
     return std::move(original_);
   }
 
@@ -56,11 +57,10 @@ class Transformation {
     const jclass redefined = jni::new_local_class(thread_, redefined_);
     const jobject loader = jni::new_local(thread_, definition_.loader->object);
     const jobject domain = jni::new_local(thread_, definition_.protection_domain);
-    JNIEnv* const env = has_started_early ? jni::env_of(thread_) : nullptr;
     jint size = 0;
     unsigned char* rewritten = nullptr;
     const CallOut call_out(thread_);
-    recipient.callbacks.ClassFileLoadHook(recipient.environment, env, redefined, loader,
+    recipient.callbacks.ClassFileLoadHook(recipient.environment, jni::env_of(thread_), redefined, loader,
                                           name.empty() ? nullptr : name.c_str(), domain,
                                           static_cast<jint>(bytes_.size()), bytes_.data(), &size, &rewritten);
     if (rewritten == nullptr) return;
@@ -80,8 +80,8 @@ class Transformation {
 
 }  // namespace
 
-std::vector<uint8_t> transform_class_file(JavaThread& thread, const Definition& definition,
-                                          std::vector<uint8_t>& bytes) {
+Untransformed transform_class_file(JavaThread& thread, const Definition& definition,
+                                   std::vector<uint8_t>& bytes) {
   if (definition.is_hidden || !is_wanted(JVMTI_EVENT_CLASS_FILE_LOAD_HOOK)) return {};
   return Transformation(thread, definition, nullptr, bytes).run(false);
 }
@@ -90,8 +90,8 @@ void catch_up_on_early_transformations(JavaThread& thread) {
   if (was_base_transformed_early) let_module_read_agents(thread, *core.java_base);
 }
 
-std::vector<uint8_t> transform_again(JavaThread& thread, Class& klass, bool is_retransformation,
-                                     std::vector<uint8_t>& bytes) {
+Untransformed transform_again(JavaThread& thread, Class& klass, bool is_retransformation,
+                              std::vector<uint8_t>& bytes) {
   const Root domain(thread, mirror_fields::protection_domain.get(klass.mirror()));
   const Definition definition{klass.loader, klass.name, domain};
   return Transformation(thread, definition, &klass, bytes).run(is_retransformation);

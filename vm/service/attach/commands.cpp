@@ -55,7 +55,9 @@ std::string run_finalization(JavaThread& thread, const CommandLine&) {
 
 std::string load_agent(JavaThread& thread, const CommandLine& line) {
   const std::string path = line.value("library"), given = line.value("options");
-  if (!path.ends_with(".jar")) return jvmti::attach_agent(thread, {path, given, true}).text;
+  if (!path.ends_with(".jar"))
+    return jvmti::attach_agent(thread, {path, given.empty() ? std::nullopt : std::optional(given), true})
+        .text;
   return jvmti::attach_agent(thread, {"instrument", given.empty() ? path : path + "=" + given, false}).text;
 }
 
