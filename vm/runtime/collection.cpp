@@ -8,6 +8,7 @@
 #include "runtime/collection_cycle.hpp"
 #include "runtime/collection_history.hpp"
 #include "runtime/collection_roots.hpp"
+#include "runtime/events.hpp"
 #include "runtime/monitors.hpp"
 #include "runtime/redefinition.hpp"
 #include "runtime/safepoints.hpp"
@@ -71,6 +72,7 @@ void collect_garbage(JavaThread& thread, CollectionKind kind, const char* cause,
   RuntimeRoots roots;
   std::string log_line;
   bool has_collected = false;
+  if (kind >= CollectionKind::full) events.full_collection(thread, false);
   stop_the_world(thread, kind < CollectionKind::full ? "GenCollectForAllocation" : "GenCollectFull", [&] {
     const HeapStatistics before = heap_statistics();
     if (is_done_already(kind, seen, before)) return;
@@ -92,6 +94,7 @@ void collect_garbage(JavaThread& thread, CollectionKind kind, const char* cause,
     const BlockedScope blocked(thread);
     write_log(LogTopic::gc, log_line);
   }
+  if (kind >= CollectionKind::full) events.full_collection(thread, true);
   if (kind == CollectionKind::young) wake_collector_if_needed(thread);
 }
 

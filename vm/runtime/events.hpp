@@ -20,6 +20,8 @@ struct Events {
   void (*out_of_memory)(JavaThread&, std::string_view message) = [](JavaThread&, std::string_view) {};
   // No thread could be started; an OutOfMemoryError follows.
   void (*out_of_threads)(JavaThread&, std::string_view message) = nullptr;
+  // Before a full collection and after it, on the thread that asks for it.
+  void (*full_collection)(JavaThread&, bool has_collected) = [](JavaThread&, bool) {};
   // The shutdown hooks have run. May be called again, by another thread that halts the VM.
   void (*exiting)(JavaThread&) = [](JavaThread&) {};
   // HotSpotDiagnosticMXBean.dumpHeap. Throws IOException.

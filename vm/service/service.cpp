@@ -77,6 +77,7 @@ void prepare() {
   events.out_of_memory = [](JavaThread& thread, std::string_view message) {
     report_exhaustion(thread, message, remove_files);
   };
+  events.full_collection = dump_heap_around_full_collection;
   events.dump_heap = dump_for_bean;
   events.exiting = finish;
   jvmti::load_agents();

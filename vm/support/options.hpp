@@ -67,7 +67,6 @@ struct Options {
   bool exit_on_out_of_memory = false, crash_on_out_of_memory = false;
   std::string out_of_memory_commands;  // For the shell, with semicolons or newlines between.
   bool print_flags = false;
-  bool helpful_null_pointer_messages = true;
   bool reduce_signal_usage = false;
   size_t max_stack_trace_depth = 1024;  // 0 means no limit.
 
