@@ -13,6 +13,7 @@
 #include "support/float_mode.hpp"
 #include "support/host_hooks.hpp"
 #include "support/java_home.hpp"
+#include "support/machine.hpp"
 #include "support/module_image.hpp"
 #include "support/option_parser.hpp"
 #include "support/startup_errors.hpp"
@@ -134,7 +135,10 @@ void configure(const JavaVMInitArgs& arguments) {
   const std::string home = locate_java_home();
   refuse_other_releases(home);
   open_module_image(home);
-  adopt_options(read_options(home, texts, arguments.ignoreUnrecognized != JNI_FALSE, options_in_image()));
+  OptionDraft draft =
+      read_options(home, texts, arguments.ignoreUnrecognized != JNI_FALSE, options_in_image());
+  if (draft.raises_file_limit) raise_open_file_limit();
+  adopt_options(std::move(draft));
 }
 
 jint refuse(const StartupError& error, Life afterwards, jint answer) {

@@ -95,6 +95,7 @@ std::vector<FlagBinding> runtime_flags(OptionDraft& draft) {
       {"bool", "EnableDynamicAgentLoading", &chosen.enable_dynamic_agents},
       {"ccstr", "ErrorFile", &draft.error_file},
       {"bool", "ExitOnOutOfMemoryError", &chosen.exit_on_out_of_memory},
+      {"bool", "MaxFDLimit", &draft.raises_file_limit},
       {"intx", "MaxJavaStackTraceDepth", &draft.stack_trace_depth, {-1, INT32_MAX}},
       {"ccstrlist", "OnOutOfMemoryError", &chosen.out_of_memory_commands},
       {"bool", "PerfDisableSharedMem", &chosen.disable_shared_perf_data},

@@ -2,6 +2,7 @@
 #include "support/machine.hpp"
 
 #include <sched.h>
+#include <sys/resource.h>
 
 #include <algorithm>
 
@@ -106,6 +107,13 @@ int usable_processors() {
   cpu_set_t masks[8];  // The kernel refuses a mask that is smaller than its own.
   if (sched_getaffinity(0, sizeof masks, masks) == 0) return CPU_COUNT_S(sizeof masks, masks);
   return static_cast<int>(sysconf(_SC_NPROCESSORS_ONLN));
+}
+
+void raise_open_file_limit() {
+  rlimit limit{};
+  getrlimit(RLIMIT_NOFILE, &limit);
+  limit.rlim_cur = limit.rlim_max;
+  setrlimit(RLIMIT_NOFILE, &limit);
 }
 
 ControlGroups::ControlGroups(const std::string& proc) {

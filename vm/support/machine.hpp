@@ -1,4 +1,4 @@
-// How much memory and how many processors this process may use.
+// How much memory and how many processors and files this process may use.
 #pragma once
 
 #include <cstddef>
@@ -11,6 +11,9 @@ namespace fermata::vm {
 size_t physical_memory();
 // Those that the affinity mask allows.
 int usable_processors();
+
+// To the hard limit. Java programs expect it, since the usual soft one is there only for select(2).
+void raise_open_file_limit();
 
 // The process's control groups, v1 or v2, and their ancestors.
 class ControlGroups {

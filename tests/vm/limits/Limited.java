@@ -1,4 +1,7 @@
 // Work for a VM under a limit.
+import static java.lang.management.ManagementFactory.getOperatingSystemMXBean;
+
+import com.sun.management.UnixOperatingSystemMXBean;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -62,6 +65,7 @@ public class Limited {
       case "work" -> work();
       case "fill" -> fill(Integer.parseInt(args[1]));
       case "threads" -> startThreads(Integer.parseInt(args[1]));
+      case "files" -> System.out.println(((UnixOperatingSystemMXBean) getOperatingSystemMXBean()).getMaxFileDescriptorCount());
       case "max" -> System.out.println(Runtime.getRuntime().maxMemory() >> 20);
       case "writable" -> {
         work();
