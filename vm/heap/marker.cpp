@@ -12,7 +12,9 @@ constexpr size_t entries_per_lock = 16;
 
 }  // namespace
 
-Marker::Marker(Spaces& spaces, size_t max_objects) : spaces_(spaces), remembered_(max_objects) {}
+Marker::Marker(Spaces& spaces, size_t max_objects) : spaces_(spaces), remembered_(max_objects) {
+  remembered_.make_room_for(1);
+}
 
 void Marker::begin(bool clear_soft_references) {
   ++marking_number;
@@ -32,6 +34,7 @@ void Marker::remember(Object* object) {
   if (!is_new) return;
   // The count only shares out places. The store pairs with the load in take_remembered.
   const size_t place = remembered_count_.fetch_add(1, std::memory_order_relaxed);
+  remembered_.make_room_for(place + 2);  // take_remembered looks at the next place too.
   __atomic_store_n(&remembered_[place], object, __ATOMIC_RELEASE);
 }
 

@@ -8,7 +8,7 @@
 
 #include "heap/reference_processor.hpp"
 #include "heap/spaces.hpp"
-#include "support/sparse_array.hpp"
+#include "support/growing_array.hpp"
 
 namespace fermata::vm {
 
@@ -79,7 +79,7 @@ class Marker final : ReferenceProcessor::Tracer {
   ReferenceProcessor references_{false};
 
   // What the barrier has found. No object comes twice, so there is always room.
-  SparseArray<Object*> remembered_;
+  GrowingArray<Object*> remembered_;
   size_t remembered_taken_ = 0;
   alignas(64) std::atomic<size_t> remembered_count_{0};
 };

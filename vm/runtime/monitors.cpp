@@ -15,8 +15,8 @@
 #include "runtime/exceptions.hpp"
 #include "runtime/inflated_monitor.hpp"
 #include "runtime/waiting.hpp"
+#include "support/growing_array.hpp"
 #include "support/options.hpp"
-#include "support/sparse_array.hpp"
 
 namespace fermata::vm {
 namespace {
@@ -29,7 +29,7 @@ constexpr int spin_limit = 192, spins_between_looks = 32;
 
 struct MonitorTable {
   std::mutex lock;  // Taken only in the running state, so a stop finds it free.
-  std::optional<SparseArray<InflatedMonitor>> records;  // From the first inflation on.
+  std::optional<GrowingArray<InflatedMonitor>> records;  // From the first inflation on.
   std::vector<uint32_t> in_use, vacant;
   size_t examined = 0;  // So many at the start of in_use were busy when a stop last looked.
 };
@@ -53,6 +53,7 @@ InflatedMonitor& inflate(Object* object) {
 
   if (!table.records) table.records.emplace(max_monitors);
   if (table.in_use.size() == max_monitors) fatal("there is no memory for another monitor");
+  table.records->make_room_for(table.in_use.size() + 1);
   if (table.vacant.empty()) table.vacant.push_back(table.in_use.size());
   const uint32_t index = table.in_use.emplace_back(table.vacant.back());
   table.vacant.pop_back();

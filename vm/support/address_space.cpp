@@ -47,13 +47,14 @@ char* map_inaccessible(size_t size) {
 }
 
 char* choose_remote_addresses(size_t size) {
-  static uintptr_t next = [] {
+  // Its accesses pair only with each other.
+  static std::atomic<uintptr_t> next = [] {
     uint32_t random = 0;  // Code lies here, at a place that should be as hard to guess as any other.
     [[maybe_unused]] const ssize_t count = getrandom(&random, sizeof random, GRND_NONBLOCK);
     return remote_start + random * page_size() % tib;
   }();
-  if (size > remote_end - next) return nullptr;
-  return reinterpret_cast<char*>(std::exchange(next, next + align_up(size, page_size())));
+  const uintptr_t start = next.fetch_add(align_up(size, page_size()));
+  return start + size <= remote_end ? reinterpret_cast<char*>(start) : nullptr;
 }
 
 // The C library maps 64 MiB for each new thread's allocations, up to eight times for each processor. That

@@ -19,7 +19,7 @@ size_t data_limit();
 // Whether `ulimit -v` leaves room for a mapping of this size.
 bool has_addresses_for(size_t size);
 
-// At start-up. Null if the kernel refuses.
+// Null if the kernel refuses.
 char* reserve_addresses(size_t size);
 
 // Under `ulimit -v`, keeps so much of the limit for reserved addresses to grow into, before malloc and
