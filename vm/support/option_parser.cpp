@@ -60,10 +60,10 @@ void gather(std::vector<GivenOption>& all, const std::vector<std::string>& argum
     }
     all.push_back({argument, origin});
     if (!take_prefix(path, "-XX:Flags=")) continue;
+    auto place = std::ranges::find_if(
+        all, [](const GivenOption& each) { return each.origin != FlagOrigin::flags_file; });
     for (const std::string& word : words_in_file(path))
-      all.push_back({"-XX:" + word, FlagOrigin::flags_file});
-    std::ranges::stable_partition(
-        all, [](const GivenOption& each) { return each.origin == FlagOrigin::flags_file; });
+      place = all.insert(place, {"-XX:" + word, FlagOrigin::flags_file}) + 1;
   }
 }
 

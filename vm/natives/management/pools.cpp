@@ -104,7 +104,7 @@ template <typename Kind>
 jobject new_bean_array(JavaThread& thread, const KnownClass& element, size_t count,
                        FunctionRef<bool(Kind)> is_wanted) {
   std::vector<Kind> wanted;
-  for (uint8_t i = 0; i < count; ++i) {
+  for (size_t i = 0; i < count; ++i) {
     if (is_wanted(static_cast<Kind>(i))) wanted.push_back(static_cast<Kind>(i));
   }
   return jni::new_local(thread, new_array_of(thread, element.get(thread), wanted.size(),
