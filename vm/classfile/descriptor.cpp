@@ -56,4 +56,9 @@ bool is_valid_class_name(std::string_view internal_name) {
   return Syntax(java_version::newest).is_class_name(internal_name);
 }
 
+uint32_t hash_signature(std::string_view name, std::string_view descriptor) {
+  const std::hash<std::string_view> hash;
+  return static_cast<uint32_t>(hash(name) * 31 + hash(descriptor));
+}
+
 }  // namespace fermata::vm

@@ -53,4 +53,6 @@ std::string external_class_name(std::string_view internal_name);
 // Takes any text. Array names are valid.
 bool is_valid_class_name(std::string_view internal_name);
 
+uint32_t hash_signature(std::string_view name, std::string_view descriptor);
+
 }  // namespace fermata::vm

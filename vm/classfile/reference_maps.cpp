@@ -5,6 +5,7 @@
 
 #include "classfile/bytecode.hpp"
 #include "classfile/descriptor.hpp"
+#include "classfile/handler_ranges.hpp"
 
 namespace fermata::vm {
 namespace {
@@ -16,7 +17,11 @@ uint32_t words_for(uint32_t bits) { return (bits + 63) / 64; }
 class Analysis {
  public:
   Analysis(const ConstantPool& constants, const MethodInfo& method, const Code& code, uint32_t bci)
-      : constants_(constants), code_(code), goal_(bci), block_at_(code.bytecode.size() + 1, none) {
+      : constants_(constants),
+        code_(code),
+        handlers_(code),
+        goal_(bci),
+        block_at_(code.bytecode.size() + 1, none) {
     find_blocks_and_locals(method);
     state_.resize(local_words_ + words_for(code.max_stack + 1));
     for_each_reference_argument(method, [&](uint32_t slot) { set(bit_of_local_[slot], true); });
@@ -143,8 +148,8 @@ class Analysis {
       }
       bci = next;
     }
-    for (const ExceptionHandler& handler : code_.handlers)
-      if (covers(handler, block.start)) flow_to(handler.target, thrown_.data(), 1);
+    handlers_.for_each_covering(
+        block.start, [&](const ExceptionHandler& handler) { flow_to(handler.target, thrown_.data(), 1); });
   }
 
   void execute(uint32_t bci, bool ends_block) {
@@ -172,6 +177,7 @@ class Analysis {
 
   const ConstantPool& constants_;
   const Code& code_;
+  const HandlerRanges handlers_;
   const uint32_t goal_;
   std::vector<uint32_t> block_at_, bit_of_local_;
   std::vector<Block> blocks_;

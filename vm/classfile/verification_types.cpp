@@ -69,22 +69,48 @@ bool TypeOracle::is_assignable(const SlotType& from, const SlotType& to) {
 }
 
 bool TypeOracle::is_superclass_name(std::string_view name) {
-  for (Handle above = hierarchy_.superclass(hierarchy_.current()); above != nullptr;
-       above = hierarchy_.superclass(above)) {
-    work_.spend_on(name);
-    if (hierarchy_.file_of(above).name() == name) return true;
+  work_.spend_on(name);
+  if (superclass_names_.empty()) {
+    for (Handle above = hierarchy_.superclass(hierarchy_.current()); above != nullptr;
+         above = hierarchy_.superclass(above)) {
+      superclass_names_.insert(hierarchy_.file_of(above).name());
+    }
   }
-  return false;
+  return superclass_names_.contains(name);
+}
+
+bool TypeOracle::is_direct_superinterface(const SlotType& type) {
+  work_.spend_on(type.name);
+  if (interface_names_.empty()) {
+    for (const uint16_t index : file_.interfaces) interface_names_.insert(file_.constants.text_of(index));
+  }
+  return !type.is_array() && interface_names_.contains(type.name);
+}
+
+template <typename Member>
+const Member* TypeOracle::find_among(const std::vector<Member>& members, NameAndType wanted) {
+  constexpr size_t most_scanned = 64;
+  const auto matches = [&](const Member& member) {
+    return member.name == wanted.name && member.descriptor == wanted.descriptor;
+  };
+  work_.spend(std::min(members.size(), most_scanned));
+  if (members.size() <= most_scanned) return HashIndex().find(members, 0, matches);
+  const auto [entry, is_new] = member_indices_.try_emplace(&members);
+  if (is_new)
+    entry->second.build(members,
+                        [](const Member& member) { return hash_signature(member.name, member.descriptor); });
+  return entry->second.find(members, hash_signature(wanted.name, wanted.descriptor), matches);
+}
+
+const MemberInfo* TypeOracle::find_member(const ClassFile& file, NameAndType wanted) {
+  if (wanted.descriptor.starts_with('(')) return find_among(file.methods, wanted);
+  return find_among(file.fields, wanted);
 }
 
 bool TypeOracle::is_protected_elsewhere(Handle holder, NameAndType member) {
   if (!is_subclass(hierarchy_.current(), holder)) return false;
-  const bool is_method = member.descriptor.starts_with('(');
   for (; holder != nullptr; holder = hierarchy_.superclass(holder)) {
-    const ClassFile& file = hierarchy_.file_of(holder);
-    work_.spend(is_method ? file.methods.size() : file.fields.size());
-    const MemberInfo* found = is_method ? static_cast<const MemberInfo*>(find_member(file.methods, member))
-                                        : find_member(file.fields, member);
+    const MemberInfo* found = find_member(hierarchy_.file_of(holder), member);
     if (found != nullptr)
       return (found->flags & access::is_protected) != 0 && !hierarchy_.is_in_current_package(holder);
   }

@@ -2,9 +2,11 @@
 #pragma once
 
 #include <unordered_map>
+#include <unordered_set>
 
 #include "classfile/byte_reader.hpp"
 #include "classfile/verifier.hpp"
+#include "support/hash_index.hpp"
 
 namespace fermata::vm {
 
@@ -66,12 +68,15 @@ class WorkLimit {
 class TypeOracle {
  public:
   TypeOracle(const ClassFile& file, ClassHierarchy& hierarchy, WorkLimit& work)
-      : current_type_(SlotType::of_class(file.name())), hierarchy_(hierarchy), work_(work) {}
+      : file_(file), current_type_(SlotType::of_class(file.name())), hierarchy_(hierarchy), work_(work) {}
 
   const SlotType& current_type() const { return current_type_; }
   bool is_assignable(const SlotType& from, const SlotType& to);
   // The protected check of JVMS 4.10.1.8, for a member that the code names through class `holder`.
   bool may_access(const SlotType& holder, NameAndType member, const SlotType& receiver);
+  bool is_direct_superinterface(const SlotType& type);
+  // A field or method that the file declares, or null.
+  const MemberInfo* find_member(const ClassFile& file, NameAndType wanted);
 
  private:
   using Handle = ClassHierarchy::Handle;
@@ -80,19 +85,18 @@ class TypeOracle {
   bool is_interface(Handle loaded);
   bool is_subclass(Handle loaded, Handle ancestor);
   bool is_superclass_name(std::string_view name);
+  template <typename Member>
+  const Member* find_among(const std::vector<Member>& members, NameAndType wanted);
   bool is_protected_elsewhere(Handle holder, NameAndType member);
 
+  const ClassFile& file_;
   const SlotType current_type_;
   ClassHierarchy& hierarchy_;
   WorkLimit& work_;
   std::unordered_map<std::string_view, Handle> loaded_;
+  // These are filled on first use.
+  std::unordered_set<std::string_view> superclass_names_, interface_names_;
+  std::unordered_map<const void*, HashIndex> member_indices_;  // By the address of a long list.
 };
-
-template <typename Member>
-const Member* find_member(const std::vector<Member>& members, NameAndType wanted) {
-  for (const Member& member : members)
-    if (member.name == wanted.name && member.descriptor == wanted.descriptor) return &member;
-  return nullptr;
-}
 
 }  // namespace fermata::vm

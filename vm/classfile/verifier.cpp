@@ -2,6 +2,7 @@
 #include "classfile/verifier.hpp"
 
 #include "classfile/descriptor.hpp"
+#include "classfile/handler_ranges.hpp"
 #include "classfile/syntax.hpp"
 #include "classfile/type_state.hpp"
 
@@ -45,6 +46,7 @@ class MethodVerifier {
         oracle_(oracle),
         work_(work),
         state_(method.code, map, oracle, work),
+        handlers_(method.code),
         starts_handler_range_(method.code.handlers.empty() ? 0 : bytecode_.size()) {
     for (const ExceptionHandler& handler : method.code.handlers) starts_handler_range_[handler.start] = true;
   }
@@ -83,9 +85,10 @@ class MethodVerifier {
     if (starts_handler_range_.empty()) return;
     if (version_seen_by_handlers_ == state_.locals_version() && !starts_handler_range_[bci_]) return;
     version_seen_by_handlers_ = state_.locals_version();
-    work_.spend(method_.code.handlers.size());
-    for (const ExceptionHandler& handler : method_.code.handlers)
-      if (covers(handler, bci_)) state_.check_throw(handler.target, caught_type(constants_, handler));
+    handlers_.for_each_covering(bci_, [&](const ExceptionHandler& handler) {
+      work_.spend(1);
+      state_.check_throw(handler.target, caught_type(constants_, handler));
+    });
   }
 
   void check_instruction() {
@@ -273,9 +276,8 @@ class MethodVerifier {
       SlotType receiver = state_.pop_reference();
       // A constructor may assign its class's own fields before it calls super().
       if (opcode_ == putfield && receiver.kind == SlotType::uninitialized_this &&
-          field.holder == oracle_.current_type()) {
-        work_.spend(file_.fields.size());
-        if (find_member(file_.fields, field) != nullptr) receiver = oracle_.current_type();
+          field.holder == oracle_.current_type() && oracle_.find_member(file_, field) != nullptr) {
+        receiver = oracle_.current_type();
       }
       if (!oracle_.is_assignable(receiver, field.holder))
         refuse_code("Expected {} as the field's holder, but found {}", field.holder.describe(),
@@ -291,10 +293,7 @@ class MethodVerifier {
   }
 
   void check_special_holder(const MemberReference& method) {
-    if (is_current_or_superclass(method.holder)) return;
-    work_.spend(file_.interfaces.size());
-    for (const uint16_t index : file_.interfaces)
-      if (method.holder == SlotType::of_class_constant(constants_, index)) return;
+    if (is_current_or_superclass(method.holder) || oracle_.is_direct_superinterface(method.holder)) return;
     if (!oracle_.is_assignable(oracle_.current_type(), method.holder) || method.tag == Tag::interface_method)
       refuse_code("invokespecial names {}, which is neither a superclass nor a direct superinterface",
                   method.holder.describe());
@@ -358,6 +357,7 @@ class MethodVerifier {
   TypeState state_;
   uint32_t bci_ = 0;
   Opcode opcode_ = nop;
+  const HandlerRanges handlers_;
   std::vector<bool> starts_handler_range_;
   uint32_t version_seen_by_handlers_ = 0;
   std::vector<std::string_view> parameters_;  // Kept between invocations for its capacity.

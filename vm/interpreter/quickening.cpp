@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "classfile/bytecode.hpp"
+#include "interpreter/slow_paths.hpp"
 #include "runtime/boxing.hpp"
 #include "runtime/core_classes.hpp"
 #include "runtime/exceptions.hpp"
@@ -131,9 +132,8 @@ class Quickener {
                       "declaring class",
                       kind, name(), klass_->external_name()));
     }
-    constexpr uint16_t first_strict_version = 53;
     const std::string_view initializer = as_static ? "<clinit>" : "<init>";
-    if (pool_.file->major_version >= first_strict_version && method_->name != initializer) {
+    if (pool_.file->major_version >= first_version_with_strict_finals && method_->name != initializer) {
       throw_new(thread_, errors::illegal_access,
                 fmt::format("Update to {} final field {} attempted from a different method ({}) than the "
                             "initializer method {} ",
@@ -206,6 +206,14 @@ class Quickener {
       throw_new(thread_, errors::no_such_method,
                 fmt::format("{}: method '{}' not found", referenced->external_name(),
                             external_method_name({}, resolved->name, resolved->descriptor)));
+    }
+    // What is wrong with the receiver comes before a failure to select among inherited interface methods.
+    const Object* receiver = top_[-resolved->argument_slots].as<Object*>();
+    if (receiver == nullptr && resolved->holder->is_interface() && resolved->holder != referenced)
+      throw_new(thread_, errors::null_pointer);
+    if (receiver != nullptr && klass_->is_interface() && !resolved->is_constructor() &&
+        !receiver->klass()->is_subtype_of(klass_)) {
+      throw_bad_special_receiver(thread_, receiver->klass(), klass_);
     }
     Method* method = select_special_method(thread_, klass_, referenced, resolved);
     if (method->is_constructor())

@@ -31,18 +31,20 @@ bool release_monitors(JavaThread& thread, Frame* frame) {
   return count == (frame->method->is_synchronized() ? 1 : 0);
 }
 
-// A failure to resolve the class replaces the exception, and the search goes on with that.
-bool catches(JavaThread& thread, const Method& method, uint16_t catch_type) {
-  if (catch_type == 0) return true;
+enum class Catch : uint8_t { caught, passed, replaced };
+
+// A failure to resolve the class replaces the exception.
+Catch try_to_catch(JavaThread& thread, const Method& method, uint16_t catch_type) {
+  if (catch_type == 0) return Catch::caught;
   if (const Class* caught = class_if_resolved(method, catch_type))
-    return thread.pending_exception->klass()->is_subtype_of(caught);
+    return thread.pending_exception->klass()->is_subtype_of(caught) ? Catch::caught : Catch::passed;
   const Root exception(thread, take_pending_exception(thread));
   try {
     const Class* caught = resolve_class(thread, Pool(method), catch_type);
     thread.pending_exception = exception.get();
-    return exception->klass()->is_subtype_of(caught);
+    return exception->klass()->is_subtype_of(caught) ? Catch::caught : Catch::passed;
   } catch (const JavaException&) {
-    return false;
+    return Catch::replaced;
   }
 }
 
@@ -52,10 +54,23 @@ Instruction* find_handler(JavaThread& thread, const Frame& frame) {
   const Operation operation = operation_of(frame.pc);
   if (operation == Operation::enter_synchronized || operation == Operation::count_call) return nullptr;
   // A redefinition may change the frame's method meanwhile, but not its code.
-  for (const ExceptionHandler& handler : frame.method->code->handlers) {
-    if (covers(handler, frame.bci()) && catches(thread, *frame.method, handler.catch_type)) {
-      return translation_of(*frame.method).at(handler.target);
-    }
+  const std::span handlers = frame.method->code->handlers;
+  std::vector<bool> has_failed;
+  uint32_t bci = frame.bci();
+  for (size_t next = 0; next < handlers.size();) {
+    thread.poll();
+    const size_t index = next++;
+    const ExceptionHandler& handler = handlers[index];
+    if (!covers(handler, bci) || (!has_failed.empty() && has_failed[index])) continue;
+    const Catch outcome = try_to_catch(thread, *frame.method, handler.catch_type);
+    if (outcome == Catch::caught) return translation_of(*frame.method).at(handler.target);
+    if (outcome == Catch::passed) continue;
+    // As in HotSpot, the new exception counts as thrown by the handler's first instruction. Each handler
+    // fails only once, since it may cover itself.
+    has_failed.resize(handlers.size());
+    has_failed[index] = true;
+    bci = handler.target;
+    next = 0;
   }
   return nullptr;
 }
@@ -124,13 +139,15 @@ Object* new_multi_array_from(JavaThread& thread, Class* array_class, const Slot*
   return new_multi_array(thread, array_class, std::span(lengths).first(dimensions));
 }
 
-Method* follow_linker(JavaThread& thread, const Method& linker, Slot*& top) {
+Method* follow_linker(JavaThread& thread, const Method& linker, Slot*& top, Slot* loose_arguments) {
   auto* const receiver = top[-linker.argument_slots].as<Object*>();
   if (linker.linker == Linker::invoke_basic) return entry_of_method_handle(receiver);
   auto* target = static_cast<Method*>(member_name_target.get((--top)->as<Ref>()));
   if (linker.linker == Linker::to_static) return target;
   if (receiver == nullptr) throw_new(thread, errors::null_pointer);
-  return linker.linker == Linker::to_special ? target : select_method(thread, receiver->klass(), target);
+  return linker.linker == Linker::to_special
+             ? target
+             : select_method(thread, receiver->klass(), target, loose_arguments);
 }
 
 void prepare_to_return(JavaThread& thread) {

@@ -22,8 +22,9 @@ void store_value(Type type, void* address, Slot value, bool is_volatile);
 // The lengths end at `top`.
 Object* new_multi_array_from(JavaThread& thread, Class* array_class, const Slot* top, int dimensions);
 
-// The method that a linker calls. Takes a trailing MemberName off the operands.
-Method* follow_linker(JavaThread& thread, const Method& linker, Slot*& top);
+// The method that a linker calls. Takes a trailing MemberName off the operands. See select_method for
+// `loose_arguments`.
+Method* follow_linker(JavaThread& thread, const Method& linker, Slot*& top, Slot* loose_arguments = nullptr);
 
 // Before the top frame returns. Throws IllegalMonitorStateException if its locking was unbalanced, and the
 // StackOverflowError that it has put off.

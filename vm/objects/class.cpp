@@ -28,13 +28,9 @@ size_t class_space_used = class_stride;  // No class has id 0.
 void* vacant_classes = nullptr;          // Each holds the address of the next.
 
 template <typename T>
-T* find_member(std::vector<T>& members, std::string_view name, std::string_view descriptor) {
-  const uint32_t hash = hash_signature(name, descriptor);
-  for (T& member : members) {
-    if (member.signature_hash == hash && member.name == name && member.descriptor == descriptor)
-      return &member;
-  }
-  return nullptr;
+T* find_member(std::vector<T>& members, const HashIndex& index, const Member& like) {
+  return index.find(members, like.signature_hash,
+                    [&](const T& member) { return member.has_signature_of(like); });
 }
 
 }  // namespace
@@ -69,17 +65,18 @@ bool Class::is_record() const {
   return is_final() && file != nullptr && file->record_components && super->name == "java/lang/Record";
 }
 
+const InterfaceTable* Class::find_interface_table(const Class* interface) const {
+  return interface_index.find(interface_tables, interface->id,
+                              [&](const InterfaceTable& table) { return table.interface == interface; });
+}
+
 bool Class::is_subtype_by_search(const Class* other) const {
-  if (other->is_interface()) {
-    for (const InterfaceTable& table : interface_tables) {
-      if (table.interface == other) return true;
-    }
-    return false;
-  }
+  if (other->is_interface()) return find_interface_table(other) != nullptr;
   if (other->is_array()) return is_array() && component->is_subtype_of(other->component);
-  const Class* ancestor = super;
-  while (ancestor != nullptr && ancestor != other) ancestor = ancestor->super;
-  return ancestor != nullptr;
+  const Class* ancestor = this;
+  while (ancestor->depth > other->depth)
+    ancestor = ancestor->far_ancestor->depth >= other->depth ? ancestor->far_ancestor : ancestor->super;
+  return ancestor == other;
 }
 
 Class* Class::element() { return is_array() ? component->element() : this; }
@@ -106,11 +103,17 @@ std::string Class::descriptor() const {
 }
 
 Method* Class::find_method(std::string_view method_name, std::string_view method_descriptor) {
-  return find_member(methods, method_name, method_descriptor);
+  return find_method(signature_of(method_name, method_descriptor));
 }
 
 Field* Class::find_field(std::string_view field_name, std::string_view field_descriptor) {
-  Field* field = find_member(fields, field_name, field_descriptor);
+  return find_field(signature_of(field_name, field_descriptor));
+}
+
+Method* Class::find_method(const Member& like) { return find_member(methods, method_index, like); }
+
+Field* Class::find_field(const Member& like) {
+  Field* field = find_member(fields, field_index, like);
   return field != nullptr && field->info != nullptr ? field : nullptr;
 }
 

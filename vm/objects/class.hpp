@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "objects/members.hpp"
+#include "support/hash_index.hpp"
 
 namespace fermata::vm {
 
@@ -46,8 +47,10 @@ struct Class {
   static constexpr uint32_t display_size = 8;
 
   DispatchEntry* virtual_table = nullptr;
-  std::vector<InterfaceTable> interface_tables;  // One for every superinterface, direct or not.
-  const InterfaceTable *first_table = nullptr, *tables_end = nullptr;  // The same, for compiled code.
+  // One for every superinterface: depth first from the direct ones, and then those of the superclass.
+  std::vector<InterfaceTable> interface_tables;
+  // The same, for the fast paths that scan them. Empty if the class has_many_interfaces.
+  const InterfaceTable *first_table = nullptr, *tables_end = nullptr;
   uint32_t id;
   uint32_t instance_size = 0;
   Shape shape = Shape::plain;
@@ -56,8 +59,11 @@ struct Class {
   Type type = Type::reference;
   // Where subclasses list this class in their display. The spare last place, always null, if nowhere.
   uint8_t display_index = display_size;
-  bool is_hidden = false, has_finalizer = false;
+  bool is_hidden = false, has_finalizer = false, has_many_interfaces = false;
+  bool declares_default_method = false;  // Or a private one with a receiver. Only in an interface.
+  SubclassFact has_finalizable_subclass{false};
   uint16_t flags = 0;
+  uint16_t major_version = 0;  // Of the first file.
   std::array<Class*, display_size + 1> display{};
   Class* component = nullptr;
   std::vector<uint32_t> reference_offsets;  // Inherited ones too, but not Reference.referent.
@@ -80,6 +86,10 @@ struct Class {
   std::shared_ptr<ClassFile> file;
   std::vector<Field> fields;    // In file order, then those that the VM adds.
   std::vector<Method> methods;  // In the order of the first file.
+  HashIndex field_index, method_index, interface_index;
+  // The number of superclasses, and one of them by which any other is reached in logarithmically many steps.
+  uint32_t depth = 0;
+  const Class* far_ancestor = this;
   std::atomic<Class*> array_class{nullptr};
   std::atomic<Class*> nest_host{nullptr};
   // What each constant resolved to: a Class, Field, Method or reference cell. See runtime/resolution.hpp.
@@ -122,6 +132,11 @@ struct Class {
   // Declared here, not inherited. Null if absent.
   Method* find_method(std::string_view method_name, std::string_view method_descriptor);
   Field* find_field(std::string_view field_name, std::string_view field_descriptor);
+  // The same, with the name and descriptor of another member.
+  Method* find_method(const Member& like);
+  Field* find_field(const Member& like);
+  // Null unless the interface is a proper supertype.
+  const InterfaceTable* find_interface_table(const Class* interface) const;
 
   size_t array_size(size_t length) const {
     return align_up(Object::elements_offset + (length << element_shift), 8);

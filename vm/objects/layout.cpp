@@ -3,12 +3,25 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <unordered_set>
 
 #include "classfile/descriptor.hpp"
+#include "objects/inheritance.hpp"
 #include "objects/loader.hpp"
 
 namespace fermata::vm {
 namespace {
+
+// Longer lists get an index.
+constexpr size_t most_members_scanned = 24, most_interfaces_scanned = 128;
+
+using Facts = std::vector<const SubclassFact*>;
+
+// Pairs with the compiler's loads, through the lock that Compiler::note_subclass takes.
+void establish(SubclassFact& fact, Facts& established) {
+  fact.store(true, std::memory_order_relaxed);
+  established.push_back(&fact);
+}
 
 struct AddedField {
   std::string_view holder, name, descriptor;
@@ -90,6 +103,8 @@ uint32_t place_fields(Class& klass, bool statics, uint32_t offset, std::vector<u
 
 void lay_out_fields(Class& klass) {
   describe_fields(klass);
+  if (klass.fields.size() > most_members_scanned)
+    klass.field_index.build(klass.fields, &Field::signature_hash);
   const Class* super = klass.super;
   if (super != nullptr) {
     klass.reference_offsets = super->reference_offsets;
@@ -108,71 +123,102 @@ void lay_out_fields(Class& klass) {
   klass.statics_size = align_up(place_fields(klass, true, 0, klass.static_reference_offsets), 8);
 }
 
-bool is_visible_everywhere(const Method& method) { return method.is_public() || method.is_protected(); }
-
-// A method shares the place of one that it overrides only if every receiver selects the same for both. That
-// holds when both are visible everywhere; package-private methods keep a place each.
-int32_t inherited_table_index(const Method& method) {
-  const Class& klass = *method.holder;
-  for (Class* ancestor = klass.super; ancestor != nullptr; ancestor = ancestor->super) {
-    for (Method& inherited : ancestor->methods) {
-      if (inherited.signature_hash != method.signature_hash || inherited.name != method.name ||
-          inherited.descriptor != method.descriptor || inherited.is_private() || inherited.is_static()) {
-        continue;
-      }
-      if (inherited.is_final() && (is_visible_everywhere(inherited) || klass.is_in_package_of(ancestor))) {
-        throw ClassFileError{"java/lang/IncompatibleClassChangeError",
-                             fmt::format("class {} overrides final method {}.{}{}", klass.external_name(),
-                                         ancestor->external_name(), method.name, method.descriptor)};
-      }
-      // Pairs with the compiler's loads, through the lock that Compiler::note_subclass takes.
-      if (!klass.is_interface()) inherited.is_overridden.store(true, std::memory_order_relaxed);
-      if (is_visible_everywhere(method) && is_visible_everywhere(inherited)) return inherited.table_index;
-    }
-  }
-  return Method::not_dispatched;
-}
-
-void lay_out_methods(Class& klass, MethodEntry interpreted_entry, MethodEntry native_entry) {
+void describe_methods(Class& klass, MethodEntry interpreted_entry, MethodEntry native_entry) {
   klass.methods = std::vector<Method>(klass.file->methods.size());
   for (size_t index = 0; index < klass.methods.size(); ++index) {
     Method& method = klass.methods[index];
     describe_method(method, &klass, klass.file->methods[index]);
     // No partner: the class is not published yet.
     method.entry.store(method.is_native() ? native_entry : interpreted_entry, std::memory_order_relaxed);
-    if (method.is_static() || method.is_private() || method.is_constructor()) continue;
-    const int32_t inherited = inherited_table_index(method);
-    if (klass.is_interface()) {
-      method.table_index = static_cast<int32_t>(index);
-    } else if (!method.is_final() && (!klass.is_final() || method.is_abstract())) {
-      method.table_index =
-          inherited != Method::not_dispatched ? inherited : static_cast<int32_t>(klass.virtual_table_size++);
+    klass.declares_default_method |= klass.is_interface() && !method.is_abstract() && !method.is_static();
+  }
+  if (klass.methods.size() > most_members_scanned)
+    klass.method_index.build(klass.methods, &Method::signature_hash);
+}
+
+// For each virtual method, the nearest one of a superclass with its name and descriptor, or null.
+std::vector<Method*> find_nearest_namesakes(Class& klass) {
+  std::vector<Method*> nearest(klass.methods.size());
+  const auto note = [&](const Method* own, Method* inherited) {
+    if (own == nullptr || inherited == nullptr || !own->is_virtual() || !inherited->is_virtual()) return;
+    if (inherited->is_final() && can_override(&klass, *inherited)) {
+      throw ClassFileError{"java/lang/IncompatibleClassChangeError",
+                           fmt::format("class {} overrides final method {}.{}{}", klass.external_name(),
+                                       inherited->holder->external_name(), own->name, own->descriptor)};
+    }
+    if (nearest[own->index()] == nullptr) nearest[own->index()] = inherited;
+  };
+  for (Class* ancestor = klass.super; ancestor != nullptr; ancestor = ancestor->super) {
+    // Either list can be long, so go through the shorter.
+    if (klass.methods.size() < ancestor->methods.size()) {
+      for (const Method& own : klass.methods) note(&own, ancestor->find_method(own));
+    } else {
+      for (Method& inherited : ancestor->methods) note(klass.find_method(inherited), &inherited);
     }
   }
+  return nearest;
+}
+
+void assign_table_indices(Class& klass, Facts& established) {
+  const std::vector<Method*> nearest = find_nearest_namesakes(klass);
+  for (Method& method : klass.methods) {
+    if (!method.is_virtual()) continue;
+    if (klass.is_interface()) {
+      method.table_index = static_cast<int32_t>(method.index());
+      continue;
+    }
+    // Those further up have been marked for the nearest one's sake.
+    Method* inherited = nearest[method.index()];
+    if (inherited != nullptr) establish(inherited->is_overridden, established);
+    if (method.is_final() || (klass.is_final() && !method.is_abstract())) continue;
+    // Two methods share a place only if every receiver selects the same for both. That holds when both are
+    // visible to subclasses; package-private methods keep a place each.
+    const bool shares =
+        inherited != nullptr && inherited->is_visible_to_subclasses() && method.is_visible_to_subclasses();
+    method.table_index = shares ? inherited->table_index : static_cast<int32_t>(klass.virtual_table_size++);
+  }
+}
+
+void note_finalizer(Class& klass, Facts& established) {
   const Method* finalizer = klass.find_method("finalize", "()V");
   if (finalizer != nullptr && !finalizer->is_static()) {
     klass.has_finalizer = finalizer->code->bytecode.size() != 1;  // More than a bare return.
   } else if (klass.super != nullptr) {
     klass.has_finalizer = klass.super->has_finalizer;
   }
+  if (!klass.has_finalizer || klass.is_interface()) return;
+  for (Class* above = klass.super; above != nullptr && !above->has_finalizer; above = above->super)
+    establish(above->has_finalizable_subclass, established);
 }
 
-void lay_out_tables(Class& klass) {
+void list_superinterfaces(Class& klass) {
   std::vector<InterfaceTable>& tables = klass.interface_tables;
+  std::unordered_set<const Class*> late;  // Those beyond the ones that are scanned.
   const auto add = [&](Class* interface) {
-    if (std::ranges::find(tables, interface, &InterfaceTable::interface) == tables.end()) {
-      tables.push_back({interface, nullptr});
-    }
+    const std::span early = std::span(tables).first(std::min(tables.size(), most_members_scanned));
+    if (std::ranges::find(early, interface, &InterfaceTable::interface) != early.end()) return false;
+    if (early.size() == most_members_scanned && !late.insert(interface).second) return false;
+    tables.push_back({interface, nullptr});
+    return true;
   };
   for (Class* interface : klass.interfaces) {
-    add(interface);
+    if (!add(interface)) continue;
     for (const InterfaceTable& table : interface->interface_tables) add(table.interface);
   }
   if (klass.super != nullptr) {
     for (const InterfaceTable& table : klass.super->interface_tables) add(table.interface);
   }
+  klass.has_many_interfaces = tables.size() > most_interfaces_scanned;
+  if (klass.has_many_interfaces) {
+    klass.interface_index.build(tables, [](const InterfaceTable& table) { return table.interface->id; });
+    return;
+  }
   klass.first_table = tables.data();
   klass.tables_end = tables.data() + tables.size();
+}
+
+void lay_out_tables(Class& klass) {
+  std::vector<InterfaceTable>& tables = klass.interface_tables;
   // Nothing is dispatched on a type that has no instances.
   if (klass.is_abstract() && !klass.is_array()) return;
 
@@ -186,18 +232,28 @@ void lay_out_tables(Class& klass) {
 }
 
 void lay_out_display(Class& klass) {
-  if (klass.super != nullptr) klass.display = klass.super->display;
-  if (klass.is_interface() || klass.is_array()) return;
-  const auto depth = std::ranges::find(klass.display, nullptr) - klass.display.begin();
-  if (depth == Class::display_size) return;
-  klass.display_index = static_cast<uint8_t>(depth);
-  klass.display[depth] = &klass;
+  if (const Class* super = klass.super) {
+    klass.display = super->display;
+    klass.depth = super->depth + 1;
+    // Two leaps of one length are joined, as in a skew binary number.
+    const Class* far = super->far_ancestor;
+    klass.far_ancestor =
+        super->depth - far->depth == far->depth - far->far_ancestor->depth ? far->far_ancestor : super;
+  }
+  if (klass.is_interface() || klass.is_array() || klass.depth >= Class::display_size) return;
+  klass.display_index = static_cast<uint8_t>(klass.depth);
+  klass.display[klass.depth] = &klass;
 }
 
 }  // namespace
 
 void describe_method(Method& method, Class* holder, const MethodInfo& info) {
   describe_member(method, holder, info.name, info.descriptor, info.flags);
+  describe_code(method, info);
+}
+
+void describe_code(Method& method, const MethodInfo& info) {
+  method.flags = info.flags;
   method.info = &info;
   method.code = &info.code;
   method.argument_slots = info.argument_slots;
@@ -208,15 +264,22 @@ void describe_method(Method& method, Class* holder, const MethodInfo& info) {
   method.result_slots = slot_count(method.result_type);
 }
 
-void lay_out_class(Class& klass, MethodEntry interpreted_entry, MethodEntry native_entry) {
+std::vector<const SubclassFact*> lay_out_class(Class& klass, MethodEntry interpreted_entry,
+                                               MethodEntry native_entry) {
+  Facts established;
   if (klass.super != nullptr) klass.virtual_table_size = klass.super->virtual_table_size;
   if (klass.file != nullptr) {
     klass.resolved = std::vector<std::atomic<void*>>(klass.constants().size());
+    klass.major_version = klass.file->major_version;
     lay_out_fields(klass);
-    lay_out_methods(klass, interpreted_entry, native_entry);
+    describe_methods(klass, interpreted_entry, native_entry);
+    assign_table_indices(klass, established);
+    note_finalizer(klass, established);
   }
+  list_superinterfaces(klass);
   lay_out_tables(klass);
   lay_out_display(klass);
+  return established;
 }
 
 }  // namespace fermata::vm

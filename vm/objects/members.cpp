@@ -2,15 +2,9 @@
 
 #include <fmt/core.h>
 
-#include "classfile/descriptor.hpp"
 #include "objects/class_history.hpp"
 
 namespace fermata::vm {
-
-uint32_t hash_signature(std::string_view name, std::string_view descriptor) {
-  const std::hash<std::string_view> hash;
-  return static_cast<uint32_t>(hash(name) * 31 + hash(descriptor));
-}
 
 bool Field::is_trusted_final() const {
   return is_final() && (is_static() || holder->is_hidden || holder->is_record());

@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "classfile/class_file.hpp"
+#include "classfile/descriptor.hpp"
 #include "objects/method_ids.hpp"
 #include "objects/slot.hpp"
 
@@ -27,9 +28,19 @@ struct Member {
   bool is_private() const { return (flags & access::is_private) != 0; }
   bool is_static() const { return (flags & access::is_static) != 0; }
   bool is_final() const { return (flags & access::is_final) != 0; }
+  bool is_visible_to_subclasses() const { return is_public() || is_protected(); }
+  bool has_signature_of(const Member& other) const {
+    return signature_hash == other.signature_hash && name == other.name && descriptor == other.descriptor;
+  }
 };
 
-uint32_t hash_signature(std::string_view name, std::string_view descriptor);
+// Something to search for.
+inline Member signature_of(std::string_view name, std::string_view descriptor) {
+  return {.name = name, .descriptor = descriptor, .signature_hash = hash_signature(name, descriptor)};
+}
+
+// False until a class is laid out that makes it true. Compiled code may assume that it stays false.
+using SubclassFact = std::atomic<bool>;
 
 struct Field : Member {
   const FieldInfo* info = nullptr;  // Null for a field that the VM adds; Java code cannot see those.
@@ -87,7 +98,7 @@ struct Method : Member {
   bool forbids_shortcuts = false;
   // The place in the virtual table, or in the holder's interface table.
   int32_t table_index = not_dispatched;
-  std::atomic<bool> is_overridden{false};                // By any class that has been laid out.
+  SubclassFact is_overridden{false};
   std::atomic<bool> is_never_compiled{false};            // Change it within Compiler::without_compiled_code.
   std::atomic<uint16_t> compiled_size{0};                // In bytes, of its latest code.
   std::atomic<Instruction*> first_instruction{nullptr};  // Set once the method is translated.
@@ -110,6 +121,8 @@ struct Method : Member {
   // The method itself, or the one that it is an obsolete copy of.
   Method& newest() const;
   bool is_constructor() const { return name == "<init>"; }
+  // Whether it can override, or be overridden.
+  bool is_virtual() const { return !is_static() && !is_private() && !is_constructor(); }
   bool is_class_initializer() const { return name == "<clinit>"; }
   bool has_annotation(uint8_t annotation) const { return (info->vm_annotations & annotation) != 0; }
   // Left out of stack traces.

@@ -51,9 +51,7 @@ Class* find_nest_host(JavaThread& thread, Class* klass) {
   try {
     Class* host = resolve_class(thread, klass, klass->file->nest_host);
     const bool is_listed = host->file != nullptr && host->is_in_package_of(klass) &&
-                           std::ranges::any_of(host->file->nest_members, [&](uint16_t index) {
-                             return host->constants().text_of(index) == klass->name;
-                           });
+                           lists_class(thread, host, host->file->nest_members, *klass);
     return is_listed ? host : klass;
   } catch (const JavaException&) {
     if (is_instance_of(thread.pending_exception, "java/lang/VirtualMachineError")) throw;
@@ -68,14 +66,15 @@ bool can_access_member(JavaThread& thread, Class* accessor, Class* referenced, c
   if (member.is_private()) return nest_host_of(thread, accessor) == nest_host_of(thread, holder);
   if (accessor->is_in_package_of(holder)) return true;
   if (referenced->is_array() && member.name == "clone") return true;
-  return member.is_protected() && accessor->is_subtype_of(holder) &&
+  return member.is_protected() && !accessor->is_interface() && accessor->is_subtype_of(holder) &&
          (member.is_static() || referenced->is_subtype_of(accessor) || accessor->is_subtype_of(referenced));
 }
 
 [[noreturn]] void throw_inaccessible(JavaThread& thread, Class* accessor, const Member& member,
                                      std::string_view what) {
   throw_new(thread, errors::illegal_access,
-            fmt::format("class {} tried to access {}{} ({})", accessor->external_name(),
+            fmt::format("class {} tried to access {}{}{} ({})", accessor->external_name(),
+                        (member.flags & access::is_abstract) != 0 ? "abstract " : "",
                         member.is_private()     ? "private "
                         : member.is_protected() ? "protected "
                                                 : "",
@@ -91,6 +90,14 @@ std::string describe_place(const Class* klass) {
 }
 
 }  // namespace
+
+bool lists_class(JavaThread& thread, const Pool& pool, std::span<const uint16_t> indices,
+                 const Class& klass) {
+  return std::ranges::any_of(indices, [&](uint16_t index) {
+    thread.poll();
+    return pool.constants().text_of(index) == klass.name;
+  });
+}
 
 Class* nest_host_of(JavaThread& thread, Class* klass) {
   // The release store pairs with the acquire load. Racing threads find the same host.

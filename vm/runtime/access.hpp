@@ -4,8 +4,12 @@
 #include <string>
 
 #include "runtime/java_thread.hpp"
+#include "runtime/pool.hpp"
 
 namespace fermata::vm {
+
+// Whether one of the class constants has the name of `klass`. Loads nothing.
+bool lists_class(JavaThread& thread, const Pool& pool, std::span<const uint16_t> indices, const Class& klass);
 
 // Never null: a class whose claim fails is its own host. Throws only VirtualMachineErrors.
 Class* nest_host_of(JavaThread& thread, Class* klass);

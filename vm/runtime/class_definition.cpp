@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <ranges>
 
 #include "classfile/descriptor.hpp"
 #include "objects/layout.hpp"
@@ -47,29 +48,43 @@ void check_name(JavaThread& thread, const Definition& definition, std::string_vi
   }
 }
 
-bool permits(const Class& sealed, const Class& klass) {
-  if (!sealed.file->permitted_subclasses) return true;
+bool permits(JavaThread& thread, Class& sealed, const Class& klass) {
+  const Pool pool(&sealed);
+  if (!pool.file->permitted_subclasses) return true;
   return sealed.module == klass.module && (klass.is_public() || klass.is_in_package_of(&sealed)) &&
-         std::ranges::any_of(*sealed.file->permitted_subclasses,
-                             [&](uint16_t index) { return sealed.constants().text_of(index) == klass.name; });
+         lists_class(thread, pool, *pool.file->permitted_subclasses, klass);
+}
+
+[[noreturn]] void refuse_supertype(JavaThread& thread, const char* error, const Class& klass,
+                                   std::string_view relation, const Class* super,
+                                   std::string_view remark = {}) {
+  throw_new(thread, error,
+            fmt::format("class {} {} {}{}", klass.external_name(), relation, super->external_name(), remark));
 }
 
 Class* load_supertype(JavaThread& thread, Class& klass, uint16_t index, bool as_interface) {
+  thread.poll();
   Class* super = load_class(thread, klass.loader, klass.constants().text_of(index));
-  const auto refuse = [&](const char* java_class, std::string_view relation, std::string_view remark = {}) {
-    throw_new(
-        thread, java_class,
-        fmt::format("class {} {} {}{}", klass.external_name(), relation, super->external_name(), remark));
-  };
+  if (as_interface && !super->is_interface()) {
+    refuse_supertype(thread, errors::incompatible_class_change, klass, "can not implement", super,
+                     fmt::format(", because it is not an interface ({})", describe_origin(super)));
+  }
+  if (!as_interface && super->is_interface())
+    refuse_supertype(thread, errors::incompatible_class_change, klass, "has interface", super,
+                     " as super class");
+  return super;
+}
+
+void check_supertype(JavaThread& thread, Class& klass, Class* super) {
+  thread.poll();
+  const bool as_interface = super->is_interface();
   const char* const incompatible = errors::incompatible_class_change;
-  if (as_interface && !super->is_interface())
-    refuse(incompatible, "can not implement",
-           fmt::format(", because it is not an interface ({})", describe_origin(super)));
-  if (!as_interface && super->is_interface()) refuse(incompatible, "has interface", " as super class");
-  if (super->is_final()) refuse(incompatible, "cannot inherit from final class");
-  if (!permits(*super, klass)) {
-    refuse(incompatible,
-           as_interface ? "cannot implement sealed interface" : "cannot inherit from sealed class");
+  if (super->is_final())
+    refuse_supertype(thread, incompatible, klass, "cannot inherit from final class", super);
+  if (!permits(thread, *super, klass)) {
+    refuse_supertype(thread, incompatible, klass,
+                     as_interface ? "cannot implement sealed interface" : "cannot inherit from sealed class",
+                     super);
   }
   const bool extends_accessor = is_reflection_accessor(super);
   if (extends_accessor ? !klass.loader->is_boot() && !is_accessor_loader(klass.loader)
@@ -79,11 +94,12 @@ Class* load_supertype(JavaThread& thread, Class& klass, uint16_t index, bool as_
                 (as_interface ? "superinterface check failed: " : "superclass access check failed: ") +
                     describe_module_refusal(thread, &klass, super));
     }
-    refuse(errors::illegal_access,
-           as_interface ? "cannot access its superinterface" : "cannot access its superclass",
-           fmt::format(" ({})", describe_origins(&klass, super)));
+    refuse_supertype(thread, errors::illegal_access, klass,
+                     as_interface           ? "cannot access its superinterface"
+                     : super->is_abstract() ? "cannot access its abstract superclass"
+                                            : "cannot access its superclass",
+                     super, fmt::format(" ({})", describe_origins(&klass, super)));
   }
-  return super;
 }
 
 void load_supertypes(JavaThread& thread, Class& klass) {
@@ -97,6 +113,18 @@ void load_supertypes(JavaThread& thread, Class& klass) {
   for (const uint16_t index : file.interfaces)
     klass.interfaces.push_back(load_supertype(thread, klass, index, true));
   if (file.super_class != 0) klass.super = load_supertype(thread, klass, file.super_class, false);
+  // In HotSpot's order, which shows when more than one check fails.
+  if (klass.super != nullptr) check_supertype(thread, klass, klass.super);
+  for (Class* interface : std::views::reverse(klass.interfaces)) check_supertype(thread, klass, interface);
+}
+
+void lay_out(JavaThread& thread, Class& klass) {
+  std::vector<const SubclassFact*> established;
+  {
+    const BlockedScope blocked(thread);
+    established = lay_out_class(klass, execution_hooks.interpret, execution_hooks.bind_native);
+  }
+  if (compiler != nullptr) compiler->note_subclass(thread, established);
 }
 
 // The class is not published yet, so the stores to its atomics have no partners.
@@ -118,10 +146,9 @@ std::unique_ptr<Class> derive_class(JavaThread& thread, const Definition& defini
     klass->nest_host = definition.nest_host != nullptr ? definition.nest_host : klass.get();
   }
   load_supertypes(thread, *klass);
-  lay_out_class(*klass, execution_hooks.interpret, execution_hooks.bind_native);
+  lay_out(thread, *klass);
   // HotSpot maps the classes of java.base from a shared archive, outside the limit. They cannot leak.
   if (!definition.may_race || klass->module != core.java_base) charge_metaspace(thread, *klass);
-  if (compiler != nullptr) compiler->note_subclass(thread, klass.get());
   klass->resolved[klass->file->this_class] = klass.get();
   if (!klass->loader->is_boot() || definition.is_hidden) return klass;
   execution_hooks.bind_builtins(klass.get());

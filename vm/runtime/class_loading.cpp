@@ -46,10 +46,27 @@ Class* load_from_boot_path(JavaThread& thread, std::string_view name) {
   return core.boot_loader->classes.at(name);
 }
 
+// A call of loadClass that has not returned.
+struct PendingRequest {
+  const Loader* loader;  // Null if it is parallel capable: HotSpot lets such a loader ask again.
+  std::string_view name;
+  const PendingRequest* outer;
+};
+
+constinit thread_local const PendingRequest* innermost_request = nullptr;
+
 Class* load_through_java(JavaThread& thread, Loader* loader, std::string_view name) {
   const Root object(thread, loader->object);
   const MonitorScope lock(thread, loading_lock_of(loader));
   if (Class* known = find_loaded_class(loader, name)) return known;
+  const PendingRequest request{loading_lock_of(loader) != nullptr ? loader : nullptr, name,
+                               innermost_request};
+  for (const PendingRequest* outer = request.outer; outer != nullptr; outer = outer->outer) {
+    if (outer->loader == loader && outer->name == name)
+      throw_new(thread, "java/lang/ClassCircularityError", name);
+  }
+  innermost_request = &request;
+  const ScopeExit answered([&] { innermost_request = request.outer; });
   const Root java_name(thread, new_string(thread, external_class_name(name)));
   const Ref mirror = load_class_method.call_virtual<Ref>(thread, object, java_name);
   if (mirror == nullptr || class_of_mirror(mirror)->name != name || class_of_mirror(mirror)->is_primitive())

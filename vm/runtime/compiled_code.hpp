@@ -171,7 +171,7 @@ class Compiler {
   virtual void note_trap(CompiledMethod& code, const Site& site) = 0;
 
   // Each returns once no thread can run code that assumed otherwise. The class has no instance yet.
-  virtual void note_subclass(JavaThread& thread, const Class* klass) = 0;
+  virtual void note_subclass(JavaThread& thread, std::span<const SubclassFact* const> established) = 0;
   virtual void note_new_target(JavaThread& thread, Ref call_site) = 0;
 
   // Discards all code and dooms every compiled frame. Nothing is compiled until `change` has returned.

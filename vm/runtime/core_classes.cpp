@@ -73,9 +73,12 @@ Ref module_object_of(const Class* klass) {
 
 Ref create_mirror(JavaThread& thread, Class* klass) {
   const uint32_t statics_start = core.klass->instance_size;
+  if (klass->statics_size != 0) {
+    const BlockedScope blocked(thread);
+    for (Field& field : klass->fields) field.offset += field.is_static() ? statics_start : 0;
+    for (uint32_t& offset : klass->static_reference_offsets) offset += statics_start;
+  }
   const Ref mirror = new_pinned_object(thread, core.klass, statics_start + klass->statics_size);
-  for (Field& field : klass->fields) field.offset += field.is_static() ? statics_start : 0;
-  for (uint32_t& offset : klass->static_reference_offsets) offset += statics_start;
   klass->mirror_object = mirror;
   // Pairs with class_of_mirror in the marker.
   mirrored_class.atomic(mirror).store(klass, std::memory_order_release);

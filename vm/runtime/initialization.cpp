@@ -6,12 +6,14 @@
 
 #include <algorithm>
 
+#include "objects/inheritance.hpp"
 #include "objects/loader.hpp"
 #include "runtime/allocation.hpp"
 #include "runtime/boxing.hpp"
 #include "runtime/calls.hpp"
 #include "runtime/events.hpp"
 #include "runtime/link_records.hpp"
+#include "runtime/loader_constraints.hpp"
 #include "runtime/resolution.hpp"
 #include "runtime/stack_trace.hpp"
 #include "runtime/strings.hpp"
@@ -68,6 +70,7 @@ bool claim(JavaThread& thread, Class* klass) {
 
 void set_constant_fields(JavaThread& thread, Class* klass) {
   for (const Field& field : klass->fields) {
+    thread.poll();
     const uint16_t index = field.info != nullptr ? field.info->constant_value : 0;
     if (index == 0) continue;
     if (field.type == Type::reference) {
@@ -81,19 +84,22 @@ void set_constant_fields(JavaThread& thread, Class* klass) {
   }
 }
 
-void initialize_superinterfaces(JavaThread& thread, const Class* klass) {
-  check_native_stack(thread);
-  for (Class* interface : klass->interfaces) {
-    initialize_superinterfaces(thread, interface);
-    const auto has_body = [](const Method& method) { return !method.is_abstract() && !method.is_static(); };
-    if (std::ranges::any_of(interface->methods, has_body)) initialize_class(thread, interface);
-  }
-}
-
-void initialize_supertypes(JavaThread& thread, Class* klass) {
+// `current` is left at the supertype whose initialization throws.
+void initialize_supertypes(JavaThread& thread, Class* klass, const Class*& current) {
   if (klass->is_interface()) return;
-  if (klass->super != nullptr) initialize_class(thread, klass->super);
-  initialize_superinterfaces(thread, klass);
+  const auto initialize = [&](Class* supertype) {
+    current = supertype;
+    initialize_class(thread, supertype);
+    thread.poll();
+  };
+  if (klass->super != nullptr) initialize(klass->super);
+  if (klass->interfaces.empty()) return;
+  std::vector<Class*> interfaces;
+  {
+    const BlockedScope blocked(thread);
+    interfaces = superinterfaces_to_initialize(klass);
+  }
+  std::ranges::for_each(interfaces, initialize);
 }
 
 // Later attempts name the first failure as their cause.
@@ -132,9 +138,13 @@ void link_class(JavaThread& thread, Class* klass) {
   if (klass->state.load(std::memory_order_acquire) != loaded) return;
   check_native_stack(thread);
   if (klass->super != nullptr) link_class(thread, klass->super);
-  for (Class* interface : klass->interfaces) link_class(thread, interface);
+  for (Class* interface : klass->interfaces) {
+    link_class(thread, interface);
+    thread.poll();
+  }
   // Threads that race here each verify, and agree.
   if (is_verified(klass->loader)) verify(thread, klass);
+  constrain_inherited_methods(thread, klass);
   uint32_t expected = loaded;
   if (klass->state.compare_exchange_strong(expected, linked, std::memory_order_acq_rel))
     events.class_linked(thread, klass);
@@ -146,18 +156,22 @@ void initialize_class(JavaThread& thread, Class* klass) {
   check_native_stack(thread);
   link_class(thread, klass);
   if (!claim(thread, klass)) return;
+  const Class* supertype = nullptr;
   bool has_begun = false;
   try {
     set_constant_fields(thread, klass);
-    initialize_supertypes(thread, klass);
+    initialize_supertypes(thread, klass, supertype);
     has_begun = true;
     Method* initializer = klass->find_method("<clinit>", "()V");
     if (initializer != nullptr && initializer->is_static()) call(thread, initializer);
   } catch (const JavaException&) {
-    // That the VM ran out of stack or heap on the way is no fault of the class, so a later attempt may
-    // succeed.
-    if (has_begun || !is_instance_of(thread.pending_exception, "java/lang/VirtualMachineError"))
+    // That the VM ran out of stack or heap before any initializer had failed is no fault of the class, so a
+    // later attempt may succeed.
+    if (has_begun ||
+        (supertype != nullptr && supertype->state.load(std::memory_order_acquire) == erroneous) ||
+        !is_instance_of(thread.pending_exception, "java/lang/VirtualMachineError")) {
       fail(thread, klass);
+    }
     finish(klass, linked);
     throw;
   }

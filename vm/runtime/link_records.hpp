@@ -19,7 +19,15 @@ struct LinkRecords : MethodAttachment {
 // Needs metadata_lock.
 LinkRecords& link_records_of(Class* klass);
 
-// Runs `resolve`, unless an earlier attempt ended in a LinkageError: then one like it is thrown again.
-void resolve_remembering_failure(JavaThread& thread, Class* klass, uint64_t key, FunctionRef<void()> resolve);
+// The steps of resolving one reference. The last two run under metadata_lock.
+struct Resolver {
+  FunctionRef<void()> attempt;
+  FunctionRef<void()> publish;  // Keeps an earlier result if there is one.
+  FunctionRef<bool()> is_published;
+};
+
+// Returns once a result is published, by this thread or another. If the first attempt to finish has ended in
+// a LinkageError, throws that or one like it.
+void resolve_remembering_failure(JavaThread& thread, Class* klass, uint64_t key, const Resolver& resolver);
 
 }  // namespace fermata::vm

@@ -7,6 +7,8 @@ namespace fermata::vm {
 
 // For every class that the descriptor of `member` names. Throws LinkageError.
 void constrain_loaders(JavaThread& thread, Class* user, const Member& member);
+// Between the methods of a class that is being linked and those that they override or implement (JVMS 5.4.2).
+void constrain_inherited_methods(JavaThread& thread, Class* klass);
 
 // Whether `loader` may answer with `klass`; if so, that binds the loaders constrained with it. Needs
 // metadata_lock.

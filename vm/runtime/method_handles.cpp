@@ -1,5 +1,7 @@
 #include "runtime/method_handles.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <map>
 
@@ -11,7 +13,10 @@
 #include "runtime/calls.hpp"
 #include "runtime/class_loading.hpp"
 #include "runtime/core_classes.hpp"
+#include "runtime/initialization.hpp"
 #include "runtime/link_records.hpp"
+#include "runtime/loader_constraints.hpp"
+#include "runtime/method_lookup.hpp"
 #include "runtime/resolution.hpp"
 #include "runtime/strings.hpp"
 
@@ -67,6 +72,22 @@ class Bootstrap {
  public:
   Bootstrap(JavaThread& thread, const Pool& pool, uint16_t index)
       : caller(thread, pool.klass->mirror()), method(thread), name(thread), type(thread), arguments(thread) {
+    static constinit KnownMethod wrapper{"java/lang/BootstrapMethodError", "<init>",
+                                         "(Ljava/lang/Throwable;)V"};
+    try {
+      resolve(thread, pool, index);
+    } catch (const JavaException&) {
+      // A class loader may throw anything.
+      if (is_instance_of(thread.pending_exception, "java/lang/Error")) throw;
+      const Root cause(thread, take_pending_exception(thread));
+      throw_object(thread, wrapper.construct(thread, cause));
+    }
+  }
+
+  Root caller, method, name, type, arguments;
+
+ private:
+  void resolve(JavaThread& thread, const Pool& pool, uint16_t index) {
     const BootstrapMethod& bootstrap = pool.file->bootstrap_methods[pool.constants()[index].first];
     const NameAndType site = pool.constants().name_and_type_of(index);
     method.set(resolve_constant(thread, pool, bootstrap.method_handle));
@@ -77,34 +98,75 @@ class Bootstrap {
     arguments.set(new_array(thread, core.object_array, static_cast<int32_t>(bootstrap.arguments.size())));
     for (int32_t at = 0; const uint16_t argument : bootstrap.arguments) {
       set_element(arguments, at++, resolve_constant(thread, pool, argument));
+      thread.poll();
     }
   }
-
-  Root caller, method, name, type, arguments;
 };
 
 // `upcall` returns the adapter's MemberName, and puts the appendix into the array that it is given.
 const LinkedCall* link_call(JavaThread& thread, Class* caller, uint64_t key,
                             FunctionRef<Ref(Handle)> upcall) {
-  {
-    const std::lock_guard lock(metadata_lock);
+  const LinkedCall* published = nullptr;
+  const auto is_published = [&] {
     const auto& calls = link_records_of(caller).calls;
-    if (const auto known = calls.find(key); known != calls.end()) return &known->second;
-  }
+    if (const auto known = calls.find(key); known != calls.end()) published = &known->second;
+    return published != nullptr;
+  };
+  if (const std::lock_guard lock(metadata_lock); is_published()) return published;
   LinkedCall call{};
-  resolve_remembering_failure(thread, caller, key, [&] {
+  const auto attempt = [&] {
     const Root appendix_box(thread, new_array(thread, core.object_array, 1));
     const Root adapter(thread, upcall(appendix_box));
     const Root appendix(thread, appendix_box->reference_at(0));
     call.adapter_name = new_cell(thread, caller->group, adapter);
     call.adapter = static_cast<Method*>(member_name_target.get(adapter));
     if (!appendix.is_null()) call.appendix = new_cell(thread, caller->group, appendix);
-  });
-  const std::lock_guard lock(metadata_lock);
-  return &link_records_of(caller).calls.try_emplace(key, call).first->second;
+  };
+  const auto publish = [&] {
+    published = &link_records_of(caller).calls.try_emplace(key, call).first->second;
+  };
+  resolve_remembering_failure(thread, caller, key, {attempt, publish, is_published});
+  return published;
+}
+
+Method* resolve_handle_method(JavaThread& thread, Class* caller, Class* referenced, NameAndType member,
+                              ReferenceKind kind) {
+  if (member.name == "<clinit>") throw_new(thread, errors::no_such_method, member.name);
+  const bool as_interface = kind == ReferenceKind::invoke_interface ||
+                            (kind != ReferenceKind::invoke_virtual && referenced->is_interface());
+  Method* method = resolve_method(thread, caller, referenced, member, as_interface);
+  // The JDK links these through linkMethod; an unresolved name is what makes it do so.
+  if (method == find_signature_polymorphic(method->holder, method->name) ||
+      (method->is_constructor() && method->holder != referenced)) {
+    throw_new(thread, errors::no_such_method,
+              fmt::format("'{}'",
+                          external_method_name(referenced->external_name(), member.name, member.descriptor)));
+  }
+  if (method->is_static() != (kind == ReferenceKind::invoke_static)) {
+    throw_new(thread, errors::incompatible_class_change,
+              fmt::format("{} method '{}'",
+                          !method->is_static()                    ? "Expected static"
+                          : kind == ReferenceKind::invoke_virtual ? "Expecting non-static"
+                                                                  : "Expected instance not static",
+                          method->external_name()));
+  }
+  if (kind != ReferenceKind::invoke_special || caller == nullptr) return method;
+  return select_special_method(thread, caller, referenced, method);
 }
 
 }  // namespace
+
+Member* resolve_handle_member(JavaThread& thread, Class* caller, Class* referenced, NameAndType member,
+                              ReferenceKind kind) {
+  if (referenced->is_array()) referenced = core.object;
+  link_class(thread, referenced);
+  if (kind >= ReferenceKind::invoke_virtual)
+    return resolve_handle_method(thread, caller, referenced, member, kind);
+  // The JDK checks access to fields itself.
+  Field* field = resolve_field(thread, nullptr, referenced, member);
+  if (caller != nullptr) constrain_loaders(thread, caller, *field);
+  return field;
+}
 
 void bind_member_name(Ref member_name, Class* referenced, Method* method, ReferenceKind kind) {
   Class* holder = method->holder;
@@ -214,6 +276,9 @@ Ref make_method_handle(JavaThread& thread, const Pool& pool, uint16_t index) {
   const Root name(thread, intern(thread, member.name));
   const Root type(thread, is_field ? load_accessible_type(thread, pool.klass, member.descriptor)->mirror()
                                    : make_method_type(thread, pool.klass, member.descriptor));
+  // The JDK resolves the member too, but would turn every error into one of two kinds.
+  if (find_signature_polymorphic(referenced, member.name) == nullptr)
+    resolve_handle_member(thread, pool.klass, referenced, member, static_cast<ReferenceKind>(handle.first));
   return link_handle.call<Ref>(thread, caller, int32_t{handle.first}, holder, name, type);
 }
 

@@ -34,6 +34,11 @@ constexpr int32_t is_method = 1 << 16, is_constructor = 1 << 17, is_field = 1 <<
                   caller_sensitive = 1 << 20, trusted_final = 1 << 21, kind_shift = 24;
 }
 
+// The Field or Method that a handle of this kind stands for (JVMS 5.4.3.5). A null caller may access
+// anything. A signature-polymorphic method counts as absent.
+Member* resolve_handle_member(JavaThread& thread, Class* caller, Class* referenced, NameAndType member,
+                              ReferenceKind kind);
+
 // Fills in clazz, flags and target, as for a call of the given kind through `referenced`.
 void bind_member_name(Ref member_name, Class* referenced, Method* method, ReferenceKind kind);
 void bind_member_name(Ref member_name, Field* field, bool is_setter);

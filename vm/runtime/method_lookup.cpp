@@ -3,32 +3,21 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <optional>
 
+#include "classfile/bytecode.hpp"
 #include "runtime/exceptions.hpp"
 #include "runtime/loader_constraints.hpp"
+#include "runtime/stack_walk.hpp"
 
 namespace fermata::vm {
 namespace {
 
-bool is_inheritable(const Method* method) {
-  return method != nullptr && !method->is_private() && !method->is_static();
-}
-
-// JVMS 5.4.3.3.
-std::vector<Method*> maximally_specific_methods(const Class* klass, std::string_view name,
-                                                std::string_view descriptor) {
-  std::vector<Method*> all, specific;
-  for (const InterfaceTable& table : klass->interface_tables) {
-    Method* method = table.interface->find_method(name, descriptor);
-    if (is_inheritable(method)) all.push_back(method);
-  }
-  std::ranges::copy_if(all, std::back_inserter(specific), [&](const Method* method) {
-    return std::ranges::none_of(all, [&](const Method* other) {
-      return other != method && other->holder->is_subtype_of(method->holder);
-    });
-  });
-  return specific;
-}
+// Null if there is no default method to choose.
+struct Selection {
+  Method* method = nullptr;
+  std::string conflict;  // The message, if there are several.
+};
 
 [[noreturn]] void throw_abstract(JavaThread& thread, const Class* receiver, const Method& resolved) {
   const Class* holder = resolved.holder;
@@ -43,36 +32,55 @@ std::vector<Method*> maximally_specific_methods(const Class* klass, std::string_
                         holder->external_name()));
 }
 
-Method* select_default_method(JavaThread& thread, const Class* receiver, const Method& resolved) {
+[[noreturn]] void throw_unselected(JavaThread& thread, const Class* receiver, const Method& resolved,
+                                   const Selection& selection) {
+  if (selection.conflict.empty()) throw_abstract(thread, receiver, resolved);
+  throw_new(thread, errors::incompatible_class_change, selection.conflict);
+}
+
+Selection select_default_method(const Class* receiver, const Method& resolved) {
   std::vector<Method*> candidates = maximally_specific_methods(receiver, resolved.name, resolved.descriptor);
   std::erase_if(candidates, [](const Method* method) { return method->is_abstract(); });
-  if (candidates.empty()) throw_abstract(thread, receiver, resolved);
-  if (candidates.size() == 1) return candidates[0];
+  if (candidates.size() <= 1) return {candidates.empty() ? nullptr : candidates[0]};
   std::string message = "Conflicting default methods:";
   for (const Method* method : candidates)
     message += fmt::format(" {}.{}", method->holder->name, method->name);
-  throw_new(thread, errors::incompatible_class_change, message);
+  return {nullptr, message};
 }
 
-// The methods from `resolved` down to `klass` that override it (JVMS 5.4.5), the most specific last.
-std::vector<Method*> overriders_down_to(Class* klass, Method* resolved) {
-  if (klass == nullptr || klass == resolved->holder) return {resolved};
-  std::vector<Method*> overriders = overriders_down_to(klass->super, resolved);
-  Method* method = klass->find_method(resolved->name, resolved->descriptor);
-  if (is_inheritable(method) && std::ranges::any_of(overriders, [&](const Method* inherited) {
-        return inherited->is_public() || inherited->is_protected() ||
-               klass->is_in_package_of(inherited->holder);
-      })) {
-    overriders.push_back(method);
+Selection search_for_virtual(JavaThread& thread, Class* receiver, Method* resolved, Slot* loose_arguments) {
+  std::optional<NativeFrame> holds_arguments;
+  if (loose_arguments != nullptr) holds_arguments.emplace(thread, resolved, loose_arguments);
+  const BlockedScope blocked(thread);
+  Method* method = find_overrider(receiver, resolved);
+  return method->holder->is_interface() ? select_default_method(receiver, *resolved) : Selection{method};
+}
+
+Selection search_for_special(JavaThread& thread, Class* start, const Method& resolved) {
+  const BlockedScope blocked(thread);
+  for (Class* ancestor = start; ancestor != nullptr; ancestor = ancestor->super) {
+    Method* method = ancestor->find_method(resolved);
+    if (method == nullptr || method->is_static()) continue;
+    if (ancestor == start || !start->is_interface() || method->is_public()) return {method};
   }
-  return overriders;
+  return select_default_method(start, resolved);
+}
+
+// An interface's method may be resolved through a class, too. Then what is selected need not be public.
+bool is_calling_through_class(const JavaThread& thread) {
+  const StackWalk caller(thread);
+  if (!caller || caller.method()->is_native()) return false;
+  const Code& code = *caller.method()->code;
+  const Opcode opcode = opcode_at(code.bytecode, caller.bci());
+  if (opcode != Opcode::invokestatic) return opcode == Opcode::invokevirtual;
+  return code.constants->name_and_type_of(constant_index_at(code.bytecode, caller.bci())).name ==
+         "linkToVirtual";
 }
 
 DispatchEntry& dispatch_entry(JavaThread& thread, Class* receiver, const Method& resolved) {
   if (!resolved.holder->is_interface()) return receiver->virtual_table[resolved.table_index];
-  const auto table =
-      std::ranges::find(receiver->interface_tables, resolved.holder, &InterfaceTable::interface);
-  if (table == receiver->interface_tables.end()) throw_not_implemented(thread, receiver, resolved.holder);
+  const InterfaceTable* table = receiver->find_interface_table(resolved.holder);
+  if (table == nullptr) throw_not_implemented(thread, receiver, resolved.holder);
   return table->methods[resolved.table_index];
 }
 
@@ -84,59 +92,48 @@ void throw_not_implemented(JavaThread& thread, const Class* receiver, const Clas
                         interface->external_name()));
 }
 
-Field* lookup_field(Class* klass, std::string_view name, std::string_view descriptor) {
-  for (; klass != nullptr; klass = klass->super) {
-    if (Field* field = klass->find_field(name, descriptor)) return field;
-    // The tables list the interfaces depth first, in the order of declaration.
-    for (const InterfaceTable& table : klass->interface_tables) {
-      Field* field = table.interface->find_field(name, descriptor);
-      const auto leads_there = [&](const Class* direct) { return direct->is_subtype_of(table.interface); };
-      if (field != nullptr && std::ranges::any_of(klass->interfaces, leads_there)) return field;
-    }
-  }
-  return nullptr;
+Field* lookup_field(JavaThread& thread, Class* klass, std::string_view name, std::string_view descriptor,
+                    FieldKind kind) {
+  if (Field* own = kind == FieldKind::any ? klass->find_field(name, descriptor) : nullptr) return own;
+  const BlockedScope blocked(thread);
+  return find_inherited_field(klass, name, descriptor, kind);
 }
 
-Method* lookup_method(Class* klass, std::string_view name, std::string_view descriptor) {
-  for (Class* ancestor = klass; ancestor != nullptr; ancestor = ancestor->super) {
-    Method* method = ancestor->find_method(name, descriptor);
-    // An interface sees only the public methods of Object.
-    if (method != nullptr && (ancestor == klass || !klass->is_interface() || method->is_public()))
-      return method;
-  }
-  const std::vector<Method*> candidates = maximally_specific_methods(klass, name, descriptor);
-  const auto concrete = std::ranges::find(candidates, false, &Method::is_abstract);
-  return concrete != candidates.end() ? *concrete : candidates.empty() ? nullptr : candidates[0];
+Method* lookup_method(JavaThread& thread, Class* klass, std::string_view name, std::string_view descriptor) {
+  if (Method* own = klass->find_method(name, descriptor)) return own;
+  const BlockedScope blocked(thread);
+  return find_inherited_method(klass, name, descriptor);
 }
 
-Method* select_method(JavaThread& thread, Class* receiver, Method* resolved) {
-  if (Method* known = selected_method(receiver, resolved)) return known;
+Method* select_method(JavaThread& thread, Class* receiver, Method* resolved, Slot* loose_arguments) {
+  if (resolved->table_index == Method::not_dispatched) return resolved;
   DispatchEntry& entry = dispatch_entry(thread, receiver, *resolved);
-  Method* selected = overriders_down_to(receiver, resolved).back();
-  if (selected->holder->is_interface()) selected = select_default_method(thread, receiver, *resolved);
-  if (resolved->holder->is_interface() && !selected->is_public()) {
+  // These two accesses pair with each other, and with the loads in the header.
+  if (Method* known = entry.load(std::memory_order_relaxed)) return known;
+  const Selection selection = search_for_virtual(thread, receiver, resolved, loose_arguments);
+  Method* selected = selection.method;
+  if (selected == nullptr) throw_unselected(thread, receiver, *resolved, selection);
+  const bool suits_every_call = selected->is_public() || !resolved->holder->is_interface();
+  if (!suits_every_call && !is_calling_through_class(thread))
     throw_new(thread, errors::illegal_access, fmt::format("'{}'", selected->external_name()));
-  }
   if (selected->is_abstract()) throw_abstract(thread, receiver, *resolved);
-  constrain_loaders(thread, selected->holder, *resolved);
-  entry.store(selected, std::memory_order_relaxed);  // Pairs with the loads in the header.
+  if (suits_every_call) entry.store(selected, std::memory_order_relaxed);
   return selected;
 }
 
 Method* select_special_method(JavaThread& thread, Class* caller, Class* referenced, Method* resolved) {
-  if (resolved->is_constructor() || resolved->is_private()) return resolved;
+  if (resolved->is_constructor()) return resolved;
   const bool names_superclass =
       !referenced->is_interface() && referenced != caller && caller->is_subtype_of(referenced);
   Class* const start = names_superclass ? caller->super : referenced;
-  for (Class* ancestor = start; ancestor != nullptr; ancestor = ancestor->super) {
-    Method* method = ancestor->find_method(resolved->name, resolved->descriptor);
-    if (method == nullptr || method->is_static()) continue;
-    if (ancestor != start && start->is_interface() && !method->is_public()) continue;
-    if (method->is_abstract())
-      throw_new(thread, errors::abstract_method, fmt::format("'{}'", method->external_name()));
-    return method;
-  }
-  return select_default_method(thread, start, *resolved);
+  const Selection selection =
+      start == resolved->holder ? Selection{resolved} : search_for_special(thread, start, *resolved);
+  Method* selected = selection.method;
+  if (selected == nullptr) throw_unselected(thread, start, *resolved, selection);
+  if (selected != resolved) constrain_loaders(thread, caller, *selected);
+  if (selected->is_abstract())
+    throw_new(thread, errors::abstract_method, fmt::format("'{}'", selected->external_name()));
+  return selected;
 }
 
 }  // namespace fermata::vm

@@ -1,21 +1,24 @@
 // Searching a class hierarchy for members, and selecting the method that a call runs.
 #pragma once
 
+#include "objects/inheritance.hpp"
 #include "runtime/java_thread.hpp"
 
 namespace fermata::vm {
 
 // JVMS 5.4.3.2, 5.4.3.3 and 5.4.3.4, without access checks. Null if absent.
-Field* lookup_field(Class* klass, std::string_view name, std::string_view descriptor);
-Method* lookup_method(Class* klass, std::string_view name, std::string_view descriptor);
+Field* lookup_field(JavaThread& thread, Class* klass, std::string_view name, std::string_view descriptor,
+                    FieldKind kind = FieldKind::any);
+Method* lookup_method(JavaThread& thread, Class* klass, std::string_view name, std::string_view descriptor);
 
 // What a virtual or interface call of `resolved` runs on an instance of `receiver` (JVMS 5.4.6). Throws
-// AbstractMethodError, IllegalAccessError or IncompatibleClassChangeError.
-Method* select_method(JavaThread& thread, Class* receiver, Method* resolved);
+// AbstractMethodError, IllegalAccessError or IncompatibleClassChangeError. May reach a safepoint, so it is
+// given the call's arguments if they lie on the Java stack where no frame holds them.
+Method* select_method(JavaThread& thread, Class* receiver, Method* resolved, Slot* loose_arguments = nullptr);
 
 // The same from the dispatch tables alone. Null if only select_method can tell.
 inline Method* selected_interface_method(const Class* receiver, const Method* resolved) {
-  for (const InterfaceTable& table : receiver->interface_tables) {
+  for (const InterfaceTable& table : std::span(receiver->first_table, receiver->tables_end)) {
     // Pairs with the store in select_method. Relaxed, because a method is as old as its class.
     if (table.interface == resolved->holder)
       return table.methods[resolved->table_index].load(std::memory_order_relaxed);

@@ -35,26 +35,20 @@ uint32_t note_source_file(ClassHistory& history, std::string_view name) {
   return index;
 }
 
-// Others hold on to the name and the descriptor, so those stay in the first file.
-void describe_again(Method& method, const Member& names, const MethodInfo& info) {
-  const std::string_view name = names.name, descriptor = names.descriptor;
-  describe_method(method, names.holder, info);
-  method.name = name;
-  method.descriptor = descriptor;
-}
-
 // Such a method keeps its binding and its frames.
 bool stays_native(const Method& method, const Method& copy) { return method.is_native() && copy.is_native(); }
 
 void hand_over_code(Method& method, Method& copy, const MethodInfo& next) {
-  describe_again(copy, method, *method.info);
+  // Others hold on to the name and the descriptor, so those stay in the first file.
+  static_cast<Member&>(copy) = method;
+  describe_code(copy, *method.info);
   copy.code = method.code;
   copy.is_never_compiled = true;
   // Nothing calls the copy. These two say how a method with its code starts out.
   copy.forbids_shortcuts = method.forbids_shortcuts;
   copy.entry =
       method.is_native() && method.attachment != nullptr ? execution_hooks.bind_native : method.entry.load();
-  describe_again(method, method, next);
+  describe_code(method, next);
   if (stays_native(method, copy)) return;
   copy.attachment = std::move(method.attachment);
   copy.first_instruction = method.first_instruction.exchange(nullptr);

@@ -22,16 +22,39 @@ constinit KnownClass system_class{"java/lang/System"};
 template <typename T, typename Resolve>
 T* resolve_once(JavaThread& thread, const Pool& pool, uint16_t index, Resolve resolve) {
   note_possible_safepoint();
-  // The acquire load pairs with the compare-and-exchange of the thread that resolved first.
+  // The acquire loads pair with the store of the thread that resolved first.
   std::atomic<void*>& entry = pool.resolved[index];
-  void* first = entry.load(std::memory_order_acquire);
-  if (first == nullptr) {
-    resolve_remembering_failure(thread, pool.klass, pool.key(index), [&] {
-      void* result = resolve();
-      if (entry.compare_exchange_strong(first, result, std::memory_order_acq_rel)) first = result;
-    });
+  const auto is_published = [&] { return entry.load(std::memory_order_acquire) != nullptr; };
+  if (!is_published()) {
+    void* result = nullptr;
+    const auto attempt = [&] { result = resolve(); };
+    const auto publish = [&] {
+      if (!is_published()) entry.store(result, std::memory_order_release);
+    };
+    resolve_remembering_failure(thread, pool.klass, pool.key(index), {attempt, publish, is_published});
   }
-  return static_cast<T*>(first);
+  return static_cast<T*>(entry.load(std::memory_order_acquire));
+}
+
+// Needs metadata_lock.
+Ref recorded_failure(Class* klass, uint64_t key) {
+  if (klass->link_records == nullptr) return nullptr;
+  const auto& failures = link_records_of(klass).failures;
+  const auto entry = failures.find(key);
+  return entry != failures.end() ? *entry->second : nullptr;
+}
+
+void repeat_recorded_failure(JavaThread& thread, Class* klass, uint64_t key) {
+  Root failure(thread);
+  {
+    const std::lock_guard lock(metadata_lock);
+    failure.set(recorded_failure(klass, key));
+  }
+  if (failure.is_null()) return;
+  const Root message(thread, throwable_message.get(failure));
+  Root cause(thread, throwable_cause.get(failure));
+  if (cause.get() == failure.get()) cause.set(nullptr);
+  throw_new(thread, failure->klass(), message, cause);
 }
 
 void consult_security_manager(JavaThread& thread, Class* accessor, Class* target) {
@@ -60,30 +83,21 @@ LinkRecords& link_records_of(Class* klass) {
   return static_cast<LinkRecords&>(*klass->link_records);
 }
 
-void resolve_remembering_failure(JavaThread& thread, Class* klass, uint64_t key,
-                                 FunctionRef<void()> resolve) {
-  Root failure(thread);
-  if (const std::lock_guard lock(metadata_lock); klass->link_records != nullptr) {
-    const auto& failures = link_records_of(klass).failures;
-    if (const auto earlier = failures.find(key); earlier != failures.end()) failure.set(*earlier->second);
-  }
-  if (!failure.is_null()) {
-    const Root message(thread, throwable_message.get(failure));
-    Root cause(thread, throwable_cause.get(failure));
-    if (cause.get() == failure.get()) cause.set(nullptr);
-    throw_new(thread, failure->klass(), message, cause);
-  }
+void resolve_remembering_failure(JavaThread& thread, Class* klass, uint64_t key, const Resolver& resolver) {
+  repeat_recorded_failure(thread, klass, key);
   try {
-    resolve();
-    return;
+    resolver.attempt();
+    const std::lock_guard lock(metadata_lock);
+    if (recorded_failure(klass, key) == nullptr) return resolver.publish();
   } catch (const JavaException&) {
     if (!is_instance_of(thread.pending_exception, errors::linkage)) throw;
-    failure.set(take_pending_exception(thread));
+    const Root failure(thread, take_pending_exception(thread));
+    Object** cell = new_cell(thread, klass->group, failure);
+    const std::lock_guard lock(metadata_lock);
+    if (resolver.is_published()) return;
+    if (link_records_of(klass).failures.emplace(key, cell).second) throw_object(thread, failure);
   }
-  Object** cell = new_cell(thread, klass->group, failure);
-  const std::lock_guard lock(metadata_lock);
-  link_records_of(klass).failures.emplace(key, cell);
-  throw_object(thread, failure);
+  repeat_recorded_failure(thread, klass, key);
 }
 
 Class* resolve_class(JavaThread& thread, const Pool& pool, uint16_t index) {
@@ -141,7 +155,7 @@ void check_kind_of_class(JavaThread& thread, const Class* referenced, bool as_in
 }
 
 Field* resolve_field(JavaThread& thread, Class* accessor, Class* referenced, NameAndType member) {
-  Field* field = lookup_field(referenced, member.name, member.descriptor);
+  Field* field = lookup_field(thread, referenced, member.name, member.descriptor);
   if (field == nullptr) throw_new(thread, errors::no_such_field, member.name);
   if (accessor != nullptr) {
     check_member_access(thread, accessor, referenced, *field);
@@ -154,8 +168,8 @@ Method* resolve_method(JavaThread& thread, Class* accessor, Class* referenced, N
                        bool as_interface_method) {
   check_kind_of_class(thread, referenced, as_interface_method);
   Method* polymorphic = find_signature_polymorphic(referenced, member.name);
-  Method* method =
-      polymorphic != nullptr ? polymorphic : lookup_method(referenced, member.name, member.descriptor);
+  Method* method = polymorphic != nullptr ? polymorphic
+                                          : lookup_method(thread, referenced, member.name, member.descriptor);
   if (method == nullptr) {
     throw_new(thread, errors::no_such_method,
               fmt::format("'{}'",

@@ -34,10 +34,10 @@ Slot call_from_compiled_code(JavaThread& thread, Method* method, bool selects) n
   note_possible_safepoint();
   deoptimize_now_and_then(thread);
   try {
-    if (selects) method = select_method(thread, arguments->as<Object*>()->klass(), method);
+    if (selects) method = select_method(thread, arguments->as<Object*>()->klass(), method, arguments);
     const bool has_code = selects || method->linker != Linker::none;
     for (Slot* top = arguments + method->argument_slots; method->linker != Linker::none;)
-      method = follow_linker(thread, *method, top);
+      method = follow_linker(thread, *method, top, arguments);
     check_stacks_for_call(thread, method, arguments);
     // Pairs with the stores that bind or compile the method.
     const MethodEntry entry = method->entry.load(std::memory_order_acquire);

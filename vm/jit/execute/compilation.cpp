@@ -92,8 +92,7 @@ class Compilation {
     code_->locations.shrink_to_fit();
     code_->sites.shrink_to_fit();
     code_->scopes.shrink_to_fit();
-    for (const Method* method : heap_.assumed_final)
-      code_->assumed_final.emplace_back(method->holder, method);
+    code_->assumed_false = heap_.assumed_false;
     print_event(*code_, {});
     if (options.print_assembly)
       print_text(fmt::format("{}\n{}\n", name_of(*code_), disassemble(*code_, machine_code_)));

@@ -146,7 +146,9 @@ class Jit final : public Compiler {
     return replacement.top;
   }
 
-  void note_subclass(JavaThread& /*thread*/, const Class* klass) override { registry_.note_subclass(klass); }
+  void note_subclass(JavaThread& thread, std::span<const SubclassFact* const> established) override {
+    registry_.note_subclass(thread, established);
+  }
   void note_new_target(JavaThread& /*thread*/, Ref call_site) override {
     registry_.note_new_target(call_site);
   }

@@ -38,9 +38,7 @@ History& Registry::history_of(Method* method) {
 bool Registry::install(std::unique_ptr<InstalledCode> owned) {
   InstalledCode& code = *owned.release();
   // Both kinds of load pair with stores that precede the lock in note_subclass and note_new_target.
-  const auto is_overridden = [](const auto& entry) {
-    return entry.second->is_overridden.load(std::memory_order_relaxed);
-  };
+  const auto is_true = [](const SubclassFact* fact) { return fact->load(std::memory_order_relaxed); };
   const auto has_changed = [&](TargetAssumption assumed) {
     Object* site = code.objects[assumed.call_site];
     return load_reference(site->address<Object*>(target_offset.in(site))) != code.objects[assumed.target];
@@ -48,12 +46,12 @@ bool Registry::install(std::unique_ptr<InstalledCode> owned) {
   History& history = history_of(code.method);
   const bool target_has_changed = std::ranges::any_of(code.assumed_targets, has_changed);
   if (target_has_changed) ++history.changed_targets;
-  if (target_has_changed || std::ranges::any_of(code.assumed_final, is_overridden)) {
+  if (target_has_changed || std::ranges::any_of(code.assumed_false, is_true)) {
     free(&code);
     return false;
   }
   all_.insert(&code);
-  for (const auto& [holder, method] : code.assumed_final) dependents_[holder][method].insert(&code);
+  for (const SubclassFact* fact : code.assumed_false) dependents_[fact].insert(&code);
   if (!code.assumed_targets.empty()) with_targets_.insert(&code);
   if (!code.objects.empty()) {
     with_objects_.insert(&code);
@@ -93,11 +91,10 @@ void Registry::retire(InstalledCode& code) {
 }
 
 void Registry::forget_assumptions(InstalledCode& code) {
-  for (const auto& [holder, method] : std::exchange(code.assumed_final, {})) {
-    auto& by_method = dependents_[holder];
-    by_method[method].erase(&code);
-    if (by_method[method].empty()) by_method.erase(method);
-    if (by_method.empty()) dependents_.erase(holder);
+  for (const SubclassFact* fact : std::exchange(code.assumed_false, {})) {
+    auto& dependents = dependents_[fact];
+    dependents.erase(&code);
+    if (dependents.empty()) dependents_.erase(fact);
   }
   with_targets_.erase(&code);
 }
@@ -159,18 +156,16 @@ void Registry::finish_invalidations(std::unique_lock<std::mutex>& held) {
   if (is_pending) sweep();
 }
 
-void Registry::note_subclass(const Class* klass) {
+void Registry::note_subclass(JavaThread& thread, std::span<const SubclassFact* const> established) {
   std::unique_lock held(lock);
-  std::vector<InstalledCode*> broken;
-  for (const Class* ancestor = klass->super; ancestor != nullptr; ancestor = ancestor->super) {
-    const auto assumed = dependents_.find(ancestor);
-    if (assumed == dependents_.end()) continue;
-    for (const auto& [method, codes] : assumed->second) {
-      if (method->is_overridden.load(std::memory_order_relaxed))
-        broken.insert(broken.end(), codes.begin(), codes.end());
+  for (const SubclassFact* fact : established) {
+    if (auto broken = dependents_.extract(fact)) {
+      for (InstalledCode* code : broken.mapped()) invalidate(*code, "invalid: a method is overridden");
     }
+    held.unlock();
+    thread.poll();
+    held.lock();
   }
-  for (InstalledCode* code : broken) invalidate(*code, "invalid: a method is overridden");
   finish_invalidations(held);
 }
 

@@ -19,7 +19,7 @@ namespace fermata::vm::jit {
 struct InstalledCode : CompiledMethod {
   uint16_t lock_count = 0;
   bool is_linked = false;
-  std::vector<std::pair<const Class*, const Method*>> assumed_final;
+  std::vector<const SubclassFact*> assumed_false;
   std::vector<TargetAssumption> assumed_targets;  // As indices into `objects`.
 };
 
@@ -51,7 +51,7 @@ class Registry {
   void recycle_memory(JavaThread& thread, size_t least);
 
   // As in Compiler.
-  void note_subclass(const Class* klass);
+  void note_subclass(JavaThread& thread, std::span<const SubclassFact* const> established);
   void note_new_target(Object* call_site);
   void invalidate_all();
   void visit_young_objects(SlotVisitor visit);
@@ -67,8 +67,7 @@ class Registry {
 
   std::unordered_map<const Method*, History> histories_, mortal_histories_;
   std::unordered_set<InstalledCode*> all_, with_objects_, with_young_objects_, with_targets_;
-  std::unordered_map<const Class*, std::unordered_map<const Method*, std::unordered_set<InstalledCode*>>>
-      dependents_;
+  std::unordered_map<const SubclassFact*, std::unordered_set<InstalledCode*>> dependents_;
   std::vector<InstalledCode*> unlinked_;
   size_t bytes_since_sweep_ = 0;
   uint64_t invalidations_ = 0, swept_invalidations_ = 0;

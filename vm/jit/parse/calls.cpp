@@ -4,6 +4,7 @@
 #include "interpreter/interpreter.hpp"
 #include "jit/ir/simplify.hpp"
 #include "jit/parse/parser.hpp"
+#include "objects/inheritance.hpp"
 #include "objects/loader.hpp"
 #include "runtime/core_classes.hpp"
 #include "runtime/method_handles.hpp"
@@ -62,17 +63,14 @@ Method* Parser::devirtualize(Method* resolved, const Node* receiver) {
   if (is_subtype && receiver->is_exact && !known->is_primitive()) {
     if (Method* selected = selected_method(known, resolved)) return selected;
   }
-  Method* nearest = resolved;
-  if (is_subtype && (resolved->is_public() || resolved->is_protected()))
-    nearest = lookup_method(known, resolved->name, resolved->descriptor);
-  if (nearest == nullptr || nearest->is_abstract() || nearest->is_static() || nearest->holder->is_interface())
-    return nullptr;
-  // Any other method is chosen only once a call has checked its access and its loader constraints.
-  if (nearest != resolved && (!nearest->is_public() || nearest->first_instruction == nullptr)) return nullptr;
+  Method* nearest = is_subtype ? find_overrider(known, resolved) : resolved;
+  if (nearest->is_abstract() || nearest->holder->is_interface()) return nullptr;
+  // A subclass may override `resolved` but not a package-private method, and an interface call checks access.
+  if (nearest != resolved && !nearest->is_public()) return nullptr;
   if (nearest->table_index == Method::not_dispatched) return nearest;
   // Pairs with the store when a subclass is laid out. It is read again before the code is installed.
   if (nearest->is_overridden.load()) return nullptr;
-  heap_.assumed_final.push_back(nearest);
+  heap_.assumed_false.push_back(&nearest->is_overridden);
   return nearest;
 }
 

@@ -27,7 +27,7 @@ class HeapView {
 
   // A constant reference's `value` is one more than its index here.
   std::vector<ObjectConstant> objects;
-  std::vector<Method*> assumed_final;
+  std::vector<const SubclassFact*> assumed_false;
   std::vector<TargetAssumption> assumed_targets;
 
   // The code will be discarded when this class is unloaded.

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "interpreter/quickening.hpp"
 #include "jit/parse/parser.hpp"
 #include "objects/loader.hpp"
 #include "runtime/core_classes.hpp"
@@ -29,6 +30,25 @@ bool never_changes(const Field& field) {
          (holder->loader->is_boot() &&
           (holder == core.string || holder->package_name() == "java/lang/invoke" ||
            holder->name.starts_with("java/util/concurrent/atomic/Atomic")));
+}
+
+// The final fields that a class assigns outside its initializers, as those before Java 9 may. It is taken
+// for one of them if it only has the name and descriptor.
+std::unordered_set<const Field*> find_reassigned_finals(Class& klass) {
+  std::unordered_set<const Field*> fields;
+  for (const MethodInfo& method : klass.file->methods) {
+    const Bytes bytecode = method.code.bytecode;
+    for (uint32_t bci = 0; bci < bytecode.size(); bci += instruction_length(bytecode, bci)) {
+      const Opcode opcode = opcode_at(bytecode, bci);
+      if ((opcode != Opcode::putstatic || method.name == "<clinit>") &&
+          (opcode != Opcode::putfield || method.name == "<init>"))
+        continue;
+      const NameAndType member = klass.constants().name_and_type_of(constant_index_at(bytecode, bci));
+      const Field* field = klass.find_field(member.name, member.descriptor);
+      if (field != nullptr && field->is_final()) fields.insert(field);
+    }
+  }
+  return fields;
 }
 
 void know_declared_class(Node* value, Class* klass) {
@@ -94,7 +114,14 @@ Node* Parser::allocate(Class* klass, Node* length) {
 // object must not.
 void Parser::require_no_finalizer(Node* object) {
   if (object == nullptr || object->kind != Kind::reference) throw Bailout{"an operand has the wrong type"};
-  if (object->is_exact && !object->known_class->has_finalizer) return;
+  if (Class* known = object->known_class; known != nullptr && !known->has_finalizer) {
+    if (object->is_exact) return;
+    // Pairs with the store when a subclass is laid out. It is read again before the code is installed.
+    if (!known->has_finalizable_subclass.load()) {
+      heap_.keep(known);
+      return heap_.assumed_false.push_back(&known->has_finalizable_subclass);
+    }
+  }
   Node* has_finalizer = access(Op::load, {add(Op::class_of, Kind::i64, {object}),
                                           offsetof(Class, has_finalizer), Type::boolean, alias::immutable});
   guard(Condition::equal, has_finalizer, graph_.int_constant(0));
@@ -144,6 +171,13 @@ void Parser::parse_element() {
   push(element);
 }
 
+bool Parser::is_reassigned(const Field& field) {
+  if (field.holder->file->major_version >= first_version_with_strict_finals) return false;
+  const auto [entry, is_new] = parsing_.reassigned_finals.try_emplace(field.holder);
+  if (is_new) entry->second = find_reassigned_finals(*field.holder);
+  return entry->second.contains(&field);
+}
+
 Node* Parser::folded_field(Node* object, const Field& field) {
   if (!object->is_object() ||
       !object->known_class->is_subtype_of(field.is_static() ? core.klass : field.holder))
@@ -152,6 +186,7 @@ Node* Parser::folded_field(Node* object, const Field& field) {
   const bool is_target = field.name == "target" && field.holder->name == "java/lang/invoke/CallSite";
   if (is_target ? !parsing_.task.trusts_call_sites : !is_stable(field) && !never_changes(field))
     return nullptr;
+  if (is_reassigned(field)) return nullptr;
   Node* value = heap_.read(object, field.offset, field.type);
   // An instance may still be under construction.
   if (value->is_constant(0) && !(field.is_static() && field.is_final())) return nullptr;

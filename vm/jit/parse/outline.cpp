@@ -10,7 +10,7 @@
 namespace fermata::vm::jit {
 
 Outline::Outline(const Method& method, uint32_t entry)
-    : code_(*method.code), words_(method.max_locals / 64 + 1) {
+    : code_(*method.code), handlers_(code_), words_(method.max_locals / 64 + 1) {
   std::vector<uint32_t> instructions;
   for (uint32_t bci = 0; bci < code_.bytecode.size(); bci += instruction_length(code_.bytecode, bci))
     instructions.push_back(bci);
@@ -46,9 +46,8 @@ void Outline::find_liveness(const std::vector<uint32_t>& instructions) {
         uint64_t& word = live[access->slot / 64];
         word = access->kind == LocalAccess::store ? word & ~bit : word | bit;
       }
-      for (const ExceptionHandler& handler : code_.handlers) {
-        if (covers(handler, bci)) add_those_of(handler.target);
-      }
+      handlers_.for_each_covering(bci,
+                                  [&](const ExceptionHandler& handler) { add_those_of(handler.target); });
       for (size_t word = 0; word < words_; ++word)
         changed |= std::exchange(live_[bci * words_ + word], live[word]) != live[word];
     }
@@ -135,9 +134,8 @@ Kind Outline::kind_of_local(uint32_t bci, uint32_t local) const {
     } else if (access->kind != LocalAccess::store) {
       return access->type == 'A' ? Kind::reference : kind_of(static_cast<Type>(access->type));
     }
-    for (const ExceptionHandler& handler : code_.handlers) {
-      if (covers(handler, at)) pending.push_back(handler.target);
-    }
+    handlers_.for_each_covering(at,
+                                [&](const ExceptionHandler& handler) { pending.push_back(handler.target); });
   }
 }
 

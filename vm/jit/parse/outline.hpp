@@ -3,6 +3,7 @@
 
 #include <vector>
 
+#include "classfile/handler_ranges.hpp"
 #include "jit/ir/bits.hpp"
 #include "jit/ir/operations.hpp"
 #include "objects/class.hpp"
@@ -44,6 +45,7 @@ class Outline {
   void find_assignments(uint32_t header, uint32_t latch, std::vector<bool>& seen);
 
   const Code& code_;
+  HandlerRanges handlers_;
   size_t words_;
   std::vector<uint64_t> live_;
   std::vector<bool> starts_block_;

@@ -6,6 +6,7 @@
 
 #include <optional>
 #include <unordered_map>
+#include <unordered_set>
 
 #include "classfile/bytecode.hpp"
 #include "interpreter/operations.hpp"
@@ -23,6 +24,7 @@ struct Parsing {
   const Task& task;
   Block* block;  // Where nodes go; null after a path has ended.
   std::unordered_map<const Method*, Outline> outlines{};
+  std::unordered_map<const Class*, std::unordered_set<const Field*>> reassigned_finals{};
   size_t inlined_bytes = 0, frame_slots = 0;
 };
 
@@ -111,6 +113,7 @@ class Parser {
   void parse_field();
   void parse_element();
   Node* read_field(Node* object, const Field& field);
+  bool is_reassigned(const Field& field);
   Node* folded_field(Node* object, const Field& field);
   Node* length_of(Node* array);
   Node* allocate(Class* klass, Node* length);

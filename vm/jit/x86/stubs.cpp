@@ -203,6 +203,8 @@ class StubGenerator : Assembler {
     je(done);
     test(word[r11 + offsetof(Class, flags)], access::is_interface);
     jz(search);
+    cmp(byte[rax + offsetof(Class, has_many_interfaces)], 0);
+    jne(search);
     mov(rcx, qword[rax + offsetof(Class, first_table)]);
     mov(rax, qword[rax + offsetof(Class, tables_end)]);
     L(next);

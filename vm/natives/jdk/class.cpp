@@ -101,6 +101,7 @@ Ref get_declared_fields(JavaThread& thread, Class& self, bool public_only) {
   if (self.file != nullptr) link_class(thread, &self);
   std::vector<Field*> fields;
   for (Field& field : self.fields) {
+    thread.poll();
     if (field.info != nullptr && (field.is_public() || !public_only)) fields.push_back(&field);
   }
   return new_array_of(thread, field_class.get(thread), fields.size(),
@@ -114,6 +115,7 @@ Ref get_declared_methods(JavaThread& thread, Class& self, bool public_only) {
   if (self.file != nullptr) link_class(thread, &self);
   std::vector<Method*> methods;
   for (Method& method : self.methods) {
+    thread.poll();
     if (method.is_class_initializer() || method.is_constructor() != constructors) continue;
     if (method.is_public() || !public_only) methods.push_back(&method);
   }

@@ -14,6 +14,7 @@ namespace {
 
 // Whether a class constant of `holder` means `target`. Loads nothing for a constant with another name.
 bool names(JavaThread& thread, const Pool& holder, uint16_t index, Class& target) {
+  thread.poll();  // Every caller goes through a list that may be long.
   if (index == 0) return false;
   const std::string_view name = holder.constants().text_of(index);
   if (holder.klass == &target) return name == holder.file->name();
@@ -50,6 +51,7 @@ bool lists_inner_class(JavaThread& thread, Class& outer, Class& inner, bool as_m
   if (outer.file == nullptr) return false;
   const Pool pool(&outer);
   for (const InnerClass& entry : outer.file->inner_classes) {
+    thread.poll();
     const bool fits = as_member ? names(thread, pool, entry.outer, outer) : entry.outer == 0;
     if (fits && names(thread, pool, entry.inner, inner)) return true;
   }
@@ -103,6 +105,7 @@ std::vector<Class*> resolvable_classes(JavaThread& thread, const Pool& holder,
                                        const std::vector<uint16_t>& indices) {
   std::vector<Class*> classes;
   for (const uint16_t index : indices) {
+    thread.poll();
     try {
       Class* klass = resolve_class(thread, holder, index);
       if (!klass->is_array()) classes.push_back(klass);
@@ -121,6 +124,7 @@ Ref get_nest_members(JavaThread& thread, Class& self) {
   std::vector<Class*> members{host};
   for (Class* claimed : resolvable_classes(thread, host, host->file->nest_members)) {
     if (nest_host_of(thread, claimed) == host) members.push_back(claimed);
+    thread.poll();
   }
   return new_class_array(thread, members);
 }

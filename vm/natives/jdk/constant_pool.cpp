@@ -91,7 +91,7 @@ Ref get_field(JavaThread& thread, Unused, Class& klass, int32_t index) {
   Class* holder = get_class<loads>(thread, {}, klass, constant_at(thread, klass, index, {Tag::field}).first);
   if (holder == nullptr) return nullptr;
   const auto [name, descriptor] = constants_of(klass).name_and_type_of(index);
-  Field* field = lookup_field(holder, name, descriptor);
+  Field* field = lookup_field(thread, holder, name, descriptor);
   if (field == nullptr)
     throw_new(thread, "java/lang/RuntimeException", "Unable to look up field in target class");
   return new_reflected_field(thread, field);

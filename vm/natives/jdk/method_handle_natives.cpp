@@ -8,10 +8,7 @@
 #include "runtime/class_loading.hpp"
 #include "runtime/compiled_code.hpp"
 #include "runtime/core_classes.hpp"
-#include "runtime/initialization.hpp"
 #include "runtime/method_handles.hpp"
-#include "runtime/method_lookup.hpp"
-#include "runtime/resolution.hpp"
 #include "runtime/strings.hpp"
 
 namespace fermata::vm {
@@ -64,29 +61,6 @@ std::string descriptor_of(Ref type) {
   return descriptor + ")" + descriptor_of(result_type.get(type));
 }
 
-void resolve_method_name(JavaThread& thread, Handle self, Class* caller, Class* referenced,
-                         NameAndType member) {
-  const ReferenceKind kind = kind_of(self);
-  const bool as_interface = kind == ReferenceKind::invoke_interface ||
-                            (kind != ReferenceKind::invoke_virtual && referenced->is_interface());
-  Method* method = resolve_method(thread, caller, referenced, member, as_interface);
-  // The JDK links these through linkMethod; an unresolved name is what makes it do so.
-  if (is_polymorphic(method) || (method->is_constructor() && method->holder != referenced)) {
-    throw_new(thread, errors::no_such_method,
-              fmt::format("'{}'",
-                          external_method_name(referenced->external_name(), member.name, member.descriptor)));
-  }
-  if (method->is_static() != (kind == ReferenceKind::invoke_static)) {
-    throw_new(thread, errors::incompatible_class_change,
-              fmt::format("Expected {} method '{}'", method->is_static() ? "non-static" : "static",
-                          method->external_name()));
-  }
-  if (kind == ReferenceKind::invoke_special && caller != nullptr) {
-    method = select_special_method(thread, caller, referenced, method);
-  }
-  bind_member_name(self, referenced, method, kind);
-}
-
 // The JDK checks access to the class itself.
 void resolve_or_throw(JavaThread& thread, Handle self, Class* caller) {
   if (member_name_fields::holder.get(self) == nullptr || name_field.get(self) == nullptr ||
@@ -94,17 +68,13 @@ void resolve_or_throw(JavaThread& thread, Handle self, Class* caller) {
     throw_new(thread, errors::illegal_argument, "nothing to resolve");
   }
   Class* referenced = class_of_mirror(member_name_fields::holder.get(self));
-  if (referenced->is_array()) referenced = core.object;
-  link_class(thread, referenced);
   const std::string name = to_modified_utf8(name_field.get(self)),
                     descriptor = descriptor_of(type_field.get(self));
-  if (!is_field(self)) {
-    if (name == "<clinit>") throw_new(thread, errors::no_such_method, name);
-    return resolve_method_name(thread, self, caller, referenced, {name, descriptor});
-  }
-  // The JDK checks access to fields itself.
-  Field* field = resolve_field(thread, nullptr, referenced, {name, descriptor});
-  bind_member_name(self, field, kind_of(self) >= ReferenceKind::put_field);
+  const ReferenceKind kind = kind_of(self);
+  Member* member = resolve_handle_member(thread, caller, referenced, {name, descriptor}, kind);
+  if (is_field(self))
+    return bind_member_name(self, static_cast<Field*>(member), kind >= ReferenceKind::put_field);
+  bind_member_name(self, referenced, static_cast<Method*>(member), kind);
 }
 
 Ref resolve(JavaThread& thread, Handle self, Class* caller, int32_t lookup_modes, bool is_speculative) {

@@ -32,6 +32,7 @@ int64_t field_offset_by_name(JavaThread& thread, Unused, Class& klass, Handle ja
   const std::string name = text_or_empty(java_name);
   for (const Field& field : klass.fields) {
     if (field.info != nullptr && field.name == name) return field.offset;
+    thread.poll();
   }
   throw_new(thread, errors::internal);
 }

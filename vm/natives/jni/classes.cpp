@@ -83,7 +83,7 @@ jmethodID method_id(JavaThread& thread, jclass reference, const char* name, cons
   Class* klass = class_of(reference);
   initialize_class(thread, klass);
   Method* method =
-      name[0] == '<' ? klass->find_method(name, descriptor) : lookup_method(klass, name, descriptor);
+      name[0] == '<' ? klass->find_method(name, descriptor) : lookup_method(thread, klass, name, descriptor);
   // Unlike resolution, this finds Object's protected methods through an interface.
   if (method == nullptr && klass->is_interface() && name[0] != '<')
     method = core.object->find_method(name, descriptor);
@@ -94,25 +94,12 @@ jmethodID method_id(JavaThread& thread, jclass reference, const char* name, cons
   return id_of(method);
 }
 
-// Unlike in resolution, a field of the other kind does not hide the one that is wanted.
-Field* lookup_field_of_kind(Class* klass, std::string_view name, std::string_view descriptor,
-                            bool is_static) {
-  for (; klass != nullptr; klass = klass->super) {
-    Field* field = klass->find_field(name, descriptor);
-    if (field != nullptr && field->is_static() == is_static) return field;
-    if (!is_static) continue;
-    for (Class* interface : klass->interfaces) {
-      if (Field* constant = lookup_field(interface, name, descriptor)) return constant;
-    }
-  }
-  return nullptr;
-}
-
 template <bool is_static>
 jfieldID field_id(JavaThread& thread, jclass reference, const char* name, const char* descriptor) {
   Class* klass = class_of(reference);
   initialize_class(thread, klass);
-  if (Field* field = lookup_field_of_kind(klass, name, descriptor, is_static)) {
+  if (Field* field = lookup_field(thread, klass, name, descriptor,
+                                  is_static ? FieldKind::of_class : FieldKind::of_instance)) {
     if (is_static) initialize_class(thread, field->holder);
     return reinterpret_cast<jfieldID>(field);
   }

@@ -80,29 +80,29 @@ const Method* outermost_wrapper_of(const Method& method) {
     if (name.starts_with(prefix)) name.remove_prefix(prefix.size());
   }
   if (name == method.name) return nullptr;
-  const Method* wrapper = lookup_method(method.holder, name, method.descriptor);
+  const Method* wrapper = find_inherited_method(method.holder, name, method.descriptor);
   return wrapper != nullptr && !wrapper->is_native() ? wrapper : nullptr;
 }
 
 // The method itself if it is native, or else the one that it wraps. An agent need not have wrapped every
 // method, so any prefix may be missing. Null if there is none.
-Method* native_method_behind(Class* klass, Method* method) {
+Method* native_method_behind(JavaThread& thread, Class* klass, Method* method) {
   for (const std::string& prefix : events.native_method_prefixes()) {
     if (method->is_native()) break;
-    if (Method* inner = lookup_method(klass, prefix + std::string(method->name), method->descriptor))
+    if (Method* inner = lookup_method(thread, klass, prefix + std::string(method->name), method->descriptor))
       method = inner;
   }
   return method->is_native() ? method : nullptr;
 }
 
 Method* method_to_register(JavaThread& thread, Class* klass, const JNINativeMethod& native) {
-  Method* named = lookup_method(klass, native.name, native.signature);
+  Method* named = lookup_method(thread, klass, native.name, native.signature);
   if (named == nullptr) {
     throw_new(thread, errors::no_such_method,
               fmt::format("Method '{}.{}{}' name or signature does not match", klass->external_name(),
                           native.name, native.signature));
   }
-  Method* method = native_method_behind(klass, named);
+  Method* method = native_method_behind(thread, klass, named);
   if (method == nullptr) {
     throw_new(thread, errors::no_such_method,
               fmt::format("Method '{}' is not declared as native",

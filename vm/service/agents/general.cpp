@@ -191,8 +191,8 @@ void extend_class_path(Environment&, const char* path) {
   require(is_jar(path), JVMTI_ERROR_ILLEGAL_ARGUMENT);
   enter_vm([&](JavaThread& thread) {
     const Root loader(thread, system_loader.call<Ref>(thread));
-    Method* append =
-        lookup_method(loader->klass(), "appendToClassPathForInstrumentation", "(Ljava/lang/String;)V");
+    Method* append = lookup_method(thread, loader->klass(), "appendToClassPathForInstrumentation",
+                                   "(Ljava/lang/String;)V");
     require(append != nullptr && !append->is_static(), JVMTI_ERROR_CLASS_LOADER_UNSUPPORTED);
     vm::call(thread, append, loader, Root(thread, new_string(thread, path)));
   });
