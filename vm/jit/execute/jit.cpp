@@ -2,7 +2,6 @@
 #include "jit/execute/jit.hpp"
 
 #include <algorithm>
-#include <cstdio>
 #include <cstring>
 
 #include "interpreter/interpreter.hpp"
@@ -11,6 +10,7 @@
 #include "jit/execute/faults.hpp"
 #include "jit/execute/listing.hpp"
 #include "runtime/exceptions.hpp"
+#include "support/console.hpp"
 #include "support/options.hpp"
 
 namespace fermata::vm::jit {
@@ -202,7 +202,7 @@ void start_compiler() {
     compiler = &jit;
     return;
   }
-  std::fprintf(stderr, "Fermata VM warning: all code will be interpreted, because %s\n", obstacle);
+  print_warning(std::string("all code will be interpreted, because ") + obstacle);
   options.compile = false;
   options.properties.emplace_back("java.vm.info", "interpreted mode");
 }

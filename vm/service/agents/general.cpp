@@ -13,6 +13,7 @@
 #include "service/agents/stepping.hpp"
 #include "support/options.hpp"
 #include "support/plain_text.hpp"
+#include "support/processors.hpp"
 
 namespace fermata::vm::jvmti {
 namespace {
@@ -100,7 +101,7 @@ void get_phase(Environment& environment, jvmtiPhase* result) {
 
 void get_version(Environment&, jint* version) { checked(version) = JVMTI_VERSION; }
 void get_time(Environment&, jlong* nanoseconds) { checked(nanoseconds) = monotonic_nanoseconds(); }
-void get_processors(Environment&, jint* count) { checked(count) = options.processor_count; }
+void get_processors(Environment&, jint* count) { checked(count) = available_processors(); }
 void get_location_format(Environment&, jvmtiJlocationFormat* format) {
   checked(format) = JVMTI_JLOCATION_JVMBCI;
 }
