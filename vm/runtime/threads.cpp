@@ -166,8 +166,10 @@ void launch_thread(JavaThread& thread, Handle object, void (*body)(JavaThread&))
     unlist_thread(*child);
     recycle_thread_record(*child);
   }
-  throw_new(thread, errors::out_of_memory,
-            "unable to create native thread: possibly out of memory or process/resource limits reached");
+  constexpr std::string_view message =
+      "unable to create native thread: possibly out of memory or process/resource limits reached";
+  events.out_of_threads(thread, message);
+  throw_new(thread, errors::out_of_memory, message);
 }
 
 }  // namespace

@@ -217,11 +217,13 @@ Ref checked_object(jobject reference) {
 }
 
 void get_object_size(JavaThread&, Environment&, jobject reference, jlong* size) {
-  checked(size) = static_cast<jlong>(size_with_statics(checked_object(reference)));
+  require_pointers(size);
+  *size = static_cast<jlong>(size_with_statics(checked_object(reference)));
 }
 
 void get_object_hash(JavaThread& thread, Environment&, jobject reference, jint* hash) {
-  checked(hash) = identity_hash(thread, checked_object(reference));
+  require_pointers(hash);
+  *hash = identity_hash(thread, checked_object(reference));
 }
 
 }  // namespace

@@ -154,8 +154,8 @@ void notify(Environment&, jrawMonitorID id) {
 }  // namespace
 
 void add_raw_monitor_functions(jvmtiInterface_1_& table) {
-  table.CreateRawMonitor = entry<create>;
-  table.DestroyRawMonitor = entry<destroy>;
+  table.CreateRawMonitor = entry<create, Phases::on_load_or_live>;
+  table.DestroyRawMonitor = entry<destroy, Phases::on_load_or_live>;
   table.RawMonitorEnter = entry<enter>;
   table.RawMonitorExit = entry<exit>;
   table.RawMonitorWait = entry<wait>;

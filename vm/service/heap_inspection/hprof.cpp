@@ -9,6 +9,7 @@
 #include "runtime/class_loading.hpp"
 #include "runtime/core_classes.hpp"
 #include "runtime/frame_roots.hpp"
+#include "runtime/pool.hpp"
 #include "runtime/root_sets.hpp"
 #include "runtime/safepoints.hpp"
 #include "runtime/stack_walk.hpp"
@@ -162,7 +163,7 @@ class Writer {
     constexpr int32_t native_line = -3;
     std::string body;
     put(body, ++frame_count_, name_id(method.name), name_id(method.descriptor),
-        name_id(method.holder->file->source_file), layouts_[method.holder].serial,
+        name_id(Pool(method).file->source_file), layouts_[method.holder].serial,
         method.is_native() ? native_line : method.line_number(bci));
     frame_records_ += record(Record::frame, body);
     return frame_count_;

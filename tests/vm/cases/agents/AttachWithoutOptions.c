@@ -15,3 +15,9 @@ JNIEXPORT jint Agent_OnAttach(UNUSED JavaVM* vm, char* options, UNUSED void* res
 }
 
 JNIEXPORT void Agent_OnUnload(UNUSED JavaVM* vm) { puts("Agent_OnUnload"); }
+
+JNIEXPORT jint Agent_OnLoad_linked(UNUSED JavaVM* vm, char* options, UNUSED void* reserved) {
+  return print_options("Agent_OnLoad_linked", options);
+}
+
+JNIEXPORT void Agent_OnUnload_linked(UNUSED JavaVM* vm) { puts("Agent_OnUnload_linked"); }

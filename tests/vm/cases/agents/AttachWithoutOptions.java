@@ -3,6 +3,7 @@
 import com.sun.tools.attach.VirtualMachine;
 import java.io.InputStream;
 import java.nio.file.*;
+import java.util.Map;
 import java.util.jar.*;
 
 public class AttachWithoutOptions {
@@ -32,6 +33,8 @@ public class AttachWithoutOptions {
       ChildVm.run("-agentlib:" + name + options, "-agentpath:" + path + options, "-javaagent:" + jar + options,
           name, "child");
     }
+    // An agent that is part of the process needs no library of its name.
+    ChildVm.run(Map.of("LD_PRELOAD", path), "-agentlib:linked", "-agentpath:/absent/liblinked.so=c", name, "child");
 
     VirtualMachine self = VirtualMachine.attach(Long.toString(ProcessHandle.current().pid()));
     for (String options : new String[] {null, "", "a=1"}) {
@@ -39,7 +42,7 @@ public class AttachWithoutOptions {
       self.loadAgentLibrary(name, options);
       self.loadAgent(jar, options);
     }
-    for (String line : new String[] {path, path + " b", jar, jar + " b"}) {
+    for (String line : new String[] {path, path + " \"\"", path + " b", jar, jar + " b"}) {
       var jcmd = Class.forName("sun.tools.attach.HotSpotVirtualMachine").getMethod("executeJCmd", String.class);
       try (var reply = (InputStream) jcmd.invoke(self, "JVMTI.agent_load " + line)) {
         System.out.print(new String(reply.readAllBytes()));
