@@ -4,6 +4,7 @@
 // with it, so a stop finds the data consistent. The concurrent marker takes it for moments, to read.
 #pragma once
 
+#include <map>
 #include <memory>
 #include <mutex>
 #include <string>
@@ -40,11 +41,19 @@ struct Package {
   ModuleSet exported_to;
 };
 
+// Class names have long prefixes in common, and this seldom has to look at them.
+struct ShorterFirst {
+  bool operator()(std::string_view one, std::string_view other) const {
+    return one.size() != other.size() ? one.size() < other.size() : one < other;
+  }
+};
+
 struct Loader {
   Object* object = nullptr;  // The java.lang.ClassLoader; null for the boot loader.
   ClassGroup* group = nullptr;
-  // Every class that this loader defined or initiated, without arrays and hidden classes.
-  std::unordered_map<std::string_view, Class*> classes;
+  // Every class that this loader defined or initiated, without arrays and hidden classes. A tree, since a
+  // hash table takes milliseconds to grow, and no poll is allowed meanwhile.
+  std::map<std::string_view, Class*, ShorterFirst> classes;
   Module unnamed_module;
   std::vector<std::unique_ptr<Module>> modules;
   std::unordered_map<std::string, Package> packages;  // By name with slashes.

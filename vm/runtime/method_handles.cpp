@@ -151,6 +151,13 @@ Method* resolve_handle_method(JavaThread& thread, Class* caller, Class* referenc
                           method->external_name()));
   }
   if (kind != ReferenceKind::invoke_special || caller == nullptr) return method;
+  // For the instruction, the verifier sees to this.
+  if (as_interface && referenced != caller &&
+      std::ranges::find(caller->interfaces, referenced) == caller->interfaces.end()) {
+    throw_new(thread, errors::incompatible_class_change,
+              fmt::format("Interface method reference: '{}', is in an indirect superinterface of {}",
+                          method->external_name(), caller->external_name()));
+  }
   return select_special_method(thread, caller, referenced, method);
 }
 

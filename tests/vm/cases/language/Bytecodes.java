@@ -47,7 +47,8 @@ public class Bytecodes implements Opcodes {
   static void narrowing(String type) {
     for (int access : new int[] {0, ACC_VOLATILE, ACC_STATIC, ACC_STATIC | ACC_VOLATILE}) {
       boolean isStatic = (access & ACC_STATIC) != 0;
-      check("field " + type + " " + access, ACC_PUBLIC, writer -> writer.visitField(access, "f", type, null, null), code -> {
+      Consumer<ClassWriter> field = writer -> writer.visitField(access, "f", type, null, null);
+      check("field " + type + " " + access, ACC_PUBLIC, field, code -> {
         code.visitVarInsn(ALOAD, 0);
         code.visitInsn(DUP);
         code.visitVarInsn(ILOAD, 1);
@@ -108,7 +109,8 @@ public class Bytecodes implements Opcodes {
       locking("exits and enters " + access, access, MONITOREXIT, MONITORENTER);
       locking("enters twice " + access, access, MONITORENTER, MONITORENTER, MONITOREXIT);
     }
-    check("exits its caller's monitor", ACC_PUBLIC | ACC_SYNCHRONIZED, writer -> Classes.method(writer, 0, "exit", "()I", code -> {
+    check("exits its caller's monitor", ACC_PUBLIC | ACC_SYNCHRONIZED,
+        writer -> Classes.method(writer, 0, "exit", "()I", code -> {
       code.visitVarInsn(ALOAD, 0);
       emit(code, MONITOREXIT, ICONST_1, IRETURN);
     }), code -> {

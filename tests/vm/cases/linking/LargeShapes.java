@@ -7,6 +7,7 @@ import java.util.function.IntFunction;
 import java.util.stream.IntStream;
 import jdk.internal.org.objectweb.asm.*;
 
+@SuppressWarnings("deprecation")
 public class LargeShapes implements Opcodes {
   static final String OBJECT = Classes.OBJECT, RESULT = Classes.RESULT;
   static final int HOT = 1_000;
@@ -50,7 +51,8 @@ public class LargeShapes implements Opcodes {
       code.visitInsn(DUP2);
       Classes.construct(code, receiver);
       code.visitInsn(AASTORE);
-      code.visitMethodInsn(INVOKESTATIC, "java/lang/reflect/Array", "get", "(Ljava/lang/Object;I)Ljava/lang/Object;", false);
+      code.visitMethodInsn(INVOKESTATIC, "java/lang/reflect/Array", "get",
+          "(Ljava/lang/Object;I)Ljava/lang/Object;", false);
       code.visitTypeInsn(INSTANCEOF, type);
       code.visitMethodInsn(INVOKESTATIC, "java/lang/Boolean", "valueOf", "(Z)Ljava/lang/Boolean;", false);
     });
@@ -62,7 +64,8 @@ public class LargeShapes implements Opcodes {
     String[] names = names(count, index -> "I" + index);
     for (int index = 0; index < count; index++) {
       int nearest = index - 1;
-      ClassWriter writer = classes.declareInterface(names[index], names(Math.min(index, 2), step -> names[nearest - step]));
+      ClassWriter writer =
+          classes.declareInterface(names[index], names(Math.min(index, 2), step -> names[nearest - step]));
       Classes.returning(writer, ACC_PUBLIC, "name", names[index]);
       if (index == 0) writer.visitField(ACC_PUBLIC | ACC_STATIC | ACC_FINAL, "f", "Ljava/lang/String;", null, "of I0");
       Classes.method(writer, ACC_STATIC, "<clinit>", "()V", code -> {
@@ -156,7 +159,9 @@ public class LargeShapes implements Opcodes {
       Label[] starts = new Label[count + 1];
       java.util.Arrays.setAll(starts, index -> new Label());
       Label handler = new Label();
-      for (int index = 0; index < count; index++) code.visitTryCatchBlock(starts[index], starts[index + 1], handler, null);
+      for (int index = 0; index < count; index++) {
+        code.visitTryCatchBlock(starts[index], starts[index + 1], handler, null);
+      }
       for (int index = 0; index < count; index++) {
         code.visitLabel(starts[index]);
         code.visitInsn(NOP);

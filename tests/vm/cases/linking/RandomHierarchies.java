@@ -316,7 +316,8 @@ public class RandomHierarchies implements Opcodes {
   }
 
   public static void main(String[] args) throws ClassNotFoundException {
-    int first = args.length > 0 ? Integer.parseInt(args[0]) : 0, count = args.length > 1 ? Integer.parseInt(args[1]) : 300;
+    int first = args.length > 0 ? Integer.parseInt(args[0]) : 0;
+    int count = args.length > 1 ? Integer.parseInt(args[1]) : 300;
     for (int seed = first; seed < first + count; seed++) {
       out.setLength(0);
       new RandomHierarchies(seed).run();

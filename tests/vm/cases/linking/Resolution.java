@@ -111,7 +111,8 @@ public class Resolution implements Opcodes {
     loaderThrows("a method type", code -> code.visitLdcInsn(Type.getMethodType("()LFickle;")));
     loaderThrows("a call site", code -> code.visitInvokeDynamicInsn("site", RESULT,
         new Handle(H_INVOKESTATIC, "Resolution", "link",
-            "(" + LOOKUP + "Ljava/lang/invoke/MethodType;Ljava/lang/Object;)Ljava/lang/invoke/CallSite;", false), fickle));
+            "(" + LOOKUP + "Ljava/lang/invoke/MethodType;Ljava/lang/Object;)Ljava/lang/invoke/CallSite;", false),
+        fickle));
     loaderThrows("a dynamic constant", code -> code.visitLdcInsn(new ConstantDynamic("constant", "Ljava/lang/Object;",
         new Handle(H_INVOKESTATIC, "Resolution", "compute",
             "(" + LOOKUP + "Ljava/lang/Class;Ljava/lang/Object;)Ljava/lang/Object;", false), fickle)));
@@ -151,7 +152,24 @@ public class Resolution implements Opcodes {
         classes.expression(code -> code.visitLdcInsn(new Handle(H_GETFIELD, "p/Target", "absent", "I", false))));
   }
 
+  interface Far {
+    default String name() {
+      return "Far";
+    }
+  }
+
+  interface Near extends Far {}
+
+  static class Heir implements Near {
+    static Object callSpecial(Class<?> holder) throws Throwable {
+      return MethodHandles.lookup().findSpecial(holder, "name", MethodType.methodType(String.class), Heir.class)
+          .invoke(new Heir());
+    }
+  }
+
   static void access() {
+    Report.value("a special handle through a direct superinterface", () -> Heir.callSpecial(Near.class));
+    Report.value("and through an indirect one", () -> Heir.callSpecial(Far.class));
     Classes classes = new Classes();
     Classes.method(classes.declareInterface("Prying"), ACC_PUBLIC | ACC_STATIC, "run", RESULT, code -> {
       code.visitInsn(ACONST_NULL);
