@@ -6,6 +6,7 @@
 
 #include "classfile/byte_reader.hpp"
 #include "classfile/descriptor.hpp"
+#include "classfile/handler_ranges.hpp"
 
 namespace fermata::vm {
 namespace {
@@ -27,7 +28,7 @@ using Context = std::vector<ReturnAddress>;
 class Unfolder {
  public:
   explicit Unfolder(const Code& code)
-      : code_(code), bytecode_(code.bytecode), predecessors_(bytecode_.size() + 1) {}
+      : code_(code), handlers_(code), bytecode_(code.bytecode), predecessors_(bytecode_.size() + 1) {}
 
   std::vector<InstructionCopy> run() {
     find_predecessors();
@@ -60,9 +61,7 @@ class Unfolder {
       for_each_branch_target(bytecode_, bci, add);
       if (falls_through(bytecode_, bci) || is_jsr(opcode_at(bytecode_, bci)))
         add(bci + instruction_length(bytecode_, bci));
-      spend(code_.handlers.size());
-      for (const ExceptionHandler& handler : code_.handlers)
-        if (covers(handler, bci)) add(handler.target, true);
+      handlers_.for_each_covering(bci, [&](const ExceptionHandler& handler) { add(handler.target, true); });
       if (const auto local = local_access_at(bytecode_, bci); local && local->kind == LocalAccess::ret)
         returns_by_slot_[local->slot].push_back(bci);
     }
@@ -168,14 +167,16 @@ class Unfolder {
       }
     });
     std::erase_if(before, [](const ReturnAddress& address) { return address.is_on_stack; });
-    spend(code_.handlers.size());
-    for (uint32_t index = 0; index < code_.handlers.size(); ++index)
-      if (covers(code_.handlers[index], bci))
-        copy.catchers.push_back({index, copy_of(before, code_.handlers[index].target)});
+    handlers_.for_each_covering(bci, [&](const ExceptionHandler& handler) {
+      spend(1);
+      const auto index = static_cast<uint32_t>(&handler - code_.handlers.data());
+      copy.catchers.push_back({index, copy_of(before, handler.target)});
+    });
     return copy;
   }
 
   const Code& code_;
+  const HandlerRanges handlers_;
   const Bytes bytecode_;
   size_t steps_ = 0;
   std::vector<std::vector<Edge>> predecessors_;

@@ -110,6 +110,7 @@ void load_supertypes(JavaThread& thread, Class& klass) {
   }
   thread.pending_definitions.push_back(self);
   const ScopeExit done([&] { thread.pending_definitions.pop_back(); });
+  klass.interfaces.reserve(file.interfaces.size());
   for (const uint16_t index : file.interfaces)
     klass.interfaces.push_back(load_supertype(thread, klass, index, true));
   if (file.super_class != 0) klass.super = load_supertype(thread, klass, file.super_class, false);

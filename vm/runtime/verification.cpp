@@ -1,5 +1,6 @@
 #include "runtime/verification.hpp"
 
+#include "classfile/bytecode.hpp"
 #include "classfile/verifier.hpp"
 #include "runtime/access.hpp"
 #include "runtime/calls.hpp"
@@ -53,15 +54,20 @@ void verify_by_type_checking(JavaThread& thread, Class* klass, const ClassFile& 
   verify_class(file, hierarchy);
 }
 
-}  // namespace
-
-void verify(JavaThread& thread, Class* klass) {
-  const auto file = klass->file;
-  verify(thread, klass, *file);
+// An agent may change Object.<init>, whose returns register what local 0 holds for finalization.
+void require_constructor_to_keep_receiver(JavaThread& thread, const ClassFile& file) {
+  for (const MethodInfo& method : file.methods) {
+    if (method.name != "<init>") continue;
+    const Bytes bytecode = method.code.bytecode;
+    for (uint32_t bci = 0; bci < bytecode.size(); bci += instruction_length(bytecode, bci)) {
+      const auto access = local_access_at(bytecode, bci);
+      if (access && access->kind == LocalAccess::store && access->slot == 0)
+        throw_new(thread, "java/lang/VerifyError", "Object.<init> overwrites local 0");
+    }
+  }
 }
 
-void verify(JavaThread& thread, Class* klass, const ClassFile& file) {
-  if (is_reflection_accessor(klass)) return;
+void verify_code(JavaThread& thread, Class* klass, const ClassFile& file) {
   if (file.major_version >= first_version_with_stack_maps) {
     try {
       return verify_by_type_checking(thread, klass, file);
@@ -71,6 +77,19 @@ void verify(JavaThread& thread, Class* klass, const ClassFile& file) {
     }
   }
   execution_hooks.verify_by_inference(thread, klass, file);
+}
+
+}  // namespace
+
+void verify(JavaThread& thread, Class* klass) {
+  const auto file = klass->file;
+  verify(thread, klass, *file);
+}
+
+void verify(JavaThread& thread, Class* klass, const ClassFile& file) {
+  if (is_reflection_accessor(klass)) return;
+  verify_code(thread, klass, file);
+  if (klass->super == nullptr) require_constructor_to_keep_receiver(thread, file);
 }
 
 }  // namespace fermata::vm
