@@ -11,7 +11,7 @@
 #include "runtime/allocation.hpp"
 #include "runtime/boxing.hpp"
 #include "runtime/calls.hpp"
-#include "runtime/events.hpp"
+#include "runtime/class_preparation.hpp"
 #include "runtime/link_records.hpp"
 #include "runtime/loader_constraints.hpp"
 #include "runtime/resolution.hpp"
@@ -145,9 +145,7 @@ void link_class(JavaThread& thread, Class* klass) {
   // Threads that race here each verify, and agree.
   if (is_verified(klass->loader)) verify(thread, klass);
   constrain_inherited_methods(thread, klass);
-  uint32_t expected = loaded;
-  if (klass->state.compare_exchange_strong(expected, linked, std::memory_order_acq_rel))
-    events.class_linked(thread, klass);
+  finish_linking(thread, klass);
 }
 
 void initialize_class(JavaThread& thread, Class* klass) {
@@ -155,6 +153,7 @@ void initialize_class(JavaThread& thread, Class* klass) {
   if (klass->is_initialized()) return;
   check_native_stack(thread);
   link_class(thread, klass);
+  await_agents(thread, klass);
   if (!claim(thread, klass)) return;
   const Class* supertype = nullptr;
   bool has_begun = false;

@@ -114,6 +114,13 @@ const LinkedCall* link_call(JavaThread& thread, Class* caller, uint64_t key,
   };
   if (const std::lock_guard lock(metadata_lock); is_published()) return published;
   LinkedCall call{};
+  const ScopeExit free_if_lost([&] {
+    if (published != nullptr && published->adapter_name == call.adapter_name) return;
+    const std::lock_guard lock(metadata_lock);
+    for (Object** cell : {call.adapter_name, call.appendix}) {
+      if (cell != nullptr) free_cell(caller->group, cell);
+    }
+  });
   const auto attempt = [&] {
     const Root appendix_box(thread, new_array(thread, core.object_array, 1));
     const Root adapter(thread, upcall(appendix_box));

@@ -94,8 +94,11 @@ void resolve_remembering_failure(JavaThread& thread, Class* klass, uint64_t key,
     const Root failure(thread, take_pending_exception(thread));
     Object** cell = new_cell(thread, klass->group, failure);
     const std::lock_guard lock(metadata_lock);
-    if (resolver.is_published()) return;
-    if (link_records_of(klass).failures.emplace(key, cell).second) throw_object(thread, failure);
+    const bool has_succeeded = resolver.is_published();
+    if (!has_succeeded && link_records_of(klass).failures.emplace(key, cell).second)
+      throw_object(thread, failure);
+    free_cell(klass->group, cell);
+    if (has_succeeded) return;
   }
   repeat_recorded_failure(thread, klass, key);
 }
@@ -126,10 +129,18 @@ Method* resolve_method(JavaThread& thread, const Pool& pool, uint16_t index) {
 }
 
 Object** resolve_constant_cell(JavaThread& thread, const Pool& pool, uint16_t index) {
+  Object** cell = nullptr;
+  // Another thread may be first, and would be again with each redefinition of the class.
+  const ScopeExit free_if_lost([&] {
+    // Relaxed: only this thread can have stored this cell.
+    if (cell == nullptr || pool.resolved[index].load(std::memory_order_relaxed) == cell) return;
+    const std::lock_guard lock(metadata_lock);
+    free_cell(pool.klass->group, cell);
+  });
   return resolve_once<Object*>(thread, pool, index, [&] {
     check_native_stack(thread);  // A dynamic constant may depend on itself.
     const Root value(thread, make_constant(thread, pool, index));
-    return new_cell(thread, pool.klass->group, value);
+    return cell = new_cell(thread, pool.klass->group, value);
   });
 }
 
