@@ -28,6 +28,7 @@ static void on_class_file(UNUSED jvmtiEnv* self, UNUSED JNIEnv* env, UNUSED jcla
 JNIEXPORT jint Agent_OnLoad(JavaVM* vm, char* options, UNUSED void* reserved) {
   jvmti = new_environment(vm);
   folder = options;
+  mallopt(M_PERTURB, 0xa5); /* So that the VM fails at once if it reads what it has freed. */
   const jvmtiCapabilities wanted = {.can_redefine_classes = 1,
                                     .can_retransform_classes = 1,
                                     .can_generate_breakpoint_events = 1,
