@@ -1,4 +1,6 @@
 // JVMTI's functions that describe classes, their members, modules and objects.
+#include <algorithm>
+
 #include "objects/loader.hpp"
 #include "runtime/allocation.hpp"
 #include "runtime/class_loading.hpp"

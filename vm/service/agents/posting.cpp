@@ -1,5 +1,6 @@
 #include "service/agents/posting.hpp"
 
+#include <algorithm>
 #include <cstring>
 
 #include "runtime/threads.hpp"
