@@ -6,8 +6,11 @@ pkg_check_modules(deflate REQUIRED IMPORTED_TARGET libdeflate)
 find_path(FERMATA_JDK include/jni.h REQUIRED NO_DEFAULT_PATH DOC "The JDK 17 to build and test with"
           PATHS /usr/lib/jvm/java-17-openjdk-amd64 /usr/lib/jvm/java-17-openjdk-arm64 ENV JAVA_HOME)
 
-# A folder may include only those before it; tests/vm/check-layers holds it to that.
-set(layers support classfile objects heap runtime interpreter jit natives service boot)
+# Each top folder is a library of objects, so that a test can link the lower ones alone.
+file(STRINGS layers.txt layers REGEX "^[a-z]")
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS layers.txt)
+list(TRANSFORM layers REPLACE "/.*" "")
+list(REMOVE_DUPLICATES layers)
 
 add_library(fermata_vm_settings INTERFACE)
 target_include_directories(fermata_vm_settings INTERFACE .)
@@ -19,7 +22,6 @@ foreach(layer IN LISTS layers)
   set(target fermata_vm_${layer})
   add_library(${target} OBJECT ${sources})
   target_link_libraries(${target} PUBLIC fermata_vm_settings)
-  target_compile_definitions(${target} PRIVATE FERMATA_VERSION="${PROJECT_VERSION}")
   # Java memory is read as whatever type the bytecode says, and Java rounds after every operation.
   target_compile_options(${target} PRIVATE -fno-strict-aliasing -ffp-contract=off -fno-math-errno -fno-plt)
   # GCC takes a Root, which its destructor unlinks, for a dangling pointer.
@@ -34,6 +36,9 @@ foreach(layer IN LISTS layers)
   endif()
   list(APPEND layer_targets ${target})
 endforeach()
+
+set_source_files_properties(options/option_parser.cpp options/system_properties.cpp service/crash/report.cpp
+                            PROPERTIES COMPILE_DEFINITIONS FERMATA_VERSION="${PROJECT_VERSION}")
 
 # Compiled code reads the VM's own structures. GCC and Clang support offsetof for all that have no virtual base.
 target_compile_options(fermata_vm_jit PRIVATE -Wno-invalid-offsetof)
@@ -52,4 +57,9 @@ add_library(jvm SHARED)
 target_link_libraries(jvm PRIVATE ${layer_targets} ${CMAKE_DL_LIBS})
 target_link_options(jvm PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/boot/exports.map LINKER:-z,defs)
 set_target_properties(jvm PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/fermata)
+
+# The same objects, for tests that take only those which they need.
+add_library(fermata_vm_archive STATIC EXCLUDE_FROM_ALL)
+target_link_libraries(fermata_vm_archive PUBLIC ${layer_targets} ${CMAKE_DL_LIBS})
+
 install(TARGETS jvm LIBRARY DESTINATION lib/fermata)

@@ -1,7 +1,7 @@
 // An attach request, as far as it is parsed before anything is done: its frame, and a jcmd line's arguments.
+#include "logging/log_setup.hpp"
 #include "service/attach/command_line.hpp"
 #include "service/attach/request.hpp"
-#include "support/log_setup.hpp"
 #include "support/plain_text.hpp"
 #include "target.hpp"
 

@@ -1,5 +1,5 @@
 // The VM's options, as a file of them. Reading them opens no log, and follows no further file.
-#include "support/option_parser.hpp"
+#include "options/option_parser.hpp"
 #include "target.hpp"
 
 void fermata::fuzz::try_input(std::string_view input) {

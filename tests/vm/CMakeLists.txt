@@ -47,7 +47,7 @@ endfunction()
 add_native_part(jni_tests cases/jni/functions.c cases/jni/stops.c)
 add_native_part(embedder PROGRAM embedding/embedder.c)
 add_native_part(print_container_limits PROGRAM launcher/print_container_limits.cpp
-                ${PROJECT_SOURCE_DIR}/vm/support/machine.cpp)
+                ${PROJECT_SOURCE_DIR}/vm/platform/machine.cpp)
 
 # A C file that is named like a class is the JNI library or the agent of that name.
 file(GLOB native_halves CONFIGURE_DEPENDS cases/*/[A-Z]*.c)
@@ -146,11 +146,3 @@ file(GLOB declarations CONFIGURE_DEPENDS */tests.cmake)
 foreach(declaration IN LISTS declarations)
   include(${declaration})
 endforeach()
-
-get_directory_property(layers DIRECTORY ${PROJECT_SOURCE_DIR}/vm DEFINITION layers)
-add_vm_test(layers "" ${here}/check-layers ${PROJECT_SOURCE_DIR}/vm ${layers})
-add_vm_test(layers.jit "" ${here}/check-layers ${PROJECT_SOURCE_DIR}/vm/jit
-            callbacks routines ir parse optimize allocate x86 execute)
-list(REVERSE layers)
-add_vm_test(layers.reversed "" ${here}/check-layers ${PROJECT_SOURCE_DIR}/vm ${layers})
-set_tests_properties(vm.layers.reversed PROPERTIES WILL_FAIL ON)

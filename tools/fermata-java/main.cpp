@@ -7,8 +7,8 @@
 #include <cstring>
 #include <filesystem>
 
+#include "platform/java_home.hpp"
 #include "support/basics.hpp"
-#include "support/java_home.hpp"
 #include "support/plain_text.hpp"
 
 namespace fermata::launcher {

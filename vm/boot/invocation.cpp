@@ -7,15 +7,15 @@
 
 #include "boot/start.hpp"
 #include "natives/jni/entry.hpp"
-#include "runtime/threads.hpp"
+#include "options/option_parser.hpp"
+#include "platform/float_mode.hpp"
+#include "platform/java_home.hpp"
+#include "platform/machine.hpp"
+#include "platform/module_image.hpp"
+#include "runtime/lifecycle/threads.hpp"
 #include "service/agents/agents.hpp"
 #include "support/console.hpp"
-#include "support/float_mode.hpp"
 #include "support/host_hooks.hpp"
-#include "support/java_home.hpp"
-#include "support/machine.hpp"
-#include "support/module_image.hpp"
-#include "support/option_parser.hpp"
 #include "support/startup_errors.hpp"
 
 namespace fermata::vm {
@@ -87,7 +87,7 @@ jint detach(JavaVM*) {
   if (life != Life::alive) return JNI_ERR;
   JavaThread* thread = JavaThread::current;
   if (thread == nullptr) return JNI_OK;
-  if (thread->top_frame != nullptr) return JNI_ERR;
+  if (thread->stack.top_frame != nullptr) return JNI_ERR;
   leave_native(*thread);
   detach_current_thread(*thread);
   return JNI_OK;
@@ -99,7 +99,7 @@ jint destroy(JavaVM* vm) {
   void* env = nullptr;
   if (life != Life::alive || attach<false>(vm, &env, &arguments) != JNI_OK) return JNI_ERR;
   JavaThread& thread = *JavaThread::current;
-  if (thread.top_frame != nullptr) return JNI_ERR;
+  if (thread.stack.top_frame != nullptr) return JNI_ERR;
   leave_native(thread);
   take_pending_exception(thread);
   end_vm(thread);

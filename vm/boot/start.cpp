@@ -6,23 +6,27 @@
 #include <algorithm>
 #include <bit>
 
+#include "collector/collection_cycle.hpp"
+#include "collector/generational_collector.hpp"
 #include "heap/heap.hpp"
 #include "interpreter/interpreter.hpp"
 #include "jit/execute/jit.hpp"
 #include "natives/builtin.hpp"
+#include "natives/jdk/signals.hpp"
 #include "natives/jni/hooks.hpp"
-#include "natives/signals.hpp"
-#include "runtime/boot_class_path.hpp"
-#include "runtime/calls.hpp"
-#include "runtime/collection_cycle.hpp"
-#include "runtime/core_classes.hpp"
-#include "runtime/events.hpp"
-#include "runtime/safepoints.hpp"
-#include "runtime/threads.hpp"
+#include "objects/core_classes.hpp"
+#include "options/options.hpp"
+#include "runtime/invoke/calls.hpp"
+#include "runtime/invoke/throwables.hpp"
+#include "runtime/lifecycle/threads.hpp"
+#include "runtime/linking/initialization.hpp"
+#include "runtime/loading/boot_class_path.hpp"
+#include "runtime/loading/bootstrap.hpp"
+#include "safepoints/safepoints.hpp"
 #include "service/agents/agents.hpp"
 #include "service/service.hpp"
-#include "support/host_signals.hpp"
-#include "support/options.hpp"
+#include "threads/events.hpp"
+#include "threads/host_signals.hpp"
 
 namespace fermata::vm {
 namespace {
@@ -116,7 +120,10 @@ JavaThread& start_vm() {
     if (!has_started) settle_class_library(ClassLibrary::failed);
   });
   execution_hooks = {interpret, bind_and_call_native, bind_builtins, verify_by_inference,
-                     jni_function_table()};
+                     initialized_boot_class};
+  throwable_makers = {new_throwable, new_stack_overflow_error, new_out_of_memory_error};
+  collector = &generational_collector();
+  jni_functions_of_new_threads = jni_function_table();
   service::report_crashes();
   guard_main_stack();
   reserve_class_space();
@@ -156,7 +163,7 @@ void end_vm(JavaThread& thread) {
   }
   events.exiting(thread);
   detach_current_thread(thread);
-  fermata_domain_shutdown(safepoint_domain());
+  fermata_domain_shutdown(safepoint_domain);
 }
 
 }  // namespace fermata::vm

@@ -1,7 +1,7 @@
 // Starting and ending the VM.
 #pragma once
 
-#include "runtime/java_thread.hpp"
+#include "threads/java_thread.hpp"
 
 namespace fermata::vm {
 

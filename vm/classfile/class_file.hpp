@@ -164,7 +164,7 @@ struct ClassFile : Annotated {
   std::vector<BootstrapMethod> bootstrap_methods;
   std::optional<std::vector<RecordComponent>> record_components;
   std::string_view source_file;
-  MetaspaceCharge metaspace_charge;  // See runtime/metaspace.hpp.
+  MetaspaceCharge metaspace_charge;  // See runtime/allocation/metaspace.hpp.
 
   std::string_view name() const { return constants.text_of(this_class); }
 };

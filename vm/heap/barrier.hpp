@@ -40,9 +40,13 @@ inline Object* keep_alive(Object* object) {
 
 // Pairs with store_reference. What follows depends on the address, which orders it on every supported
 // processor.
-inline Object* load_reference(Object* const* slot) { return __atomic_load_n(slot, __ATOMIC_RELAXED); }
+inline Object* load_reference(Object* const* slot) {
+  assert_heap_is_accessible();
+  return __atomic_load_n(slot, __ATOMIC_RELAXED);
+}
 
 inline void before_overwriting(Object* const* slot) {
+  assert_heap_is_accessible();
   if (is_marking) [[unlikely]]
     remember_for_marking(load_reference(slot));
 }

@@ -4,7 +4,7 @@
 #include <cstring>
 #include <span>
 
-#include "support/system.hpp"
+#include "platform/system.hpp"
 
 namespace fermata::vm {
 

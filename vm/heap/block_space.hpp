@@ -8,7 +8,6 @@
 #include <array>
 #include <atomic>
 #include <bit>
-#include <mutex>
 #include <span>
 #include <vector>
 
@@ -171,7 +170,7 @@ class BlockSpace {
   std::vector<Block*> free_blocks_;
   size_t released_count_ = 0;  // How many of the first free blocks have no pages.
   std::vector<Pool> pools_;    // Movable at even indices, pinned at odd.
-  std::mutex promoters_lock_;
+  Mutex<LockRank::promoters> promoters_lock_;
 };
 
 // One thread's allocation during a young collection, by bumping through runs of free cells. The cells count

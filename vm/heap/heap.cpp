@@ -11,8 +11,8 @@
 
 #include "heap/old_collector.hpp"
 #include "heap/sizing.hpp"
-#include "support/address_space.hpp"
-#include "support/options.hpp"
+#include "options/options.hpp"
+#include "platform/address_space.hpp"
 
 namespace fermata::vm {
 namespace {
@@ -236,6 +236,7 @@ void discard_class(std::unique_ptr<Class> klass) { old_collector->discard(std::m
 bool is_dead(Object* string) { return spaces.blocks.contains(string) && spaces.blocks.is_dead(string); }
 
 CollectionKind collect_heap(CollectionKind kind, Roots& roots) {
+  assert_world_is_stopped();
   const int64_t start = monotonic_nanoseconds();
   const OldCollector::Turn turn(*old_collector);
   if (kind == CollectionKind::young && needs_compaction) kind = CollectionKind::full;
@@ -278,6 +279,7 @@ bool cycle::is_due() {
 }
 
 void cycle::begin_marking(Roots& roots) {
+  assert_world_is_stopped();
   const int64_t start = monotonic_nanoseconds();
   is_cycle_open = true;
   sizing->note_marking_began();
@@ -294,6 +296,7 @@ void cycle::mark() {
 }
 
 bool cycle::try_to_finish_marking(Roots& roots) {
+  assert_world_is_stopped();
   const int64_t start = monotonic_nanoseconds();
   old_collector->try_to_finish_marking(roots);
   history.concurrent.nanoseconds += monotonic_nanoseconds() - start;

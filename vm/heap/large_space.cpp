@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "heap/barrier.hpp"
-#include "support/system.hpp"
+#include "platform/system.hpp"
 
 namespace fermata::vm {
 

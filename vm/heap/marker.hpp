@@ -8,7 +8,7 @@
 
 #include "heap/reference_processor.hpp"
 #include "heap/spaces.hpp"
-#include "support/growing_array.hpp"
+#include "platform/growing_array.hpp"
 
 namespace fermata::vm {
 

@@ -1,7 +1,7 @@
 #include "heap/old_collector.hpp"
 
-#include "support/options.hpp"
-#include "support/system.hpp"
+#include "options/options.hpp"
+#include "platform/system.hpp"
 
 namespace fermata::vm {
 

@@ -56,7 +56,7 @@ class OldCollector {
   Marker marker_;
   bool is_cleaning_ = false, is_sweeping_ = false;  // Cleaning the strings is a part of sweeping.
   std::vector<std::unique_ptr<Class>> discarded_;   // Under the spaces' lock.
-  std::mutex turn_;
+  Mutex<LockRank::collector_turn> turn_;
   alignas(64) std::atomic<uint32_t> is_turn_wanted_{0};
 };
 

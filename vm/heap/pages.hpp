@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "support/address_space.hpp"
+#include "platform/address_space.hpp"
 
 namespace fermata::vm {
 

@@ -12,7 +12,7 @@
 #include "heap/reference_processor.hpp"
 #include "heap/spaces.hpp"
 #include "heap/work_pool.hpp"
-#include "support/options.hpp"
+#include "options/options.hpp"
 
 namespace fermata::vm {
 namespace {
@@ -353,7 +353,7 @@ void scavenge(Spaces& spaces, Roots& roots, const ScavengePlan& plan) {
   Scavenge shared(spaces, roots, plan);
   shared.dirty_areas = take_dirty_areas(spaces);
   std::deque<Worker> workers;
-  std::mutex workers_lock;
+  Mutex<LockRank::scavenger_workers> workers_lock;
   roots.share_work(plan.helpers, [&] {
     if (!shared.pool.join()) return;
     std::unique_lock lock(workers_lock);

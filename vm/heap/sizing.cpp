@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "support/options.hpp"
+#include "options/options.hpp"
 
 namespace fermata::vm {
 namespace {

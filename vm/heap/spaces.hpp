@@ -15,7 +15,7 @@ struct Spaces {
   BlockSpace blocks;
   LargeSpace large;
   // Guards `blocks` and `large`. Its holder reaches no safepoint, and keeps it for about a microsecond.
-  std::mutex lock;
+  Mutex<LockRank::spaces> lock;
   Object* pending_references = nullptr;  // Chained through Reference.discovered.
 
   size_t old_bytes() const { return blocks.used_bytes() + large.used_bytes(); }

@@ -2,12 +2,12 @@
 #pragma once
 
 #include <atomic>
-#include <mutex>
 #include <optional>
 #include <thread>
 #include <vector>
 
-#include "support/system.hpp"
+#include "platform/system.hpp"
+#include "support/locks.hpp"
 
 namespace fermata::vm {
 
@@ -68,7 +68,7 @@ class WorkPool {
     }
   }
 
-  std::mutex lock_;
+  Mutex<LockRank::work_pool> lock_;
   std::vector<Task> tasks_;
   size_t busy_ = 0;
   bool is_over_ = false;

@@ -53,11 +53,11 @@ hot_loop: {
   Slot compiled_result{};  // Of its own, so that `result` can stay in a register.
   top = compiler->replace_frame(thread, *code, compiled_result);
   if (top == nullptr && ends_segment) return compiled_result;
-  if (thread.pending_exception != nullptr) goto find_handler;
+  if (thread.exceptions.pending != nullptr) goto find_handler;
   if (top == nullptr) {
     *locals = compiled_result;
     top = locals + result_slots;
-    thread.top_frame->pc += call_cells;
+    thread.stack.top_frame->pc += call_cells;
   }
   goto resume_top_frame;
 }
@@ -82,7 +82,7 @@ do_lookup_switch: {
 do_raise:
   if (UNLIKELY(top[-1].bits == 0)) goto null_pointer;
   SAVE_PC();
-  thread.pending_exception = top[-1].as<Object*>();
+  thread.exceptions.pending = top[-1].as<Object*>();
   goto find_handler;
 
 #define RETURN(slots) \
@@ -130,7 +130,7 @@ end_segment:
     SAVE_PC(); \
     pc = callee->instructions.load(std::memory_order_acquire); /* See translate. */ \
     locals = top - callee->argument_slots; \
-    if (UNLIKELY(locals + callee->frame_slots > thread.stack_limit)) goto overflow; \
+    if (UNLIKELY(locals + callee->frame_slots > thread.stack.limit)) goto overflow; \
     if (pc == nullptr) goto call_through_entry; \
     frame = push_frame(thread, frame, callee, pc, locals, 0); \
     top = frame->operands(); \
@@ -224,7 +224,7 @@ call_through_entry: {
   const bool is_compiled = compiler != nullptr && entry == compiler->compiled_entry;
   *locals = is_compiled ? compiler->call(thread, callee, locals) : entry(thread, callee, locals);
   locals = frame->locals;
-  if (UNLIKELY(thread.pending_exception != nullptr || thread.asynchronous_exception != nullptr)) goto find_handler;
+  if (UNLIKELY(thread.exceptions.pending != nullptr || thread.exceptions.asynchronous != nullptr)) goto find_handler;
   POLL_AND_NEXT(call_cells);
 }
 // clang-format on

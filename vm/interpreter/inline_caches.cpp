@@ -4,7 +4,7 @@
 #include "interpreter/operations.hpp"
 #include "interpreter/translator.hpp"
 #include "objects/loader.hpp"
-#include "runtime/class_loading.hpp"
+#include "runtime/loading/class_loading.hpp"
 
 namespace fermata::vm {
 namespace {

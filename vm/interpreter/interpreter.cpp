@@ -9,20 +9,22 @@
 #include <algorithm>
 #include <cmath>
 
+#include "frames/compiled_code.hpp"
 #include "interpreter/operations.hpp"
 #include "interpreter/quickening.hpp"
 #include "interpreter/slow_paths.hpp"
 #include "interpreter/translator.hpp"
-#include "runtime/allocation.hpp"
-#include "runtime/arithmetic.hpp"
-#include "runtime/calls.hpp"
-#include "runtime/compiled_code.hpp"
-#include "runtime/dispatch_table.hpp"
-#include "runtime/events.hpp"
-#include "runtime/exceptions.hpp"
-#include "runtime/method_handles.hpp"
-#include "runtime/method_lookup.hpp"
-#include "runtime/monitors.hpp"
+#include "runtime/allocation/allocation.hpp"
+#include "runtime/classes/method_lookup.hpp"
+#include "runtime/exceptions/exceptions.hpp"
+#include "runtime/invoke/calls.hpp"
+#include "runtime/invoke/finalization.hpp"
+#include "runtime/invoke/throwables.hpp"
+#include "runtime/linking/method_handles.hpp"
+#include "runtime/monitors/monitors.hpp"
+#include "safepoints/dispatch_table.hpp"
+#include "support/arithmetic.hpp"
+#include "threads/events.hpp"
 
 namespace fermata::vm {
 namespace {
@@ -85,7 +87,7 @@ Frame* push_frame(JavaThread& thread, Frame* caller, Method* method, Instruction
                   uint64_t flags) {
   auto* frame = reinterpret_cast<Frame*>(arguments + method->max_locals);
   *frame = {caller, method, first, arguments, flags};
-  return thread.top_frame = frame;
+  return thread.stack.top_frame = frame;
 }
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are labels, types and operators.
@@ -96,18 +98,18 @@ Frame* push_frame(JavaThread& thread, Frame* caller, Method* method, Instruction
     pc += (cells);  \
     DISPATCH();     \
   } while (false)
-#define POLL_AND_NEXT(cells)                                           \
-  do {                                                                 \
-    if (fermata_poll_pending(thread.mutator)) table = safepoint_table; \
-    NEXT(cells);                                                       \
+#define POLL_AND_NEXT(cells)                                                   \
+  do {                                                                         \
+    if (fermata_poll_pending(thread.carrier.mutator)) table = safepoint_table; \
+    NEXT(cells);                                                               \
   } while (false)
 #define SAVE_PC() (frame->pc = pc)
 // Programs may catch these in a loop, and a C++ exception takes microseconds.
-#define RAISE(throwable)                    \
-  do {                                      \
-    SAVE_PC();                              \
-    thread.pending_exception = (throwable); \
-    goto find_handler;                      \
+#define RAISE(throwable)                     \
+  do {                                       \
+    SAVE_PC();                               \
+    thread.exceptions.pending = (throwable); \
+    goto find_handler;                       \
   } while (false)
 #define UNLIKELY(condition) __builtin_expect(condition, false)
 
@@ -127,7 +129,7 @@ Slot run(JavaThread& thread, Slot* top) {
   Slot result;
 
 resume_top_frame:
-  frame = thread.top_frame;
+  frame = thread.stack.top_frame;
   pc = frame->pc;
   locals = frame->locals;
   POLL_AND_NEXT(0);
@@ -136,7 +138,7 @@ at_safepoint:
   SAVE_PC();
   table = shared_table;
   thread.poll();
-  if (UNLIKELY(thread.asynchronous_exception != nullptr)) goto find_handler;
+  if (UNLIKELY(thread.exceptions.asynchronous != nullptr)) goto find_handler;
   if (UNLIKELY(reports_instructions.load(std::memory_order_relaxed)))
     goto* normal_table[static_cast<size_t>(report_instruction(thread))];
   goto* normal_table[static_cast<size_t>(operation_of(pc))];
@@ -177,13 +179,13 @@ Slot interpret_leaving_exception(JavaThread& thread, Method* method, Slot* argum
   Instruction* first = method->first_instruction.load(std::memory_order_acquire);
   if (first == nullptr) first = translate(thread, method, arguments);
   if (first == nullptr) return method->entry.load(std::memory_order_acquire)(thread, method, arguments);
-  Frame* frame = push_frame(thread, thread.top_frame, method, first, arguments, Frame::starts_segment);
+  Frame* frame = push_frame(thread, thread.stack.top_frame, method, first, arguments, Frame::starts_segment);
   return resume_interpreting(thread, frame->operands());
 }
 
 Slot interpret(JavaThread& thread, Method* method, Slot* arguments) {
   const Slot result = interpret_leaving_exception(thread, method, arguments);
-  if (thread.pending_exception != nullptr) throw JavaException();
+  if (thread.exceptions.pending != nullptr) throw JavaException();
   return result;
 }
 

@@ -4,14 +4,15 @@
 
 #include "classfile/bytecode.hpp"
 #include "interpreter/slow_paths.hpp"
-#include "runtime/boxing.hpp"
-#include "runtime/core_classes.hpp"
-#include "runtime/exceptions.hpp"
-#include "runtime/initialization.hpp"
-#include "runtime/method_handles.hpp"
-#include "runtime/method_lookup.hpp"
-#include "runtime/resolution.hpp"
-#include "runtime/shortcuts.hpp"
+#include "objects/core_classes.hpp"
+#include "runtime/classes/method_lookup.hpp"
+#include "runtime/classes/mirrors.hpp"
+#include "runtime/exceptions/exceptions.hpp"
+#include "runtime/invoke/boxing.hpp"
+#include "runtime/linking/initialization.hpp"
+#include "runtime/linking/method_handles.hpp"
+#include "runtime/linking/resolution.hpp"
+#include "runtime/loading/shortcuts.hpp"
 
 namespace fermata::vm {
 namespace {
@@ -38,10 +39,10 @@ class Quickener {
   Quickener(JavaThread& thread, Slot* top)
       : thread_(thread),
         top_(top),
-        method_(thread.top_frame->method),
+        method_(thread.stack.top_frame->method),
         klass_(method_->holder),
         pool_(*method_),
-        instruction_(thread.top_frame->pc),
+        instruction_(thread.stack.top_frame->pc),
         opcode_(opcode_at(method_->code->bytecode, instruction_->bci)),
         index_(constant_index_at(method_->code->bytecode, instruction_->bci)) {}
 

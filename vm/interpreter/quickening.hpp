@@ -2,7 +2,7 @@
 #pragma once
 
 #include "interpreter/operations.hpp"
-#include "runtime/frame.hpp"
+#include "threads/frame.hpp"
 
 namespace fermata::vm {
 

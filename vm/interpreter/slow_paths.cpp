@@ -3,17 +3,19 @@
 #include <fmt/core.h>
 
 #include "classfile/bytecode.hpp"
+#include "frames/reserved_stack.hpp"
 #include "interpreter/operations.hpp"
 #include "interpreter/translator.hpp"
-#include "runtime/access.hpp"
-#include "runtime/allocation.hpp"
-#include "runtime/events.hpp"
-#include "runtime/exceptions.hpp"
-#include "runtime/method_handles.hpp"
-#include "runtime/method_lookup.hpp"
-#include "runtime/monitors.hpp"
-#include "runtime/reserved_stack.hpp"
-#include "runtime/resolution.hpp"
+#include "runtime/allocation/allocation.hpp"
+#include "runtime/classes/class_access.hpp"
+#include "runtime/classes/method_lookup.hpp"
+#include "runtime/classes/origins.hpp"
+#include "runtime/exceptions/exceptions.hpp"
+#include "runtime/invoke/throwables.hpp"
+#include "runtime/linking/method_handles.hpp"
+#include "runtime/linking/resolution.hpp"
+#include "runtime/monitors/monitors.hpp"
+#include "threads/events.hpp"
 
 namespace fermata::vm {
 namespace {
@@ -23,8 +25,8 @@ bool release_monitors(JavaThread& thread, Frame* frame) {
   if ((frame->flags & Frame::holds_monitors) == 0) return true;
   frame->flags &= ~Frame::holds_monitors;
   int count = 0;
-  for (size_t index = thread.held_monitors.size(); index-- > 0;) {
-    const HeldMonitor held = thread.held_monitors[index];
+  for (size_t index = thread.stack.held_monitors.size(); index-- > 0;) {
+    const HeldMonitor held = thread.stack.held_monitors[index];
     if (held.frame != frame && held.frame != nullptr) break;
     if (held.frame == frame && exit_monitor(thread, held.object, frame)) ++count;
   }
@@ -37,11 +39,11 @@ enum class Catch : uint8_t { caught, passed, replaced };
 Catch try_to_catch(JavaThread& thread, const Method& method, uint16_t catch_type) {
   if (catch_type == 0) return Catch::caught;
   if (const Class* caught = class_if_resolved(method, catch_type))
-    return thread.pending_exception->klass()->is_subtype_of(caught) ? Catch::caught : Catch::passed;
+    return thread.exceptions.pending->klass()->is_subtype_of(caught) ? Catch::caught : Catch::passed;
   const Root exception(thread, take_pending_exception(thread));
   try {
     const Class* caught = resolve_class(thread, Pool(method), catch_type);
-    thread.pending_exception = exception.get();
+    thread.exceptions.pending = exception.get();
     return exception->klass()->is_subtype_of(caught) ? Catch::caught : Catch::passed;
   } catch (const JavaException&) {
     return Catch::replaced;
@@ -151,7 +153,7 @@ Method* follow_linker(JavaThread& thread, const Method& linker, Slot*& top, Slot
 }
 
 void prepare_to_return(JavaThread& thread) {
-  Frame* frame = thread.top_frame;
+  Frame* frame = thread.stack.top_frame;
   if (!release_monitors(thread, frame)) throw_new(thread, errors::illegal_monitor_state);
   if ((frame->flags & Frame::uses_reserved_stack) == 0) return;
   frame->flags |= Frame::has_returned;
@@ -160,7 +162,7 @@ void prepare_to_return(JavaThread& thread) {
 
 Operation report_instruction(JavaThread& thread) {
   using enum Operation;
-  const Frame& frame = *thread.top_frame;
+  const Frame& frame = *thread.stack.top_frame;
   if (translation_of(*frame.method).at(frame.bci()) == frame.pc) events.before_instruction(thread);
   const Operation operation = operation_of(frame.pc);
   if (operation == call_empty_constructor) return call_direct;
@@ -173,11 +175,11 @@ Operation report_instruction(JavaThread& thread) {
 }
 
 Slot* unwind(JavaThread& thread) {
-  for (Frame* frame = thread.top_frame;;) {
+  for (Frame* frame = thread.stack.top_frame;;) {
     frame->flags |= Frame::operands_are_dead;
     thread.poll();
-    if (thread.asynchronous_exception != nullptr) {
-      thread.pending_exception = std::exchange(thread.asynchronous_exception, nullptr);
+    if (thread.exceptions.asynchronous != nullptr) {
+      thread.exceptions.pending = std::exchange(thread.exceptions.asynchronous, nullptr);
     }
     if (Instruction* handler = find_handler(thread, *frame)) {
       frame->pc = handler;

@@ -1,10 +1,10 @@
 // What the interpreter does outside its loop. The top frame's pc is saved before each of these is called.
 #pragma once
 
+#include "frames/watermarks.hpp"
 #include "interpreter/operations.hpp"
-#include "runtime/frame.hpp"
-#include "runtime/handles.hpp"
-#include "runtime/watermarks.hpp"
+#include "threads/frame.hpp"
+#include "threads/handles.hpp"
 
 namespace fermata::vm {
 
@@ -38,7 +38,7 @@ Slot* unwind(JavaThread& thread);
 inline Frame* pop_frame(JavaThread& thread, const Frame* frame) {
   if ((frame->flags & Frame::guards_caller) != 0) [[unlikely]]
     pass_watermark_without_polling(thread);
-  return thread.top_frame = frame->caller;
+  return thread.stack.top_frame = frame->caller;
 }
 
 // Tells agents of the top frame's instruction. Returns an operation that runs it, and no other with it.

@@ -6,11 +6,12 @@
 #include "classfile/bytecode.hpp"
 #include "interpreter/interpreter.hpp"
 #include "interpreter/operations.hpp"
+#include "objects/core_classes.hpp"
 #include "objects/loader.hpp"
-#include "runtime/allocation.hpp"
-#include "runtime/core_classes.hpp"
-#include "runtime/exceptions.hpp"
-#include "support/options.hpp"
+#include "options/options.hpp"
+#include "runtime/allocation/allocation.hpp"
+#include "runtime/exceptions/exceptions.hpp"
+#include "runtime/invoke/finalization.hpp"
 
 namespace fermata::vm {
 namespace {

@@ -12,7 +12,7 @@
 #include <span>
 #include <utility>
 
-#include "runtime/exceptions.hpp"
+#include "runtime/exceptions/exceptions.hpp"
 
 namespace fermata::vm {
 

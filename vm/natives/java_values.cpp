@@ -1,9 +1,10 @@
 #include "natives/java_values.hpp"
 
-#include "runtime/allocation.hpp"
-#include "runtime/calls.hpp"
-#include "runtime/core_classes.hpp"
-#include "runtime/strings.hpp"
+#include "objects/core_classes.hpp"
+#include "runtime/allocation/allocation.hpp"
+#include "runtime/allocation/strings.hpp"
+#include "runtime/classes/mirrors.hpp"
+#include "runtime/invoke/calls.hpp"
 #include "support/text.hpp"
 
 namespace fermata::vm {

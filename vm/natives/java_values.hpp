@@ -4,7 +4,7 @@
 #include <span>
 #include <string>
 
-#include "runtime/handles.hpp"
+#include "threads/handles.hpp"
 
 namespace fermata::vm {
 

@@ -5,7 +5,7 @@
 #include <csetjmp>
 #include <cstring>
 
-#include "runtime/allocation.hpp"
+#include "runtime/allocation/allocation.hpp"
 
 namespace fermata::vm {
 namespace {

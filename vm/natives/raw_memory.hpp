@@ -1,7 +1,7 @@
 // Memory that Java code names by address, and bulk work on it that never holds up a stop.
 #pragma once
 
-#include "runtime/handles.hpp"
+#include "threads/handles.hpp"
 
 namespace fermata::vm {
 

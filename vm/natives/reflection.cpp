@@ -5,13 +5,13 @@
 #include "classfile/bytecode.hpp"
 #include "classfile/descriptor.hpp"
 #include "natives/java_values.hpp"
-#include "runtime/allocation.hpp"
-#include "runtime/calls.hpp"
-#include "runtime/class_loading.hpp"
-#include "runtime/core_classes.hpp"
-#include "runtime/initialization.hpp"
-#include "runtime/resolution.hpp"
-#include "runtime/strings.hpp"
+#include "objects/core_classes.hpp"
+#include "runtime/allocation/allocation.hpp"
+#include "runtime/allocation/strings.hpp"
+#include "runtime/invoke/calls.hpp"
+#include "runtime/linking/initialization.hpp"
+#include "runtime/linking/resolution.hpp"
+#include "runtime/loading/class_loading.hpp"
 
 namespace fermata::vm {
 namespace {

@@ -2,7 +2,7 @@
 // Class::methods or Class::fields.
 #pragma once
 
-#include "runtime/handles.hpp"
+#include "threads/handles.hpp"
 
 namespace fermata::vm {
 

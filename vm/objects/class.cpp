@@ -4,17 +4,16 @@
 
 #include <algorithm>
 #include <cstring>
-#include <mutex>
 
 #include "objects/class_history.hpp"
 #include "objects/loader.hpp"
-#include "support/address_space.hpp"
+#include "platform/address_space.hpp"
 #include "support/text.hpp"
 
 namespace fermata::vm {
 
 char* class_space_base = nullptr;
-std::mutex metadata_lock;
+Mutex<LockRank::metadata> metadata_lock;
 std::vector<std::unique_ptr<ClassGroup>>& class_groups = immortal<std::vector<std::unique_ptr<ClassGroup>>>();
 
 namespace {
@@ -22,7 +21,7 @@ namespace {
 constexpr size_t class_space_size = gib;
 constexpr size_t class_stride = align_up(sizeof(Class), 64);
 
-std::mutex class_space_lock;
+Mutex<LockRank::class_space> class_space_lock;
 constinit GrowingMemory class_space;
 size_t class_space_used = class_stride;  // No class has id 0.
 void* vacant_classes = nullptr;          // Each holds the address of the next.

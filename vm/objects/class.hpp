@@ -92,13 +92,14 @@ struct Class {
   const Class* far_ancestor = this;
   std::atomic<Class*> array_class{nullptr};
   std::atomic<Class*> nest_host{nullptr};
-  // What each constant resolved to: a Class, Field, Method or reference cell. See runtime/resolution.hpp.
+  // What each constant resolved to: a Class, Field, Method or reference cell. See
+  // runtime/linking/resolution.hpp.
   std::vector<std::atomic<void*>> resolved;
   std::vector<DispatchEntry> dispatch_entries;
   std::unique_ptr<MethodAttachment> link_records;
   std::unique_ptr<ClassHistory> history;  // Null until an agent redefines the class.
   BiasPolicy bias;
-  MetaspaceCharge metaspace_charge, class_space_charge;  // See runtime/metaspace.hpp.
+  MetaspaceCharge metaspace_charge, class_space_charge;  // See runtime/allocation/metaspace.hpp.
 
   Class();
   ~Class();

@@ -1,5 +1,5 @@
 // What is left of a class's earlier definitions, once an agent has redefined it. It changes only during
-// stops; see runtime/redefinition.hpp.
+// stops; see runtime/redefinition/redefinition.hpp.
 #pragma once
 
 #include <deque>

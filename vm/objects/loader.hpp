@@ -6,7 +6,6 @@
 
 #include <map>
 #include <memory>
-#include <mutex>
 #include <string>
 #include <unordered_map>
 #include <unordered_set>
@@ -16,7 +15,7 @@
 
 namespace fermata::vm {
 
-extern std::mutex metadata_lock;
+extern Mutex<LockRank::metadata> metadata_lock;
 
 // Other modules are named by id, which is never reused, because they may be unloaded first.
 using ModuleSet = std::unordered_set<uint64_t>;
@@ -69,8 +68,8 @@ struct ClassGroup {
   std::unique_ptr<Loader> loader;  // Null in a hidden class's group.
   std::vector<std::unique_ptr<Class>> classes;
   std::unordered_set<ClassGroup*> dependencies;  // Groups that these classes point into.
-  std::vector<Object*> cell_arrays;              // Pinned arrays; see new_cell in runtime/allocation.hpp.
-  int32_t cells_used = 0;                        // In the last array.
+  std::vector<Object*> cell_arrays;  // Pinned arrays; see new_cell in runtime/allocation/allocation.hpp.
+  int32_t cells_used = 0;            // In the last array.
   std::vector<Object**> vacant_cells;
   bool is_root = false;                    // Kept whether reachable or not.
   bool is_marked = false;                  // Survives; valid only in Roots::forget_dead_classes.

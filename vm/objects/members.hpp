@@ -59,7 +59,7 @@ struct alignas(8) Instruction {
   int32_t operand;
 };
 
-constexpr uint32_t frame_header_slots = 5;  // See runtime/frame.hpp.
+constexpr uint32_t frame_header_slots = 5;  // See threads/frame.hpp.
 
 // Calls a method whose arguments are the topmost slots of the thread's Java stack.
 using MethodEntry = Slot (*)(JavaThread&, Method*, Slot* arguments);
@@ -109,7 +109,7 @@ struct Method : Member {
   // The interpreter's translation, or what calling the JNI function needs.
   std::unique_ptr<MethodAttachment> attachment;
   SharedAttachment reference_maps;
-  ClassVersion* version = nullptr;  // Only in an obsolete copy. See runtime/redefinition.hpp.
+  ClassVersion* version = nullptr;  // Only in an obsolete copy. See runtime/redefinition/redefinition.hpp.
   bool is_equivalent = false;       // An obsolete copy's code differs from the newest only in its pool.
   MethodId id;
 

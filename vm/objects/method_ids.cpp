@@ -4,7 +4,6 @@
 
 #include <array>
 #include <bit>
-#include <mutex>
 #include <vector>
 
 #include "objects/members.hpp"
@@ -23,7 +22,7 @@ constexpr uint64_t one_use = uint64_t{1} << 32;
 constexpr uint32_t first_index = 256;
 constinit std::array<std::atomic<Entry*>, 33> chunks{};
 
-std::mutex table_lock;  // For making and giving up numbers. Its holder takes no other.
+Mutex<LockRank::method_ids> table_lock;  // For making and giving up numbers. Its holder takes no other.
 uint32_t next_index = first_index;
 auto& next_numbers = immortal<std::vector<uint64_t>>();  // One for each vacant entry.
 

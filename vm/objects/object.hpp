@@ -7,7 +7,7 @@
 
 #include <cstdint>
 
-#include "support/basics.hpp"
+#include "support/invariants.hpp"
 
 namespace fermata::vm {
 
@@ -18,12 +18,6 @@ struct Object;
 extern char* class_space_base;
 inline Class* class_from_id(uint32_t id) { return reinterpret_cast<Class*>(class_space_base + id); }
 
-// Counts the points at which this thread could have been stopped. Debug builds only.
-[[gnu::tls_model("initial-exec")]] inline thread_local uint64_t possible_safepoints = 0;
-inline void note_possible_safepoint() {
-  if constexpr (debug_build) ++possible_safepoints;
-}
-
 // A raw reference, valid until the thread's next possible safepoint; debug builds check each use. To keep
 // an object longer, put it in a Root. A function that takes a JavaThread may reach a safepoint.
 class Ref {
@@ -31,7 +25,8 @@ class Ref {
   Ref(Object* object = nullptr) : object_(object) {}
   Object* get() const {
 #ifndef NDEBUG
-    if (object_ != nullptr && made_at_ != possible_safepoints) {
+    if (object_ != nullptr) assert_heap_is_accessible();
+    if (object_ != nullptr && made_at_ != checked::possible_safepoints) {
       fatal("a raw reference was held across a possible safepoint");
     }
 #endif
@@ -43,7 +38,7 @@ class Ref {
  private:
   Object* object_;
 #ifndef NDEBUG
-  uint64_t made_at_ = possible_safepoints;
+  uint64_t made_at_ = checked::possible_safepoints;
 #endif
 };
 

@@ -6,12 +6,13 @@
 #include <cstdlib>
 #include <cstring>
 
+#include "options/options.hpp"
 #include "service/agents/agents.hpp"
 #include "service/heap_inspection/heap_reports.hpp"
 #include "support/console.hpp"
 #include "support/host_hooks.hpp"
-#include "support/options.hpp"
 #include "support/plain_text.hpp"
+#include "threads/states.hpp"
 
 namespace fermata::vm::service {
 namespace {

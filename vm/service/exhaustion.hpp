@@ -1,7 +1,7 @@
 // What the user has asked to happen at an OutOfMemoryError.
 #pragma once
 
-#include "runtime/java_thread.hpp"
+#include "threads/java_thread.hpp"
 
 namespace fermata::vm::service {
 

@@ -5,13 +5,13 @@
 #include <algorithm>
 #include <thread>
 
-#include "runtime/class_loading.hpp"
-#include "runtime/threads.hpp"
+#include "options/options.hpp"
+#include "platform/counters.hpp"
+#include "platform/internal_thread.hpp"
+#include "runtime/lifecycle/threads.hpp"
+#include "runtime/loading/class_loading.hpp"
+#include "service/facts/vm_counters.hpp"
 #include "service/stops/cleanup.hpp"
-#include "service/vm_counters.hpp"
-#include "support/counters.hpp"
-#include "support/internal_thread.hpp"
-#include "support/options.hpp"
 
 namespace fermata::vm::service {
 namespace {

@@ -1,7 +1,7 @@
 // The thread that samples the counters, makes stops for cleanup, and returns memory to the system.
 #pragma once
 
-#include "runtime/java_thread.hpp"
+#include "threads/java_thread.hpp"
 
 namespace fermata::vm::service {
 

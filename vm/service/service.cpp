@@ -2,22 +2,22 @@
 
 #include <cstdlib>
 
-#include "runtime/events.hpp"
-#include "runtime/exceptions.hpp"
-#include "runtime/safepoints.hpp"
+#include "options/flags.hpp"
+#include "options/options.hpp"
+#include "platform/counters.hpp"
+#include "runtime/exceptions/exceptions.hpp"
+#include "safepoints/safepoints.hpp"
 #include "service/agents/agents.hpp"
 #include "service/attach/listener.hpp"
 #include "service/crash/handler.hpp"
 #include "service/exhaustion.hpp"
+#include "service/facts/vm_counters.hpp"
 #include "service/heap_inspection/heap_reports.hpp"
 #include "service/periodic_tasks.hpp"
 #include "service/stops/logs.hpp"
 #include "service/stops/summary.hpp"
-#include "service/vm_counters.hpp"
 #include "support/console.hpp"
-#include "support/counters.hpp"
-#include "support/flags.hpp"
-#include "support/options.hpp"
+#include "threads/events.hpp"
 
 namespace fermata::vm::service {
 namespace {
@@ -28,6 +28,7 @@ void remove_files() {
 }
 
 void begin_stop(void* /*unused*/) {
+  const StoppedWorldScope stopped;
   note_culprit();
   observe_stop(run_cleanup_tasks());
 }
@@ -71,7 +72,7 @@ void prepare() {
   remove_attach_socket();
   counters::create(options.use_perf_data && !options.disable_shared_perf_data);
   std::atexit(remove_files);  // For a failed start, and for C code that exits.
-  fermata_add_cleanup(safepoint_domain(), begin_stop, nullptr);
+  fermata_add_cleanup(safepoint_domain, begin_stop, nullptr);
   events.stop_ended = log_stop;
   events.quit_signalled = attach_if_requested;
   events.out_of_memory = [](JavaThread& thread, std::string_view message) {

@@ -1,7 +1,7 @@
 // What start-up calls to serve tools and agents, in this order. Each throws StartupError.
 #pragma once
 
-#include "runtime/java_thread.hpp"
+#include "threads/java_thread.hpp"
 
 namespace fermata::vm::service {
 

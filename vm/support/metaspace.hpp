@@ -1,5 +1,5 @@
 // How much class metadata is in memory, in the measure that -XX:MaxMetaspaceSize limits.
-// runtime/metaspace.hpp says what that measure is, and makes the charges.
+// runtime/allocation/metaspace.hpp says what that measure is, and makes the charges.
 #pragma once
 
 #include <atomic>

@@ -1,7 +1,7 @@
 // print_container_limits FOLDER: the limits that follow from a stand-in for /proc/self.
 #include <cstdio>
 
-#include "support/machine.hpp"
+#include "platform/machine.hpp"
 
 int main(int count, char** arguments) {
   if (count != 2) return 2;

@@ -4,7 +4,7 @@
 #include <fstream>
 #include <thread>
 
-#include "support/processors.hpp"
+#include "platform/processors.hpp"
 
 int main(int count, char** arguments) {
   using namespace fermata::vm;

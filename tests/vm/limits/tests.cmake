@@ -1,6 +1,6 @@
 add_native_part(follow_quota PROGRAM limits/follow_quota.cpp)
-foreach(part basics console host_hooks machine processors)
-  target_sources(follow_quota PRIVATE ${PROJECT_SOURCE_DIR}/vm/support/${part}.cpp)
+foreach(part support/basics support/console support/host_hooks platform/machine platform/processors)
+  target_sources(follow_quota PRIVATE ${PROJECT_SOURCE_DIR}/vm/${part}.cpp)
 endforeach()
 find_package(fmt REQUIRED)
 target_link_libraries(follow_quota PRIVATE fmt::fmt)

@@ -4,13 +4,13 @@
 #include <ranges>
 
 #include "classfile/bytecode.hpp"
+#include "frames/reserved_stack.hpp"
 #include "interpreter/interpreter.hpp"
 #include "interpreter/operations.hpp"
 #include "interpreter/translator.hpp"
-#include "runtime/method_handles.hpp"
-#include "runtime/monitors.hpp"
-#include "runtime/pool.hpp"
-#include "runtime/reserved_stack.hpp"
+#include "objects/pool.hpp"
+#include "runtime/linking/method_handles.hpp"
+#include "runtime/monitors/monitors.hpp"
 
 namespace fermata::vm::jit {
 namespace {
@@ -62,13 +62,13 @@ Slot* rebuild(JavaThread& thread, const CompiledFrame& compiled, const Scope& sc
   Slot* next = locals;
   for (size_t count = scope.method->max_locals; count > 0; --count) *next++ = compiled.value_at(*values++);
   auto* frame = reinterpret_cast<Frame*>(next);
-  *frame = {thread.top_frame, scope.method, translation_of(*scope.method).at(scope.bci), locals,
+  *frame = {thread.stack.top_frame, scope.method, translation_of(*scope.method).at(scope.bci), locals,
             scope.lock_count != 0 ? flags | Frame::holds_monitors : flags};
-  thread.top_frame = frame;
+  thread.stack.top_frame = frame;
   next = frame->operands();
   for (size_t count = scope.operand_count; count > 0; --count) *next++ = compiled.value_at(*values++);
   for (size_t count = scope.lock_count; count > 0; --count)
-    thread.held_monitors.push_back({compiled.value_at(*values++).as<Object*>(), frame});
+    thread.stack.held_monitors.push_back({compiled.value_at(*values++).as<Object*>(), frame});
   return next;
 }
 
@@ -84,13 +84,13 @@ Slot* finish_call(Frame* frame, Slot* top, Slot result) {
 }  // namespace
 
 Departure leave_compiled_code(JavaThread& thread) noexcept {
-  Frame* const link = thread.top_frame;
+  Frame* const link = thread.stack.top_frame;
   Segment& segment = segment_of(link);
   const Slot result = segment.registers[0];
   CompiledFrame frame(segment);
-  const bool throws = thread.pending_exception != nullptr;
-  const auto uses_reserved_stack = [&] { return frame.return_slot() == thread.reserved_stack_user; };
-  while (throws && frame && !uses_reserved_stack() && !may_catch(frame, thread.pending_exception->klass())) {
+  const bool throws = thread.exceptions.pending != nullptr;
+  const auto uses_reserved_stack = [&] { return frame.return_slot() == thread.stack.reserved_zone_user; };
+  while (throws && frame && !uses_reserved_stack() && !may_catch(frame, thread.exceptions.pending->klass())) {
     release_locks(frame);
     drop_youngest(segment, frame);
     thread.poll();
@@ -110,26 +110,26 @@ Departure leave_compiled_code(JavaThread& thread) noexcept {
   // The frames of a loop's code overwrite the segment, and go back to the interpreter that they came from.
   Replacement* const replacement =
       frame.code().entry_bci != CompiledMethod::whole_method ? segment.replacement : nullptr;
-  if (replacement != nullptr) thread.top_frame = link->caller;
-  const Frame* const older = thread.top_frame;
+  if (replacement != nullptr) thread.stack.top_frame = link->caller;
+  const Frame* const older = thread.stack.top_frame;
   Slot* top = rebuild(thread, frame, frame.code().scopes[site.scope], frame.first_value(),
                       link->locals + (replacement != nullptr ? 0 : segment_slots),
                       replacement != nullptr ? replacement->flags : Frame::starts_segment);
   if (uses_reserved_stack()) pass_reserved_stack_to_interpreter(thread, older);
-  if (site.kind == SiteKind::call && !throws) top = finish_call(thread.top_frame, top, result);
+  if (site.kind == SiteKind::call && !throws) top = finish_call(thread.stack.top_frame, top, result);
   if (replacement != nullptr) replacement->top = std::exchange(top, nullptr);
   return {return_slot, top};
 }
 
 Slot interpret_rebuilt_frames(JavaThread& thread, Slot* top) noexcept {
-  return resume_interpreting(thread, thread.pending_exception != nullptr ? nullptr : top);
+  return resume_interpreting(thread, thread.exceptions.pending != nullptr ? nullptr : top);
 }
 
 void doom_frames_by_chance(const JavaThread& thread) {
   constexpr uint32_t odds = 16, most_frames = 4;
   thread_local std::minstd_rand random;  // NOLINT(cert-msc32-c,cert-msc51-cpp): runs are meant to repeat.
   if (random() % odds != 0) return;
-  CompiledFrame frame(segment_of(thread.top_frame));
+  CompiledFrame frame(segment_of(thread.stack.top_frame));
   for (uint32_t left = 1 + random() % most_frames; frame && left > 0; --left, frame = frame.caller())
     frame.doom();
 }

@@ -4,8 +4,8 @@
 // then stand in the compiled frame's place, and return to its caller.
 #pragma once
 
-#include "runtime/compiled_code.hpp"
-#include "support/options.hpp"
+#include "frames/compiled_code.hpp"
+#include "options/options.hpp"
 
 namespace fermata::vm::jit {
 

@@ -5,8 +5,8 @@
 #include "interpreter/slow_paths.hpp"
 #include "jit/callbacks/deoptimization.hpp"
 #include "objects/loader.hpp"
-#include "runtime/allocation.hpp"
-#include "runtime/monitors.hpp"
+#include "runtime/allocation/allocation.hpp"
+#include "runtime/monitors/monitors.hpp"
 
 namespace fermata::vm::jit {
 namespace {
@@ -59,14 +59,14 @@ Slot double_remainder(JavaThread& /*thread*/, const Slot* operands) {
 SlowPathOutcome run_slow_path(JavaThread& thread, RuntimeFunction function) noexcept {
   Slot result{};
   try {
-    result = function(thread, thread.top_frame->locals + segment_slots);
+    result = function(thread, thread.stack.top_frame->locals + segment_slots);
   } catch (const JavaException&) {
     return {{}, true};
   }
   deoptimize_now_and_then(thread);
   // Only the interpreter delivers an asynchronous exception.
-  return {result, *segment_of(thread.top_frame).youngest == code_space.deoptimize ||
-                      thread.asynchronous_exception != nullptr};
+  return {result, *segment_of(thread.stack.top_frame).youngest == code_space.deoptimize ||
+                      thread.exceptions.asynchronous != nullptr};
 }
 
 void show_objects_to_marker(CompiledMethod* code) noexcept {

@@ -1,7 +1,7 @@
 // What compiled code calls with its registers preserved.
 #pragma once
 
-#include "runtime/compiled_code.hpp"
+#include "frames/compiled_code.hpp"
 
 namespace fermata::vm::jit {
 

@@ -3,13 +3,13 @@
 #include "interpreter/interpreter.hpp"
 #include "interpreter/slow_paths.hpp"
 #include "jit/callbacks/deoptimization.hpp"
-#include "runtime/exceptions.hpp"
-#include "runtime/method_lookup.hpp"
+#include "runtime/classes/method_lookup.hpp"
+#include "runtime/exceptions/exceptions.hpp"
 
 namespace fermata::vm::jit {
 namespace {
 
-// Tells JavaThread::stack_top where a segment ends.
+// Tells ExecutionStack::top where a segment ends.
 Method& segment_method = []() -> Method& {
   auto& method = immortal<Method>();
   method.frame_slots = segment_slots;
@@ -26,11 +26,11 @@ void push_segment(JavaThread& thread, Frame* caller, Slot* locals, size_t slots,
   auto* frame = reinterpret_cast<Frame*>(locals);
   *frame = {caller, &segment_method, nullptr, locals, Frame::is_compiled};
   segment_of(frame).replacement = replacement;
-  thread.top_frame = frame;
+  thread.stack.top_frame = frame;
 }
 
 Slot call_from_compiled_code(JavaThread& thread, Method* method, bool selects) noexcept {
-  Slot* const arguments = thread.top_frame->locals + segment_slots;
+  Slot* const arguments = thread.stack.top_frame->locals + segment_slots;
   note_possible_safepoint();
   deoptimize_now_and_then(thread);
   try {

@@ -1,7 +1,7 @@
 // Calls between compiled code and all other code.
 #pragma once
 
-#include "runtime/compiled_code.hpp"
+#include "frames/compiled_code.hpp"
 
 namespace fermata::vm::jit {
 

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "runtime/compiler_counts.hpp"
-#include "runtime/safepoints.hpp"
+#include "frames/compiler_counts.hpp"
+#include "safepoints/safepoints.hpp"
 
 namespace fermata::vm::jit {
 
@@ -56,7 +56,7 @@ void CodeCache::free(const uint8_t* start, size_t size) {
 
 void CodeCache::recycle() {
   freed_bytes_ = 0;
-  fermata_code_patched(safepoint_domain());
+  fermata_code_patched(safepoint_domain);
   for (auto [offset, size] : std::exchange(freed_, {})) {
     if (const auto after = vacant_.extract(offset + size)) size += after.mapped();
     const auto next = vacant_.lower_bound(offset);

@@ -5,8 +5,8 @@
 #include <span>
 #include <vector>
 
-#include "runtime/compiled_code.hpp"
-#include "support/address_space.hpp"
+#include "frames/compiled_code.hpp"
+#include "platform/address_space.hpp"
 
 namespace fermata::vm::jit {
 

@@ -8,8 +8,8 @@
 #include "jit/optimize/passes.hpp"
 #include "jit/x86/machine_code.hpp"
 #include "objects/loader.hpp"
-#include "runtime/safepoints.hpp"
-#include "support/options.hpp"
+#include "options/options.hpp"
+#include "safepoints/safepoints.hpp"
 
 namespace fermata::vm::jit {
 namespace {

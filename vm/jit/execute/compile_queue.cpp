@@ -2,12 +2,12 @@
 
 #include <algorithm>
 
+#include "frames/compiler_counts.hpp"
 #include "jit/execute/listing.hpp"
-#include "runtime/compiler_counts.hpp"
-#include "runtime/threads.hpp"
+#include "options/options.hpp"
+#include "platform/internal_thread.hpp"
+#include "runtime/lifecycle/threads.hpp"
 #include "support/console.hpp"
-#include "support/internal_thread.hpp"
-#include "support/options.hpp"
 
 namespace fermata::vm::jit {
 namespace {
@@ -55,8 +55,7 @@ void CompileQueue::announce_change() {
   if (waiters_ != 0) futex_wake(changes_);
 }
 
-void CompileQueue::await(JavaThread& thread, std::unique_lock<std::mutex>& held,
-                         FunctionRef<bool()> is_ready) {
+void CompileQueue::await(JavaThread& thread, RegistryLock& held, FunctionRef<bool()> is_ready) {
   while (!is_ready()) {
     const uint32_t seen = changes_.load(std::memory_order_relaxed);
     ++waiters_;

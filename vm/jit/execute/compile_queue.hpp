@@ -29,7 +29,7 @@ class CompileQueue {
   [[noreturn]] void serve(JavaThread& thread);
   void note_outcome(const Task& task, Outcome outcome);
   void announce_change();
-  void await(JavaThread& thread, std::unique_lock<std::mutex>& held, FunctionRef<bool()> is_ready);
+  void await(JavaThread& thread, RegistryLock& held, FunctionRef<bool()> is_ready);
 
   Registry& registry_;
   const Stubs& stubs_;

@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <csignal>
 
-#include "runtime/compiled_code.hpp"
-#include "support/host_signals.hpp"
-#include "support/options.hpp"
+#include "frames/compiled_code.hpp"
+#include "options/options.hpp"
+#include "threads/host_signals.hpp"
 
 namespace fermata::vm::jit {
 namespace {

@@ -9,9 +9,9 @@
 #include "jit/execute/compile_queue.hpp"
 #include "jit/execute/faults.hpp"
 #include "jit/execute/listing.hpp"
-#include "runtime/exceptions.hpp"
+#include "options/options.hpp"
+#include "runtime/exceptions/exceptions.hpp"
 #include "support/console.hpp"
-#include "support/options.hpp"
 
 namespace fermata::vm::jit {
 namespace {
@@ -32,7 +32,7 @@ bool is_wanted(const Method& method, const History& history, int32_t entry_bci) 
 
 Slot enter_compiled_method(JavaThread& thread, Method* method, Slot* arguments) {
   const Slot result = compiler->call(thread, method, arguments);
-  if (thread.pending_exception != nullptr) throw JavaException();
+  if (thread.exceptions.pending != nullptr) throw JavaException();
   return result;
 }
 
@@ -69,7 +69,7 @@ class Jit final : public Compiler {
   }
 
   CompiledMethod* note_hot_loop(JavaThread& thread, uint32_t rounds) override {
-    const Frame& frame = *thread.top_frame;
+    const Frame& frame = *thread.stack.top_frame;
     Method* method = frame.method;
     if (method->is_obsolete()) return nullptr;
     method->countdown.store(std::max(0, method->countdown.load(std::memory_order_relaxed) -
@@ -117,19 +117,19 @@ class Jit final : public Compiler {
   }
 
   Slot call(JavaThread& thread, Method* method, Slot* arguments) override {
-    if (thread.must_interpret) [[unlikely]]
+    if (thread.stack.must_interpret) [[unlikely]]
       return interpret_leaving_exception(thread, method, arguments);
-    Frame* const caller = thread.top_frame;
+    Frame* const caller = thread.stack.top_frame;
     push_segment(thread, caller, arguments, method->argument_slots, nullptr);
     // Pairs with the stores that link and retire code.
     const Slot result = stubs_.enter(thread, method->compiled_entry.load(std::memory_order_acquire), method);
     note_possible_safepoint();
-    thread.top_frame = caller;
+    thread.stack.top_frame = caller;
     return result;
   }
 
   Slot* replace_frame(JavaThread& thread, CompiledMethod& code, Slot& result) override {
-    const Frame frame = *thread.top_frame;
+    const Frame frame = *thread.stack.top_frame;
     Replacement replacement{frame.flags & Frame::starts_segment};
     const std::span locks = locks_of_top_frame(thread);
     // The code's one argument is the address of the locals and locks, which follow it.
@@ -137,12 +137,12 @@ class Jit final : public Compiler {
     std::memmove(values, frame.locals, frame.method->max_locals * sizeof(Slot));
     std::ranges::transform(locks, values + frame.method->max_locals,
                            [](const HeldMonitor& held) { return Slot::of(held.object); });
-    thread.held_monitors.resize(thread.held_monitors.size() - locks.size());
+    thread.stack.held_monitors.resize(thread.stack.held_monitors.size() - locks.size());
     push_segment(thread, frame.caller, frame.locals, 0, &replacement);
     values[-1] = {reinterpret_cast<uintptr_t>(values)};
     result = stubs_.enter(thread, code.start, frame.method);
     note_possible_safepoint();
-    if (replacement.top == nullptr) thread.top_frame = frame.caller;
+    if (replacement.top == nullptr) thread.stack.top_frame = frame.caller;
     return replacement.top;
   }
 
@@ -166,9 +166,9 @@ class Jit final : public Compiler {
 
  private:
   static std::span<const HeldMonitor> locks_of_top_frame(const JavaThread& thread) {
-    const auto& held = thread.held_monitors;
+    const auto& held = thread.stack.held_monitors;
     return {std::find_if(held.rbegin(), held.rend(),
-                         [&](const HeldMonitor& each) { return each.frame != thread.top_frame; })
+                         [&](const HeldMonitor& each) { return each.frame != thread.stack.top_frame; })
                 .base(),
             held.end()};
   }
@@ -176,12 +176,13 @@ class Jit final : public Compiler {
   // Frames beyond the limit have been rebuilt there, and must not use up the reserve by doing so again. A
   // monitor that JNI has entered may hide some of the frame's own.
   static bool can_replace_top_frame(const JavaThread& thread) {
-    const Frame* frame = thread.top_frame;
-    const bool has_room = thread.stack_top() <= thread.stack_limit &&
-                          static_cast<const char*>(__builtin_frame_address(0)) > thread.native_stack_limit;
-    return has_room && !thread.must_interpret && (frame->flags & Frame::guards_caller) == 0 &&
+    const Frame* frame = thread.stack.top_frame;
+    const bool has_room =
+        thread.stack.top() <= thread.stack.limit &&
+        static_cast<const char*>(__builtin_frame_address(0)) > thread.carrier.native_stack_limit;
+    return has_room && !thread.stack.must_interpret && (frame->flags & Frame::guards_caller) == 0 &&
            ((frame->flags & Frame::holds_monitors) == 0 ||
-            static_cast<size_t>(std::ranges::count(thread.held_monitors, frame, &HeldMonitor::frame)) ==
+            static_cast<size_t>(std::ranges::count(thread.stack.held_monitors, frame, &HeldMonitor::frame)) ==
                 locks_of_top_frame(thread).size());
   }
 

@@ -5,16 +5,15 @@
 #include <unistd.h>
 
 #include <cstdio>
-#include <mutex>
 
+#include "options/options.hpp"
 #include "support/console.hpp"
-#include "support/options.hpp"
 
 namespace fermata::vm::jit {
 namespace {
 
 const int64_t start_time = monotonic_nanoseconds();
-std::mutex unwritten_lock;
+Mutex<LockRank::code_listing> unwritten_lock;
 std::string& unwritten = immortal<std::string>();
 
 // The folder is open to all, so the name might be another user's link.

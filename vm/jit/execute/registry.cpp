@@ -2,11 +2,12 @@
 
 #include <algorithm>
 
+#include "frames/frame_walk.hpp"
 #include "heap/heap.hpp"
 #include "interpreter/interpreter.hpp"
 #include "jit/execute/listing.hpp"
 #include "objects/loader.hpp"
-#include "runtime/safepoints.hpp"
+#include "safepoints/safepoints.hpp"
 
 namespace fermata::vm::jit {
 namespace {
@@ -15,9 +16,9 @@ constinit FieldOffset target_offset{"java/lang/invoke/CallSite", "target"};
 
 void inspect_frames(const JavaThread& thread) {
   constexpr size_t frames_per_poll = 64;
-  fermata_thread* const poller = fermata_current(safepoint_domain());
+  fermata_thread* const poller = fermata_current(safepoint_domain);
   size_t count = 0;
-  for_each_compiled_frame(thread, [&](const CompiledFrame& frame) {
+  for_each_compiled_frame(thread.stack, [&](const CompiledFrame& frame) {
     frame.code().is_on_stack.store(true, std::memory_order_relaxed);
     if (frame.code().is_invalid.load(std::memory_order_relaxed)) frame.doom();
     if (++count % frames_per_poll == 0 && poller != nullptr) fermata_poll(poller);
@@ -150,7 +151,7 @@ void Registry::sweep() {
 }
 
 // Another thread may have invalidated the same code, and still be waiting for its handshake.
-void Registry::finish_invalidations(std::unique_lock<std::mutex>& held) {
+void Registry::finish_invalidations(RegistryLock& held) {
   const bool is_pending = swept_invalidations_ < invalidations_;
   held.unlock();
   if (is_pending) sweep();

@@ -7,7 +7,6 @@
 // the lock free, and needs none.
 #pragma once
 
-#include <mutex>
 #include <unordered_map>
 #include <unordered_set>
 
@@ -15,6 +14,8 @@
 #include "jit/parse/parse.hpp"
 
 namespace fermata::vm::jit {
+
+using RegistryLock = std::unique_lock<Mutex<LockRank::compiled_code>>;
 
 struct InstalledCode : CompiledMethod {
   uint16_t lock_count = 0;
@@ -35,7 +36,7 @@ struct History {
 
 class Registry {
  public:
-  std::mutex lock;
+  Mutex<LockRank::compiled_code> lock;
   CodeCache cache;
 
   // These three need the lock.
@@ -63,7 +64,7 @@ class Registry {
   void invalidate(InstalledCode& code, const char* why);
   void forget_assumptions(InstalledCode& code);
   void free(InstalledCode* code);
-  void finish_invalidations(std::unique_lock<std::mutex>& held);
+  void finish_invalidations(RegistryLock& held);
 
   std::unordered_map<const Method*, History> histories_, mortal_histories_;
   std::unordered_set<InstalledCode*> all_, with_objects_, with_young_objects_, with_targets_;

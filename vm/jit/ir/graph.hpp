@@ -11,8 +11,8 @@
 #include <span>
 #include <string>
 
+#include "frames/compiled_code.hpp"
 #include "jit/ir/operations.hpp"
-#include "runtime/compiled_code.hpp"
 
 namespace fermata::vm::jit {
 

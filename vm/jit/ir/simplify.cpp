@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <bit>
 
-#include "runtime/arithmetic.hpp"
+#include "support/arithmetic.hpp"
 
 namespace fermata::vm::jit {
 namespace {

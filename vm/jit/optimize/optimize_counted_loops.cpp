@@ -8,7 +8,7 @@
 
 #include "jit/ir/simplify.hpp"
 #include "jit/optimize/passes.hpp"
-#include "support/options.hpp"
+#include "options/options.hpp"
 
 namespace fermata::vm::jit {
 namespace {

@@ -3,7 +3,7 @@
 
 #include "jit/ir/simplify.hpp"
 #include "jit/parse/parser.hpp"
-#include "support/options.hpp"
+#include "options/options.hpp"
 
 namespace fermata::vm::jit {
 

@@ -4,12 +4,12 @@
 #include "interpreter/interpreter.hpp"
 #include "jit/ir/simplify.hpp"
 #include "jit/parse/parser.hpp"
+#include "objects/core_classes.hpp"
 #include "objects/inheritance.hpp"
 #include "objects/loader.hpp"
-#include "runtime/core_classes.hpp"
-#include "runtime/method_handles.hpp"
-#include "runtime/method_lookup.hpp"
-#include "support/options.hpp"
+#include "options/options.hpp"
+#include "runtime/classes/method_lookup.hpp"
+#include "runtime/linking/method_handles.hpp"
 
 namespace fermata::vm::jit {
 namespace {

@@ -2,11 +2,12 @@
 
 #include <algorithm>
 
+#include "objects/core_classes.hpp"
 #include "objects/loader.hpp"
-#include "runtime/allocation.hpp"
-#include "runtime/boxing.hpp"
-#include "runtime/class_loading.hpp"
-#include "runtime/core_classes.hpp"
+#include "runtime/allocation/allocation.hpp"
+#include "runtime/classes/loaders.hpp"
+#include "runtime/invoke/boxing.hpp"
+#include "runtime/loading/class_loading.hpp"
 
 namespace fermata::vm::jit {
 
@@ -19,8 +20,7 @@ Node* HeapView::constant_for(Object* object) {
     keep_alive(object);
     const bool is_fixed = object->klass()->shape == Shape::mirror || is_immovable(object);
     const bool is_immortal = object->klass() == core.klass && class_of_mirror(object)->group->is_root;
-    objects.push_back(
-        {Handle(thread_.local_references.add(object)), is_fixed ? object : nullptr, is_immortal});
+    objects.push_back({Handle(thread_.handles.locals.add(object)), is_fixed ? object : nullptr, is_immortal});
   }
   Node* node = graph_.constant(Kind::reference, number);
   node->known_class = object->klass();

@@ -6,7 +6,7 @@
 #include <unordered_set>
 
 #include "jit/ir/graph.hpp"
-#include "runtime/handles.hpp"
+#include "threads/handles.hpp"
 
 namespace fermata::vm::jit {
 

@@ -2,7 +2,7 @@
 #include <algorithm>
 
 #include "jit/parse/parser.hpp"
-#include "runtime/core_classes.hpp"
+#include "objects/core_classes.hpp"
 
 namespace fermata::vm::jit {
 namespace {

@@ -4,9 +4,9 @@
 
 #include "interpreter/quickening.hpp"
 #include "jit/parse/parser.hpp"
+#include "objects/core_classes.hpp"
 #include "objects/loader.hpp"
-#include "runtime/core_classes.hpp"
-#include "runtime/shortcuts.hpp"
+#include "runtime/loading/shortcuts.hpp"
 
 namespace fermata::vm::jit {
 namespace {

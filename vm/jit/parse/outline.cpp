@@ -5,7 +5,8 @@
 
 #include "classfile/bytecode.hpp"
 #include "jit/parse/heap_view.hpp"
-#include "runtime/allocation.hpp"
+#include "runtime/allocation/allocation.hpp"
+#include "runtime/invoke/finalization.hpp"
 
 namespace fermata::vm::jit {
 

@@ -7,8 +7,9 @@
 
 #include "classfile/descriptor.hpp"
 #include "interpreter/translator.hpp"
-#include "runtime/allocation.hpp"
-#include "support/options.hpp"
+#include "options/options.hpp"
+#include "runtime/allocation/allocation.hpp"
+#include "runtime/invoke/finalization.hpp"
 
 namespace fermata::vm::jit {
 namespace {

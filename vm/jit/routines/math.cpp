@@ -1,5 +1,5 @@
 // The same functions of Math and StrictMath as the interpreter's, without the cost of a call into the VM.
-#include "runtime/math.hpp"
+#include "support/math.hpp"
 
 #include <dlfcn.h>
 
@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "jit/routines/routine.hpp"
-#include "support/options.hpp"
+#include "options/options.hpp"
 
 namespace fermata::vm::jit {
 namespace {

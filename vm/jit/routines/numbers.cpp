@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "jit/routines/routine.hpp"
-#include "runtime/allocation.hpp"
+#include "runtime/allocation/allocation.hpp"
 
 namespace fermata::vm::jit {
 namespace {

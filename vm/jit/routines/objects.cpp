@@ -2,7 +2,7 @@
 #include <cstring>
 
 #include "jit/routines/routine.hpp"
-#include "runtime/allocation.hpp"
+#include "runtime/allocation/allocation.hpp"
 
 namespace fermata::vm::jit {
 namespace {

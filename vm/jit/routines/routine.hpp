@@ -6,8 +6,8 @@
 
 #include <span>
 
-#include "runtime/array_copy.hpp"
-#include "runtime/handles.hpp"
+#include "runtime/allocation/array_copy.hpp"
+#include "threads/handles.hpp"
 
 namespace fermata::vm::jit {
 

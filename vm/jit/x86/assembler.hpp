@@ -4,8 +4,8 @@
 #define XBYAK_NO_OP_NAMES
 #include <xbyak/xbyak.h>
 
+#include "frames/compiled_code.hpp"
 #include "jit/allocate/registers.hpp"
-#include "runtime/compiled_code.hpp"
 
 namespace fermata::vm::jit {
 
@@ -30,7 +30,7 @@ class Assembler : public Xbyak::CodeGenerator {
   // These two need the top frame in r11.
   Address segment_field(size_t offset) const { return qword[r11 + sizeof(Frame) + offset]; }
   Address argument_slot(size_t slot) const { return qword[r11 + (segment_slots + slot) * sizeof(Slot)]; }
-  void load_top_frame() { mov(r11, thread_field(offsetof(JavaThread, top_frame))); }
+  void load_top_frame() { mov(r11, thread_field(offsetof(JavaThread, stack.top_frame))); }
 
   template <typename T>
   void load_address(const Reg64& to, T* address) {

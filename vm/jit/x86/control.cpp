@@ -8,8 +8,8 @@
 #include <algorithm>
 
 #include "jit/x86/emitter.hpp"
-#include "runtime/safepoints.hpp"
-#include "support/options.hpp"
+#include "options/options.hpp"
+#include "safepoints/safepoints.hpp"
 
 namespace fermata::vm::jit {
 namespace {
@@ -109,7 +109,7 @@ void Emitter::emit_step(const Step& step, const Block* next) {
     case Op::table_switch: return emit_switch(step);
     case Op::finish: return emit_return(step);
     case Op::raise:
-      store_word(thread_field(offsetof(JavaThread, pending_exception)), step.inputs[0]);
+      store_word(thread_field(offsetof(JavaThread, exceptions.pending)), step.inputs[0]);
       [[fallthrough]];
     case Op::trap: call_stub(stubs_.leave); return note_site(step);
     default: return emit_arithmetic(step);
@@ -125,7 +125,7 @@ void Emitter::test_poll_word() {
 void Emitter::emit_prologue() {
   const bool makes_calls = std::ranges::count(follows_call_, true) != 0;
   if (makes_calls && code_.entry_bci == CompiledMethod::whole_method) {
-    cmp(rsp, thread_field(offsetof(JavaThread, native_stack_limit)));
+    cmp(rsp, thread_field(offsetof(JavaThread, carrier.native_stack_limit)));
     jump_to_stub_if(Flags::below, stubs_.uncompiled);
     if (options.emits_polls) {
       remark("poll on entry");
@@ -135,7 +135,7 @@ void Emitter::emit_prologue() {
   }
   sub(rsp, allocation_.frame_words * sizeof(Slot));
   if (std::ranges::all_of(objects_, &ObjectConstant::is_immortal)) return;
-  cmp(byte[r15 + offsetof(JavaThread, is_marking)], 0);
+  cmp(byte[r15 + offsetof(JavaThread, carrier.is_marking)], 0);
   jne(aside([this] {
     load_address(r11, &code_);
     call_leaf(show_objects_to_marker);
@@ -191,7 +191,7 @@ void Emitter::emit_poll(const Step& step) {
     test_poll_word();
     return jnz(slow);
   }
-  if (const void* page = fermata_global_poll_page(safepoint_domain())) {
+  if (const void* page = fermata_global_poll_page(safepoint_domain)) {
     load_address(rax, page);
   } else {
     mov(rax, qword[r14 + FERMATA_POLL_PAGE_OFFSET]);

@@ -1,6 +1,6 @@
 #include "jit/x86/emitter.hpp"
 
-#include "support/options.hpp"
+#include "options/options.hpp"
 
 namespace fermata::vm::jit {
 

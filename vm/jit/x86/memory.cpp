@@ -2,8 +2,9 @@
 #include "heap/barrier.hpp"
 #include "heap/heap.hpp"
 #include "jit/x86/emitter.hpp"
-#include "runtime/monitors.hpp"
-#include "support/options.hpp"
+#include "objects/lock_word.hpp"
+#include "options/options.hpp"
+#include "runtime/monitors/monitors.hpp"
 
 namespace fermata::vm::jit {
 
@@ -38,7 +39,7 @@ void Emitter::emit_load(const Step& step) {
 }
 
 void Emitter::remember(const Source& object) {
-  cmp(byte[r15 + offsetof(JavaThread, is_marking)], 0);
+  cmp(byte[r15 + offsetof(JavaThread, carrier.is_marking)], 0);
   jne(aside([this, object] {
     Label done;
     mov(r11, object);
@@ -108,7 +109,7 @@ void Emitter::emit_allocation(const Step& step) {
     call_runtime(step, is_array ? allocate_array : allocate_object);
   });
   const Reg64 object = general(step.result);
-  const Address top = thread_field(offsetof(JavaThread, allocation_buffer.top));
+  const Address top = thread_field(offsetof(JavaThread, carrier.allocation_buffer.top));
   const size_t longest = (large_object_threshold - Object::elements_offset) >> klass->element_shift;
   const Node* length = is_array ? step.inputs[0].value : nullptr;
   if (is_array ? length->is_constant() && static_cast<size_t>(length->value) > longest
@@ -124,7 +125,7 @@ void Emitter::emit_allocation(const Step& step) {
     lea(rax, ptr[object + count * (1 << klass->element_shift) + Object::elements_offset + 7]);
     and_(rax, static_cast<uint32_t>(-8));
   }
-  cmp(rax, thread_field(offsetof(JavaThread, allocation_buffer.end)));
+  cmp(rax, thread_field(offsetof(JavaThread, carrier.allocation_buffer.end)));
   ja(slow);
   mov(top, rax);
   mov(dword[object + offsetof(Object, class_id)], klass->id);
@@ -140,7 +141,7 @@ void Emitter::emit_lock(const Step& step) {
     Label by_runtime, done;
     if (!options.use_biased_locking) {
       // eax is the word as it was found. Within its first few recursions, this thread only has to count.
-      mov(r11d, dword[r15 + offsetof(JavaThread, lock_id)]);
+      mov(r11d, dword[r15 + offsetof(JavaThread, stack.lock_id)]);
       shl(r11d, lock_owner_shift);
       xor_(r11d, eax);
       test(r11d, ~(recursion_mask >> 1 & recursion_mask));
@@ -162,7 +163,7 @@ void Emitter::emit_lock(const Step& step) {
   });
   if (options.use_biased_locking) return jmp(slow);
   const Xbyak::Reg32 &held = enters ? r11d : eax, &unlocked = enters ? eax : r11d;
-  mov(held, dword[r15 + offsetof(JavaThread, lock_id)]);
+  mov(held, dword[r15 + offsetof(JavaThread, stack.lock_id)]);
   shl(held, lock_owner_shift);
   xor_(unlocked, unlocked);
   lock();

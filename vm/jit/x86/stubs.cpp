@@ -93,7 +93,7 @@ class StubGenerator : Assembler {
     mov(r15, rdi);
     mov(r12, rsi);
     mov(rax, rdx);
-    mov(r14, thread_field(offsetof(JavaThread, mutator)));
+    mov(r14, thread_field(offsetof(JavaThread, carrier.mutator)));
     load_arguments();
     call(r12);
     stubs_.segment_end = getCurr();
@@ -125,7 +125,7 @@ class StubGenerator : Assembler {
 
   void return_or_unwind() {
     pop(rcx);
-    cmp(thread_field(offsetof(JavaThread, pending_exception)), 0);
+    cmp(thread_field(offsetof(JavaThread, exceptions.pending)), 0);
     jne(leave_);
     ret();
   }

@@ -3,7 +3,7 @@
 
 #include <span>
 
-#include "runtime/compiled_code.hpp"
+#include "frames/compiled_code.hpp"
 
 namespace fermata::vm::jit {
 

@@ -1,11 +1,11 @@
 // What -ea, -da and their kin say, as Class and ClassLoader ask for it.
 #include "natives/builtin.hpp"
 #include "natives/java_values.hpp"
+#include "objects/core_classes.hpp"
 #include "objects/loader.hpp"
-#include "runtime/allocation.hpp"
-#include "runtime/calls.hpp"
-#include "runtime/core_classes.hpp"
-#include "support/options.hpp"
+#include "options/options.hpp"
+#include "runtime/allocation/allocation.hpp"
+#include "runtime/invoke/calls.hpp"
 
 namespace fermata::vm {
 namespace {

@@ -1,13 +1,16 @@
 // Who is calling: Reflection, AccessController, SecurityManager, and the loader that deserialization uses.
+#include "frames/stack_walk.hpp"
 #include "natives/builtin.hpp"
 #include "natives/java_values.hpp"
+#include "objects/core_classes.hpp"
 #include "objects/loader.hpp"
-#include "runtime/access.hpp"
-#include "runtime/allocation.hpp"
-#include "runtime/calls.hpp"
-#include "runtime/class_loading.hpp"
-#include "runtime/core_classes.hpp"
-#include "runtime/stack_walk.hpp"
+#include "runtime/allocation/allocation.hpp"
+#include "runtime/classes/class_access.hpp"
+#include "runtime/classes/loaders.hpp"
+#include "runtime/classes/mirrors.hpp"
+#include "runtime/invoke/calls.hpp"
+#include "runtime/linking/member_access.hpp"
+#include "runtime/loading/class_loading.hpp"
 
 namespace fermata::vm {
 namespace {
@@ -31,7 +34,7 @@ bool only_forwards(const Method& method) {
 }
 
 Class* get_caller_class(JavaThread& thread) {
-  StackWalk frame(thread);
+  StackWalk frame(thread.stack);
   frame.next();
   if (!frame) return nullptr;
   if (!frame.method()->has_annotation(vm_annotation::caller_sensitive)) {
@@ -59,7 +62,7 @@ constexpr Builtin reflection_methods[] = {
 
 Ref get_class_context(JavaThread& thread, Unused) {
   std::vector<Class*> classes;
-  for (StackWalk frame(thread); frame; frame.next()) {
+  for (StackWalk frame(thread.stack); frame; frame.next()) {
     const Method& method = *frame.method();
     if (!method.is_native() && !only_forwards(method)) classes.push_back(method.holder);
     thread.poll();
@@ -70,7 +73,7 @@ Ref get_class_context(JavaThread& thread, Unused) {
 constexpr Builtin security_manager_methods[] = {builtin<get_class_context>("getClassContext")};
 
 Ref latest_user_defined_loader(JavaThread& thread) {
-  for (StackWalk frame(thread); frame; frame.next()) {
+  for (StackWalk frame(thread.stack); frame; frame.next()) {
     const Class* klass = frame.method()->holder;
     if (!is_privileged(klass->loader) && !extends(klass, method_accessor) &&
         !extends(klass, constructor_accessor)) {
@@ -95,7 +98,7 @@ Ref get_stack_context(JavaThread& thread) {
   std::vector<const Class*> classes;  // One for each run of frames in the same domain.
   Root limit(thread);
   bool is_privileged_call = false;
-  for (StackWalk frame(thread); frame && !is_privileged_call; frame.next()) {
+  for (StackWalk frame(thread.stack); frame && !is_privileged_call; frame.next()) {
     thread.poll();
     const Class* klass = frame.method()->holder;
     is_privileged_call = frame.method()->name == "executePrivileged" && klass->name == access_controller;

@@ -6,9 +6,11 @@
 #include "natives/java_values.hpp"
 #include "natives/raw_memory.hpp"
 #include "objects/loader.hpp"
-#include "runtime/access.hpp"
-#include "runtime/class_loading.hpp"
-#include "runtime/initialization.hpp"
+#include "runtime/classes/class_access.hpp"
+#include "runtime/classes/loaders.hpp"
+#include "runtime/linking/initialization.hpp"
+#include "runtime/linking/member_access.hpp"
+#include "runtime/loading/class_loading.hpp"
 
 namespace fermata::vm {
 namespace {

@@ -3,11 +3,12 @@
 
 #include "natives/builtin.hpp"
 #include "natives/java_values.hpp"
-#include "runtime/access.hpp"
-#include "runtime/allocation.hpp"
-#include "runtime/core_classes.hpp"
-#include "runtime/resolution.hpp"
-#include "runtime/strings.hpp"
+#include "objects/core_classes.hpp"
+#include "runtime/allocation/allocation.hpp"
+#include "runtime/allocation/strings.hpp"
+#include "runtime/classes/class_access.hpp"
+#include "runtime/linking/member_access.hpp"
+#include "runtime/linking/resolution.hpp"
 
 namespace fermata::vm {
 namespace {
@@ -110,7 +111,7 @@ std::vector<Class*> resolvable_classes(JavaThread& thread, const Pool& holder,
       Class* klass = resolve_class(thread, holder, index);
       if (!klass->is_array()) classes.push_back(klass);
     } catch (const JavaException&) {
-      if (is_instance_of(thread.pending_exception, "java/lang/VirtualMachineError")) throw;
+      if (is_instance_of(thread.exceptions.pending, "java/lang/VirtualMachineError")) throw;
       take_pending_exception(thread);
     }
   }

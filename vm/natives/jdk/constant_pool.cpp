@@ -5,16 +5,17 @@
 #include "natives/builtin.hpp"
 #include "natives/java_values.hpp"
 #include "natives/reflection.hpp"
-#include "runtime/class_loading.hpp"
-#include "runtime/method_lookup.hpp"
-#include "runtime/resolution.hpp"
-#include "runtime/strings.hpp"
+#include "runtime/allocation/strings.hpp"
+#include "runtime/classes/loaders.hpp"
+#include "runtime/classes/method_lookup.hpp"
+#include "runtime/linking/resolution.hpp"
+#include "runtime/loading/class_loading.hpp"
 
 namespace fermata::vm {
 namespace {
 
 // Once the class has been redefined this is its first pool, and added constants follow it. See
-// runtime/annotation_pool.hpp.
+// runtime/redefinition/annotation_pool.hpp.
 Pool pool_of(Class& klass) {
   return klass.history != nullptr ? Pool(&klass, klass.history->first()) : &klass;
 }

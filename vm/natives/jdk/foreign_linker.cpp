@@ -4,11 +4,11 @@
 
 #include <cstring>
 
+#include "frames/foreign_call.hpp"
 #include "natives/builtin.hpp"
 #include "natives/jni/entry.hpp"
-#include "runtime/calls.hpp"
-#include "runtime/foreign_call.hpp"
-#include "support/system.hpp"
+#include "platform/system.hpp"
+#include "runtime/invoke/calls.hpp"
 
 namespace fermata::vm {
 namespace {

@@ -1,15 +1,15 @@
 // java.lang.invoke.MethodHandleNatives: resolving MemberNames and changing call sites.
 #include <fmt/core.h>
 
+#include "frames/compiled_code.hpp"
 #include "natives/builtin.hpp"
 #include "natives/reflection.hpp"
-#include "runtime/allocation.hpp"
-#include "runtime/boxing.hpp"
-#include "runtime/class_loading.hpp"
-#include "runtime/compiled_code.hpp"
-#include "runtime/core_classes.hpp"
-#include "runtime/method_handles.hpp"
-#include "runtime/strings.hpp"
+#include "objects/core_classes.hpp"
+#include "runtime/allocation/allocation.hpp"
+#include "runtime/allocation/strings.hpp"
+#include "runtime/invoke/boxing.hpp"
+#include "runtime/linking/method_handles.hpp"
+#include "runtime/loading/class_loading.hpp"
 
 namespace fermata::vm {
 namespace {
@@ -85,7 +85,7 @@ Ref resolve(JavaThread& thread, Handle self, Class* caller, int32_t lookup_modes
     resolve_or_throw(thread, self, lookup_modes == public_lookup_modes ? nullptr : caller);
     return self;
   } catch (const JavaException&) {
-    if (!is_speculative || !is_instance_of(thread.pending_exception, errors::linkage)) throw;
+    if (!is_speculative || !is_instance_of(thread.exceptions.pending, errors::linkage)) throw;
     take_pending_exception(thread);
     return nullptr;
   }
@@ -141,8 +141,9 @@ constexpr Builtin methods[] = {
 };
 
 void refuse_reflective_call(JavaThread& thread, Unused, Unused) {
-  throw_new(thread, errors::unsupported_operation,
-            fmt::format("MethodHandle.{} cannot be invoked reflectively", thread.top_frame->method->name));
+  throw_new(
+      thread, errors::unsupported_operation,
+      fmt::format("MethodHandle.{} cannot be invoked reflectively", thread.stack.top_frame->method->name));
 }
 
 constexpr Builtin handle_methods[] = {

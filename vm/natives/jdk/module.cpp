@@ -4,12 +4,15 @@
 #include "classfile/descriptor.hpp"
 #include "natives/builtin.hpp"
 #include "natives/java_values.hpp"
-#include "natives/platform_text.hpp"
+#include "natives/jni/platform_text.hpp"
+#include "objects/core_classes.hpp"
 #include "objects/loader.hpp"
-#include "runtime/allocation.hpp"
-#include "runtime/class_loading.hpp"
-#include "runtime/core_classes.hpp"
-#include "runtime/strings.hpp"
+#include "runtime/allocation/allocation.hpp"
+#include "runtime/allocation/cells.hpp"
+#include "runtime/allocation/strings.hpp"
+#include "runtime/classes/loaders.hpp"
+#include "runtime/classes/mirrors.hpp"
+#include "runtime/loading/class_loading.hpp"
 
 namespace fermata::vm {
 namespace {

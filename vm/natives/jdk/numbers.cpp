@@ -1,6 +1,6 @@
 // Arithmetic that is too small to be worth a JNI call, and what the JDK asks about the processor's.
 #include "natives/builtin.hpp"
-#include "runtime/math.hpp"
+#include "support/math.hpp"
 
 namespace fermata::vm {
 namespace {

@@ -1,10 +1,11 @@
 // java.lang.Object, String, and the references of java.lang.ref.
+#include "collector/collection.hpp"
 #include "natives/builtin.hpp"
-#include "runtime/allocation.hpp"
-#include "runtime/collection.hpp"
-#include "runtime/core_classes.hpp"
-#include "runtime/intern_table.hpp"
-#include "runtime/monitors.hpp"
+#include "objects/core_classes.hpp"
+#include "runtime/allocation/allocation.hpp"
+#include "runtime/allocation/intern_table.hpp"
+#include "runtime/invoke/finalization.hpp"
+#include "runtime/monitors/monitors.hpp"
 
 namespace fermata::vm {
 namespace {

@@ -3,8 +3,8 @@
 
 #include "natives/builtin.hpp"
 #include "natives/java_values.hpp"
+#include "platform/counters.hpp"
 #include "support/clocks.hpp"
-#include "support/counters.hpp"
 
 namespace fermata::vm {
 namespace {

@@ -6,13 +6,14 @@
 #include "natives/builtin.hpp"
 #include "natives/java_values.hpp"
 #include "natives/reflection.hpp"
-#include "runtime/allocation.hpp"
-#include "runtime/boxing.hpp"
-#include "runtime/calls.hpp"
-#include "runtime/core_classes.hpp"
-#include "runtime/initialization.hpp"
-#include "runtime/method_lookup.hpp"
-#include "runtime/strings.hpp"
+#include "objects/core_classes.hpp"
+#include "runtime/allocation/allocation.hpp"
+#include "runtime/allocation/strings.hpp"
+#include "runtime/classes/method_lookup.hpp"
+#include "runtime/classes/mirrors.hpp"
+#include "runtime/invoke/boxing.hpp"
+#include "runtime/invoke/calls.hpp"
+#include "runtime/linking/initialization.hpp"
 
 namespace fermata::vm {
 namespace {

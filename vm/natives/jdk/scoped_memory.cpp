@@ -1,7 +1,7 @@
 // jdk.internal.misc.ScopedMemoryAccess: closing a memory scope that other threads may be using.
+#include "frames/stack_walk.hpp"
 #include "natives/builtin.hpp"
-#include "runtime/safepoints.hpp"
-#include "runtime/stack_walk.hpp"
+#include "safepoints/safepoints.hpp"
 
 namespace fermata::vm {
 namespace {
@@ -9,7 +9,7 @@ namespace {
 // A @Scoped method takes the scope as an argument, and keeps it alive until the access is over.
 bool is_accessing(const JavaThread& thread, Ref scope) {
   constexpr int deepest_access = 10;  // Such a method is never far from its access.
-  StackWalk frame(thread);
+  StackWalk frame(thread.stack);
   for (int depth = 0; frame && depth < deepest_access; ++depth, frame.next()) {
     if (!frame.method()->has_annotation(vm_annotation::scoped)) continue;
     for (size_t slot = 0; slot < frame.method()->argument_slots; ++slot) {
@@ -21,8 +21,8 @@ bool is_accessing(const JavaThread& thread, Ref scope) {
 
 // A compiled loop may have checked the scope once and for all. After a call, it would check again.
 void leave_compiled_loop(const JavaThread& thread) {
-  if (thread.top_frame == nullptr || (thread.top_frame->flags & Frame::is_compiled) == 0) return;
-  if (const CompiledFrame frame{segment_of(thread.top_frame)}) frame.doom();
+  if (thread.stack.top_frame == nullptr || (thread.stack.top_frame->flags & Frame::is_compiled) == 0) return;
+  if (const CompiledFrame frame{segment_of(thread.stack.top_frame)}) frame.doom();
 }
 
 // The scope is marked as closing, so after this stop no access can start.

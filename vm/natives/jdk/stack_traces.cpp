@@ -2,13 +2,13 @@
 #include <fmt/core.h>
 
 #include "classfile/null_pointer_message.hpp"
+#include "frames/stack_walk.hpp"
 #include "natives/builtin.hpp"
 #include "natives/java_values.hpp"
-#include "runtime/calls.hpp"
-#include "runtime/method_handles.hpp"
-#include "runtime/stack_trace.hpp"
-#include "runtime/stack_walk.hpp"
-#include "support/flags.hpp"
+#include "options/flags.hpp"
+#include "runtime/invoke/calls.hpp"
+#include "runtime/invoke/stack_trace.hpp"
+#include "runtime/linking/method_handles.hpp"
 
 namespace fermata::vm {
 namespace {
@@ -31,7 +31,7 @@ void init_elements(JavaThread& thread, Handle elements, Handle throwable) {
   }
   // The array is the JDK's own, but another thread may refill the Throwable and so let the classes go.
   const LocalScope scope(thread);
-  for (const TraceEntry& entry : trace) thread.local_references.add(entry.method->holder->mirror());
+  for (const TraceEntry& entry : trace) thread.handles.locals.add(entry.method->holder->mirror());
   for (int32_t i = 0; i < elements->length; ++i) {
     const Root element(thread, elements->reference_at(i));
     fill_in_stack_trace_element(thread, element, trace[i]);
@@ -120,7 +120,7 @@ Ref call_stack_walk(JavaThread& thread, Handle self, int64_t mode, int32_t skipp
   if ((mode & live_frames) != 0) {
     throw_new(thread, errors::unsupported_operation, "Fermata does not support java.lang.LiveStackFrame");
   }
-  StackWalk frame(thread);
+  StackWalk frame(thread.stack);
   while (frame && belongs_to_walker(frame.method()->holder)) frame.next();
   for (int32_t i = 0; i < skipped && frame; ++i) frame.next();
   const auto anchor = reinterpret_cast<int64_t>(&frame);

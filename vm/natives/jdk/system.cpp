@@ -1,20 +1,20 @@
 // java.lang.System, Runtime and Shutdown, and the JDK's other questions about the process as a whole.
 #include <cstdlib>
 
+#include "collector/collection.hpp"
 #include "natives/builtin.hpp"
-#include "natives/platform_text.hpp"
-#include "runtime/allocation.hpp"
-#include "runtime/array_copy.hpp"
-#include "runtime/calls.hpp"
-#include "runtime/collection.hpp"
-#include "runtime/events.hpp"
-#include "runtime/safepoints.hpp"
-#include "runtime/strings.hpp"
+#include "natives/jni/platform_text.hpp"
+#include "options/options.hpp"
+#include "platform/processors.hpp"
+#include "runtime/allocation/allocation.hpp"
+#include "runtime/allocation/array_copy.hpp"
+#include "runtime/allocation/strings.hpp"
+#include "runtime/invoke/calls.hpp"
+#include "safepoints/safepoints.hpp"
 #include "support/clocks.hpp"
 #include "support/host_hooks.hpp"
-#include "support/options.hpp"
 #include "support/plain_text.hpp"
-#include "support/processors.hpp"
+#include "threads/events.hpp"
 
 namespace fermata::vm {
 namespace {

@@ -1,20 +1,26 @@
 // java.lang.Thread.
 #include "natives/builtin.hpp"
 #include "natives/java_values.hpp"
-#include "runtime/allocation.hpp"
-#include "runtime/calls.hpp"
-#include "runtime/monitors.hpp"
-#include "runtime/safepoints.hpp"
-#include "runtime/stack_trace.hpp"
-#include "runtime/strings.hpp"
-#include "runtime/threads.hpp"
-#include "runtime/waiting.hpp"
+#include "runtime/allocation/allocation.hpp"
+#include "runtime/allocation/strings.hpp"
+#include "runtime/invoke/calls.hpp"
+#include "runtime/invoke/stack_trace.hpp"
+#include "runtime/lifecycle/threads.hpp"
+#include "runtime/monitors/monitors.hpp"
+#include "safepoints/safepoints.hpp"
 #include "support/text.hpp"
+#include "threads/waiting.hpp"
 
 namespace fermata::vm {
 namespace {
 
 Ref current_thread(JavaThread& thread) { return thread.object; }
+
+void sleep(JavaThread& thread, int64_t milliseconds) {
+  if (milliseconds < 0) throw_new(thread, errors::illegal_argument, "timeout value is negative");
+  sleep_thread(thread, milliseconds);
+  if (take_interrupt(thread)) throw_new(thread, errors::interrupted, "sleep interrupted");
+}
 
 bool holds_lock(JavaThread& thread, Handle object) {
   require_non_null(thread, object);
@@ -32,7 +38,7 @@ Ref dump_threads(JavaThread& thread, Handle threads) {
   if (traces.size() == 1) {
     const Root target(thread, threads->reference_at(0));
     if (const JavaThread* record = attached_record_of(thread, target)) {
-      handshake(thread, "GetStackTrace", record->mutator_id, [&](JavaThread& held) {
+      handshake(thread, "GetStackTrace", record->carrier.mutator_id, [&](JavaThread& held) {
         // The record may have gone to another thread.
         if (held.object == target.get()) traces[0] = capture_stack_with_polls(thread, held);
       });
@@ -83,7 +89,7 @@ constexpr Builtin thread_methods[] = {
     builtin<do_nothing>("registerNatives"),
     builtin<current_thread>("currentThread"),
     builtin<yield_thread>("yield"),
-    builtin<sleep_thread>("sleep"),
+    builtin<sleep>("sleep"),
     builtin<start_thread>("start0"),
     builtin<is_alive>("isAlive"),
     builtin<holds_lock>("holdsLock"),

@@ -7,8 +7,8 @@
 #include "natives/java_values.hpp"
 #include "natives/raw_memory.hpp"
 #include "natives/reflection.hpp"
-#include "runtime/initialization.hpp"
-#include "runtime/waiting.hpp"
+#include "runtime/linking/initialization.hpp"
+#include "threads/waiting.hpp"
 
 namespace fermata::vm {
 namespace {

@@ -4,8 +4,8 @@
 #include <algorithm>
 
 #include "natives/jni/entry.hpp"
-#include "runtime/allocation.hpp"
-#include "runtime/array_copy.hpp"
+#include "runtime/allocation/allocation.hpp"
+#include "runtime/allocation/array_copy.hpp"
 
 namespace fermata::vm::jni {
 

@@ -8,10 +8,11 @@
 #include "natives/java_values.hpp"
 #include "natives/jni/array_pieces.hpp"
 #include "natives/jni/entry.hpp"
-#include "runtime/allocation.hpp"
-#include "runtime/array_copy.hpp"
-#include "runtime/core_classes.hpp"
-#include "runtime/initialization.hpp"
+#include "objects/core_classes.hpp"
+#include "runtime/allocation/allocation.hpp"
+#include "runtime/allocation/array_copy.hpp"
+#include "runtime/classes/mirrors.hpp"
+#include "runtime/linking/initialization.hpp"
 
 namespace fermata::vm::jni {
 namespace {

@@ -1,13 +1,13 @@
 // JNI's functions that call Java methods and construct objects.
-#include "runtime/calls.hpp"
+#include "runtime/invoke/calls.hpp"
 
 #include <cstdarg>
 
 #include "classfile/descriptor.hpp"
 #include "natives/jni/entry.hpp"
 #include "natives/reflection.hpp"
-#include "runtime/initialization.hpp"
-#include "runtime/method_lookup.hpp"
+#include "runtime/classes/method_lookup.hpp"
+#include "runtime/linking/initialization.hpp"
 
 namespace fermata::vm::jni {
 namespace {

@@ -3,12 +3,14 @@
 
 #include "natives/jni/entry.hpp"
 #include "natives/reflection.hpp"
+#include "objects/core_classes.hpp"
 #include "objects/loader.hpp"
-#include "runtime/calls.hpp"
-#include "runtime/class_loading.hpp"
-#include "runtime/core_classes.hpp"
-#include "runtime/initialization.hpp"
-#include "runtime/method_lookup.hpp"
+#include "runtime/classes/loaders.hpp"
+#include "runtime/classes/method_lookup.hpp"
+#include "runtime/classes/mirrors.hpp"
+#include "runtime/invoke/calls.hpp"
+#include "runtime/linking/initialization.hpp"
+#include "runtime/loading/class_loading.hpp"
 
 namespace fermata::vm::jni {
 namespace {
@@ -20,7 +22,7 @@ Ref context_loader(JavaThread& thread) {
   static constinit KnownMethod requesting_class{libraries, "getFromClass", "()Ljava/lang/Class;"};
   static constinit KnownMethod system_loader{"java/lang/ClassLoader", "getSystemClassLoader",
                                              "()Ljava/lang/ClassLoader;"};
-  const Class* context = thread.top_frame != nullptr ? thread.top_frame->method->holder : nullptr;
+  const Class* context = thread.stack.top_frame != nullptr ? thread.stack.top_frame->method->holder : nullptr;
   if (context != nullptr && context->loader->is_boot() && context->name == libraries) {
     const Ref mirror = requesting_class.call<Ref>(thread);
     context = mirror != nullptr ? class_of_mirror(mirror) : nullptr;

@@ -17,14 +17,14 @@ constexpr ptrdiff_t most_committed_sections = 64;
 void* enter_critical(JavaThread& thread, jarray array, jboolean* is_copy) {
   require_non_null(thread, handle_of(array));
   if (is_copy != nullptr) *is_copy = JNI_FALSE;
-  thread.critical_sections.push_back({object_of(array)});
+  thread.handles.critical_sections.push_back({object_of(array)});
   return object_of(array)->elements<char>();
 }
 
 void commit(JavaThread& thread, CriticalSection& section) {
   section.is_committed = true;
-  section.committed_in = thread.top_frame;
-  std::vector<CriticalSection>& sections = thread.critical_sections;
+  section.committed_in = thread.stack.top_frame;
+  std::vector<CriticalSection>& sections = thread.handles.critical_sections;
   if (std::ranges::count(sections, true, &CriticalSection::is_committed) > most_committed_sections)
     sections.erase(std::ranges::find(sections, true, &CriticalSection::is_committed));
 }
@@ -32,7 +32,7 @@ void commit(JavaThread& thread, CriticalSection& section) {
 // HotSpot reads neither argument, so C code gets away with a null array or a pointer that it has advanced.
 void leave_critical(JavaThread& thread, jarray array, void* elements, jint mode) {
   const Object* wanted = object_of(array);
-  std::vector<CriticalSection>& sections = thread.critical_sections;
+  std::vector<CriticalSection>& sections = thread.handles.critical_sections;
   // Of nested sections on one array a committed one stays longest, since it may or may not be in use.
   for (const bool is_committed : {false, true}) {
     const auto found =
@@ -50,8 +50,8 @@ void leave_critical(JavaThread& thread, jarray array, void* elements, jint mode)
 }  // namespace
 
 void end_committed_sections(JavaThread& thread) {
-  std::erase_if(thread.critical_sections, [&](const CriticalSection& section) {
-    return section.is_committed && section.committed_in == thread.top_frame;
+  std::erase_if(thread.handles.critical_sections, [&](const CriticalSection& section) {
+    return section.is_committed && section.committed_in == thread.stack.top_frame;
   });
 }
 

@@ -1,8 +1,8 @@
 // JNI's critical sections. They give C code the array itself, and hold up neither a stop nor a collection:
-// the collector leaves the arrays of JavaThread::critical_sections where they are.
+// the collector leaves the arrays of ThreadHandles::critical_sections where they are.
 #pragma once
 
-#include "runtime/java_thread.hpp"
+#include "threads/java_thread.hpp"
 
 namespace fermata::vm::jni {
 

@@ -5,8 +5,8 @@
 
 #include "natives/java_values.hpp"
 #include "natives/jni/entry.hpp"
-#include "runtime/calls.hpp"
-#include "runtime/core_classes.hpp"
+#include "objects/core_classes.hpp"
+#include "runtime/invoke/calls.hpp"
 
 namespace fermata::vm::jni {
 namespace {

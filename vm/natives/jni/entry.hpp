@@ -6,7 +6,7 @@
 
 #include <jni.h>
 
-#include "runtime/exceptions.hpp"
+#include "runtime/exceptions/exceptions.hpp"
 
 namespace fermata::vm::jni {
 
@@ -26,7 +26,7 @@ inline Field* field_of(jfieldID id) { return reinterpret_cast<Field*>(id); }
 
 template <typename Reference = jobject>
 Reference new_local(JavaThread& thread, Ref object) {
-  return reinterpret_cast<Reference>(thread.local_references.add(object));
+  return reinterpret_cast<Reference>(thread.handles.locals.add(object));
 }
 
 inline jclass new_local_class(JavaThread& thread, const Class* klass) {

@@ -3,11 +3,13 @@
 
 #include "natives/jni/entry.hpp"
 #include "natives/jni/hooks.hpp"
-#include "runtime/calls.hpp"
-#include "runtime/monitors.hpp"
-#include "runtime/stack_trace.hpp"
-#include "runtime/strings.hpp"
-#include "runtime/threads.hpp"
+#include "runtime/allocation/strings.hpp"
+#include "runtime/invoke/calls.hpp"
+#include "runtime/invoke/stack_trace.hpp"
+#include "runtime/invoke/throwables.hpp"
+#include "runtime/lifecycle/threads.hpp"
+#include "runtime/linking/initialization.hpp"
+#include "runtime/monitors/monitors.hpp"
 #include "support/console.hpp"
 #include "support/host_hooks.hpp"
 
@@ -17,7 +19,7 @@ VmScope::VmScope(JavaThread& thread)
     : running_(thread), earlier_exception_(thread, take_pending_exception(thread)) {}
 
 VmScope::~VmScope() {
-  Object*& pending = running_.thread.pending_exception;
+  Object*& pending = running_.thread.exceptions.pending;
   if (pending == nullptr) pending = earlier_exception_.get();
 }
 
@@ -44,12 +46,13 @@ namespace {
 
 jint throw_throwable(JavaThread& thread, jthrowable throwable) {
   require_non_null(thread, handle_of(throwable));
-  thread.pending_exception = object_of(throwable);
+  thread.exceptions.pending = object_of(throwable);
   return JNI_OK;
 }
 
 jint throw_with_message(JavaThread& thread, jclass klass, const char* message) {
   const Root text(thread, message != nullptr ? new_string(thread, message) : Ref());
+  initialize_class(thread, class_of(klass));
   throw_new(thread, class_of(klass), text);
 }
 
@@ -57,12 +60,12 @@ jint throw_with_message(JavaThread& thread, jclass klass, const char* message) {
 jboolean has_exception(JNIEnv* env) {
   JavaThread& thread = thread_of(env);
   // Pairs with the store in throw_asynchronously. A stale null only postpones the exception.
-  if (__atomic_load_n(&thread.asynchronous_exception, __ATOMIC_RELAXED) != nullptr) [[unlikely]] {
+  if (__atomic_load_n(&thread.exceptions.asynchronous, __ATOMIC_RELAXED) != nullptr) [[unlikely]] {
     const VmScope scope(thread);
-    thread.pending_exception = std::exchange(thread.asynchronous_exception, nullptr);
+    thread.exceptions.pending = std::exchange(thread.exceptions.asynchronous, nullptr);
   }
   // Pairs with the collector's update of this root, which never changes whether it is null.
-  return __atomic_load_n(&thread.pending_exception, __ATOMIC_RELAXED) != nullptr;
+  return __atomic_load_n(&thread.exceptions.pending, __ATOMIC_RELAXED) != nullptr;
 }
 
 jthrowable pending_exception(JNIEnv* env) {
@@ -112,14 +115,14 @@ jint ensure_local_capacity(JNIEnv*, jint capacity) { return capacity >= 0 ? JNI_
 
 jint push_local_frame(JavaThread& thread, jint capacity) {
   if (capacity < 0) return JNI_ERR;
-  thread.local_references.open_scope();
+  thread.handles.locals.open_scope();
   return JNI_OK;
 }
 
 jobject pop_local_frame(JavaThread& thread, jobject result) {
   const Ref object = object_of(result);
-  const size_t depth = thread.local_references.scope_depth();
-  if (depth > fixed_local_scopes) thread.local_references.close_scopes(depth - 1);
+  const size_t depth = thread.handles.locals.scope_depth();
+  if (depth > fixed_local_scopes) thread.handles.locals.close_scopes(depth - 1);
   return new_local(thread, object);
 }
 
@@ -128,7 +131,7 @@ jobject new_local_reference(JavaThread& thread, jobject object) {
 }
 
 void delete_local_reference(JavaThread& thread, jobject reference) {
-  if (reference != nullptr) thread.local_references.remove(slot_of(reference));
+  if (reference != nullptr) thread.handles.locals.remove(slot_of(reference));
 }
 
 template <bool is_weak>
@@ -154,8 +157,8 @@ jboolean is_same_object(JavaThread&, jobject first, jobject second) {
 
 jobjectRefType reference_type(JavaThread& thread, jobject reference) {
   const auto* argument = reinterpret_cast<const Slot*>(reference);
-  const bool is_argument = argument >= thread.stack_base && argument < thread.stack_top();
-  if (is_argument || thread.local_references.contains(slot_of(reference))) return JNILocalRefType;
+  const bool is_argument = argument >= thread.stack.base && argument < thread.stack.top();
+  if (is_argument || thread.handles.locals.contains(slot_of(reference))) return JNILocalRefType;
   if (strong_global_references.contains(slot_of(reference))) return JNIGlobalRefType;
   return weak_global_references.contains(slot_of(reference)) ? JNIWeakGlobalRefType : JNIInvalidRefType;
 }

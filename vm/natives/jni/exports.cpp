@@ -11,13 +11,13 @@
 
 #include "heap/statistics.hpp"
 #include "natives/jni/entry.hpp"
-#include "natives/platform_text.hpp"
-#include "runtime/class_loading.hpp"
-#include "runtime/threads.hpp"
+#include "natives/jni/platform_text.hpp"
+#include "options/options.hpp"
+#include "platform/processors.hpp"
+#include "runtime/lifecycle/threads.hpp"
+#include "runtime/loading/class_loading.hpp"
 #include "support/clocks.hpp"
 #include "support/console.hpp"
-#include "support/options.hpp"
-#include "support/processors.hpp"
 
 namespace fermata::vm {
 namespace {

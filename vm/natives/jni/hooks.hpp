@@ -1,7 +1,7 @@
 // What start-up wires into ExecutionHooks to give the VM its JNI.
 #pragma once
 
-#include "runtime/java_thread.hpp"
+#include "threads/java_thread.hpp"
 
 namespace fermata::vm {
 

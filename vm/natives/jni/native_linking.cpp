@@ -10,12 +10,12 @@
 #include "natives/jni/entry.hpp"
 #include "natives/jni/hooks.hpp"
 #include "objects/loader.hpp"
-#include "runtime/calls.hpp"
-#include "runtime/events.hpp"
-#include "runtime/method_lookup.hpp"
-#include "runtime/strings.hpp"
-#include "support/options.hpp"
+#include "options/options.hpp"
+#include "runtime/allocation/strings.hpp"
+#include "runtime/classes/method_lookup.hpp"
+#include "runtime/invoke/calls.hpp"
 #include "support/text.hpp"
+#include "threads/events.hpp"
 
 namespace fermata::vm::jni {
 namespace {

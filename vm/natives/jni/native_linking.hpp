@@ -4,7 +4,7 @@
 // name. C code knows only the old name. See SetNativeMethodPrefix in the JVMTI specification.
 #pragma once
 
-#include "runtime/java_thread.hpp"
+#include "threads/java_thread.hpp"
 
 namespace fermata::vm::jni {
 

@@ -2,15 +2,15 @@
 #include <ffi.h>
 
 #include "classfile/descriptor.hpp"
+#include "frames/foreign_call.hpp"
 #include "natives/jni/critical_sections.hpp"
 #include "natives/jni/direct_call.hpp"
 #include "natives/jni/entry.hpp"
 #include "natives/jni/hooks.hpp"
 #include "natives/jni/native_linking.hpp"
 #include "objects/loader.hpp"
-#include "runtime/calls.hpp"
-#include "runtime/foreign_call.hpp"
-#include "runtime/monitors.hpp"
+#include "runtime/invoke/calls.hpp"
+#include "runtime/monitors/monitors.hpp"
 
 namespace fermata::vm {
 namespace {
@@ -112,18 +112,18 @@ Slot call_native(JavaThread& thread, Method* method, Slot* arguments) {
 
   const LocalScope locals(thread);
   const ScopeExit restore(
-      [outer = std::exchange(jni::fixed_local_scopes, thread.local_references.scope_depth())] {
+      [outer = std::exchange(jni::fixed_local_scopes, thread.handles.locals.scope_depth())] {
         jni::fixed_local_scopes = outer;
       });
   Object** self =
-      method->is_static() ? thread.local_references.add(method->holder->mirror()) : arguments++->reference();
+      method->is_static() ? thread.handles.locals.add(method->holder->mirror()) : arguments++->reference();
   const MonitorScope monitor(thread, method->is_synchronized() ? *self : nullptr);
   const Slot result = interface.is_direct
                           ? call_directly(thread, interface, function, self, arguments, method->result_type)
                           : call_through_libffi(thread, interface, function, self, arguments);
-  if (!thread.critical_sections.empty()) [[unlikely]]
+  if (!thread.handles.critical_sections.empty()) [[unlikely]]
     jni::end_committed_sections(thread);
-  if (thread.pending_exception != nullptr) throw JavaException{};
+  if (thread.exceptions.pending != nullptr) throw JavaException{};
   return java_result(method->result_type, result);
 }
 

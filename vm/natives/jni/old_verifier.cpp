@@ -9,9 +9,9 @@
 #include "classfile/bytecode.hpp"
 #include "natives/jni/entry.hpp"
 #include "natives/jni/hooks.hpp"
-#include "runtime/class_loading.hpp"
-#include "runtime/initialization.hpp"
-#include "support/options.hpp"
+#include "options/options.hpp"
+#include "runtime/linking/initialization.hpp"
+#include "runtime/loading/class_loading.hpp"
 
 namespace fermata::vm {
 namespace {
@@ -85,7 +85,7 @@ void verify_by_inference(JavaThread& thread, Class* klass, const ClassFile& file
     }
   }
   // From loading another class.
-  if (thread.pending_exception != nullptr) throw JavaException{};
+  if (thread.exceptions.pending != nullptr) throw JavaException{};
   if (verdict == passes) return;
   const char* error = verdict == fails_verification ? "java/lang/VerifyError"
                       : verdict == has_bad_format   ? "java/lang/ClassFormatError"

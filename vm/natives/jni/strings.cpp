@@ -1,12 +1,12 @@
 // JNI's functions on strings. C code always gets a copy, so no string is ever pinned.
-#include "runtime/strings.hpp"
+#include "runtime/allocation/strings.hpp"
 
 #include <cstdlib>
 #include <cstring>
 #include <optional>
 
 #include "natives/jni/entry.hpp"
-#include "runtime/array_copy.hpp"
+#include "runtime/allocation/array_copy.hpp"
 #include "support/text.hpp"
 
 namespace fermata::vm::jni {

@@ -1,12 +1,12 @@
 // HotSpotDiagnosticMXBean's VM options.
-#include "support/flags.hpp"
+#include "options/flags.hpp"
 
 #include <algorithm>
 
 #include "natives/java_values.hpp"
 #include "natives/management/function_table.hpp"
-#include "runtime/core_classes.hpp"
-#include "runtime/strings.hpp"
+#include "objects/core_classes.hpp"
+#include "runtime/allocation/strings.hpp"
 #include "support/text.hpp"
 
 namespace fermata::vm::management {

@@ -4,15 +4,15 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include "frames/compiled_code.hpp"
+#include "logging/log_setup.hpp"
 #include "natives/management/pools.hpp"
-#include "runtime/class_loading.hpp"
-#include "runtime/compiled_code.hpp"
-#include "runtime/events.hpp"
-#include "runtime/strings.hpp"
-#include "runtime/threads.hpp"
+#include "runtime/allocation/strings.hpp"
+#include "runtime/lifecycle/threads.hpp"
+#include "runtime/loading/class_loading.hpp"
 #include "support/clocks.hpp"
-#include "support/log_setup.hpp"
 #include "support/text.hpp"
+#include "threads/events.hpp"
 
 namespace fermata::vm::management {
 namespace {

@@ -5,12 +5,12 @@
 
 #include "natives/management/function_table.hpp"
 #include "natives/management/pools.hpp"
-#include "runtime/allocation.hpp"
-#include "runtime/boxing.hpp"
-#include "runtime/calls.hpp"
-#include "runtime/core_classes.hpp"
-#include "runtime/strings.hpp"
-#include "runtime/threads.hpp"
+#include "objects/core_classes.hpp"
+#include "runtime/allocation/allocation.hpp"
+#include "runtime/allocation/strings.hpp"
+#include "runtime/invoke/boxing.hpp"
+#include "runtime/invoke/calls.hpp"
+#include "runtime/lifecycle/threads.hpp"
 #include "support/clocks.hpp"
 
 namespace fermata::vm::management {

@@ -11,12 +11,12 @@
 #include "heap/sizing.hpp"
 #include "natives/java_values.hpp"
 #include "natives/management/function_table.hpp"
-#include "runtime/calls.hpp"
-#include "runtime/class_loading.hpp"
-#include "runtime/strings.hpp"
+#include "options/options.hpp"
+#include "runtime/allocation/strings.hpp"
+#include "runtime/invoke/calls.hpp"
+#include "runtime/loading/class_loading.hpp"
 #include "support/clocks.hpp"
 #include "support/metaspace.hpp"
-#include "support/options.hpp"
 
 namespace fermata::vm::management {
 namespace {

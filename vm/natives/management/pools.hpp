@@ -1,8 +1,8 @@
 // The memory pools and collectors of java.lang.management, and the beans that stand for them.
 #pragma once
 
+#include "collector/collection_history.hpp"
 #include "natives/jni/entry.hpp"
-#include "runtime/collection_history.hpp"
 
 namespace fermata::vm::management {
 

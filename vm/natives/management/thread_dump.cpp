@@ -7,13 +7,13 @@
 #include <ctime>
 
 #include "natives/management/thread_snapshot.hpp"
+#include "objects/core_classes.hpp"
 #include "objects/loader.hpp"
-#include "runtime/allocation.hpp"
-#include "runtime/core_classes.hpp"
-#include "runtime/safepoints.hpp"
-#include "runtime/strings.hpp"
+#include "options/options.hpp"
+#include "runtime/allocation/allocation.hpp"
+#include "runtime/allocation/strings.hpp"
+#include "safepoints/safepoints.hpp"
 #include "support/clocks.hpp"
-#include "support/options.hpp"
 #include "support/text.hpp"
 
 namespace fermata::vm::management {
@@ -97,7 +97,7 @@ std::string describe_stack(JavaThread& thread, const ThreadSnapshot& snapshot) {
 pid_t os_id_of(JavaThread& thread, const ThreadSnapshot& snapshot) {
   if (snapshot.os_id != 0) return snapshot.os_id;
   const JavaThread* record = attached_record_of(thread, snapshot.thread);
-  return record != nullptr ? record->os_id : 0;
+  return record != nullptr ? record->carrier.os_id : 0;
 }
 
 std::string describe_thread(JavaThread& thread, const ThreadSnapshot& snapshot) {

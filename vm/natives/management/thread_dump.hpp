@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "runtime/java_thread.hpp"
+#include "threads/java_thread.hpp"
 
 namespace fermata::vm::management {
 

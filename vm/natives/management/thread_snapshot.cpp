@@ -5,12 +5,12 @@
 #include <unordered_map>
 #include <unordered_set>
 
-#include "runtime/calls.hpp"
-#include "runtime/collection.hpp"
-#include "runtime/monitors.hpp"
-#include "runtime/safepoints.hpp"
-#include "runtime/stack_walk.hpp"
-#include "runtime/thread_registry.hpp"
+#include "collector/collection.hpp"
+#include "frames/stack_walk.hpp"
+#include "runtime/invoke/calls.hpp"
+#include "runtime/monitors/monitors.hpp"
+#include "safepoints/safepoints.hpp"
+#include "threads/thread_registry.hpp"
 
 namespace fermata::vm::management {
 namespace {
@@ -36,7 +36,7 @@ class Observer {
     std::vector<const JavaThread*> targets;
     for_each_thread([&](const JavaThread& target) {
       if (target.object == nullptr || thread_fields::record.get(target.object) != &target) return;
-      threads_by_lock_id_[target.lock_id] = target.object;
+      threads_by_lock_id_[target.stack.lock_id] = target.object;
       // A thread that is attaching has no id until its constructor ends.
       const int64_t id = thread_fields::id.get(target.object);
       if (id != 0 && (request_.ids == nullptr || std::ranges::binary_search(*request_.ids, id))) {
@@ -64,15 +64,15 @@ class Observer {
     return {
         .thread = keep(target.object),
         .status = status,
-        .is_in_native = target.is_in_native,
-        .is_suspended = target.is_suspended,  // Pairs with suspend_thread and resume_thread.
-        .is_in_wait = target.awaited_monitor != nullptr,
-        .is_notified = status == ThreadStatus::blocked && target.contended_monitor == nullptr,
-        .os_id = target.os_id,
-        .cpu_clock = target.cpu_clock,
+        .is_in_native = target.carrier.is_in_native,
+        .is_suspended = target.waits.is_suspended,  // Pairs with suspend_thread and resume_thread.
+        .is_in_wait = target.waits.awaited_monitor != nullptr,
+        .is_notified = status == ThreadStatus::blocked && target.waits.contended_monitor == nullptr,
+        .os_id = target.carrier.os_id,
+        .cpu_clock = target.carrier.cpu_clock,
         // These pair with the stores of begin_status and end_status.
-        .blocked = {target.blocked.count, target.blocked.total_nanoseconds()},
-        .waited = {target.waited.count, target.waited.total_nanoseconds()},
+        .blocked = {target.waits.blocked.count, target.waits.blocked.total_nanoseconds()},
+        .waited = {target.waits.waited.count, target.waits.waited.total_nanoseconds()},
         .lock = keep(lock),
         .lock_owner = lock != nullptr ? keep(owner_of(lock, status)) : Handle(),
         .stack = capture_stack(keeper_, target, request_.max_depth),
@@ -82,12 +82,13 @@ class Observer {
   }
 
  private:
-  Handle keep(Object* object) { return Handle(keeper_.local_references.add(object)); }
+  Handle keep(Object* object) { return Handle(keeper_.handles.locals.add(object)); }
 
   static Object* awaited_lock(const JavaThread& target, ThreadStatus status) {
     if (is_parked(status)) return park_blocker.get(target.object);
     if (status == ThreadStatus::runnable) return nullptr;
-    return target.contended_monitor != nullptr ? target.contended_monitor : target.awaited_monitor;
+    return target.waits.contended_monitor != nullptr ? target.waits.contended_monitor
+                                                     : target.waits.awaited_monitor;
   }
 
   Object* owner_of(Object* lock, ThreadStatus status) {
@@ -102,14 +103,14 @@ class Observer {
     std::vector<LockedMonitor> monitors;
     const auto add = [&](Object* object, int32_t depth) {
       // One that the thread waits on is listed, but not its own for now.
-      if (monitor_owner_id(object) == target.lock_id) monitors.push_back({keep(object), depth});
+      if (monitor_owner_id(object) == target.stack.lock_id) monitors.push_back({keep(object), depth});
     };
     size_t depth = 0;
-    for (StackWalk frame(target); frame; frame.next(), ++depth) {
+    for (StackWalk frame(target.stack); frame; frame.next(), ++depth) {
       const int32_t place = depth < request_.max_depth ? static_cast<int32_t>(depth) : -1;
       frame.for_each_monitor([&](Object* object) { add(object, place); });
     }
-    for (const HeldMonitor& held : target.held_monitors) {
+    for (const HeldMonitor& held : target.stack.held_monitors) {
       if (held.frame == nullptr) add(held.object, -1);
     }
     return monitors;

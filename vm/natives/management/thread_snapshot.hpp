@@ -3,8 +3,8 @@
 
 #include <vector>
 
-#include "runtime/stack_trace.hpp"
-#include "runtime/threads.hpp"
+#include "runtime/invoke/stack_trace.hpp"
+#include "runtime/lifecycle/threads.hpp"
 
 namespace fermata::vm::management {
 

@@ -5,13 +5,13 @@
 #include "natives/java_values.hpp"
 #include "natives/management/function_table.hpp"
 #include "natives/management/thread_snapshot.hpp"
-#include "runtime/allocation.hpp"
-#include "runtime/array_copy.hpp"
-#include "runtime/calls.hpp"
-#include "runtime/core_classes.hpp"
-#include "runtime/safepoints.hpp"
-#include "runtime/thread_registry.hpp"
+#include "objects/core_classes.hpp"
+#include "runtime/allocation/allocation.hpp"
+#include "runtime/allocation/array_copy.hpp"
+#include "runtime/invoke/calls.hpp"
+#include "safepoints/safepoints.hpp"
 #include "support/clocks.hpp"
+#include "threads/thread_registry.hpp"
 
 namespace fermata::vm::management {
 namespace {
@@ -126,7 +126,7 @@ void measure_many(JavaThread& thread, jobject ids, jobject results, Measure meas
 int64_t cpu_time_of(JavaThread& thread, Handle target, bool with_system_time) {
   const JavaThread* record = attached_record_of(thread, target);
   if (record == nullptr) return -1;
-  const clockid_t clock = record->cpu_clock;
+  const clockid_t clock = record->carrier.cpu_clock;
   int64_t time = read_clock(clock);
   // The low two bits of a Linux processor clock say what it counts, and 1 is user time. That is sampled at
   // timer ticks, so it may run ahead of the exact total.
@@ -146,10 +146,10 @@ void cpu_time_of_many(JavaThread& thread, jobject ids, jobject results, jboolean
 }
 
 int64_t allocated_by(JavaThread& thread, Handle target) {
-  if (target.get() == thread.object) return thread.allocation_buffer.bytes_allocated();
+  if (target.get() == thread.object) return thread.carrier.allocation_buffer.bytes_allocated();
   int64_t bytes = -1;
   handshake(thread, "GetThreadStatistic", target,
-            [&](const JavaThread& other) { bytes = other.allocation_buffer.bytes_allocated(); });
+            [&](const JavaThread& other) { bytes = other.carrier.allocation_buffer.bytes_allocated(); });
   return bytes;
 }
 
@@ -165,7 +165,8 @@ jlong total_allocated_bytes(JavaThread& thread) {
   uint64_t total = 0;
   stop_the_world(thread, "CountAllocatedBytes", [&] {
     total = bytes_allocated_by_ended_threads();
-    for_each_thread([&](const JavaThread& each) { total += each.allocation_buffer.bytes_allocated(); });
+    for_each_thread(
+        [&](const JavaThread& each) { total += each.carrier.allocation_buffer.bytes_allocated(); });
   });
   return static_cast<jlong>(total);
 }
@@ -177,7 +178,7 @@ void reset_contention_times(JavaThread& thread, int64_t id) {
   stop_the_world(thread, "ResetContentionTimes", [&] {
     for_each_thread([&](JavaThread& target) {
       if (id != 0 && (target.object == nullptr || thread_fields::id.get(target.object) != id)) return;
-      for (WaitStatistics* statistics : {&target.blocked, &target.waited})
+      for (WaitStatistics* statistics : {&target.waits.blocked, &target.waits.waited})
         statistics->nanoseconds = statistics->since = 0;
     });
   });

@@ -5,12 +5,12 @@
 
 #include <algorithm>
 
-#include "runtime/events.hpp"
 #include "service/agents/posting.hpp"
 #include "service/agents/stepping.hpp"
 #include "service/agents/transformation.hpp"
-#include "service/jdk_modules.hpp"
+#include "service/facts/jdk_modules.hpp"
 #include "support/plain_text.hpp"
+#include "threads/events.hpp"
 
 namespace fermata::vm::jvmti {
 namespace {

@@ -3,8 +3,8 @@
 
 #include <jni.h>
 
-#include "runtime/java_thread.hpp"
-#include "support/options.hpp"
+#include "options/options.hpp"
+#include "threads/java_thread.hpp"
 
 namespace fermata::vm::jvmti {
 

@@ -1,10 +1,11 @@
 // JVMTI's functions that describe classes, their members, modules and objects.
 #include <algorithm>
 
+#include "objects/core_classes.hpp"
 #include "objects/loader.hpp"
-#include "runtime/allocation.hpp"
-#include "runtime/class_loading.hpp"
-#include "runtime/core_classes.hpp"
+#include "runtime/allocation/allocation.hpp"
+#include "runtime/classes/loaders.hpp"
+#include "runtime/loading/class_loading.hpp"
 #include "service/agents/environment.hpp"
 
 namespace fermata::vm::jvmti {
@@ -65,7 +66,7 @@ void get_signature(JavaThread&, Environment&, jclass reference, char** signature
 
 void get_status(JavaThread&, Environment&, jclass reference, jint* status) {
   const Class& klass = checked_class(reference);
-  const uint32_t state = klass.state;  // Pairs with the stores in runtime/initialization.cpp.
+  const uint32_t state = klass.state;  // Pairs with the stores in runtime/linking/initialization.cpp.
   checked(status) = klass.is_array()       ? JVMTI_CLASS_STATUS_ARRAY
                     : klass.is_primitive() ? JVMTI_CLASS_STATUS_PRIMITIVE
                     : state == loaded      ? 0

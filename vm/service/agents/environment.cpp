@@ -3,13 +3,13 @@
 #include <cstdlib>
 #include <deque>
 
-#include "runtime/class_loading.hpp"
-#include "runtime/core_classes.hpp"
+#include "objects/core_classes.hpp"
+#include "runtime/loading/class_loading.hpp"
 #include "service/agents/agents.hpp"
 
 namespace fermata::vm::jvmti {
 
-std::mutex settings_lock;
+Mutex<LockRank::agent_settings> settings_lock;
 std::vector<Environment*>& environments = immortal<std::vector<Environment*>>();
 
 namespace {

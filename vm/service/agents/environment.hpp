@@ -3,7 +3,6 @@
 
 #include <jvmti.h>
 
-#include <mutex>
 #include <unordered_map>
 #include <vector>
 
@@ -34,7 +33,7 @@ struct Environment : jvmtiEnv {
 };
 
 // Taken in any state. Its holder reaches no safepoint and calls no agent.
-extern std::mutex settings_lock;
+extern Mutex<LockRank::agent_settings> settings_lock;
 extern std::vector<Environment*>& environments;  // The oldest first.
 
 // Sequentially consistent; its accesses pair with each other.

@@ -4,16 +4,16 @@
 #include <cstring>
 #include <set>
 
-#include "runtime/boot_class_path.hpp"
-#include "runtime/calls.hpp"
-#include "runtime/collection.hpp"
-#include "runtime/method_lookup.hpp"
-#include "runtime/strings.hpp"
+#include "collector/collection.hpp"
+#include "options/options.hpp"
+#include "platform/processors.hpp"
+#include "runtime/allocation/strings.hpp"
+#include "runtime/classes/method_lookup.hpp"
+#include "runtime/invoke/calls.hpp"
+#include "runtime/loading/boot_class_path.hpp"
 #include "service/agents/posting.hpp"
 #include "service/agents/stepping.hpp"
-#include "support/options.hpp"
 #include "support/plain_text.hpp"
-#include "support/processors.hpp"
 
 namespace fermata::vm::jvmti {
 namespace {

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <cstring>
 
-#include "runtime/threads.hpp"
+#include "platform/float_mode.hpp"
+#include "runtime/lifecycle/threads.hpp"
 #include "service/agents/stepping.hpp"
-#include "support/float_mode.hpp"
 
 namespace fermata::vm::jvmti {
 namespace {
@@ -181,7 +181,7 @@ CallOut::CallOut(JavaThread& thread)
     : thread_(thread),
       earlier_exception_(thread, take_pending_exception(thread)),
       references_(thread),
-      outer_fixed_scopes_(std::exchange(jni::fixed_local_scopes, thread.local_references.scope_depth())) {
+      outer_fixed_scopes_(std::exchange(jni::fixed_local_scopes, thread.handles.locals.scope_depth())) {
   enter_native(thread);
 }
 
@@ -189,7 +189,7 @@ CallOut::~CallOut() {
   leave_native(thread_);
   repair_float_mode();
   jni::fixed_local_scopes = outer_fixed_scopes_;
-  thread_.pending_exception = earlier_exception_.get();
+  thread_.exceptions.pending = earlier_exception_.get();
 }
 
 void add_event_functions(jvmtiInterface_1_& table) {

@@ -3,16 +3,18 @@
 #include <list>
 #include <thread>
 
-#include "runtime/waiting.hpp"
 #include "service/agents/environment.hpp"
+#include "threads/waiting.hpp"
 
 namespace fermata::vm::jvmti {
 namespace {
 
+using RawMonitorGuard = std::unique_lock<Mutex<LockRank::raw_monitor>>;
+
 // The caller, if it can be suspended and interrupted.
 JavaThread* java_caller() {
   JavaThread* thread = JavaThread::current;
-  return thread != nullptr && thread->is_in_native && phase != JVMTI_PHASE_DEAD ? thread : nullptr;
+  return thread != nullptr && thread->carrier.is_in_native && phase != JVMTI_PHASE_DEAD ? thread : nullptr;
 }
 
 // Lives on the waiting thread's stack.
@@ -26,20 +28,20 @@ struct RawMonitor {
 
   // Tells a monitor from a destroyed one, or from other memory. Its accesses pair with each other.
   std::atomic<uint64_t> tag{0};
-  std::mutex lock;  // Guards the rest, and is held only for moments.
-  std::condition_variable released;
+  Mutex<LockRank::raw_monitor> lock;  // Guards the rest, and is held only for moments.
+  std::condition_variable_any released;
   std::thread::id owner;
   size_t depth = 0;
   std::list<Waiter*> waiters;
 
   bool is_mine() const { return owner == std::this_thread::get_id(); }
 
-  void acquire(std::unique_lock<std::mutex>& guard, size_t levels) {
+  void acquire(RawMonitorGuard& guard, size_t levels) {
     JavaThread* thread = java_caller();
     while (!is_mine()) {
       released.wait(guard, [&] { return depth == 0; });
       // Pairs with suspend_thread.
-      if (thread == nullptr || !thread->is_suspended) break;
+      if (thread == nullptr || !thread->waits.is_suspended) break;
       // A suspended thread leaves the monitor and the wake-up to the next, and stops at the VM's door.
       released.notify_one();
       guard.unlock();
@@ -59,7 +61,7 @@ struct RawMonitor {
 };
 
 // Records are recycled and never freed, so the use of a destroyed monitor is an error and no fault.
-std::mutex spare_lock;
+Mutex<LockRank::spare_raw_monitors> spare_lock;
 std::vector<RawMonitor*>& spare = immortal<std::vector<RawMonitor*>>();
 
 RawMonitor& monitor_of(jrawMonitorID id) {
@@ -68,7 +70,7 @@ RawMonitor& monitor_of(jrawMonitorID id) {
   return *monitor;
 }
 
-std::unique_lock<std::mutex> lock_as_owner(RawMonitor& monitor) {
+RawMonitorGuard lock_as_owner(RawMonitor& monitor) {
   std::unique_lock guard(monitor.lock);
   require(monitor.is_mine(), JVMTI_ERROR_NOT_MONITOR_OWNER);
   return guard;
@@ -118,7 +120,7 @@ void wait(Environment&, jrawMonitorID id, jlong milliseconds) {
   const int64_t deadline = milliseconds > 0 ? deadline_after(milliseconds, 1'000'000) : no_deadline;
   JavaThread* thread = java_caller();
   Permit own_permit;
-  Waiter self{thread != nullptr ? thread->wait_permit : own_permit};
+  Waiter self{thread != nullptr ? thread->waits.wait_permit : own_permit};
   std::unique_lock guard = lock_as_owner(monitor);
   const size_t depth = monitor.depth;
   monitor.waiters.push_back(&self);

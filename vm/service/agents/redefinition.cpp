@@ -1,23 +1,24 @@
 // RedefineClasses and RetransformClasses. All the new class files are checked first, and then one stop puts
 // all of them in place, so a request succeeds or fails as a whole.
-#include "runtime/redefinition.hpp"
+#include "runtime/redefinition/redefinition.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <condition_variable>
 
+#include "frames/compiled_code.hpp"
+#include "logging/log.hpp"
 #include "objects/class_history.hpp"
-#include "runtime/compiled_code.hpp"
-#include "runtime/initialization.hpp"
-#include "runtime/metaspace.hpp"
-#include "runtime/safepoints.hpp"
-#include "runtime/verification.hpp"
+#include "options/options.hpp"
+#include "runtime/allocation/metaspace.hpp"
+#include "runtime/classes/loaders.hpp"
+#include "runtime/linking/initialization.hpp"
+#include "runtime/linking/verification.hpp"
+#include "safepoints/safepoints.hpp"
 #include "service/agents/class_shape.hpp"
 #include "service/agents/stepping.hpp"
 #include "service/agents/transformation.hpp"
-#include "support/log.hpp"
-#include "support/options.hpp"
 
 namespace fermata::vm::jvmti {
 namespace {
@@ -54,7 +55,7 @@ void refusing_with(JavaThread& thread, FunctionRef<void()> work, FunctionRef<jvm
   try {
     work();
   } catch (const JavaException&) {
-    if (is_instance_of(thread.pending_exception, errors::out_of_memory)) throw;
+    if (is_instance_of(thread.exceptions.pending, errors::out_of_memory)) throw;
     throw Refusal{error_for(take_pending_exception(thread))};
   }
 }
@@ -115,8 +116,8 @@ class Turn {
   Turn& operator=(const Turn&) = delete;
 
  private:
-  static inline std::mutex lock;  // Its holder reaches no safepoint.
-  static inline auto& ended = immortal<std::condition_variable>();
+  static inline Mutex<LockRank::redefinition_turns> lock;  // Its holder reaches no safepoint.
+  static inline auto& ended = immortal<std::condition_variable_any>();
   static inline auto& owners = immortal<std::unordered_map<const Class*, const JavaThread*>>();
 
   std::vector<const Class*> taken_;
@@ -149,7 +150,7 @@ void log_redefinition(JavaThread& thread, const Class& klass) {
 void redefine(JavaThread& thread, std::span<const Request> requests) {
   if (requests.empty()) return;
   const LocalScope keeps_classes(thread);  // The agent's references may be weak.
-  for (const Request& request : requests) thread.local_references.add(request.klass->mirror());
+  for (const Request& request : requests) thread.handles.locals.add(request.klass->mirror());
   const Turn turn(thread, requests);
   std::vector<ClassChange> changes;
   std::unordered_map<const Class*, size_t> places;  // The last request for a class counts.

@@ -3,14 +3,15 @@
 #include <algorithm>
 #include <map>
 
+#include "frames/compiled_code.hpp"
+#include "frames/frame_walk.hpp"
 #include "interpreter/translator.hpp"
-#include "runtime/compiled_code.hpp"
-#include "runtime/dispatch_table.hpp"
-#include "runtime/events.hpp"
-#include "runtime/pool.hpp"
-#include "runtime/safepoints.hpp"
-#include "runtime/shortcuts.hpp"
+#include "objects/pool.hpp"
+#include "runtime/loading/shortcuts.hpp"
+#include "safepoints/dispatch_table.hpp"
+#include "safepoints/safepoints.hpp"
 #include "service/agents/posting.hpp"
+#include "threads/events.hpp"
 
 namespace fermata::vm::jvmti {
 namespace {
@@ -30,7 +31,7 @@ struct WatchedMethod {
 };
 
 // Guards what follows, and is taken only in the running state.
-std::mutex lock;
+Mutex<LockRank::breakpoints> lock;
 auto& watched = immortal<std::map<Method*, WatchedMethod>>();
 bool is_anyone_stepping = false;
 
@@ -42,7 +43,7 @@ void update_dispatch() {
 }
 
 void deoptimize(const JavaThread& thread) {
-  for_each_compiled_frame(thread, [](const CompiledFrame& frame) { frame.doom(); });
+  for_each_compiled_frame(thread.stack, [](const CompiledFrame& frame) { frame.doom(); });
 }
 
 bool is_stepping(const JavaThread& thread) { return has_recipient(thread, JVMTI_EVENT_SINGLE_STEP); }
@@ -128,8 +129,8 @@ void clear_breakpoint(JavaThread&, Environment& environment, jmethodID id, jloca
 void update_stepping(JavaThread& thread) {
   stop_the_world(thread, "ChangeSingleStep", [] {
     for_each_thread([](JavaThread& each) {
-      each.must_interpret = is_stepping(each);
-      if (each.must_interpret) deoptimize(each);
+      each.stack.must_interpret = is_stepping(each);
+      if (each.stack.must_interpret) deoptimize(each);
     });
     const std::lock_guard guard(lock);
     is_anyone_stepping = is_wanted(JVMTI_EVENT_SINGLE_STEP);
@@ -137,18 +138,18 @@ void update_stepping(JavaThread& thread) {
   });
 }
 
-void adopt_stepping(JavaThread& thread) { thread.must_interpret = is_stepping(thread); }
+void adopt_stepping(JavaThread& thread) { thread.stack.must_interpret = is_stepping(thread); }
 
 void report_step(JavaThread& thread) {
-  const Frame& frame = *thread.top_frame;
+  const Frame& frame = *thread.stack.top_frame;
   // Pairs with set_breakpoint and clear_breakpoints_if. It only saves work: has_breakpoint decides.
   const bool may_have_breakpoint = frame.method->is_never_compiled;
-  if (!thread.must_interpret && !may_have_breakpoint) return;
+  if (!thread.stack.must_interpret && !may_have_breakpoint) return;
   const InlinedCode::Origin origin = origin_of_instruction(*frame.method, frame.bci());
   if (origin.is_added) return;
   const jlocation location = origin.bci;
   const Handle self(&thread.object);
-  if (thread.must_interpret) {
+  if (thread.stack.must_interpret) {
     post<&jvmtiEventCallbacks::SingleStep>(thread, JVMTI_EVENT_SINGLE_STEP, self, jni::id_of(frame.method),
                                            location);
   }

@@ -1,12 +1,12 @@
 // JVMTI's functions about threads and their stacks.
-#include "runtime/threads.hpp"
+#include "runtime/lifecycle/threads.hpp"
 
 #include <algorithm>
 
+#include "frames/stack_walk.hpp"
 #include "interpreter/translator.hpp"
-#include "runtime/safepoints.hpp"
-#include "runtime/stack_walk.hpp"
-#include "runtime/strings.hpp"
+#include "runtime/allocation/strings.hpp"
+#include "safepoints/safepoints.hpp"
 #include "service/agents/environment.hpp"
 
 namespace fermata::vm::jvmti {
@@ -31,9 +31,9 @@ jint state_of(Handle thread) {
   auto state = static_cast<jint>(thread_fields::status.get(thread));
   const JavaThread* record = record_of(thread);
   if (record == nullptr || (state & JVMTI_THREAD_STATE_ALIVE) == 0) return state;
-  if (record->is_suspended) state |= JVMTI_THREAD_STATE_SUSPENDED;
+  if (record->waits.is_suspended) state |= JVMTI_THREAD_STATE_SUSPENDED;
   if (thread_fields::interrupted.get(thread)) state |= JVMTI_THREAD_STATE_INTERRUPTED;
-  if (record != JavaThread::current && __atomic_load_n(&record->is_in_native, __ATOMIC_RELAXED))
+  if (record != JavaThread::current && __atomic_load_n(&record->carrier.is_in_native, __ATOMIC_RELAXED))
     state |= JVMTI_THREAD_STATE_IN_NATIVE;
   return state;
 }
@@ -104,7 +104,7 @@ void change_each(JavaThread& thread, Environment& environment, jint count, const
 
 Frames frames_of(const JavaThread& target, size_t limit) {
   Frames frames;
-  for (StackWalk frame(target); frame && frames.size() < limit; frame.next()) {
+  for (StackWalk frame(target.stack); frame && frames.size() < limit; frame.next()) {
     Method* method = frame.method();
     frames.push_back({jni::id_of(method),
                       method->is_native() ? jlocation{-1} : origin_of_instruction(*method, frame.bci()).bci});
@@ -195,7 +195,7 @@ void get_all_stack_traces(JavaThread& thread, Environment&, jint depth, jvmtiSta
   std::vector<Stack> stacks;
   stop_the_world(thread, "GetAllStackTraces", [&] {
     for_each_thread([&](const JavaThread& each) {
-      if (each.is_counted) stacks.push_back(stack_of(jni::new_local(thread, each.object), depth));
+      if (each.listing.is_counted) stacks.push_back(stack_of(jni::new_local(thread, each.object), depth));
     });
   });
   *result = copy_stacks(thread, stacks);

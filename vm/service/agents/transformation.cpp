@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "objects/core_classes.hpp"
 #include "objects/loader.hpp"
-#include "runtime/calls.hpp"
-#include "runtime/core_classes.hpp"
+#include "runtime/classes/loaders.hpp"
+#include "runtime/classes/mirrors.hpp"
+#include "runtime/invoke/calls.hpp"
 #include "service/agents/posting.hpp"
 
 namespace fermata::vm::jvmti {

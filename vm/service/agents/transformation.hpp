@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "runtime/class_loading.hpp"
+#include "runtime/loading/class_loading.hpp"
 
 namespace fermata::vm::jvmti {
 

@@ -4,22 +4,22 @@
 
 #include <algorithm>
 
+#include "collector/collection.hpp"
+#include "logging/log_setup.hpp"
 #include "natives/java_values.hpp"
 #include "natives/management/thread_dump.hpp"
-#include "runtime/calls.hpp"
-#include "runtime/collection.hpp"
+#include "options/flags.hpp"
+#include "options/options.hpp"
+#include "platform/counters.hpp"
+#include "runtime/invoke/calls.hpp"
 #include "service/agents/agents.hpp"
 #include "service/attach/command_line.hpp"
+#include "service/facts/jdk_modules.hpp"
+#include "service/facts/vm_counters.hpp"
+#include "service/facts/vm_identity.hpp"
 #include "service/heap_inspection/heap_reports.hpp"
-#include "service/jdk_modules.hpp"
 #include "service/stops/summary.hpp"
-#include "service/vm_counters.hpp"
-#include "service/vm_identity.hpp"
 #include "support/clocks.hpp"
-#include "support/counters.hpp"
-#include "support/flags.hpp"
-#include "support/log_setup.hpp"
-#include "support/options.hpp"
 #include "support/plain_text.hpp"
 
 namespace fermata::vm::service {

@@ -12,7 +12,7 @@
 #include <cstring>
 #include <list>
 
-#include "runtime/threads.hpp"
+#include "runtime/lifecycle/threads.hpp"
 #include "service/attach/operations.hpp"
 #include "support/console.hpp"
 
@@ -22,7 +22,7 @@ namespace {
 constexpr size_t max_clients = 32;
 
 // Guards the two below, and is taken only in the blocked state.
-std::mutex listener_lock;
+Mutex<LockRank::attach_listener> listener_lock;
 int listening_socket = -1;
 bool has_thread = false;
 

@@ -1,7 +1,7 @@
 // The socket /tmp/.java_pidPID, through which jcmd, jstack, jmap and jinfo talk to the VM.
 #pragma once
 
-#include "runtime/java_thread.hpp"
+#include "threads/java_thread.hpp"
 
 namespace fermata::vm::service {
 

@@ -3,13 +3,13 @@
 #include <fmt/core.h>
 
 #include "natives/management/thread_dump.hpp"
-#include "runtime/exceptions.hpp"
+#include "options/flags.hpp"
+#include "runtime/exceptions/exceptions.hpp"
 #include "service/agents/agents.hpp"
 #include "service/attach/command_line.hpp"
 #include "service/attach/commands.hpp"
 #include "service/heap_inspection/dump_file.hpp"
 #include "service/heap_inspection/heap_reports.hpp"
-#include "support/flags.hpp"
 
 namespace fermata::vm::service {
 namespace {

@@ -1,8 +1,8 @@
 // The operations of the attach protocol.
 #pragma once
 
-#include "runtime/java_thread.hpp"
 #include "service/attach/request.hpp"
+#include "threads/java_thread.hpp"
 
 namespace fermata::vm::service {
 

@@ -5,11 +5,12 @@
 #include <array>
 #include <atomic>
 
+#include "options/options.hpp"
+#include "platform/system.hpp"
 #include "service/crash/report.hpp"
 #include "support/host_hooks.hpp"
-#include "support/host_signals.hpp"
-#include "support/options.hpp"
-#include "support/system.hpp"
+#include "support/invariants.hpp"
+#include "threads/host_signals.hpp"
 
 namespace fermata::vm::service {
 namespace {
@@ -29,6 +30,7 @@ auto& report_paths = immortal<std::array<std::string, 2>>();
 }
 
 void report(const Crash& crash) {
+  checked::state = ThreadState::running;  // It reads the heap in whatever state the crash came.
   CrashWriter console(STDERR_FILENO);
   write_crash_summary(console, crash);
   for (const std::string& path : report_paths) {

@@ -8,12 +8,12 @@
 
 #include <cstring>
 
-#include "runtime/safepoint_log.hpp"
-#include "runtime/safepoints.hpp"
-#include "runtime/stack_walk.hpp"
-#include "runtime/strings.hpp"
-#include "runtime/thread_registry.hpp"
-#include "support/options.hpp"
+#include "frames/stack_walk.hpp"
+#include "options/options.hpp"
+#include "runtime/allocation/strings.hpp"
+#include "safepoints/safepoint_log.hpp"
+#include "safepoints/safepoints.hpp"
+#include "threads/thread_registry.hpp"
 
 namespace fermata::vm::service {
 namespace {
@@ -51,7 +51,7 @@ void write_address(CrashWriter& out, const uint8_t* address) {
 void write_thread_name(CrashWriter& out, const JavaThread& thread) {
   constexpr int32_t longest = 80;
   const Ref name = thread.object != nullptr ? thread_fields::name.get(thread.object) : Ref();
-  if (name == nullptr) return out.print("\"VM internal\" nid={:#x}", thread.os_id);
+  if (name == nullptr) return out.print("\"VM internal\" nid={:#x}", thread.carrier.os_id);
   char16_t units[longest];
   const int32_t length = std::clamp(string_length(name), 0, longest);
   copy_string_region(name, 0, length, units);
@@ -59,11 +59,11 @@ void write_thread_name(CrashWriter& out, const JavaThread& thread) {
   for (const char16_t unit : std::span(units, length)) {
     unit >= ' ' && unit <= '~' ? out.print("{}", static_cast<char>(unit)) : out.print("\\u{:04x}", +unit);
   }
-  out.print("\" nid={:#x}", thread.os_id);
+  out.print("\" nid={:#x}", thread.carrier.os_id);
 }
 
 void write_java_stack(CrashWriter& out, const JavaThread& thread, Frame* youngest, int most) {
-  for (StackWalk frame(thread, youngest); frame; frame.next()) {
+  for (StackWalk frame(thread.stack, youngest); frame; frame.next()) {
     if (most-- == 0) return out.print("  ...\n");
     const Method& method = *frame.method();
     out.print("  at ");
@@ -76,7 +76,7 @@ void write_java_stack(CrashWriter& out, const JavaThread& thread, Frame* younges
 
 // A segment is up to date only while its thread is outside compiled code.
 void write_own_java_stack(CrashWriter& out, const JavaThread& thread, const Crash& crash) {
-  Frame* youngest = thread.top_frame;
+  Frame* youngest = thread.stack.top_frame;
   if (code_space.method_at(program_counter(crash)) != nullptr) {
     out.print("  at ");
     write_address(out, program_counter(crash));
@@ -107,12 +107,12 @@ void write_native_stack(CrashWriter& out, const Crash& crash) {
 void write_thread(CrashWriter& out, const JavaThread& thread) {
   constexpr const char* states[] = {"running", "runtime", "native", "blocked", "preemptible"};
   write_thread_name(out, thread);
-  if (thread.mutator == nullptr) return out.print(" starting\n");
-  const uint32_t state = fermata_state(thread.mutator);
+  if (thread.carrier.mutator == nullptr) return out.print(" starting\n");
+  const uint32_t state = fermata_state(thread.carrier.mutator);
   out.print(" {}{}\n", state < std::size(states) ? states[state] : "held",
-            thread.is_suspended ? ", suspended" : "");
+            thread.waits.is_suspended ? ", suspended" : "");
   if (&thread == JavaThread::current) return;
-  Frame* youngest = thread.top_frame;
+  Frame* youngest = thread.stack.top_frame;
   if (state == FERMATA_STATE_RUNNING && youngest != nullptr && (youngest->flags & Frame::is_compiled) != 0) {
     out.print("  (compiled frames)\n");
     youngest = youngest->caller;
@@ -130,7 +130,7 @@ void write_stops(CrashWriter& out) {
     out.print("  #{} \"{}\", {} us ago: reaching {} ns, at safepoint {} ns\n", stop.number, stop.reason,
               (now - stop.requested_at_ns) / 1000, stop.reach_ns, stop.cleanup_ns + stop.operation_ns);
   }
-  if (const fermata_stop_record* stop = fermata_current_stop(safepoint_domain()))
+  if (const fermata_stop_record* stop = fermata_current_stop(safepoint_domain))
     out.print("  #{} \"{}\" is in progress\n", stop->number, stop->reason);
 }
 

@@ -9,7 +9,7 @@
 #include <cstdlib>
 #include <cstring>
 
-#include "support/options.hpp"
+#include "options/options.hpp"
 
 namespace fermata::vm::service {
 namespace {

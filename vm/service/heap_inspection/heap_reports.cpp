@@ -7,14 +7,14 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "collector/collection.hpp"
+#include "collector/memory_pools.hpp"
 #include "objects/loader.hpp"
-#include "runtime/collection.hpp"
-#include "runtime/memory_pools.hpp"
-#include "runtime/safepoints.hpp"
+#include "options/flags.hpp"
+#include "safepoints/safepoints.hpp"
 #include "service/heap_inspection/hprof.hpp"
 #include "service/heap_inspection/reachable_objects.hpp"
 #include "support/console.hpp"
-#include "support/flags.hpp"
 #include "support/text.hpp"
 
 namespace fermata::vm::service {
@@ -37,7 +37,7 @@ std::vector<Population> take_census(JavaThread& thread) {
     };
     for_each_reachable_object(count);
     for (const auto& [klass, population] : by_class) {
-      thread.local_references.add(keep_alive(klass->mirror_object));
+      thread.handles.locals.add(keep_alive(klass->mirror_object));
       census.push_back({klass, population.instances, population.bytes});
     }
   });
@@ -150,7 +150,7 @@ std::string dump_heap_and_report(JavaThread& thread, const DumpRequest& request)
 }
 
 void dump_heap_after_exhaustion(JavaThread& thread, std::string_view message) {
-  static constinit std::mutex lock;
+  static constinit Mutex<LockRank::first_heap_dump> lock;
   static constinit bool has_dumped = false;
   if (!flag_value<bool>("HeapDumpOnOutOfMemoryError")) return;
   // A thread that went on could end the process while the dump is incomplete.

@@ -5,17 +5,20 @@
 
 #include <unordered_map>
 
+#include "collector/root_sets.hpp"
+#include "frames/frame_roots.hpp"
+#include "frames/stack_walk.hpp"
+#include "objects/core_classes.hpp"
 #include "objects/loader.hpp"
-#include "runtime/class_loading.hpp"
-#include "runtime/core_classes.hpp"
-#include "runtime/frame_roots.hpp"
-#include "runtime/pool.hpp"
-#include "runtime/root_sets.hpp"
-#include "runtime/safepoints.hpp"
-#include "runtime/stack_walk.hpp"
+#include "objects/pool.hpp"
+#include "runtime/classes/loaders.hpp"
+#include "runtime/classes/mirrors.hpp"
+#include "runtime/loading/class_loading.hpp"
+#include "safepoints/safepoints.hpp"
 #include "service/heap_inspection/hprof_limits.hpp"
 #include "service/heap_inspection/reachable_objects.hpp"
 #include "support/clocks.hpp"
+#include "threads/thread_roots.hpp"
 
 namespace fermata::vm::service {
 namespace {
@@ -177,7 +180,7 @@ class Writer {
       Class* error = find_loaded_class(core.boot_loader, errors::out_of_memory);
       frames.push_back(note_frame(*error->find_method("<init>", "()V"), 0));
     }
-    for (StackWalk frame(thread); frame; frame.next())
+    for (StackWalk frame(thread.stack); frame; frame.next())
       frames.push_back(note_frame(*frame.method(), frame.bci()));
     threads_.push_back(&thread);
     write_trace(empty_trace + threads_.size(), threads_.size(), frames);
@@ -258,16 +261,13 @@ class Writer {
 
   void write_thread_roots(JavaThread& thread, uint32_t serial) {
     begin(Part::thread_root, thread.object, serial, empty_trace + serial);
-    // A run of compiled frames is one Frame, and its roots count as those of the youngest.
-    StackWalk walk(thread);
     uint32_t depth = &thread == exhausted_ ? 1 : 0;
-    const Frame* callee = nullptr;
-    for (Frame* frame = thread.top_frame; frame != nullptr; callee = std::exchange(frame, frame->caller)) {
-      visit_frame_roots(thread, *frame, callee, [&](Object** slot) {
-        if (*slot != nullptr) begin(Part::frame_root, *slot, serial, walk ? depth : no_frame);
+    for (FrameWalk walk(thread.stack); walk; walk.next()) {
+      // The roots of a compiled frame count as those of its innermost method.
+      visit_frame_roots(walk, [&](Object** slot) {
+        if (*slot != nullptr) begin(Part::frame_root, *slot, serial, depth);
       });
-      const Frame* kind = walk ? walk.interpreted_frame() : nullptr;
-      for (; walk && walk.interpreted_frame() == kind; walk.next()) ++depth;
+      depth += walk.compiled() ? walk.compiled().method_count() : 1;
     }
     visit_thread_roots(thread, [&](Object** slot) {
       if (*slot != nullptr && *slot != thread.object) begin(Part::local_root, *slot, serial, no_frame);

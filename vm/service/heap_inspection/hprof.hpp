@@ -1,8 +1,8 @@
 // The heap in the HPROF 1.0.2 format.
 #pragma once
 
-#include "runtime/java_thread.hpp"
 #include "service/heap_inspection/dump_file.hpp"
+#include "threads/java_thread.hpp"
 
 namespace fermata::vm::service {
 

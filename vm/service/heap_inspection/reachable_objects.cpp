@@ -3,11 +3,12 @@
 #include <bitset>
 #include <unordered_map>
 
+#include "collector/root_sets.hpp"
+#include "frames/frame_roots.hpp"
+#include "frames/stack_walk.hpp"
 #include "objects/loader.hpp"
-#include "runtime/frame_roots.hpp"
-#include "runtime/root_sets.hpp"
-#include "runtime/safepoints.hpp"
-#include "runtime/stack_walk.hpp"
+#include "safepoints/safepoints.hpp"
+#include "threads/thread_roots.hpp"
 
 namespace fermata::vm::service {
 namespace {
@@ -18,8 +19,8 @@ class Search {
     const auto reach_slot = [this](Object** slot) { reach(*slot); };
     for_each_thread([&](JavaThread& thread) {
       visit_thread_roots(thread, reach_slot);
-      visit_stack_roots(thread, reach_slot);
-      for (StackWalk frame(thread); frame; frame.next()) reach(frame.method()->holder->mirror_object);
+      visit_stack_roots(thread.stack, reach_slot);
+      for (StackWalk frame(thread.stack); frame; frame.next()) reach(frame.method()->holder->mirror_object);
     });
     visit_global_roots(reach_slot);
     for (const auto& group : class_groups) {

@@ -5,9 +5,9 @@
 #include <algorithm>
 
 #include "interpreter/inline_caches.hpp"
-#include "runtime/intern_table.hpp"
-#include "runtime/monitors.hpp"
-#include "runtime/safepoints.hpp"
+#include "runtime/allocation/intern_table.hpp"
+#include "runtime/monitors/monitors.hpp"
+#include "safepoints/safepoints.hpp"
 
 namespace fermata::vm::service {
 namespace {

@@ -4,7 +4,7 @@
 #include <array>
 #include <string_view>
 
-#include "runtime/java_thread.hpp"
+#include "threads/java_thread.hpp"
 
 namespace fermata::vm::service {
 

@@ -2,11 +2,11 @@
 
 #include <fmt/core.h>
 
-#include "runtime/safepoint_log.hpp"
-#include "runtime/safepoints.hpp"
+#include "logging/log.hpp"
+#include "safepoints/safepoint_log.hpp"
+#include "safepoints/safepoints.hpp"
 #include "service/stops/summary.hpp"
 #include "support/clocks.hpp"
-#include "support/log.hpp"
 #include "support/per_thread.hpp"
 
 namespace fermata::vm::service {
@@ -20,7 +20,7 @@ struct Observation {
 Observation& observed() { return per_thread<Observation>(); }
 
 // Keeps the rows of the tables under their headings.
-std::mutex table_lock;
+Mutex<LockRank::stop_table> table_lock;
 size_t rows = 0;
 uint64_t longest_cleanup = 0, last_end = vm_loaded_at;
 
@@ -29,14 +29,14 @@ uint64_t milliseconds(uint64_t nanoseconds) { return nanoseconds / 1'000'000; }
 
 void observe_thread(const JavaThread& thread) {
   ++observed().threads;
-  const uint32_t state =
-      thread.mutator != nullptr ? fermata_state(thread.mutator) : uint32_t{FERMATA_STATE_BLOCKED};
+  const uint32_t state = thread.carrier.mutator != nullptr ? fermata_state(thread.carrier.mutator)
+                                                           : uint32_t{FERMATA_STATE_BLOCKED};
   if (&thread == JavaThread::current || state == FERMATA_STATE_NATIVE || state == FERMATA_STATE_BLOCKED)
     return;
   ++observed().held;
   if (!is_logged(LogTopic::safepoint_trace)) return;
-  observed().held_threads.push_back(
-      fmt::format("Held \"{}\" nid={:#x}{}", describe_name(thread), thread.os_id, describe_place(thread)));
+  observed().held_threads.push_back(fmt::format("Held \"{}\" nid={:#x}{}", describe_name(thread),
+                                                thread.carrier.os_id, describe_place(thread)));
 }
 
 void log_cleanup(const fermata_stop_record& stop, const CleanupTimes& times) {

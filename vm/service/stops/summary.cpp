@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
-#include "runtime/safepoint_log.hpp"
-#include "runtime/safepoints.hpp"
-#include "support/options.hpp"
+#include "options/options.hpp"
+#include "safepoints/safepoint_log.hpp"
+#include "safepoints/safepoints.hpp"
 
 namespace fermata::vm::service {
 namespace {
@@ -52,12 +52,12 @@ std::vector<fermata_statistics> stop_statistics() {
   const auto add = [](const fermata_statistics* entry, void* list) {
     if (entry->stops != 0) static_cast<decltype(all)*>(list)->push_back(*entry);
   };
-  fermata_visit_statistics(safepoint_domain(), add, &all);
+  fermata_visit_statistics(safepoint_domain, add, &all);
   return all;
 }
 
 void note_culprit() {
-  const uint64_t wait = fermata_current_stop(safepoint_domain())->reach_ns;
+  const uint64_t wait = fermata_current_stop(safepoint_domain)->reach_ns;
   const std::string place = describe_culprit(wait);
   if (place.empty()) return;
   auto culprit = std::ranges::find(culprits, place, &Culprit::place);

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "runtime/java_thread.hpp"
+#include "threads/java_thread.hpp"
 
 namespace fermata::vm::service {
 

@@ -1,0 +1,52 @@
+#include "frames/compiled_code.hpp"
+
+#include <algorithm>
+
+namespace fermata::vm {
+
+const Site& CompiledMethod::site_at(const uint8_t* return_address) const {
+  const auto offset = static_cast<uint32_t>(return_address - start);
+  const auto site = std::ranges::lower_bound(sites, offset, {}, &Site::offset);
+  if (site == sites.end() || site->offset != offset)
+    fatal("a compiled frame has stopped where it has no map");
+  return *site;
+}
+
+// A doomed frame keeps its true return address in its spare word.
+CompiledFrame::CompiledFrame(const uint8_t** return_slot, Slot* registers)
+    : return_slot_(return_slot), registers_(registers) {
+  const uint8_t* address = return_slot[is_doomed() ? 1 : 0];
+  if (address == code_space.segment_end) return;
+  code_ = code_space.method_at(address - 1);
+  site_ = &code_->site_at(address);
+}
+
+void CompiledFrame::doom() const {
+  if (is_doomed()) return;
+  return_slot_[1] = std::exchange(return_slot_[0], code_space.deoptimize);
+}
+
+Slot* CompiledFrame::slot_at(Location location) const {
+  FERMATA_VM_ASSERT(location.kind == Location::in_frame || registers_ != nullptr);
+  return (location.kind == Location::in_register ? registers_ : reinterpret_cast<Slot*>(return_slot_ + 1)) +
+         location.index;
+}
+
+uint32_t CompiledFrame::method_count() const {
+  uint32_t count = 0;
+  for (int32_t scope = site_->scope; scope >= 0; scope = code_->scopes[scope].caller) ++count;
+  return count;
+}
+
+Slot CompiledFrame::value_at(Location location) const {
+  if (location.kind == Location::number) return {code_->numbers[location.index]};
+  return location.kind == Location::object ? Slot::of(code_->objects[location.index]) : *slot_at(location);
+}
+
+void CompiledFrame::visit_references(SlotVisitor visit) const {
+  const Location* first = code_->locations.data() + site_->first_location;
+  for (const Location location : std::span(first, site_->reference_count))
+    visit(slot_at(location)->reference());
+}
+
+}  // namespace fermata::vm

@@ -1,0 +1,193 @@
+// Compiled methods and their frames, as the runtime sees them.
+//
+// Compiled frames lie on the C++ stack. A run of them is a segment, which stands in the thread's chain as one
+// Frame with the flag is_compiled. A frame's first word is spare, and its return address follows its last.
+//
+// Invariant: every return address at which a frame can stop has exactly one Site, which lists all the
+// frame's references and all that the interpreter would need to go on. No pointer into the middle of an
+// object is live at a site. Sites never change once the code is published, so readers take no lock.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "threads/java_thread.hpp"
+
+namespace fermata::vm {
+
+// Where a value is: in one of the saved registers, in a word of the frame, or among the method's constants.
+struct Location {
+  enum Kind : uint16_t { in_register, in_frame, number, object };
+  static constexpr size_t max_index = (1 << 14) - 1;
+  Kind kind : 2;
+  uint16_t index : 14;
+};
+
+// One Java frame of a site. Its values are its locals, then its operands, then the objects that it has
+// locked.
+struct Scope {
+  Method* method;
+  int32_t caller;  // The scope that this one is inlined into, or -1.
+  uint16_t bci, operand_count, lock_count;
+
+  size_t value_count() const { return size_t{method->max_locals} + operand_count + lock_count; }
+};
+
+// Why compiled code is left at a site, which says how the interpreter goes on.
+enum class SiteKind : uint8_t {
+  call,                // After the call, with its result.
+  slow_path,           // This and all that follow: at the scope's instruction.
+  exception,           // The instruction is about to throw.
+  outer_loop,          // On-stack replacement compiles no loop around its own.
+  unexpected,          // The instruction had never run, or meets a new class.
+  failed_speculation,  // A check that was moved out of the loop at the instruction has failed.
+};
+
+struct Site {
+  uint32_t offset;  // Of the return address.
+  int32_t scope;
+  uint32_t first_location;  // The references, and then the values of each scope, innermost first.
+  uint16_t reference_count;
+  SiteKind kind;
+};
+
+// An instruction that may fault on purpose, and where to go on when it does.
+struct FaultSite {
+  uint32_t offset, target;
+};
+
+struct CompiledMethod {
+  static constexpr int32_t whole_method = -1;
+
+  Method* method = nullptr;
+  int32_t entry_bci = whole_method;  // Or the loop header at which it replaces an interpreted frame.
+  uint32_t number = 0;
+  const uint8_t* start = nullptr;
+  uint32_t size = 0, frame_words = 0;
+
+  std::vector<Site> sites;  // By offset.
+  std::vector<FaultSite> faults;
+  std::vector<Scope> scopes;
+  std::vector<Location> locations;
+  std::vector<uint64_t> numbers;
+  // Weak slots within the code, for the objects that it embeds and a mirror of each class group that it
+  // needs.
+  std::span<Object*> objects;
+
+  // All relaxed. The handshakes that follow a change order the first two, and the last only guides a choice.
+  std::atomic<bool> is_invalid{false}, is_on_stack{false};
+  std::atomic<uint32_t> traps{0};
+  // The last marking that was shown the objects, on entry to the code.
+  std::atomic<uint32_t> shown_in_marking{UINT32_MAX};
+
+  const Site& site_at(const uint8_t* return_address) const;
+};
+
+// Where compiled methods lie, and the stubs that frames return to. Set before any code is compiled.
+struct CodeSpace {
+  static constexpr size_t granule = 128;
+  const uint8_t* start = nullptr;
+  size_t size = 0;
+  CompiledMethod** methods = nullptr;    // One for each granule.
+  const uint8_t* segment_end = nullptr;  // What the oldest frame of a segment returns to.
+  const uint8_t* deoptimize = nullptr;   // What a doomed frame's callee returns to.
+
+  CompiledMethod* method_at(const uint8_t* address) const {
+    const size_t offset = address - start;
+    return offset < size ? methods[offset / granule] : nullptr;
+  }
+};
+inline constinit CodeSpace code_space;
+
+// What is left of an interpreted frame while compiled code runs in its place.
+struct Replacement {
+  uint64_t flags;
+  Slot* top = nullptr;  // Set when the interpreter has its frame back: the end of the top frame's operands.
+};
+
+// Follows the segment's Frame. It is up to date whenever the thread is outside compiled code.
+struct Segment {
+  const uint8_t** youngest;  // The return address into the youngest frame, which lies just above it.
+  Slot* registers;           // That frame's, unless it is at a call, where none is live.
+  Replacement* replacement;  // Null unless the oldest frame has taken over from the interpreter.
+};
+
+// Above these lie the arguments that no register carries, and those for any code that is not compiled.
+constexpr size_t segment_slots = (sizeof(Frame) + sizeof(Segment)) / sizeof(Slot);
+
+inline Segment& segment_of(Frame* frame) { return *reinterpret_cast<Segment*>(frame + 1); }
+
+// One frame of a segment, or the segment's end.
+class CompiledFrame {
+ public:
+  CompiledFrame() = default;
+  explicit CompiledFrame(const Segment& segment) : CompiledFrame(segment.youngest, segment.registers) {}
+
+  explicit operator bool() const { return code_ != nullptr; }
+  CompiledFrame caller() const { return {return_slot_ + 1 + code_->frame_words, nullptr}; }
+  const uint8_t** return_slot() const { return return_slot_; }
+
+  CompiledMethod& code() const { return *code_; }
+  const Site& site() const { return *site_; }
+  const Location* first_value() const {
+    return code_->locations.data() + site_->first_location + site_->reference_count;
+  }
+  // Its own, and those inlined at this site.
+  uint32_t method_count() const;
+  Slot value_at(Location location) const;
+  void visit_references(SlotVisitor visit) const;
+
+  // A doomed frame goes on in the interpreter when control comes back to it.
+  bool is_doomed() const { return *return_slot_ == code_space.deoptimize; }
+  void doom() const;
+
+ private:
+  CompiledFrame(const uint8_t** return_slot, Slot* registers);
+  Slot* slot_at(Location location) const;
+
+  const uint8_t** return_slot_ = nullptr;
+  Slot* registers_ = nullptr;
+  CompiledMethod* code_ = nullptr;
+  const Site* site_ = nullptr;
+};
+
+// What the layers below the compiler need from it. Null while there is no compiler.
+class Compiler {
+ public:
+  // The method's countdown has run out. Its frame is the top one.
+  virtual void note_hot_method(JavaThread& thread, Method* method) = 0;
+  // The top frame is at a loop header, has no operands and guards no caller. That loop's counter has reached
+  // `rounds`. Returns code that can replace the frame, if there is any.
+  virtual CompiledMethod* note_hot_loop(JavaThread& thread, uint32_t rounds) = 0;
+
+  // Like a MethodEntry, but leaves an exception pending. For a method whose entry is `compiled_entry`.
+  virtual Slot call(JavaThread& thread, Method* method, Slot* arguments) = 0;
+  // Runs the rest of the top frame in `code`. Null if the frame has ended, with a result or a pending
+  // exception. Otherwise the end of the operands of the top frame, in which the interpreter goes on.
+  virtual Slot* replace_frame(JavaThread& thread, CompiledMethod& code, Slot& result) = 0;
+
+  // The code is being left at a site that a new compilation could do without. Reaches no safepoint.
+  virtual void note_trap(CompiledMethod& code, const Site& site) = 0;
+
+  // Each returns once no thread can run code that assumed otherwise. The class has no instance yet.
+  virtual void note_subclass(JavaThread& thread, std::span<const SubclassFact* const> established) = 0;
+  virtual void note_new_target(JavaThread& thread, Ref call_site) = 0;
+
+  // Discards all code and dooms every compiled frame. Nothing is compiled until `change` has returned.
+  virtual void without_compiled_code(JavaThread& thread, FunctionRef<void()> change) = 0;
+
+  // During a stop. Code is discarded if `update` clears one of its objects.
+  virtual void visit_young_objects(SlotVisitor visit) = 0;
+  virtual void update_objects(SlotVisitor update) = 0;
+  virtual void forget_dead_classes() = 0;
+
+  MethodEntry compiled_entry = nullptr;
+
+ protected:
+  ~Compiler() = default;
+};
+inline constinit Compiler* compiler = nullptr;
+// A statistic, so its accesses are relaxed and have no partners.
+inline constinit std::atomic<int64_t> compilation_nanoseconds{0};
+
+}  // namespace fermata::vm

@@ -1,0 +1,75 @@
+// Slots at fixed addresses that the collector updates: JNI's local, global and weak references.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "objects/object.hpp"
+
+namespace fermata::vm {
+
+// Lies in blocks that double in size, so that no slot moves and a slot's index is quick to find.
+class SlotStack {
+ public:
+  size_t size() const { return size_; }
+  Object** push(Object* object);
+  void shrink(size_t size);
+  std::optional<size_t> index_of(Object* const* slot) const;
+  // Skips null slots.
+  void visit(SlotVisitor visit);
+
+ private:
+  Object** slot_at(size_t index);
+
+  std::vector<std::unique_ptr<Object*[]>> blocks_;
+  size_t size_ = 0;
+};
+
+// One thread's local references, as a stack of scopes.
+class LocalReferences {
+ public:
+  // Null for null.
+  Object** add(Object* object);
+  // Clears the slot. It may be an argument of a native frame, which is not the table's to reuse.
+  void remove(Object** slot);
+  bool contains(Object* const* slot) const;
+
+  size_t scope_depth() const { return scopes_.size() - 1; }
+  void open_scope() { scopes_.emplace_back().first_slot = slots_.size(); }
+  // Closes scopes until `depth` remain.
+  void close_scopes(size_t depth);
+
+  void visit(SlotVisitor visit);
+  void clear();
+
+ private:
+  struct Scope {
+    size_t first_slot = 0;
+    std::vector<Object**> vacant;
+  };
+
+  SlotStack slots_;
+  std::vector<Scope> scopes_ = std::vector<Scope>(1);  // The first is never closed.
+};
+
+// Use only in the running state.
+class GlobalReferences {
+ public:
+  // Null for null.
+  Object** add(Object* object);
+  void remove(Object** slot);
+  bool contains(Object* const* slot);
+  // During a stop. Skips null slots.
+  void visit(SlotVisitor visit);
+
+ private:
+  Mutex<LockRank::global_references> lock_;
+  SlotStack slots_;
+  std::vector<Object**> vacant_;
+};
+
+extern GlobalReferences& strong_global_references;
+extern GlobalReferences& weak_global_references;  // The collector sets a slot to null when its object dies.
+
+}  // namespace fermata::vm

@@ -1,0 +1,141 @@
+#include "runtime/allocation/allocation.hpp"
+
+#include <cstring>
+
+#include "heap/heap.hpp"
+#include "objects/core_classes.hpp"
+#include "objects/loader.hpp"
+#include "options/options.hpp"
+#include "runtime/allocation/array_copy.hpp"
+#include "runtime/allocation/collector.hpp"
+
+namespace fermata::vm {
+namespace {
+
+Allocation allocate_or_collect(JavaThread& thread, size_t size, bool pinned) {
+  if (options.collect_every != 0) collector->collect_for_stress(thread);
+  while (is_eden_near_untouched_pages()) {
+    const BlockedScope blocked(thread);
+    touch_next_eden_pages();
+  }
+  Allocation allocation = allocate_in_heap(thread.carrier.allocation_buffer, size, pinned);
+  if (allocation.object == nullptr && thread.exceptions.is_making_out_of_memory_error) {
+    allocation = {allocate_from_reserve(size), true};
+    if (allocation.object == nullptr) throw_out_of_memory(thread);
+  }
+  if (allocation.object == nullptr) allocation = collector->collect_and_allocate(thread, size, pinned);
+  if (allocation.object == nullptr) throw_out_of_memory(thread);
+  return allocation;
+}
+
+// Copies `content`, which does not move, or else zeroes. No stop waits for that, or for the page faults.
+// Meanwhile the object poses as a long[], which a collection does not look into.
+void initialize_large_object(JavaThread& thread, Allocation allocation, size_t size, const char* content) {
+  Object* const object = allocation.object;
+  *object = {0, 0, primitive_array_class(Type::long_integer)->id, 0};
+  const Root root(thread, object);
+  const BlockedScope blocked(thread);
+  if (content != nullptr) {
+    std::memcpy(object->elements<char>(), content, size - Object::elements_offset);
+  } else if (!allocation.is_zeroed) {
+    std::memset(object->elements<char>(), 0, size - Object::elements_offset);
+  }
+  touch_large_object(object, content == nullptr && allocation.is_zeroed);
+}
+
+Ref allocate(JavaThread& thread, const Class* klass, size_t size, bool pinned = false,
+             const char* content = nullptr) {
+  assert_not_in_stop();
+  note_possible_safepoint();
+  if (!pinned) {
+    if (Object* object = try_allocate(thread, klass, size)) return object;
+  }
+  const Allocation allocation = allocate_or_collect(thread, size, pinned);
+  if (size > large_object_threshold) initialize_large_object(thread, allocation, size, content);
+  allocation.object->class_id = klass->id;
+  return keep_alive(allocation.object);
+}
+
+}  // namespace
+
+Ref new_instance(JavaThread& thread, Class* klass) { return allocate(thread, klass, klass->instance_size); }
+
+Ref new_array(JavaThread& thread, Class* array_class, int32_t length) {
+  if (length < 0) throw_new(thread, errors::negative_array_size, std::to_string(length));
+  if (length > INT32_MAX - 2) throw_out_of_memory(thread, "Requested array size exceeds VM limit");
+  const Ref array = allocate(thread, array_class, array_class->array_size(length));
+  array->length = length;
+  return array;
+}
+
+Ref new_multi_array(JavaThread& thread, Class* array_class, std::span<const int32_t> lengths) {
+  for (const int32_t length : lengths) {
+    if (length < 0) throw_new(thread, errors::negative_array_size, std::to_string(length));
+  }
+  const Root array(thread, new_array(thread, array_class, lengths[0]));
+  for (int32_t index = 0; lengths.size() > 1 && index < lengths[0]; ++index) {
+    set_element(array, index, new_multi_array(thread, array_class->component, lengths.subspan(1)));
+    thread.poll();
+  }
+  return array;
+}
+
+Ref new_byte_array(JavaThread& thread, Bytes content) {
+  const Root array(
+      thread, new_array(thread, primitive_array_class(Type::byte), static_cast<int32_t>(content.size())));
+  fill_new_array(thread, array,
+                 [&](char* elements) { std::ranges::copy(content, reinterpret_cast<uint8_t*>(elements)); });
+  return array;
+}
+
+void fill_new_array(JavaThread& thread, Handle array, FunctionRef<void(char*)> fill) {
+  char* const elements = array->elements<char>();
+  if (!is_immovable(array)) return fill(elements);
+  const BlockedScope blocked(thread);
+  fill(elements);
+}
+
+Ref copy_object(JavaThread& thread, Handle original) {
+  Class* klass = original->klass();
+  if (klass->shape == Shape::primitive_array && is_immovable(original)) {
+    const Ref copy = allocate(thread, klass, object_size(original.get()), false, original->elements<char>());
+    copy->length = original->length;
+    return copy;
+  }
+  if (klass->is_array()) {
+    const Root copy(thread, new_array(thread, klass, original->length));
+    copy_array(thread, original, 0, copy, 0, copy->length);
+    return copy;
+  }
+  // Word by word, whatever the words hold. The first four bytes of fields share a word with the header.
+  const Root copy(thread, new_instance(thread, klass));
+  copy->length = original->length;
+  const size_t words = (klass->instance_size - Object::elements_offset) / 8;
+  copy_references(copy->elements<Object*>(), original->elements<Object*>(), words);
+  return copy;
+}
+
+Ref new_pinned_object(JavaThread& thread, Class* klass, size_t size) {
+  const Root object(thread, allocate(thread, klass, size, true));
+  if (size > large_object_threshold) tenure_large_object(object.get());
+  return object;
+}
+
+int32_t identity_hash(JavaThread& thread, Ref object) {
+  // Both accesses pair with this compare-and-exchange in other threads. The hash publishes nothing else.
+  const std::atomic_ref word(object->hash_and_age);
+  uint32_t seen = word.load(std::memory_order_relaxed);
+  while (seen >> Object::age_bits == 0) {
+    uint32_t& seed = thread.carrier.hash_seed;  // Marsaglia's xorshift.
+    seed ^= seed << 13;
+    seed ^= seed >> 17;
+    seed ^= seed << 5;
+    const uint32_t hashed = seen | (seed & ~Object::age_mask);
+    if (word.compare_exchange_strong(seen, hashed, std::memory_order_relaxed)) seen = hashed;
+  }
+  return static_cast<int32_t>(seen >> Object::age_bits);
+}
+
+bool is_immovable(Ref object) { return object_size(object) > large_object_threshold; }
+
+}  // namespace fermata::vm

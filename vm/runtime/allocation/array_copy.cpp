@@ -1,0 +1,117 @@
+#include "runtime/allocation/array_copy.hpp"
+
+#include <fmt/core.h>
+
+#include <cstring>
+
+#include "runtime/exceptions/exceptions.hpp"
+
+namespace fermata::vm {
+namespace {
+
+std::string element_name(const Class* array_class) {
+  return array_class->component->is_primitive() ? array_class->component->name : "object array";
+}
+
+[[noreturn]] void throw_bad_types(JavaThread& thread, const Class* from, const Class* to) {
+  throw_new(
+      thread, errors::array_store,
+      !from->is_array() ? fmt::format("arraycopy: source type {} is not an array", from->external_name())
+      : !to->is_array() ? fmt::format("arraycopy: destination type {} is not an array", to->external_name())
+                        : fmt::format("arraycopy: type mismatch: can not copy {}[] into {}[]",
+                                      element_name(from), element_name(to)));
+}
+
+[[noreturn]] void throw_bad_range(JavaThread& thread, Handle from, int64_t from_index, Handle to,
+                                  int64_t to_index, int32_t count) {
+  const auto describe = [](const char* what, int64_t index, Handle array) {
+    return fmt::format("arraycopy: {} index {} out of bounds for {}[{}]", what, index,
+                       element_name(array->klass()), array->length);
+  };
+  throw_new(thread, errors::array_index,
+            from_index < 0                      ? describe("source", from_index, from)
+            : to_index < 0                      ? describe("destination", to_index, to)
+            : count < 0                         ? fmt::format("arraycopy: length {} is negative", count)
+            : from_index + count > from->length ? describe("last source", from_index + count, from)
+                                                : describe("last destination", to_index + count, to));
+}
+
+[[noreturn]] void throw_bad_element(JavaThread& thread, const Class* from, const Class* to) {
+  throw_new(
+      thread, errors::array_store,
+      to->is_subtype_of(from)
+          ? fmt::format("arraycopy: element type mismatch: can not cast one of the elements of {}[] to the "
+                        "type of the destination array, {}",
+                        from->external_name(), to->external_name())
+          : fmt::format("arraycopy: type mismatch: can not copy {}[] into {}[]", from->external_name(),
+                        to->external_name()));
+}
+
+void copy_primitives(JavaThread& thread, Handle from, size_t from_index, Handle to, size_t to_index,
+                     size_t count) {
+  const unsigned shift = from->klass()->element_shift;
+  char* const target = to->elements<char>() + (to_index << shift);
+  const char* const source = from->elements<char>() + (from_index << shift);
+  // memmove uses wide accesses on aligned elements, so it tears none.
+  if (count << shift <= bulk_chunk_size) {
+    std::memmove(target, source, count << shift);
+  } else {
+    // An array that holds more than a chunk is large, and so does not move.
+    const BlockedScope blocked(thread);
+    std::memmove(target, source, count << shift);
+  }
+}
+
+void copy_compatible(JavaThread& thread, Handle from, int32_t from_index, Handle to, int32_t to_index,
+                     int32_t count) {
+  constexpr int32_t chunk = bulk_chunk_size / sizeof(Object*) / 2;
+  const bool backwards = from_index < to_index;
+  for (int32_t done = 0;; thread.poll()) {
+    const int32_t size = std::min(count - done, chunk);
+    const int32_t offset = backwards ? count - done - size : done;
+    copy_references(to->elements<Object*>() + to_index + offset,
+                    from->elements<Object*>() + from_index + offset, size);
+    done += size;
+    if (done == count) return;
+  }
+}
+
+void copy_checking(JavaThread& thread, Handle from, int32_t from_index, Handle to, int32_t to_index,
+                   int32_t count) {
+  const Class* component = to->klass()->component;
+  for (int32_t done = 0; done < count; ++done) {
+    const Ref element = from->reference_at(from_index + done);
+    if (element != nullptr && !element->klass()->is_subtype_of(component)) {
+      throw_bad_element(thread, from->klass()->component, component);
+    }
+    set_element(to, to_index + done, element);
+    if (done % 32 == 31) thread.poll();
+  }
+}
+
+}  // namespace
+
+void copy_array(JavaThread& thread, Handle from, int32_t from_index, Handle to, int32_t to_index,
+                int32_t count) {
+  require_non_null(thread, from);
+  require_non_null(thread, to);
+  const Class *from_class = from->klass(), *to_class = to->klass();
+  const bool of_references =
+      from_class->shape == Shape::reference_array && to_class->shape == Shape::reference_array;
+  if (!of_references && (from_class != to_class || !from_class->is_array())) {
+    throw_bad_types(thread, from_class, to_class);
+  }
+  if ((from_index | to_index | count) < 0 || count > from->length - from_index ||
+      count > to->length - to_index) {
+    throw_bad_range(thread, from, from_index, to, to_index, count);
+  }
+  if (!of_references) {
+    copy_primitives(thread, from, from_index, to, to_index, count);
+  } else if (from_class->is_subtype_of(to_class)) {
+    copy_compatible(thread, from, from_index, to, to_index, count);
+  } else {
+    copy_checking(thread, from, from_index, to, to_index, count);
+  }
+}
+
+}  // namespace fermata::vm

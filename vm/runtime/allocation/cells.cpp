@@ -1,0 +1,49 @@
+#include "runtime/allocation/cells.hpp"
+
+#include "objects/core_classes.hpp"
+#include "objects/loader.hpp"
+#include "runtime/allocation/allocation.hpp"
+
+namespace fermata::vm {
+namespace {
+
+// Null if the group needs another array. Under metadata_lock.
+Object** take_cell(ClassGroup& group) {
+  if (!group.vacant_cells.empty()) {
+    Object** cell = group.vacant_cells.back();
+    group.vacant_cells.pop_back();
+    return cell;
+  }
+  if (group.cell_arrays.empty() || group.cells_used == group.cell_arrays.back()->length) return nullptr;
+  return group.cell_arrays.back()->elements<Object*>() + group.cells_used++;
+}
+
+}  // namespace
+
+Object** new_cell(JavaThread& thread, ClassGroup* group, Handle value) {
+  for (;;) {
+    size_t array_count = 0;
+    {
+      const std::lock_guard lock(metadata_lock);
+      array_count = group->cell_arrays.size();
+      if (Object** cell = take_cell(*group)) {
+        store_reference(cell, value.get());
+        return cell;
+      }
+    }
+    const int32_t length = (8 << std::min<size_t>(array_count, 5)) - 2;
+    const Ref array = new_pinned_object(thread, core.object_array, core.object_array->array_size(length));
+    array->length = length;
+    const std::lock_guard lock(metadata_lock);
+    if (group->cell_arrays.size() != array_count) continue;
+    group->cell_arrays.push_back(array);
+    group->cells_used = 0;
+  }
+}
+
+void free_cell(ClassGroup* group, Object** cell) {
+  store_reference(cell, nullptr);
+  group->vacant_cells.push_back(cell);
+}
+
+}  // namespace fermata::vm

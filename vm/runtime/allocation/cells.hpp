@@ -1,0 +1,14 @@
+// Cells: how class metadata refers to objects.
+#pragma once
+
+#include "threads/handles.hpp"
+
+namespace fermata::vm {
+
+// A slot at a fixed address that keeps `value` for as long as the group lives. Metadata refers to the heap
+// only through these, so young collections need not look at it. Change one with store_reference.
+Object** new_cell(JavaThread& thread, ClassGroup* group, Handle value);
+// Lets the group use the cell again. Needs metadata_lock.
+void free_cell(ClassGroup* group, Object** cell);
+
+}  // namespace fermata::vm

@@ -1,0 +1,51 @@
+// Java monitors.
+//
+// An uncontended lock lives in the object's lock word. Contention, waiting or deep recursion inflates it
+// into a record with a futex, which a later stop takes away again if it is idle.
+#pragma once
+
+#include "threads/handles.hpp"
+
+namespace fermata::vm {
+
+// `frame` is the frame that will release it, or null for JNI and the VM.
+void enter_monitor(JavaThread& thread, Ref object, Frame* frame);
+// False if `frame` has not entered it. Reaches no safepoint.
+[[nodiscard]] bool exit_monitor(JavaThread& thread, Ref object, Frame* frame);
+// For compiled frames, whose sites list what they hold. The first returns the object, which may have moved.
+Object* acquire_monitor(JavaThread& thread, Ref object);
+void release_monitor(Object* object);
+
+bool holds_monitor(const JavaThread& thread, Ref object);
+
+// These throw IllegalMonitorStateException, and the first InterruptedException. 0 waits for good.
+void wait_on_monitor(JavaThread& thread, Handle object, int64_t milliseconds);
+void notify_monitor(JavaThread& thread, Ref object, bool all);
+
+class MonitorScope {
+ public:
+  // A null object locks nothing.
+  [[nodiscard]] MonitorScope(JavaThread& thread, Ref object) : thread_(thread), object_(thread, object) {
+    if (object != nullptr) enter_monitor(thread, object, nullptr);
+  }
+  ~MonitorScope() {
+    if (!object_.is_null()) static_cast<void>(exit_monitor(thread_, object_, nullptr));
+  }
+  MonitorScope(const MonitorScope&) = delete;
+  MonitorScope& operator=(const MonitorScope&) = delete;
+
+ private:
+  JavaThread& thread_;
+  Root object_;
+};
+
+// How many have been inflated since a stop last looked for idle ones.
+size_t unexamined_monitors();
+
+// During a stop.
+uint32_t monitor_owner_id(Object* object);  // A ExecutionStack::lock_id, or 0.
+void deflate_some_monitors(size_t count);   // Looks at so many of the unexamined ones.
+void deflate_idle_monitors();               // For a collection, which must visit them all anyway.
+void visit_inflated_monitors(SlotVisitor visit);
+
+}  // namespace fermata::vm

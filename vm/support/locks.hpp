@@ -1,0 +1,89 @@
+// The VM's locks, and the one order in which they may be taken. A debug build checks it.
+//
+// A thread takes a lock only if all that it holds come earlier in LockRank, so no two can wait for each
+// other.
+#pragma once
+
+#include <mutex>
+
+#include "support/basics.hpp"
+
+namespace fermata::vm {
+
+// clang-format off
+#define FERMATA_LOCK_RANKS(X) \
+  X(first_heap_dump) \
+  X(attach_listener) \
+  X(counter_sampling) \
+  X(stop_table) \
+  X(redefinition_turns) \
+  X(breakpoints) \
+  X(agent_settings) \
+  X(raw_monitor) \
+  X(spare_raw_monitors) \
+  X(thread_handles) \
+  X(compiled_code) \
+  X(code_listing) \
+  X(collection_history) \
+  X(pool_peaks) \
+  X(pending_references) \
+  X(collector_turn) \
+  X(scavenger_workers) \
+  X(thread_list) \
+  X(spare_threads) \
+  X(interned_strings) \
+  X(monitor_table) \
+  X(metadata) \
+  X(global_references) \
+  X(work_pool) \
+  X(promoters) \
+  X(spaces) \
+  X(class_space) \
+  X(method_ids) \
+  X(boot_class_path) \
+  X(dispatch_table) \
+  X(handshake_log) \
+  X(budget_reports) \
+  X(flags) \
+  X(counters) \
+  X(log) \
+  X(reservation_growth) \
+  X(set_aside_addresses)
+// clang-format on
+
+enum class LockRank : uint8_t {
+#define X(name) name,
+  FERMATA_LOCK_RANKS(X)
+#undef X
+};
+
+// For debug builds. Each ends the process if the calling thread breaks a rule.
+void note_locking(LockRank rank);
+void note_locked(LockRank rank);
+void note_locked(LockRank rank);
+void note_unlocking(LockRank rank);
+void check_locks_at_safepoint();
+
+template <LockRank rank>
+class Mutex {
+ public:
+  void lock() {
+    if constexpr (debug_build) note_locking(rank);
+    mutex_.lock();
+  }
+  // It cannot wait, so it needs no order.
+  bool try_lock() {
+    const bool is_taken = mutex_.try_lock();
+    if (debug_build && is_taken) note_locked(rank);
+    return is_taken;
+  }
+  void unlock() {
+    if constexpr (debug_build) note_unlocking(rank);
+    mutex_.unlock();
+  }
+
+ private:
+  std::mutex mutex_;
+};
+
+}  // namespace fermata::vm

@@ -1,0 +1,11 @@
+// The references that a thread holds outside its frames.
+#pragma once
+
+#include "threads/handles.hpp"
+
+namespace fermata::vm {
+
+// Handles, local references and held monitors, under the rules of visit_frame_roots.
+void visit_thread_roots(JavaThread& thread, SlotVisitor visit);
+
+}  // namespace fermata::vm
