@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(fermata VERSION 0.1.0 LANGUAGES C CXX)
+project(fermata VERSION 0.2.0 LANGUAGES C CXX)
 
 # A project that embeds the library gets the library alone, and needs no JDK.
 option(FERMATA_BUILD_VM "Build libjvm.so and fermata-java" ${PROJECT_IS_TOP_LEVEL})

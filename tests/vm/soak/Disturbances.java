@@ -88,7 +88,7 @@ final class Disturbances {
     announced++;
   }
 
-  // A replaced definition lasts as long as its class, so each subject is dropped after a few.
+  // Each subject is dropped after a few redefinitions, so that redefined classes are unloaded too.
   static void redefine(SplittableRandom random) throws Exception {
     byte[] original = ClassFiles.read("Disturbances$Subject");
     if (subject.getClass() == Subject.class || random.nextInt(4) == 0) {
