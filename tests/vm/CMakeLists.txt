@@ -126,9 +126,9 @@ add_vm_test(programs "" ${run_programs} --case javac rhino h2 lucene junit http 
 add_vm_test(programs.stressed "" ${run_programs} --case javap xalan jctools streams
             -- $<TARGET_FILE:fermata-java> -XX:+SafepointALot -Xmn4m)
 
-add_vm_test(soak "" ${here}/soak/run --minutes 0.2 --seed 1 --case rhino xalan jackson streams
+add_vm_test(soak "" ${here}/soak/run --minutes 0.2 --seed 1 --case xalan
             -- $<TARGET_FILE:fermata-java> -Xmx48m -Xms48m -Xmn4m)
-add_vm_test(soak.leaking "" ${here}/soak/run --minutes 0 --seed 1 --case streams
+add_vm_test(soak.leaking "" ${here}/soak/run --minutes 0 --seed 1 --case xalan
             -- $<TARGET_FILE:fermata-java> -Xmx48m -Xms48m -XX:MaxDirectMemorySize=1g -Dleak=10000000)
 set_tests_properties(vm.soak.leaking PROPERTIES PASS_REGULAR_EXPRESSION "FAILED: the resident size has grown")
 

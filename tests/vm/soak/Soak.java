@@ -99,6 +99,8 @@ public class Soak {
       }
       Disturbances.awaitProgress();
       leaked.add(ByteBuffer.allocateDirect(Integer.getInteger("leak", 0)));
+      // Dead classes come and go by tens of megabytes, which would drown a leak.
+      if (round.isEmpty()) System.gc();
       console.println(program.name);
     } while (--leastRuns > 0 || System.nanoTime() < end);
     console.println("passed amid " + Disturbances.counts);
