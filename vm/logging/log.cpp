@@ -13,6 +13,7 @@
 #include <ctime>
 
 #include "logging/log_setup.hpp"
+#include "platform/files.hpp"
 #include "platform/system.hpp"
 #include "support/clocks.hpp"
 #include "support/console.hpp"
@@ -148,17 +149,9 @@ void append(Sink& sink, std::string_view text) {
   if (host_hooks.print != nullptr && !sink.output.name.starts_with("file="))
     return print_at_once(text, sink.file == STDERR_FILENO ? stderr : stdout);
   sink.written += text.size();
-  while (!text.empty()) {
-    const ssize_t count = write(sink.file, text.data(), text.size());
-    if (count < 0 && errno != EINTR) {
-      if (!std::exchange(sink.has_failed, true)) {
-        print_warning(
-            fmt::format("lines of the log {} are being lost: {}", sink.output.name, std::strerror(errno)));
-      }
-      break;
-    }
-    if (count > 0) text.remove_prefix(count);
-  }
+  if (!write_fully(sink.file, text) && !std::exchange(sink.has_failed, true))
+    print_warning(
+        fmt::format("lines of the log {} are being lost: {}", sink.output.name, std::strerror(errno)));
   if (sink.output.file_size != 0 && sink.written >= sink.output.file_size) rotate(sink);
 }
 

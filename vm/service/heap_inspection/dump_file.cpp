@@ -1,29 +1,45 @@
 #include "service/heap_inspection/dump_file.hpp"
 
-#include <dlfcn.h>
 #include <fcntl.h>
+#include <libdeflate.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
+#include <utility>
 
-#include "options/options.hpp"
+#include "platform/files.hpp"
+#include "support/basics.hpp"
 
 namespace fermata::vm::service {
 namespace {
 
+// A compressed dump is a row of gzip members, each of one block. The comment of the first gives the blocks'
+// size, as in HotSpot's dumps, so that a reader can seek without inflating all that comes before.
 constexpr size_t block_size = mib;
-// In the first gzip member. It lets readers seek in the dump.
-constexpr const char* block_size_comment = "HPROF BLOCKSIZE=1048576";
+constexpr char block_size_comment[] = "HPROF BLOCKSIZE=1048576";
+
+// libdeflate writes only the fixed part of a header (RFC 1952, section 2.3). A comment ends with a zero.
+void add_block_size_comment(std::string& member) {
+  constexpr size_t flags_offset = 3, fixed_header_size = 10;
+  constexpr char has_comment = 0x10;
+  member[flags_offset] |= has_comment;
+  member.insert(fixed_header_size, block_size_comment, sizeof block_size_comment);
+}
 
 }  // namespace
 
 DumpFile::DumpFile(const std::string& path, bool overwrites, int gzip_level)
-    : gzip_level_(gzip_level), path_(path) {
-  if (gzip_level != 0) prepare_compression();
-  if (failure_.empty()) open_file(overwrites);
+    : path_(path),
+      compressor_(gzip_level != 0 ? libdeflate_alloc_compressor(gzip_level) : nullptr,
+                  libdeflate_free_compressor) {
+  if (gzip_level != 0 && compressor_ == nullptr) {
+    failure_ = std::strerror(ENOMEM);
+    return;
+  }
+  open_file(overwrites);
   buffer_.reserve(block_size);
 }
 
@@ -43,22 +59,6 @@ void DumpFile::open_file(bool overwrites) {
 
 DumpFile::~DumpFile() { close(); }
 
-// Each block becomes a gzip member of its own, through the JDK's libzip.
-void DumpFile::prepare_compression() {
-  using Measure = const char* (*)(size_t input_size, size_t * output_size, size_t * scratch_size, int level);
-  void* library = dlopen((options.java_home + "/lib/libzip.so").c_str(), RTLD_LAZY);
-  const auto find = [&](const char* name) { return library != nullptr ? dlsym(library, name) : nullptr; };
-  const auto measure = reinterpret_cast<Measure>(find("ZIP_GZip_InitParams"));
-  compress_ = reinterpret_cast<decltype(compress_)>(find("ZIP_GZip_Fully"));
-  size_t output_size = 0, scratch_size = 0;
-  const char* failure = measure == nullptr || compress_ == nullptr
-                            ? "the JDK's libzip cannot compress"
-                            : measure(block_size, &output_size, &scratch_size, gzip_level_);
-  if (failure != nullptr) failure_ = failure;
-  compressed_.resize(output_size + std::strlen(block_size_comment) + 1);
-  scratch_.resize(scratch_size);
-}
-
 void DumpFile::write(std::string_view bytes) {
   while (!bytes.empty() && failure_.empty()) {
     const std::string_view part = bytes.substr(0, block_size - buffer_.size());
@@ -68,22 +68,21 @@ void DumpFile::write(std::string_view bytes) {
   }
 }
 
+std::string_view DumpFile::compress_buffer() {
+  compressed_.resize(libdeflate_gzip_compress_bound(compressor_.get(), buffer_.size()));
+  compressed_.resize(libdeflate_gzip_compress(compressor_.get(), buffer_.data(), buffer_.size(),
+                                              compressed_.data(), compressed_.size()));
+  if (size_ == 0) add_block_size_comment(compressed_);
+  return compressed_;
+}
+
 void DumpFile::flush() {
-  std::string_view rest = buffer_;
-  if (gzip_level_ != 0 && !rest.empty()) {
-    const char* failure = nullptr;
-    rest = {compressed_.data(),
-            compress_(rest.data(), rest.size(), compressed_.data(), compressed_.size(), scratch_.data(),
-                      scratch_.size(), gzip_level_, size_ == 0 ? block_size_comment : nullptr, &failure)};
-    if (failure != nullptr) failure_ = failure;
-  }
-  while (!rest.empty() && failure_.empty()) {
-    if (const ssize_t count = ::write(file_, rest.data(), rest.size()); count >= 0) {
-      rest.remove_prefix(count);
-      size_ += count;
-    } else if (errno != EINTR) {
-      failure_ = std::strerror(errno);
-    }
+  if (buffer_.empty()) return;
+  const std::string_view bytes = compressor_ != nullptr ? compress_buffer() : buffer_;
+  if (write_fully(file_, bytes)) {
+    size_ += bytes.size();
+  } else {
+    failure_ = std::strerror(errno);
   }
   buffer_.clear();
 }

@@ -5,9 +5,11 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <string>
 #include <string_view>
-#include <vector>
+
+struct libdeflate_compressor;
 
 namespace fermata::vm::service {
 
@@ -27,17 +29,17 @@ class DumpFile {
 
  private:
   void open_file(bool overwrites);
-  void prepare_compression();
+  std::string_view compress_buffer();
   void flush();
 
-  int file_ = -1, gzip_level_;
+  int file_ = -1;
   std::string path_, temporary_path_;  // The second is empty unless it is to replace a file.
   std::string buffer_, failure_;
   size_t size_ = 0;
 
-  std::vector<char> compressed_, scratch_;
-  size_t (*compress_)(const char* input, size_t input_size, char* output, size_t output_size, char* scratch,
-                      size_t scratch_size, int level, const char* comment, const char** failure) = nullptr;
+  // Null unless the file is compressed.
+  std::unique_ptr<libdeflate_compressor, void (*)(libdeflate_compressor*)> compressor_;
+  std::string compressed_;
 };
 
 }  // namespace fermata::vm::service
