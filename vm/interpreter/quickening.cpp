@@ -174,14 +174,7 @@ class Quickener {
 
   Method* resolved_method(bool as_static) {
     Method* method = resolve_method(thread_, pool_, index_);
-    if (method->is_static() != as_static) {
-      throw_new(thread_, errors::incompatible_class_change,
-                fmt::format("{} method '{}'",
-                            as_static                          ? "Expected static"
-                            : opcode_ == Opcode::invokevirtual ? "Expecting non-static"
-                                                               : "Expected instance not static",
-                            method->external_name()));
-    }
+    check_kind_of_method(thread_, *method, as_static, opcode_ == Opcode::invokevirtual);
     return method;
   }
 

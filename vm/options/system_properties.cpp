@@ -34,8 +34,9 @@ std::string library_path() {
       given != nullptr ? given : "", given != nullptr ? ":" : "", multiarch);
 }
 
-// These carry --add-modules and its like to the JDK, with or without a number at the end.
-bool is_module_option(std::string_view key) {
+}  // namespace
+
+bool is_module_property(std::string_view key) {
   if (!take_prefix(key, "jdk.module.")) return false;
   constexpr std::string_view names[] = {"addexports",           "addmods",   "addopens", "addreads",
                                         "enable.native.access", "limitmods", "patch",    "path",
@@ -45,8 +46,6 @@ bool is_module_option(std::string_view key) {
     return take_prefix(rest, name) && (rest.empty() || rest.starts_with('.'));
   });
 }
-
-}  // namespace
 
 void set_default_properties(OptionDraft& draft) {
   const char* class_path = std::getenv("CLASSPATH");
@@ -64,7 +63,8 @@ bool set_user_property(OptionDraft& draft, std::string_view key, std::string_vie
     throw StartupError{fmt::format(
         "-D{}={} is not supported by Java 17; use the class path or the module path", key, value)};
   }
-  if (is_module_option(key) || std::ranges::any_of(identity, [&](auto& entry) { return entry.first == key; }))
+  if (is_module_property(key) ||
+      std::ranges::any_of(identity, [&](auto& entry) { return entry.first == key; }))
     return false;
   if (key == "sun.boot.library.path") {
     // The JDK's own libraries must stay on it.

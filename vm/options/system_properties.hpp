@@ -7,6 +7,10 @@
 
 namespace fermata::vm {
 
+// Whether the property is one of those that carry --add-modules and its like to the JDK, with or without a
+// number at the end. The user cannot set those, and agents do not see them.
+bool is_module_property(std::string_view key);
+
 void set_default_properties(OptionDraft& draft);
 
 // Applies -Dkey=value. False if the property is not the user's to set. Throws StartupError.

@@ -10,11 +10,16 @@
 
 namespace fermata::vm {
 
-// The library stays loaded. Throws StartupError.
+// A library of the JDK's folder lib, which stays loaded. Null if it cannot be; dlerror then says why.
+inline void* open_jdk_library(const std::string& java_home, std::string_view library) {
+  return dlopen(fmt::format("{}/lib/{}", java_home, library).c_str(), RTLD_LAZY);
+}
+
+// Throws StartupError.
 template <typename Function>
 void bind_jdk_function(Function*& function, const std::string& java_home, const char* library,
                        const char* name) {
-  void* handle = dlopen(fmt::format("{}/lib/{}", java_home, library).c_str(), RTLD_LAZY);
+  void* handle = open_jdk_library(java_home, library);
   function = handle != nullptr ? reinterpret_cast<Function*>(dlsym(handle, name)) : nullptr;
   if (function == nullptr)
     throw StartupError{

@@ -6,6 +6,7 @@
 #include "logging/log.hpp"
 #include "options/options.hpp"
 #include "references/string_text.hpp"
+#include "safepoints/culprits.hpp"
 #include "support/per_thread.hpp"
 #include "support/text.hpp"
 #include "threads/events.hpp"
@@ -65,23 +66,18 @@ void note_stop(const fermata_stop_record* stop, void* /*unused*/) {
 
 std::span<const fermata_stop_record> recent_stops() { return latest_stops; }
 
-std::string describe_culprit(uint64_t wait) {
-  const fermata_thread_id id = fermata_current_stop(safepoint_domain)->last_thread;
-  if (id == 0 || wait < options.slow_safepoint_microseconds * 1000) return {};
-  std::string text;
-  with_listed_thread(id, [&](const JavaThread& last) {
-    text = fmt::format("\"{}\"{}", describe_name(last), describe_place(last));
-  });
-  return text;
-}
-
 void note_arrival(uint64_t earlier_wait) {
   unwritten().earlier_wait += earlier_wait;
-  if (!is_logged(LogTopic::safepoint)) return;
   const fermata_stop_record& stop = *fermata_current_stop(safepoint_domain);
   const uint64_t wait = earlier_wait + stop.reach_ns;
-  const std::string culprit = describe_culprit(wait);
+  if (stop.last_thread == 0 || wait < options.slow_safepoint_microseconds * 1000) return;
+  std::string culprit;
+  with_listed_thread(stop.last_thread, [&](const JavaThread& last) {
+    culprit = fmt::format("\"{}\"{}", describe_name(last), describe_place(last));
+  });
   if (culprit.empty()) return;
+  blame(culprit, wait);
+  if (!is_logged(LogTopic::safepoint)) return;
   // The library looks at no clock for a thread that answers while the requester spins. That one was running.
   const bool was_off_cpu = stop.last_thread_activity == FERMATA_ACTIVITY_OFF_CPU;
   unwritten().culprit =

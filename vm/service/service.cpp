@@ -15,8 +15,8 @@
 #include "service/heap_inspection/heap_reports.hpp"
 #include "service/periodic_tasks.hpp"
 #include "service/stops/logs.hpp"
-#include "service/stops/summary.hpp"
 #include "support/console.hpp"
+#include "threads/blocked_output.hpp"
 #include "threads/events.hpp"
 
 namespace fermata::vm::service {
@@ -29,20 +29,14 @@ void remove_files() {
 
 void begin_stop(void* /*unused*/) {
   const StoppedWorldScope stopped;
-  note_culprit();
-  observe_stop(run_cleanup_tasks());
-}
 
-void print_histogram(JavaThread& thread) {
-  const std::string text = class_histogram(thread, true);
-  const BlockedScope blocked(thread);
-  print_at_once(text);
+  observe_stop(run_cleanup_tasks());
 }
 
 bool attach_if_requested(JavaThread& thread) {
   if (options.disable_attach || !is_attach_requested(thread)) {
     jvmti::request_data_dump(thread);
-    if (flag_value<bool>("PrintClassHistogram")) print_histogram(thread);
+    if (flag_value<bool>("PrintClassHistogram")) print_blocked(thread, class_histogram(thread, true));
     return false;
   }
   start_attach_listener(thread);

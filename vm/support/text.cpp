@@ -18,6 +18,9 @@ int sequence_length(uint32_t code) { return code < 0x80 ? 1 : code < 0x800 ? 2 :
 
 }  // namespace
 
+// No library reads modified UTF-8, with its two-byte zero and its lone surrogates. That a stray byte stands
+// for itself is what C code gets from NewStringUTF on HotSpot. It is no way to guess an encoding: text in the
+// locale's goes through natives/jni/platform_text.hpp.
 std::u16string decode_modified_utf8(std::string_view text) {
   std::u16string out;
   out.reserve(text.size());

@@ -19,18 +19,11 @@ constexpr std::string_view method_accessor = "jdk/internal/reflect/MethodAccesso
 constexpr std::string_view constructor_accessor = "jdk/internal/reflect/ConstructorAccessorImpl";
 constexpr std::string_view access_controller = "java/security/AccessController";
 
-bool extends(const Class* klass, std::string_view boot_class) {
-  for (; klass != nullptr; klass = klass->super) {
-    if (klass->name == boot_class && klass->loader->is_boot()) return true;
-  }
-  return false;
-}
-
 // Reflection and method handles call on behalf of the frame below them.
 bool only_forwards(const Method& method) {
   return method.linker != Linker::none || method.has_annotation(vm_annotation::compiled_lambda_form) ||
-         (method.name == "invoke" && extends(method.holder, "java/lang/reflect/Method")) ||
-         extends(method.holder, method_accessor);
+         (method.name == "invoke" && is_subclass_of(method.holder, "java/lang/reflect/Method")) ||
+         is_subclass_of(method.holder, method_accessor);
 }
 
 Class* get_caller_class(JavaThread& thread) {
@@ -75,8 +68,8 @@ constexpr Builtin security_manager_methods[] = {builtin<get_class_context>("getC
 Ref latest_user_defined_loader(JavaThread& thread) {
   for (StackWalk frame(thread.stack); frame; frame.next()) {
     const Class* klass = frame.method()->holder;
-    if (!is_privileged(klass->loader) && !extends(klass, method_accessor) &&
-        !extends(klass, constructor_accessor)) {
+    if (!is_privileged(klass->loader) && !is_subclass_of(klass, method_accessor) &&
+        !is_subclass_of(klass, constructor_accessor)) {
       return klass->loader->object;
     }
     thread.poll();

@@ -18,6 +18,7 @@
 #include "runtime/invoke/calls.hpp"
 #include "runtime/lifecycle/threads.hpp"
 #include "support/console.hpp"
+#include "threads/blocked_output.hpp"
 #include "threads/events.hpp"
 #include "threads/host_signals.hpp"
 
@@ -87,9 +88,7 @@ bool is_ignored(int number) {
 
 void print_thread_dump(JavaThread& thread) {
   if (events.quit_signalled(thread)) return;
-  const std::string text = management::dump_threads_as_text(thread, flag_value<bool>("PrintConcurrentLocks"));
-  const BlockedScope blocked(thread);
-  print_at_once(text);
+  print_blocked(thread, management::dump_threads_as_text(thread, flag_value<bool>("PrintConcurrentLocks")));
 }
 
 void dispatch(JavaThread& thread, int32_t number) {

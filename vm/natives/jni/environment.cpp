@@ -12,6 +12,7 @@
 #include "runtime/monitors/monitors.hpp"
 #include "support/console.hpp"
 #include "support/host_hooks.hpp"
+#include "threads/blocked_output.hpp"
 
 namespace fermata::vm::jni {
 
@@ -86,10 +87,7 @@ void describe_exception(JNIEnv* env) {
   Root& throwable = scope.earlier_exception();
   if (!throwable.is_null() && !is_instance_of(throwable, "java/lang/ThreadDeath")) {
     const std::string name = to_modified_utf8(thread_fields::name.get(thread.object));
-    {
-      const BlockedScope blocked(thread);
-      print_at_once("Exception in thread \"" + name + "\" ", stderr);
-    }
+    print_blocked(thread, "Exception in thread \"" + name + "\" ", stderr);
     try {
       print_stack_trace.call_virtual(thread, throwable);
     } catch (const JavaException&) {

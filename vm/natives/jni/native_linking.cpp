@@ -11,6 +11,7 @@
 #include "natives/jni/hooks.hpp"
 #include "objects/loader.hpp"
 #include "options/options.hpp"
+#include "platform/jdk_library.hpp"
 #include "runtime/allocation/strings.hpp"
 #include "runtime/classes/method_lookup.hpp"
 #include "runtime/invoke/calls.hpp"
@@ -157,7 +158,7 @@ void add_registration_functions(JNINativeInterface_& table) {
 }  // namespace fermata::vm::jni
 
 void fermata::vm::load_java_library() {
-  jni::java_library = dlopen((options.java_home + "/lib/libjava.so").c_str(), RTLD_LAZY);
+  jni::java_library = open_jdk_library(options.java_home, "libjava.so");
   if (jni::java_library == nullptr)
     throw StartupError{fmt::format("Cannot load the JDK's libjava: {}", dlerror())};
 }

@@ -10,6 +10,7 @@
 #include "natives/jni/entry.hpp"
 #include "natives/jni/hooks.hpp"
 #include "options/options.hpp"
+#include "platform/jdk_library.hpp"
 #include "runtime/linking/initialization.hpp"
 #include "runtime/loading/class_loading.hpp"
 
@@ -60,7 +61,7 @@ enum Verdict : jboolean { fails_verification, passes, out_of_memory, has_bad_for
 
 // In the native state. Null if the JDK lacks it.
 VerifyClass jdk_verifier() {
-  static void* const library = dlopen((options.java_home + "/lib/libverify.so").c_str(), RTLD_LAZY);
+  static void* const library = open_jdk_library(options.java_home, "libverify.so");
   static void* const function = library != nullptr ? dlsym(library, "VerifyClassForMajorVersion") : nullptr;
   return reinterpret_cast<VerifyClass>(function);
 }

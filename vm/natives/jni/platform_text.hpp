@@ -1,4 +1,4 @@
-// Strings to and from the encoding of the locale, in which the command line and the names of files are.
+// Strings from the encoding of the locale, in which the command line and the names of files are.
 //
 // The JDK converts, so that a name means the same file to the VM as to java.io. It knows the encoding once
 // it has read the platform's properties, early in System.initPhase1.
@@ -13,7 +13,5 @@ namespace fermata::vm {
 
 Ref new_platform_string(JavaThread& thread, const std::string& text);
 Ref new_platform_string_array(JavaThread& thread, std::span<const std::string> texts);
-// The string must not be null.
-std::string to_platform_text(JavaThread& thread, Handle string);
 
 }  // namespace fermata::vm

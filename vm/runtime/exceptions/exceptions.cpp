@@ -40,8 +40,11 @@ void handle_stack_overflow(JavaThread& thread, Method* callee, Slot* arguments) 
 }
 
 bool is_instance_of(Ref object, std::string_view class_name) {
-  for (const Class* klass = object != nullptr ? object->klass() : nullptr; klass != nullptr;
-       klass = klass->super) {
+  return object != nullptr && is_subclass_of(object->klass(), class_name);
+}
+
+bool is_subclass_of(const Class* klass, std::string_view class_name) {
+  for (; klass != nullptr; klass = klass->super) {
     if (klass->name == class_name && klass->loader->is_boot()) return true;
   }
   return false;

@@ -59,8 +59,9 @@ inline constinit ThrowableMakers throwable_makers;
 inline Ref take_pending_exception(JavaThread& thread) {
   return std::exchange(thread.exceptions.pending, nullptr);
 }
-// `class_name` is a class of the boot loader, and no interface. Loads nothing.
+// `class_name` is a class of the boot loader, and no interface. Neither loads anything.
 bool is_instance_of(Ref object, std::string_view class_name);
+bool is_subclass_of(const Class* klass, std::string_view class_name);
 
 inline void require_non_null(JavaThread& thread, Handle object) {
   if (object.is_null()) throw_new(thread, errors::null_pointer);

@@ -2,9 +2,9 @@
 #include "runtime/lifecycle/threads.hpp"
 
 #include <fmt/core.h>
-#include <pthread.h>
 
 #include "options/options.hpp"
+#include "platform/internal_thread.hpp"
 #include "runtime/allocation/allocation.hpp"
 #include "runtime/allocation/strings.hpp"
 #include "runtime/invoke/calls.hpp"
@@ -129,18 +129,15 @@ void* run_thread(void* argument) {
 }
 
 bool create_os_thread(JavaThread& parent, Launch launch, size_t stack_size) {
+  // For what the program's choice of size does not reckon with: the reserves that bind_current_thread keeps
+  // back, and the C library's thread-local storage.
+  constexpr size_t stack_overhead = 256 * kib;
   const BlockedScope blocked(parent);
-  pthread_attr_t attributes;
-  pthread_attr_init(&attributes);
-  pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
-  pthread_attr_setstacksize(&attributes, align_up(stack_size + 256 * kib, page_size()));
-  auto argument = std::make_unique<Launch>(launch);
-  pthread_t handle{};
-  const bool created = pthread_create(&handle, &attributes, run_thread, argument.get()) == 0;
-  pthread_attr_destroy(&attributes);
-  if (created)
-    static_cast<void>(argument.release());  // NOLINT(bugprone-unused-return-value): run_thread owns it.
-  return created;
+  auto* argument = new Launch(launch);  // run_thread frees it.
+  const bool has_started =
+      start_detached_thread(align_up(stack_size + stack_overhead, page_size()), run_thread, argument);
+  if (!has_started) delete argument;
+  return has_started;
 }
 
 // Reserving a stack waits for the kernel's lock on the address space.

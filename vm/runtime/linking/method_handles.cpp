@@ -150,14 +150,8 @@ Method* resolve_handle_method(JavaThread& thread, Class* caller, Class* referenc
               fmt::format("'{}'",
                           external_method_name(referenced->external_name(), member.name, member.descriptor)));
   }
-  if (method->is_static() != (kind == ReferenceKind::invoke_static)) {
-    throw_new(thread, errors::incompatible_class_change,
-              fmt::format("{} method '{}'",
-                          !method->is_static()                    ? "Expected static"
-                          : kind == ReferenceKind::invoke_virtual ? "Expecting non-static"
-                                                                  : "Expected instance not static",
-                          method->external_name()));
-  }
+  check_kind_of_method(thread, *method, kind == ReferenceKind::invoke_static,
+                       kind == ReferenceKind::invoke_virtual);
   if (kind != ReferenceKind::invoke_special || caller == nullptr) return method;
   // For the instruction, the verifier sees to this.
   if (as_interface && referenced != caller &&

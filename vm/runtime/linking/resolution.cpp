@@ -169,6 +169,15 @@ void check_kind_of_class(JavaThread& thread, const Class* referenced, bool as_in
   }
 }
 
+void check_kind_of_method(JavaThread& thread, const Method& method, bool is_static_call,
+                          bool is_virtual_call) {
+  if (method.is_static() == is_static_call) return;
+  const char* for_instance = is_virtual_call ? "Expecting non-static" : "Expected instance not static";
+  throw_new(thread, errors::incompatible_class_change,
+            fmt::format("{} method '{}'", is_static_call ? "Expected static" : for_instance,
+                        method.external_name()));
+}
+
 Field* resolve_field(JavaThread& thread, Class* accessor, Class* referenced, NameAndType member) {
   Field* field = lookup_field(thread, referenced, member.name, member.descriptor);
   if (field == nullptr) throw_new(thread, errors::no_such_field, member.name);

@@ -18,7 +18,11 @@ Ref resolve_constant(JavaThread& thread, const Pool& pool, uint16_t index);
 // Throws IncompatibleClassChangeError unless a method reference of this kind may name the class.
 void check_kind_of_class(JavaThread& thread, const Class* referenced, bool as_interface_method);
 
-// The same by name. A null accessor skips access checks and loader constraints.
+// Likewise unless the method is static exactly if the call is. The message of a virtual call is its own.
+void check_kind_of_method(JavaThread& thread, const Method& method, bool is_static_call,
+                          bool is_virtual_call);
+
+// Resolution by name. A null accessor skips access checks and loader constraints.
 Field* resolve_field(JavaThread& thread, Class* accessor, Class* referenced, NameAndType member);
 Method* resolve_method(JavaThread& thread, Class* accessor, Class* referenced, NameAndType member,
                        bool as_interface_method);

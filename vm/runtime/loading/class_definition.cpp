@@ -22,6 +22,7 @@
 #include "runtime/loading/class_loading.hpp"
 #include "runtime/loading/shortcuts.hpp"
 #include "runtime/monitors/monitors.hpp"
+#include "threads/blocked_output.hpp"
 #include "threads/events.hpp"
 
 namespace fermata::vm {
@@ -188,8 +189,7 @@ void log_definition(JavaThread& thread, const Class* klass, std::string_view sou
   if (!is_logged(LogTopic::class_load)) return;
   const std::string line =
       fmt::format("{} source: {}", klass->external_name(), source.empty() ? "__JVM_DefineClass__" : source);
-  const BlockedScope blocked(thread);
-  write_log(LogTopic::class_load, line);
+  write_log_blocked(thread, LogTopic::class_load, line);
 }
 
 }  // namespace

@@ -12,6 +12,7 @@
 #include "objects/lock_word.hpp"
 #include "options/options.hpp"
 #include "safepoints/safepoints.hpp"
+#include "threads/blocked_output.hpp"
 #include "threads/thread_registry.hpp"
 
 namespace fermata::vm {
@@ -33,8 +34,7 @@ bool has_lapsed(uint32_t word, const Class& klass) {
 void log_revocation(JavaThread& thread, std::string_view what, const Class& klass) {
   if (!is_logged(LogTopic::biased_locking)) return;
   const std::string line = fmt::format("{} {}", what, klass.external_name());
-  const BlockedScope blocked(thread);
-  write_log(LogTopic::biased_locking, line);
+  write_log_blocked(thread, LogTopic::biased_locking, line);
 }
 
 // Objects that are handed from thread to thread make revocations come in runs. True if it has acted.

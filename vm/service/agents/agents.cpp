@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "platform/jdk_library.hpp"
 #include "service/agents/posting.hpp"
 #include "service/agents/stepping.hpp"
 #include "service/agents/transformation.hpp"
@@ -51,8 +52,7 @@ AgentCode find_agent(const AgentOption& agent, const char* start_name) {
       linked.find<StartFunction>(start_name))
     return linked;
   const std::string name = agent.is_path ? agent.library : fmt::format("lib{}.so", agent.library);
-  void* library =
-      agent.is_path ? nullptr : dlopen(fmt::format("{}/lib/{}", options.java_home, name).c_str(), RTLD_LAZY);
+  void* library = agent.is_path ? nullptr : open_jdk_library(options.java_home, name);
   if (library == nullptr) library = dlopen(name.c_str(), RTLD_LAZY);
   if (library == nullptr)
     throw StartupError{

@@ -6,6 +6,7 @@
 
 #include "collector/collection.hpp"
 #include "options/options.hpp"
+#include "options/system_properties.hpp"
 #include "platform/processors.hpp"
 #include "runtime/allocation/strings.hpp"
 #include "runtime/classes/method_lookup.hpp"
@@ -132,18 +133,9 @@ void get_error_name(Environment&, jvmtiError error, char** name) {
   result = copy_text(found->second);
 }
 
-// The VM makes these of its options, to pass those on to the module system.
-bool is_internal(std::string_view property) {
-  constexpr std::string_view kinds[] = {"addexports", "addmods",      "addopens",
-                                        "addreads",   "limitmods",    "patch",
-                                        "path",       "upgrade.path", "enable.native.access"};
-  return take_prefix(property, "jdk.module.") &&
-         std::ranges::any_of(kinds, [&](std::string_view option) { return property.starts_with(option); });
-}
-
 bool is_writable(std::string_view property) {
   const bool describes_vm = property.starts_with("java.vm.") && property != "java.vm.info";
-  return !describes_vm && !is_internal(property) && property != "jdk.debug" &&
+  return !describes_vm && !is_module_property(property) && property != "jdk.debug" &&
          property != "jdk.boot.class.path.append" && property != "sun.management.compiler";
 }
 
@@ -152,7 +144,7 @@ void get_property_names(Environment&, jint* count, char*** names) {
   std::set<std::string_view> seen;
   std::vector<char*> all;
   for (const auto& [key, value] : options.properties) {
-    if (!is_internal(key) && seen.insert(key).second) all.push_back(copy_text(key));
+    if (!is_module_property(key) && seen.insert(key).second) all.push_back(copy_text(key));
   }
   give_list(all, count, names);
 }
@@ -160,7 +152,7 @@ void get_property_names(Environment&, jint* count, char*** names) {
 void get_property(Environment&, const char* name, char** value) {
   require_pointers(name, value);
   const std::string* found = options.property(name);
-  require(found != nullptr && !is_internal(name), JVMTI_ERROR_NOT_AVAILABLE);
+  require(found != nullptr && !is_module_property(name), JVMTI_ERROR_NOT_AVAILABLE);
   *value = copy_text(*found);
 }
 

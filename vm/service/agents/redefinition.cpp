@@ -19,6 +19,7 @@
 #include "service/agents/class_shape.hpp"
 #include "service/agents/stepping.hpp"
 #include "service/agents/transformation.hpp"
+#include "threads/blocked_output.hpp"
 
 namespace fermata::vm::jvmti {
 namespace {
@@ -143,8 +144,7 @@ std::unique_ptr<ClassFile> checked_replacement(JavaThread& thread, Class& klass,
 void log_redefinition(JavaThread& thread, const Class& klass) {
   const std::string line =
       fmt::format("redefined name={}, count={}", klass.external_name(), klass.history->number);
-  const BlockedScope blocked(thread);
-  write_log(LogTopic::class_redefinition, line);
+  write_log_blocked(thread, LogTopic::class_redefinition, line);
 }
 
 void redefine(JavaThread& thread, std::span<const Request> requests) {

@@ -8,11 +8,6 @@
 
 namespace fermata::vm::service {
 
-std::vector<std::string> split_command(std::string_view line) {
-  if (auto words = split_words(line)) return std::move(*words);
-  throw CommandError{"A quote is not closed"};
-}
-
 CommandLine::CommandLine(std::string_view syntax, const std::vector<std::string>& words) {
   std::vector<std::string_view> options, positions;
   size_t required = 0;

@@ -13,9 +13,6 @@ struct CommandError {
   std::string message;
 };
 
-// Either kind of quotes keeps spaces in a word. Throws CommandError.
-std::vector<std::string> split_command(std::string_view line);
-
 class CommandLine {
  public:
   // `syntax` is what help shows, such as "[-all] [-gz=N] <filename> [<options>]". Throws CommandError.

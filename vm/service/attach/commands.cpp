@@ -192,7 +192,9 @@ std::string help(JavaThread&, const CommandLine& line) {
 std::string run_commands(JavaThread& thread, std::string_view lines) {
   std::string text;
   for (const std::string_view line : split(lines, "\n")) {
-    std::vector<std::string> words = split_command(line);
+    std::optional<std::vector<std::string>> parsed = split_words(line);
+    if (!parsed) throw CommandError{"A quote is not closed"};
+    std::vector<std::string>& words = *parsed;
     if (words.empty() || words[0].starts_with('#')) continue;
     const Command& command = command_named(words[0]);
     words.erase(words.begin());

@@ -16,6 +16,7 @@
 #include "service/heap_inspection/reachable_objects.hpp"
 #include "support/console.hpp"
 #include "support/text.hpp"
+#include "threads/blocked_output.hpp"
 
 namespace fermata::vm::service {
 namespace {
@@ -70,11 +71,6 @@ std::string next_dump_path(bool is_compressed) {
   return number == 0 ? path : fmt::format("{}.{}", path, number);
 }
 
-void print(JavaThread& thread, const std::string& text) {
-  const BlockedScope blocked(thread);
-  print_at_once(text);
-}
-
 void dump_as_flags_say(JavaThread& thread, bool follows_exhaustion) {
   DumpRequest request{.collects_first = false,
                       .gzip_level = flag_value<int32_t>("HeapDumpGzipLevel"),
@@ -84,7 +80,7 @@ void dump_as_flags_say(JavaThread& thread, bool follows_exhaustion) {
     request.path = next_dump_path(request.gzip_level != 0);
     print_at_once(fmt::format("Dumping heap to {} ...\n", request.path));
   }
-  print(thread, dump_heap(thread, request).message + "\n");
+  print_blocked(thread, dump_heap(thread, request).message + "\n");
 }
 
 }  // namespace
@@ -160,7 +156,7 @@ void dump_heap_after_exhaustion(JavaThread& thread, std::string_view message) {
     held.lock();
   }
   if (std::exchange(has_dumped, true)) return;
-  print(thread, fmt::format("java.lang.OutOfMemoryError: {}\n", message));
+  print_blocked(thread, fmt::format("java.lang.OutOfMemoryError: {}\n", message));
   dump_as_flags_say(thread, true);
 }
 

@@ -5,21 +5,13 @@
 #include <algorithm>
 
 #include "options/options.hpp"
-#include "safepoints/safepoint_log.hpp"
+#include "safepoints/culprits.hpp"
 #include "safepoints/safepoints.hpp"
 
 namespace fermata::vm::service {
 namespace {
 
-constexpr size_t kept_culprits = 64, shown_culprits = 10;
-
-struct Culprit {
-  std::string place;  // The thread's name and its top frame.
-  uint64_t stops = 0, total = 0, longest = 0;
-};
-
-// Changes only during stops.
-auto& culprits = immortal<std::vector<Culprit>>();
+constexpr size_t shown_culprits = 10;
 
 std::string duration(uint64_t nanoseconds) {
   auto value = static_cast<double>(nanoseconds);
@@ -56,23 +48,8 @@ std::vector<fermata_statistics> stop_statistics() {
   return all;
 }
 
-void note_culprit() {
-  const uint64_t wait = fermata_current_stop(safepoint_domain)->reach_ns;
-  const std::string place = describe_culprit(wait);
-  if (place.empty()) return;
-  auto culprit = std::ranges::find(culprits, place, &Culprit::place);
-  if (culprit == culprits.end()) {
-    if (culprits.size() == kept_culprits)
-      culprits.erase(std::ranges::min_element(culprits, {}, &Culprit::total));
-    culprit = culprits.insert(culprits.end(), {place});
-  }
-  ++culprit->stops;
-  culprit->total += wait;
-  culprit->longest = std::max(culprit->longest, wait);
-}
-
 std::string summarize_stops(JavaThread& thread) {
-  std::vector<Culprit> worst = culprits;
+  std::vector<Culprit> worst = all_culprits();
   const BlockedScope blocked(thread);
   std::string text;
   for (const fermata_statistics& entry : stop_statistics()) text += describe_operation(entry);

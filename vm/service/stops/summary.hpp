@@ -12,9 +12,6 @@ namespace fermata::vm::service {
 // By operation, in order of first use. For any state.
 std::vector<fermata_statistics> stop_statistics();
 
-// During a stop: blames the last thread to arrive, if the stop was slow.
-void note_culprit();
-
 std::string summarize_stops(JavaThread& thread);
 
 }  // namespace fermata::vm::service
