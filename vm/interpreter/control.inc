@@ -2,7 +2,8 @@
 // clang-format off
 
 // `cells` counts the fused instructions, of which the branch is the last. Each outcome has a dispatch of its
-// own, so that the processor predicts the branch and need not wait for the comparison.
+// own, so that the processor predicts the branch and need not wait for the comparison. The empty asm keeps
+// the compiler from merging the two.
 #define BRANCH(name, cells, popped, condition) \
   do_##name: \
     top -= (popped); \

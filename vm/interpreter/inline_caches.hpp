@@ -1,5 +1,8 @@
-// A call remembers the classes of its receivers, and the compiler inlines for those. One that has been
-// unloaded would take up a place for good, and make the call look as if it had more targets than it has.
+// A call remembers the classes of its receivers in a ReceiverProfile, and the compiler inlines for those. The
+// logs call that an inline cache, as HotSpot's do, though the interpreter dispatches without it.
+//
+// A class that has been unloaded would take up a place for good, and make the call look as if it had more
+// targets than it has.
 #pragma once
 
 #include <cstddef>

@@ -1,9 +1,13 @@
 // The operations of a translated method.
 //
-// Each bytecode becomes one Instruction, followed by data cells where noted. An operation that needs
-// resolving starts as `unresolved` and is rewritten once: operands first, and then the operation. A fused
-// operation replaces only the first of the instructions that it stands for. It reads their operands in place,
-// and runs the first alone whenever anything is unusual, so branches and exceptions never notice it.
+// A translation is an array of 8-byte cells, which have nothing to do with those of
+// runtime/allocation/cells.hpp. Each bytecode becomes one cell with an Instruction, followed by data cells
+// where noted.
+//
+// An operation that needs resolving starts as `unresolved` and is rewritten once: operands
+// first, and then the operation. A fused operation replaces only the first of the instructions that it stands
+// for. It reads their operands in place, and runs the first alone whenever anything is unusual, so branches
+// and exceptions never notice it.
 #pragma once
 
 #include <cstdint>
@@ -19,7 +23,7 @@
 #define FERMATA_INT_OPERATORS(X, prefix) \
   X(prefix##add) X(prefix##subtract) X(prefix##multiply) X(prefix##shift_left) X(prefix##shift_right) \
   X(prefix##shift_unsigned) X(prefix##and) X(prefix##or) X(prefix##xor)
-#define FERMATA_REAL_OPERATORS(X, prefix) \
+#define FERMATA_FLOAT_OPERATORS(X, prefix) \
   X(prefix##add) X(prefix##subtract) X(prefix##multiply) X(prefix##divide) X(prefix##remainder) X(prefix##negate)
 
 #define FERMATA_OPERATIONS(X) \
@@ -31,7 +35,7 @@
   X(pop) X(pop2) X(dup) X(dup_x1) X(dup_x2) X(dup2) X(dup2_x1) X(dup2_x2) X(swap) \
   FERMATA_INT_OPERATORS(X, int_) X(int_divide) X(int_remainder) X(int_negate) \
   FERMATA_INT_OPERATORS(X, long_) X(long_divide) X(long_remainder) X(long_negate) \
-  FERMATA_REAL_OPERATORS(X, float_) FERMATA_REAL_OPERATORS(X, double_) \
+  FERMATA_FLOAT_OPERATORS(X, float_) FERMATA_FLOAT_OPERATORS(X, double_) \
   X(i2l) X(i2f) X(i2d) X(l2i) X(l2f) X(l2d) X(f2i) X(f2l) X(f2d) X(d2i) X(d2l) X(d2f) X(i2b) X(i2c) X(i2s) \
   /* operand: the result if unordered. */ \
   X(long_compare) X(float_compare) X(double_compare) \
@@ -76,6 +80,12 @@ enum class Operation : uint8_t { FERMATA_OPERATIONS(FERMATA_ENUMERATOR) };
 
 constexpr Operation operator+(Operation first, int steps) {
   return static_cast<Operation>(static_cast<int>(first) + steps);
+}
+
+// The places in a FERMATA_ELEMENTS family, to add to its first member. A float moves as an int does, a long
+// and a double are wide, and a boolean moves as a byte.
+namespace element_kind {
+constexpr int integer = 0, wide = 1, reference = 2, byte = 3, character = 4, short_integer = 5;
 }
 
 constexpr int call_cells = 3;

@@ -19,17 +19,16 @@ namespace {
 
 using enum Operation;
 
-// The place of a type in each FERMATA_ELEMENTS family.
-int kind_of(Type type) {
+int element_kind_of(Type type) {
   switch (type) {
     case Type::integer:
-    case Type::single_float: return 0;
+    case Type::single_float: return element_kind::integer;
     case Type::long_integer:
-    case Type::double_float: return 1;
-    case Type::reference: return 2;
-    case Type::character: return 4;
-    case Type::short_integer: return 5;
-    default: return 3;
+    case Type::double_float: return element_kind::wide;
+    case Type::reference: return element_kind::reference;
+    case Type::character: return element_kind::character;
+    case Type::short_integer: return element_kind::short_integer;
+    default: return element_kind::byte;
   }
 }
 
@@ -149,7 +148,9 @@ class Quickener {
     instruction_->small = static_cast<uint8_t>(field.type);
     instruction_->operand = field.is_volatile() ? 1 : 0;
     if (is_store()) return set_any_static;
-    return field.is_volatile() || kind_of(field.type) > 2 ? any_static : static_int + kind_of(field.type);
+    // Only the kinds up to references have operations of their own.
+    const int kind = element_kind_of(field.type);
+    return field.is_volatile() || kind > element_kind::reference ? any_static : static_int + kind;
   }
 
   Operation quicken_field(const Field& field) {
@@ -159,9 +160,9 @@ class Quickener {
       return is_store() ? set_volatile_field : volatile_field;
     }
     if (is_store())
-      return field.type == Type::boolean ? set_field_boolean : set_field_int + kind_of(field.type);
+      return field.type == Type::boolean ? set_field_boolean : set_field_int + element_kind_of(field.type);
     if (is_referent(field)) return referent;
-    const Operation operation = field_int + kind_of(field.type);
+    const Operation operation = field_int + element_kind_of(field.type);
     if (instruction_->small == follows_load && (operation == field_int || operation == field_reference)) {
       // The fused operation skips this instruction, which must still be known to have run.
       publish_operation(instruction_, operation);
@@ -242,7 +243,7 @@ class Quickener {
   Instruction* instruction_;
   Opcode opcode_;
   uint16_t index_;
-  bool is_lasting_ = true;
+  bool is_lasting_ = true;  // False if the next execution must come here again.
 };
 
 }  // namespace

@@ -166,6 +166,7 @@ Operation report_instruction(JavaThread& thread) {
   if (translation_of(*frame.method).at(frame.bci()) == frame.pc) events.before_instruction(thread);
   const Operation operation = operation_of(frame.pc);
   if (operation == call_empty_constructor) return call_direct;
+  // A fused operation, from load_load on, gives way to the first of its parts.
   if (operation < load_load) return operation;
   if (operation == store_load) return store;
   if (operation == increment_jump_back) return increment_small;

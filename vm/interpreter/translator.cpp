@@ -18,7 +18,7 @@ namespace {
 
 using enum Operation;
 
-// By distance from iadd, and from iaload or iastore.
+// By distance from iadd.
 // clang-format off
 constexpr Operation arithmetic_operations[] = {
     int_add, long_add, float_add, double_add, int_subtract, long_subtract, float_subtract, double_subtract,
@@ -27,18 +27,27 @@ constexpr Operation arithmetic_operations[] = {
     float_negate, double_negate, int_shift_left, long_shift_left, int_shift_right, long_shift_right,
     int_shift_unsigned, long_shift_unsigned, int_and, long_and, int_or, long_or, int_xor, long_xor};
 // clang-format on
-constexpr int element_kinds[] = {0, 1, 0, 1, 2, 3, 4, 5};
+// By distance from iaload, or from iastore.
+constexpr int element_kinds[] = {element_kind::integer,   element_kind::wide,         element_kind::integer,
+                                 element_kind::wide,      element_kind::reference,    element_kind::byte,
+                                 element_kind::character, element_kind::short_integer};
 
 // Generated code can run for thousands of instructions without a loop or a call.
 constexpr size_t instructions_per_poll = 512;
 
-// By the operand of newarray, which starts at 4.
+// By the operand of newarray (JVMS table 6.5.newarray-A).
+constexpr uint8_t first_new_array_type = 4;
 constexpr std::string_view new_array_types = "ZCFDBSIJ";
 
 // The member of `fused`'s family that stands where `operation` does between `first` and `last`.
 std::optional<Operation> counterpart(Operation operation, Operation first, Operation last, Operation fused) {
   if (operation < first || operation > last) return {};
   return fused + (static_cast<int>(operation) - static_cast<int>(first));
+}
+
+// The conditional branches stand in pairs of opposites.
+Operation negation_of(Operation branch) {
+  return if_zero_equal + ((static_cast<int>(branch) - static_cast<int>(if_zero_equal)) ^ 1);
 }
 
 std::optional<Operation> fuse_three(Operation first, Operation second, Operation third) {
@@ -80,7 +89,7 @@ class Translator {
     if (options.compile) emit(count_call);
     if (method_.is_synchronized()) emit(enter_synchronized);
     for (size_t count = 1; bci_ < bytecode_.size(); bci_ += instruction_length(bytecode_, bci_), ++count) {
-      if (count % instructions_per_poll == 0) emit(jump_back, 1);
+      if (count % instructions_per_poll == 0) emit(jump_back, 1);  // To the next cell, only for its poll.
       cell_by_bci_[bci_] = cells_.size();
       translate(opcode_at(bytecode_, bci_));
     }
@@ -123,10 +132,8 @@ class Translator {
   void translate_branch(std::optional<Operation> condition) {
     for_each_branch_target(bytecode_, bci_, [&](uint32_t target) {
       if (target > bci_) return emit_jump(condition.value_or(jump), target);
-      if (condition) {
-        emit(if_zero_equal + ((static_cast<int>(*condition) - static_cast<int>(if_zero_equal)) ^ 1),
-             options.compile ? 3 : 2);
-      }
+      // Its own cell, the jump's, and that of the loop's counter if there is a compiler to count for.
+      if (condition) emit(negation_of(*condition), options.compile ? 3 : 2);
       if (!options.compile) return emit_jump(jump_back, target);
       loops_.push_back(
           {static_cast<uint16_t>(target), static_cast<uint16_t>(bci_), static_cast<uint32_t>(cells_.size())});
@@ -239,7 +246,7 @@ class Translator {
       case Opcode::getstatic:
       case Opcode::putstatic: return emit_unresolved(1);
       case Opcode::newarray: {
-        const auto type = static_cast<Type>(new_array_types[bytecode_[bci_ + 1] - 4]);
+        const auto type = static_cast<Type>(new_array_types[bytecode_[bci_ + 1] - first_new_array_type]);
         return emit(Operation::new_array, static_cast<int32_t>(primitive_array_class(type)->id));
       }
       case Opcode::arraylength: return emit(array_length);

@@ -47,7 +47,7 @@ do_swap: std::swap(top[-1], top[-2]); NEXT(1);
 #define SHIFT(name, Int, Long, symbol) \
   INT_OPERATOR(name, Int, left symbol (right & 31)) \
   BINARY(long_##name, Long, pop<int32_t>(top), 1, left symbol (right & 63))
-#define REAL_OPERATOR(name, expression) \
+#define FLOAT_OPERATOR(name, expression) \
   BINARY(float_##name, float, pop<float>(top), 1, expression) \
   BINARY(double_##name, double, pop<double>(top), 1, expression)
 
@@ -60,11 +60,11 @@ INTEGER_OPERATOR(xor, left ^ right)
 SHIFT(shift_left, uint32_t, uint64_t, <<)
 SHIFT(shift_right, int32_t, int64_t, >>)
 SHIFT(shift_unsigned, uint32_t, uint64_t, >>)
-REAL_OPERATOR(add, left + right)
-REAL_OPERATOR(subtract, left - right)
-REAL_OPERATOR(multiply, left * right)
-REAL_OPERATOR(divide, left / right)
-REAL_OPERATOR(remainder, std::fmod(left, right))
+FLOAT_OPERATOR(add, left + right)
+FLOAT_OPERATOR(subtract, left - right)
+FLOAT_OPERATOR(multiply, left * right)
+FLOAT_OPERATOR(divide, left / right)
+FLOAT_OPERATOR(remainder, std::fmod(left, right))
 
 #define DIVISION(name, T, function) \
   do_##name: { \

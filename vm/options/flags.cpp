@@ -8,13 +8,14 @@
 #include "support/basics.hpp"
 #include "support/locks.hpp"
 #include "support/plain_text.hpp"
+#include "support/text.hpp"
 
 namespace fermata::vm {
 namespace {
 
 std::vector<Flag>& flags = immortal<std::vector<Flag>>();
-constinit Mutex<LockRank::flags>
-    flags_lock;  // Guards their values and origins. The list itself never changes.
+// Guards their values and origins. The list itself never changes.
+constinit Mutex<LockRank::flags> flags_lock;
 
 Flag* flag_named(std::string_view name) {
   const auto found = std::ranges::lower_bound(flags, name, std::less(), &Flag::name);
@@ -110,8 +111,7 @@ std::optional<Flag> find_flag(std::string_view name) {
 std::string flag_table() {
   std::string text = "[Global flags]\n";
   for (const Flag& flag : all_flags()) {
-    std::string value = as_text(flag.value);
-    std::ranges::replace(value, '\n', ' ');
+    const std::string value = replace_all(as_text(flag.value), '\n', ' ');
     text += fmt::format("{:>9} {:<40} = {:<30} {:>20} {}\n", flag.type, flag.name, value,
                         flag.is_writeable ? "{manageable}" : "{product}", describe_origin(flag));
   }

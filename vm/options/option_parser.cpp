@@ -195,7 +195,7 @@ bool starts_with_any(std::string_view option, std::string_view prefixes) {
 }
 
 // Options that change nothing here. False if HotSpot does not know it either.
-bool pass_over(OptionDraft& draft, const std::string& option) {
+bool skip_inert_option(OptionDraft& draft, const std::string& option) {
   if (starts_with_any(option, "-agentlib:jdwp -Xrun")) {
     throw StartupError{
         fmt::format("{} is not supported: Fermata has only a part of the JVMTI that debuggers need", option)};
@@ -246,7 +246,8 @@ bool apply(OptionDraft& draft, const std::string& option, FlagOrigin origin) {
   } else {
     return apply_size_option(draft, option) || apply_execution_mode(draft, option) ||
            apply_assertion_option(chosen, option) || apply_module_option(draft, option) ||
-           apply_agent_option(draft, option) || apply_log_option(draft, option) || pass_over(draft, option) ||
+           apply_agent_option(draft, option) || apply_log_option(draft, option) ||
+           skip_inert_option(draft, option) ||
            (take_prefix(rest, "-XX:") && apply_advanced_option(draft, rest, origin));
   }
   return true;
@@ -275,7 +276,7 @@ void convert_flags(OptionDraft& draft) {
   if (draft.aligns_direct_memory) draft.set_property("sun.nio.PageAlignDirectMemory", "true");
 }
 
-void finish(OptionDraft& draft) {
+void derive_settings(OptionDraft& draft) {
   Options& chosen = draft.options;
   convert_flags(draft);
   chosen.verification = draft.verifies_local    ? Verification::all
@@ -318,7 +319,8 @@ OptionDraft read_options(const std::string& java_home, const std::vector<std::st
   set_default_properties(draft);
   for (const auto& [option, origin] : all) {
     if (!starts_with_any(option, "-Djava.class.path= -Dsun.java.command= -Dsun.java.launcher")) {
-      draft.options.arguments.push_back(origin == FlagOrigin::flags_file ? option.substr(4) : option);
+      draft.options.arguments.push_back(
+          origin == FlagOrigin::flags_file ? option.substr(std::size("-XX:") - 1) : option);
     }
     if (apply(draft, option, origin) || ignores_all_unknown || ignore_unrecognized) continue;
     if (std::string_view flag = option; take_prefix(flag, "-XX:")) {
@@ -328,7 +330,7 @@ OptionDraft read_options(const std::string& java_home, const std::vector<std::st
     throw UnknownOption{{fmt::format("Unrecognized option: {}", option)}};
   }
   const std::vector<Flag> as_asked = describe_flags(draft);
-  finish(draft);
+  derive_settings(draft);
   draft.flags = describe_flags(draft);
   for (size_t index = 0; index < as_asked.size(); ++index) {
     if (draft.flags[index].value != as_asked[index].value) draft.flags[index].origin = FlagOrigin::ergonomic;

@@ -22,6 +22,7 @@ namespace {
 constexpr size_t file_size = 32 * kib;
 constexpr std::string_view folder_prefix = "/tmp/hsperfdata_";
 
+// The file starts with this, in the layout that the JDK's tools read. The entries follow.
 struct Header {
   uint8_t magic[4] = {0xca, 0xfe, 0xc0, 0xc0};
   uint8_t is_little_endian = std::endian::native == std::endian::little, major_version = 2, minor_version = 0;

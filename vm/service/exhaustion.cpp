@@ -45,8 +45,9 @@ void report_exhaustion(JavaThread& thread, std::string_view message, void (*clea
   }
   if (options.exit_on_out_of_memory) {
     print_at_once(fmt::format("Terminating due to java.lang.OutOfMemoryError: {}\n", message));
+    constexpr int out_of_memory_status = 3;  // HotSpot's, which scripts test for.
     clean_up();
-    _exit(3);
+    _exit(out_of_memory_status);
   }
 }
 

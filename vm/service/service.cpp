@@ -48,7 +48,7 @@ void dump_for_bean(JavaThread& thread, const std::string& path, bool collects_fi
   if (!outcome.succeeded) throw_new(thread, "java/io/IOException", outcome.message);
 }
 
-void finish(JavaThread& thread) {
+void shut_down(JavaThread& thread) {
   static std::atomic<bool> has_finished{false};  // Pairs with itself in another thread that halts.
   if (has_finished.exchange(true)) return;
   jvmti::end_agents(thread);
@@ -74,7 +74,7 @@ void prepare() {
   };
   events.full_collection = dump_heap_around_full_collection;
   events.dump_heap = dump_for_bean;
-  events.exiting = finish;
+  events.exiting = shut_down;
   jvmti::load_agents();
 }
 

@@ -1,5 +1,6 @@
-// The incubating foreign linker. The JDK decides which argument goes where, and hands the VM a picture of the
-// registers: to load and call for a downcall, or filled in by the VM for an upcall. Only for x86-64.
+// The incubating foreign linker. The JDK decides which argument goes where, and hands the VM a buffer that
+// stands for the registers: to load and call for a downcall, or filled in by the VM for an upcall. Only for
+// x86-64.
 #include <sys/mman.h>
 
 #include <cstring>
@@ -16,7 +17,7 @@ namespace {
 #ifdef __x86_64__
 constexpr bool is_supported = true;
 
-// A picture, as BufferLayout lays it out for the System V ABI:
+// The buffer, as BufferLayout lays it out for the System V ABI:
 //
 //   0 function | 8 bytes on the stack | 16 their address | 24 rdi, rsi, rdx, rcx, r8, r9, rax |
 //   80 xmm0 to xmm7 | 208 rax, rdx | 224 xmm0, xmm1 | 256 two x87 results, which the JDK never uses
@@ -48,7 +49,7 @@ asm(R"(
   .macro save register
     movq %\register, place(%rbx)
   .endm
-  .macro begin name
+  .macro prologue name
     .globl \name
     .hidden \name
     \name:
@@ -61,7 +62,7 @@ asm(R"(
     push %rbx
     .cfi_offset rbx, -24
   .endm
-  .macro finish
+  .macro epilogue
     mov -8(%rbp), %rbx
     leave
     .cfi_def_cfa rsp, 8
@@ -69,7 +70,7 @@ asm(R"(
     .cfi_endproc
   .endm
 
-  begin fermata_foreign_downcall
+  prologue fermata_foreign_downcall
   mov %rdi, %rbx
   mov 8(%rbx), %rcx
   sub %rcx, %rsp
@@ -80,10 +81,10 @@ asm(R"(
   each_argument load
   call *(%rbx)
   each_result save
-  finish
+  epilogue
 
   # The stub has put its own address into r10.
-  begin fermata_foreign_upcall
+  prologue fermata_foreign_upcall
   sub $296, %rsp
   mov %rsp, %rbx
   each_argument save
@@ -93,21 +94,21 @@ asm(R"(
   mov %rbx, %rsi
   call *24(%r10)
   each_result load
-  finish
+  epilogue
   .popsection
 )");
 #else
 constexpr bool is_supported = false;
 #endif
 
-constexpr int64_t picture_size = 288;
+constexpr int64_t buffer_size = 288;
 
-extern "C" [[gnu::weak]] void fermata_foreign_downcall(int64_t picture);
+extern "C" [[gnu::weak]] void fermata_foreign_downcall(int64_t buffer);
 extern "C" [[gnu::weak]] void fermata_foreign_upcall();
 
 void require_known_layout(JavaThread& thread, Handle layout) {
   static constinit KnownField<int64_t> size{"jdk/internal/foreign/abi/BufferLayout", "size"};
-  if (!is_supported || size.get(layout) != picture_size)
+  if (!is_supported || size.get(layout) != buffer_size)
     throw_new(thread, errors::unsupported_operation, "Fermata's foreign linker needs x86-64");
 }
 
@@ -117,9 +118,9 @@ int64_t generate_adapter(JavaThread& thread, Unused, Handle layout) {
   return reinterpret_cast<int64_t>(fermata_foreign_downcall);
 }
 
-void invoke_native(JavaThread& thread, int64_t adapter, int64_t picture) {
+void invoke_native(JavaThread& thread, int64_t adapter, int64_t buffer) {
   check_native_stack(thread);
-  call_foreign_code(thread, [&] { reinterpret_cast<decltype(&fermata_foreign_downcall)>(adapter)(picture); });
+  call_foreign_code(thread, [&] { reinterpret_cast<decltype(&fermata_foreign_downcall)>(adapter)(buffer); });
 }
 
 constexpr Builtin invoker_methods[] = {
@@ -147,19 +148,19 @@ struct UpcallStub {
   // lea r10, [the stub]; jmp [r10 + 16]
   std::array<uint8_t, 16> code{0x4c, 0x8d, 0x15, 0xf9, 0xff, 0xff, 0xff, 0x41, 0xff, 0x62, 0x10};
   void (*save_registers)() = fermata_foreign_upcall;
-  void (*call_java)(const UpcallStub&, int64_t picture);
+  void (*call_java)(const UpcallStub&, int64_t buffer);
   Object** target;  // A global reference to the method handle.
 };
 
 constexpr const char* upcall_handler = "jdk/internal/foreign/abi/ProgrammableUpcallHandler";
 
-void call_java(const UpcallStub& stub, int64_t picture) {
+void call_java(const UpcallStub& stub, int64_t buffer) {
   static constinit KnownMethod invoke{upcall_handler, "invoke", "(Ljava/lang/invoke/MethodHandle;J)V"};
   const bool is_foreign_thread = JavaThread::current == nullptr;
   void* env = nullptr;
   if (jni::java_vm.AttachCurrentThread(&env, nullptr) != JNI_OK) fatal("an upcall cannot attach its thread");
   jni::in_vm(static_cast<JNIEnv*>(env),
-             [&](JavaThread& thread) { invoke.call(thread, Handle(stub.target), picture); });
+             [&](JavaThread& thread) { invoke.call(thread, Handle(stub.target), buffer); });
   // C would go on with a result that was never computed.
   if (auto* jni = static_cast<JNIEnv*>(env); jni->ExceptionCheck()) {
     jni->ExceptionDescribe();

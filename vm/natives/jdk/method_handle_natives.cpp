@@ -25,8 +25,9 @@ bool is_field(Ref member_name) {
 }
 
 ReferenceKind kind_of(Ref member_name) {
+  constexpr int32_t kind_mask = 0xf;
   return static_cast<ReferenceKind>(
-      member_name_fields::flags.get(member_name) >> member_name_flags::kind_shift & 0xf);
+      member_name_fields::flags.get(member_name) >> member_name_flags::kind_shift & kind_mask);
 }
 
 bool is_polymorphic(Method* method) {

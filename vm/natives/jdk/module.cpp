@@ -20,7 +20,7 @@ namespace {
 constinit KnownField<Ref> module_name{"java/lang/Module", "name"};
 constinit KnownField<Ref> module_loader{"java/lang/Module", "loader"};
 
-Module* record_of(JavaThread& thread, Handle module) {
+Module* checked_module(JavaThread& thread, Handle module) {
   require_non_null(thread, module);
   Module* named = module_record.get(module);
   return named != nullptr ? named : &loader_of(module_loader.get(module))->unnamed_module;
@@ -94,8 +94,8 @@ void define_module(JavaThread& thread, Handle object, bool is_open, Handle versi
 
 // A null target stands for every unnamed module.
 void add_reads(JavaThread& thread, Handle from, Handle to) {
-  Module* reader = record_of(thread, from);
-  const Module* target = to.is_null() ? nullptr : record_of(thread, to);
+  Module* reader = checked_module(thread, from);
+  const Module* target = to.is_null() ? nullptr : checked_module(thread, to);
   const std::scoped_lock lock(metadata_lock);
   if (target == nullptr) {
     reader->reads_all_unnamed = true;
@@ -105,7 +105,7 @@ void add_reads(JavaThread& thread, Handle from, Handle to) {
 }
 
 void change_exports(JavaThread& thread, Handle from, Handle java_name, FunctionRef<void(Package&)> change) {
-  const Module* module = record_of(thread, from);
+  const Module* module = checked_module(thread, from);
   if (!module->is_named() || module->is_open) return;
   const std::string name = to_internal_name(java_name);
   {
@@ -119,7 +119,7 @@ void change_exports(JavaThread& thread, Handle from, Handle java_name, FunctionR
 }
 
 void add_exports(JavaThread& thread, Handle from, Handle name, Handle to) {
-  const uint64_t target = record_of(thread, to)->id;
+  const uint64_t target = checked_module(thread, to)->id;
   change_exports(thread, from, name, [&](Package& package) { package.exported_to.insert(target); });
 }
 

@@ -31,8 +31,8 @@ double from_c_library(JavaThread&, double value) {
 
 double power(JavaThread&, double base, double exponent) { return java_power(base, exponent); }
 
-template <typename Real>
-Real multiply_and_add(JavaThread&, Real left, Real right, Real addend) {
+template <typename Float>
+Float multiply_and_add(JavaThread&, Float left, Float right, Float addend) {
   return std::fma(left, right, addend);
 }
 

@@ -54,6 +54,7 @@ jint throw_throwable(JavaThread& thread, jthrowable throwable) {
 jint throw_with_message(JavaThread& thread, jclass klass, const char* message) {
   const Root text(thread, message != nullptr ? new_string(thread, message) : Ref());
   initialize_class(thread, class_of(klass));
+  // `entry` leaves it pending and answers 0, which is JNI_OK.
   throw_new(thread, class_of(klass), text);
 }
 

@@ -57,6 +57,7 @@ const char* member_class_name(JNIEnv* env, jclass klass, jint index) {
 jint modifiers_or_absent(const Member* member) { return member != nullptr ? member->flags : -1; }
 
 using VerifyClass = jboolean (*)(JNIEnv*, jclass, char* message, jint message_size, jint major_version);
+// What libverify returns.
 enum Verdict : jboolean { fails_verification, passes, out_of_memory, has_bad_format };
 
 // In the native state. Null if the JDK lacks it.

@@ -33,9 +33,9 @@ FlagReport report_on(JavaThread& thread, const Flag& flag) {
   } else if (const auto* text = std::get_if<std::string>(&flag.value)) {
     report.type = FlagReport::text_type;
     report.value.l = jni::new_local(thread, new_string(thread, *text));
-  } else if (const auto* real = std::get_if<double>(&flag.value)) {
+  } else if (const auto* number = std::get_if<double>(&flag.value)) {
     report.type = FlagReport::double_type;
-    report.value.d = *real;
+    report.value.d = *number;
   } else {
     const auto* small = std::get_if<int32_t>(&flag.value);
     report.type = FlagReport::long_type;

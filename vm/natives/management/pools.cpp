@@ -56,19 +56,19 @@ size_t initial_size_of(MemoryPool pool) {
 }
 
 // Global references, each set once. The accesses pair with the exchange in publish().
-using BeanCell = std::atomic<Object**>;
-constinit BeanCell pool_beans[pool_count], manager_beans[manager_count];
+using BeanReference = std::atomic<Object**>;
+constinit BeanReference pool_beans[pool_count], manager_beans[manager_count];
 
-Ref publish(BeanCell& cell, Ref bean) {
+Ref publish(BeanReference& published, Ref bean) {
   Object** reference = strong_global_references.add(bean);
   Object** earlier = nullptr;
-  if (!cell.compare_exchange_strong(earlier, reference)) strong_global_references.remove(reference);
-  return *cell.load();
+  if (!published.compare_exchange_strong(earlier, reference)) strong_global_references.remove(reference);
+  return *published.load();
 }
 
-size_t index_of(JavaThread& thread, std::span<const BeanCell> cells, jobject bean) {
-  for (size_t i = 0; i < cells.size(); ++i) {
-    if (cells[i] != nullptr && *cells[i] == jni::object_of(bean)) return i;
+size_t index_of(JavaThread& thread, std::span<const BeanReference> beans, jobject bean) {
+  for (size_t i = 0; i < beans.size(); ++i) {
+    if (beans[i] != nullptr && *beans[i] == jni::object_of(bean)) return i;
   }
   throw_new(thread, errors::illegal_argument, "not a memory pool or collector of this VM");
 }

@@ -10,8 +10,8 @@ namespace fermata::vm::management {
 
 struct LockedMonitor {
   Handle object;
-  int32_t
-      depth;  // The index in the stack of the frame that entered it; -1 for JNI or a frame that is left out.
+  // The index in the stack of the frame that entered it; -1 for JNI or a frame that is left out.
+  int32_t depth;
 };
 
 struct WaitTotals {

@@ -130,7 +130,8 @@ int64_t cpu_time_of(JavaThread& thread, Handle target, bool with_system_time) {
   int64_t time = read_clock(clock);
   // The low two bits of a Linux processor clock say what it counts, and 1 is user time. That is sampled at
   // timer ticks, so it may run ahead of the exact total.
-  if (!with_system_time) time = std::min(time, read_clock((clock & ~3) | 1));
+  constexpr clockid_t kind_mask = 3, user_time = 1;
+  if (!with_system_time) time = std::min(time, read_clock((clock & ~kind_mask) | user_time));
   // Look again, or the clock might be that of the next thread to use the record.
   return record_of(target) == record ? time : -1;
 }

@@ -62,7 +62,8 @@ Ref new_instance(JavaThread& thread, Class* klass) { return allocate(thread, kla
 
 Ref new_array(JavaThread& thread, Class* array_class, int32_t length) {
   if (length < 0) throw_new(thread, errors::negative_array_size, std::to_string(length));
-  if (length > INT32_MAX - 2) throw_out_of_memory(thread, "Requested array size exceeds VM limit");
+  constexpr int32_t longest_array = INT32_MAX - 2;  // As on HotSpot.
+  if (length > longest_array) throw_out_of_memory(thread, "Requested array size exceeds VM limit");
   const Ref array = allocate(thread, array_class, array_class->array_size(length));
   array->length = length;
   return array;

@@ -85,7 +85,8 @@ void copy_checking(JavaThread& thread, Handle from, int32_t from_index, Handle t
       throw_bad_element(thread, from->klass()->component, component);
     }
     set_element(to, to_index + done, element);
-    if (done % 32 == 31) thread.poll();
+    constexpr int32_t checks_per_poll = 32;
+    if ((done + 1) % checks_per_poll == 0) thread.poll();
   }
 }
 

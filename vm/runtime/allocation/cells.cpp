@@ -31,7 +31,11 @@ Object** new_cell(JavaThread& thread, ClassGroup* group, Handle value) {
         return cell;
       }
     }
-    const int32_t length = (8 << std::min<size_t>(array_count, 5)) - 2;
+    // Most groups need few cells, so the arrays start small and double. Each leaves room for its header.
+    constexpr size_t first_words = 8, most_doublings = 5,
+                     header_words = Object::elements_offset / sizeof(uint64_t);
+    const auto length =
+        static_cast<int32_t>((first_words << std::min(array_count, most_doublings)) - header_words);
     const Ref array = new_pinned_object(thread, core.object_array, core.object_array->array_size(length));
     array->length = length;
     const std::lock_guard lock(metadata_lock);

@@ -10,7 +10,8 @@
 namespace fermata::vm {
 namespace {
 
-// Takes a few microseconds at most in the running state.
+// Runs `work`, which goes through `length` characters outside the heap, in the blocked state if that would
+// take more than a few microseconds.
 template <typename Work>
 auto scan_text(JavaThread& thread, size_t length, Work work) {
   constexpr size_t longest_while_running = 2 * kib;

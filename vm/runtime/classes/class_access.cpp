@@ -54,7 +54,7 @@ bool lists_class(JavaThread& thread, const Pool& pool, std::span<const uint16_t>
 }
 
 bool is_reflection_accessor(const Class* klass) {
-  // MagicAccessorImpl extends Object.
+  // MagicAccessorImpl extends Object, so it is second in the list of any subclass's ancestors.
   const Class* ancestor = klass->display[1];
   return ancestor != nullptr && ancestor->loader->is_boot() &&
          ancestor->name == "jdk/internal/reflect/MagicAccessorImpl";

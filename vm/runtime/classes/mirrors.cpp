@@ -17,7 +17,7 @@ constinit KnownField<Ref> unnamed_module{"java/lang/ClassLoader", "unnamedModule
 }  // namespace
 
 std::unique_ptr<Class> new_class(JavaThread& thread, std::string name, Loader* loader, Module* module) {
-  auto klass = std::make_unique<Class>();
+  auto klass = std::make_unique<Class>();  // Its operator new takes from the class space, and may give null.
   if (klass == nullptr) throw_out_of_memory(thread, "Compressed class space");
   klass->name = std::move(name);
   klass->loader = loader;

@@ -8,7 +8,7 @@
 namespace fermata::vm {
 
 // Calls exactly `method`, without dispatch and without initializing its class. References in `arguments`
-// must be fresh: they become roots here, before any safepoint.
+// must have been read since the last safepoint: they become roots here, before any safepoint.
 Slot call_with_slots(JavaThread& thread, Method* method, std::span<const Slot> arguments);
 
 // Arguments are Handles, Refs, nullptr or primitives of the parameters' exact widths, the receiver first.

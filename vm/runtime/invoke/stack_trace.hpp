@@ -11,7 +11,8 @@ namespace fermata::vm {
 struct TraceEntry {
   Method* method;  // Never an obsolete copy.
   uint32_t bci;
-  // 0 in a class's first definition, which stays. Otherwise the source file and the line, looked up at once.
+  // 0 in a class's first definition, which stays. A later one may be freed, so its place is looked up at
+  // once: one more than the index in ClassHistory::source_files in the upper half, and the line in the lower.
   uint64_t place;
 
   static TraceEntry of(Method* running, uint32_t bci) {

@@ -7,7 +7,8 @@
 
 namespace fermata::vm {
 
-// Makes the java.lang.Thread of such a thread. A null group is "main"; a null name is "Thread-N".
+// Makes the java.lang.Thread of a thread that attach_current_thread has attached. A null group is "main"; a
+// null name is "Thread-N".
 void create_thread_object(JavaThread& thread, Handle group, const char* name, bool daemon);
 // Reports a pending exception as uncaught, releases monitors, wakes joiners and gives up the record.
 void detach_current_thread(JavaThread& thread);

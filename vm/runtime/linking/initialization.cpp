@@ -1,5 +1,5 @@
 // Class::state is also the futex on which threads wait for another's initialization. Its acquire loads pair
-// with the release store in finish().
+// with the release store in end_initialization().
 #include "runtime/linking/initialization.hpp"
 
 #include <fmt/core.h>
@@ -36,8 +36,9 @@ constinit KnownMethod error_with_message{"java/lang/ExceptionInInitializerError"
 // No constant has this index, so it is free for the failure of the class itself.
 constexpr uint64_t initialization_failure_key = 0;
 
-void finish(Class* klass, ClassState state) {
-  klass->initializer.store(nullptr, std::memory_order_relaxed);  // Pairs with the load in claim().
+void end_initialization(Class* klass, ClassState state) {
+  // Pairs with the load in claim_initialization().
+  klass->initializer.store(nullptr, std::memory_order_relaxed);
   // Sequentially consistent with the waiter's increment: either it sees this state, or we see it waiting.
   klass->state.store(state);
   if (klass->initialization_waiters.load() != 0) futex_wake(klass->state);
@@ -56,7 +57,7 @@ void finish(Class* klass, ClassState state) {
 }
 
 // False if there is nothing for this thread to do.
-bool claim(JavaThread& thread, Class* klass) {
+bool claim_initialization(JavaThread& thread, Class* klass) {
   for (;;) {
     uint32_t state = linked;
     if (klass->state.compare_exchange_strong(state, being_initialized, std::memory_order_acquire)) {
@@ -67,7 +68,7 @@ bool claim(JavaThread& thread, Class* klass) {
     if (state == erroneous) throw_erroneous(thread, klass);
     if (state == initialized || klass->initializer.load(std::memory_order_relaxed) == &thread) return false;
     const BlockedScope blocked(thread);
-    klass->initialization_waiters.fetch_add(1);  // Pairs with the load in finish().
+    klass->initialization_waiters.fetch_add(1);  // Pairs with the load in end_initialization().
     futex_wait(klass->state, being_initialized);
   }
 }
@@ -118,14 +119,14 @@ void remember_failure(JavaThread& thread, Class* klass, Handle failure) {
   link_records_of(klass).failures.emplace(initialization_failure_key, cell);
 }
 
-[[noreturn]] void fail(JavaThread& thread, Class* klass) {
+[[noreturn]] void fail_initialization(JavaThread& thread, Class* klass) {
   const Root failure(thread, take_pending_exception(thread));
   try {
     if (thread.object != nullptr) remember_failure(thread, klass, failure);
   } catch (const JavaException&) {
     take_pending_exception(thread);  // No stack or heap is left for it; the first failure matters more.
   }
-  finish(klass, erroneous);
+  end_initialization(klass, erroneous);
   if (is_instance_of(failure, "java/lang/Error")) throw_object(thread, failure);
   throw_object(thread, error_with_cause.construct(thread, failure));
 }
@@ -153,7 +154,7 @@ void initialize_class(JavaThread& thread, Class* klass) {
   check_native_stack(thread);
   link_class(thread, klass);
   await_agents(thread, klass);
-  if (!claim(thread, klass)) return;
+  if (!claim_initialization(thread, klass)) return;
   const Class* supertype = nullptr;
   bool has_begun = false;
   try {
@@ -168,12 +169,12 @@ void initialize_class(JavaThread& thread, Class* klass) {
     if (has_begun ||
         (supertype != nullptr && supertype->state.load(std::memory_order_acquire) == erroneous) ||
         !is_instance_of(thread.exceptions.pending, "java/lang/VirtualMachineError")) {
-      fail(thread, klass);
+      fail_initialization(thread, klass);
     }
-    finish(klass, linked);
+    end_initialization(klass, linked);
     throw;
   }
-  finish(klass, initialized);
+  end_initialization(klass, initialized);
 }
 
 Class* initialized_boot_class(JavaThread& thread, std::string_view name) {

@@ -197,6 +197,7 @@ void bind_member_name(Ref member_name, Class* referenced, Method* method, Refere
 }
 
 void bind_member_name(Ref member_name, Field* field, bool is_setter) {
+  // By the order of the four kinds of field access.
   const int kind =
       static_cast<int>(ReferenceKind::get_field) + (field->is_static() ? 1 : 0) + (is_setter ? 2 : 0);
   bind_member(
@@ -254,6 +255,8 @@ const LinkedCall* link_polymorphic_call(JavaThread& thread, const Pool& pool, ui
 
 const LinkedCall* link_call_site(JavaThread& thread, Method* caller, uint32_t bci, uint16_t index) {
   const Pool pool(*caller);
+  // Each invokedynamic is a call site of its own, even if it shares its constant. The 1 keeps the key apart
+  // from those of constants.
   const uint64_t key = pool.key((caller->index() + 1) << 16 | bci);
   return link_call(thread, pool.klass, key, [&](Handle appendix_box) {
     const Bootstrap site(thread, pool, index);

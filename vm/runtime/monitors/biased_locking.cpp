@@ -18,8 +18,7 @@
 namespace fermata::vm {
 namespace {
 
-constexpr uint32_t biased_tag = 2, one_level = 1 << 2, depth_mask = 0x3f << 2, epoch_shift = 8,
-                   epoch_mask = 3;
+constexpr uint32_t one_level = 1 << 2, depth_mask = 0x3f << 2, epoch_shift = 8, epoch_mask = 3;
 
 uint32_t owner_in(uint32_t word) { return word >> lock_owner_shift; }
 

@@ -7,7 +7,8 @@
 namespace fermata::vm {
 
 inline std::atomic_ref<uint32_t> lock_word_of(Object* object) { return std::atomic_ref(object->lock_word); }
-constexpr bool is_biased(uint32_t lock_word) { return (lock_word & 3) == 2; }
+constexpr uint32_t lock_tag_mask = 3, biased_tag = 2;
+constexpr bool is_biased(uint32_t lock_word) { return (lock_word & lock_tag_mask) == biased_tag; }
 // The thin lock word with the same owner and depth: 0 if the thread that has the bias does not hold it.
 uint32_t without_bias(uint32_t lock_word);
 

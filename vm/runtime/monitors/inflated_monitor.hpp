@@ -20,7 +20,7 @@ class alignas(64) InflatedMonitor {
     recursions_ = recursions;
   }
 
-  // A ExecutionStack::lock_id, or 0. Relaxed: outside a stop, a thread only ever looks for itself here.
+  // An ExecutionStack::lock_id, or 0. Relaxed: outside a stop, a thread only ever looks for itself here.
   uint32_t owner() const { return state_.load(std::memory_order_relaxed) >> 1; }
   // During a stop.
   bool is_idle() const { return owner() == 0 && users_.load(std::memory_order_relaxed) == 0; }

@@ -22,10 +22,10 @@
 namespace fermata::vm {
 namespace {
 
-constexpr uint32_t inflated_tag = 1;
+constexpr uint32_t inflated_tag = 1, index_shift = 2;
 constexpr size_t max_monitors = size_t{1} << 26;
-// In pauses. Each look at a held lock takes its cache line from the owner, so the looks are few and far
-// between.
+// Counted in spin_pause instructions. Each look at a held lock takes its cache line from the owner, so the
+// looks are few and far between.
 constexpr int spin_limit = 192, spins_between_looks = 32;
 
 struct MonitorTable {
@@ -38,7 +38,7 @@ struct MonitorTable {
 MonitorTable& table = immortal<MonitorTable>();
 
 bool is_inflated(uint32_t word) { return (word & inflated_tag) != 0; }
-InflatedMonitor& monitor_in(uint32_t word) { return (*table.records)[word >> 2]; }
+InflatedMonitor& monitor_in(uint32_t word) { return (*table.records)[word >> index_shift]; }
 uint32_t thin_form(uint32_t word) { return is_biased(word) ? without_bias(word) : word; }
 uint32_t owner_in(uint32_t word) {
   return is_inflated(word) ? monitor_in(word).owner() : thin_form(word) >> lock_owner_shift;
@@ -61,7 +61,7 @@ InflatedMonitor& inflate(Object* object) {
   InflatedMonitor& monitor = *new (&(*table.records)[index]) InflatedMonitor(object);
   do {
     monitor.inherit(thin_form(word) >> lock_owner_shift, (thin_form(word) & recursion_mask) / one_recursion);
-  } while (!lock_word_of(object).compare_exchange_weak(word, index << 2 | inflated_tag,
+  } while (!lock_word_of(object).compare_exchange_weak(word, index << index_shift | inflated_tag,
                                                        std::memory_order_acq_rel));
   return monitor;
 }

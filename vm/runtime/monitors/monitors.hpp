@@ -43,7 +43,7 @@ class MonitorScope {
 size_t unexamined_monitors();
 
 // During a stop.
-uint32_t monitor_owner_id(Object* object);  // A ExecutionStack::lock_id, or 0.
+uint32_t monitor_owner_id(Object* object);  // An ExecutionStack::lock_id, or 0.
 void deflate_some_monitors(size_t count);   // Looks at so many of the unexamined ones.
 void deflate_idle_monitors();               // For a collection, which must visit them all anyway.
 void visit_inflated_monitors(SlotVisitor visit);

@@ -24,7 +24,7 @@ struct Waiter {
 };
 
 struct RawMonitor {
-  static constexpr uint64_t live_tag = 0x6e6f4d776152;
+  static constexpr uint64_t live_tag = 0x6e6f4d776152;  // "RawMon"
 
   // Tells a monitor from a destroyed one, or from other memory. Its accesses pair with each other.
   std::atomic<uint64_t> tag{0};
@@ -42,7 +42,8 @@ struct RawMonitor {
       released.wait(guard, [&] { return depth == 0; });
       // Pairs with suspend_thread.
       if (thread == nullptr || !thread->waits.is_suspended) break;
-      // A suspended thread leaves the monitor and the wake-up to the next, and stops at the VM's door.
+      // A suspended thread leaves the monitor and the wake-up to the next, and is held on its way into the
+      // running state.
       released.notify_one();
       guard.unlock();
       static_cast<void>(jni::VmScope(*thread));

@@ -77,7 +77,7 @@ void check_supertypes(JavaThread& thread, const Class& klass, const ClassFile& n
   });
 }
 
-void verify_both(JavaThread& thread, Class& klass, const ClassFile& next) {
+void link_and_verify(JavaThread& thread, Class& klass, const ClassFile& next) {
   refusing_with(
       thread, [&] { link_class(thread, &klass); },
       [](Ref failure) {
@@ -136,7 +136,7 @@ std::unique_ptr<ClassFile> checked_replacement(JavaThread& thread, Class& klass,
   if (original) file->untransformed_bytes = std::move(*original);
   check_supertypes(thread, klass, *file);
   require_same_shape(*current, *file);
-  verify_both(thread, klass, *file);
+  link_and_verify(thread, klass, *file);
   charge_metaspace(thread, *file);
   return file;
 }

@@ -24,7 +24,7 @@ struct Breakpoint {
 
 struct WatchedMethod {
   std::vector<Breakpoint> breakpoints;
-  // These two keep the method: a global reference, and the file of an obsolete one.
+  // These two keep the method from being freed: a global reference, and the file of an obsolete one.
   Object** mirror = nullptr;
   std::shared_ptr<const ClassFile> file;
   bool was_never_compiled = false;

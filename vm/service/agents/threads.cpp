@@ -20,7 +20,7 @@ Handle named_thread(JavaThread& thread, jthread reference) {
   return checked_thread(thread, reference);
 }
 
-Handle living(Handle thread) {
+Handle require_alive(Handle thread) {
   require(record_of(thread) != nullptr, JVMTI_ERROR_THREAD_NOT_ALIVE);
   return thread;
 }
@@ -71,13 +71,13 @@ void suspend(JavaThread& thread, Environment& environment, jthread reference) {
   require_capability(capabilities_of(environment).can_suspend);
   const Handle target = checked_thread(thread, reference);
   if (suspend_thread(thread, target)) return;
-  living(target);
+  require_alive(target);
   throw Refusal{JVMTI_ERROR_THREAD_SUSPENDED};
 }
 
 void resume(JavaThread& thread, Environment& environment, jthread reference) {
   require_capability(capabilities_of(environment).can_suspend);
-  const Handle target = living(named_thread(thread, reference));
+  const Handle target = require_alive(named_thread(thread, reference));
   require(resume_thread(thread, target), JVMTI_ERROR_THREAD_NOT_SUSPENDED);
 }
 
@@ -123,7 +123,7 @@ Frames capture_frames(JavaThread& thread, Handle object, size_t limit = SIZE_MAX
 // A negative start counts from the oldest frame.
 void get_stack_trace(JavaThread& thread, Environment&, jthread reference, jint start, jint capacity,
                      jvmtiFrameInfo* buffer, jint* count) {
-  const Handle target = living(checked_thread(thread, reference));
+  const Handle target = require_alive(checked_thread(thread, reference));
   require(capacity >= 0, JVMTI_ERROR_ILLEGAL_ARGUMENT);
   require(buffer != nullptr && count != nullptr, JVMTI_ERROR_NULL_POINTER);
   const Frames frames = capture_frames(thread, target, start >= 0 ? size_t{1} + start + capacity : SIZE_MAX);
@@ -139,7 +139,7 @@ void get_frame_count(JavaThread& thread, Environment&, jthread target, jint* cou
 
 void get_frame_location(JavaThread& thread, Environment&, jthread reference, jint depth, jmethodID* method,
                         jlocation* location) {
-  const Handle target = living(checked_thread(thread, reference));
+  const Handle target = require_alive(checked_thread(thread, reference));
   require(depth >= 0, JVMTI_ERROR_ILLEGAL_ARGUMENT);
   const Frames frames = capture_frames(thread, target, size_t{1} + depth);
   require(depth < std::ssize(frames), JVMTI_ERROR_NO_MORE_FRAMES);

@@ -40,7 +40,8 @@ class Transformation {
       : thread_(thread), definition_(definition), redefined_(redefined), bytes_(bytes) {}
 
   Untransformed run(bool is_retransformation) {
-    // Those that can retransform go last. Within each kind, the order of loading stays.
+    // Those that can retransform go last. Within each kind, the order of loading stays. There is no list to
+    // partition: any agent's callback may change who listens.
     for (const bool can_retransform : {false, true}) {
       if (is_retransformation && !can_retransform) continue;
       for_each_recipient(thread_, JVMTI_EVENT_CLASS_FILE_LOAD_HOOK, [&](const Recipient& recipient) {

@@ -48,8 +48,9 @@ void report(const Crash& crash) {
 
 void handle_crash(int number, siginfo_t* signal, void* context) {
   if (reporter != gettid() && pass_to_host(number, signal, context)) return;
-  if (getpid() != vm_process) die();
+  if (getpid() != vm_process) die();  // A child that C code has forked must not remove the VM's files.
   if (pid_t first = 0; !reporter.compare_exchange_strong(first, gettid())) {
+    // Another thread's report ends the process. The reporter itself is here for a fault within its report.
     while (first != gettid()) pause();
     CrashWriter::abandon_attempt();
     die();

@@ -1,5 +1,5 @@
 // Nothing is stopped for a report, since the thread that crashed may be the one that a stop would wait for.
-// So every read here may race, and each part is an attempt.
+// So every read here may race, and each part runs under CrashWriter::attempt, which survives a fault.
 #include "service/crash/report.hpp"
 
 #include <cxxabi.h>

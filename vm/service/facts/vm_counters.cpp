@@ -29,9 +29,9 @@ class Sample {
  public:
   template <typename Number>
   void set(std::string_view prefix, std::string_view name, Unit unit, Number value) {
-    if (next_ == cells.size())
-      cells.push_back(counters::add_number(fmt::format("{}.{}", prefix, name), unit, Variability::variable));
-    *cells[next_++] = static_cast<int64_t>(value);
+    if (next_ == values.size())
+      values.push_back(counters::add_number(fmt::format("{}.{}", prefix, name), unit, Variability::variable));
+    *values[next_++] = static_cast<int64_t>(value);
   }
 
   void set_space(std::string_view prefix, const SpaceUsage& space) {
@@ -54,7 +54,7 @@ class Sample {
 
  private:
   static inline Mutex<LockRank::counter_sampling> lock;
-  static inline std::vector<int64_t*>& cells = immortal<std::vector<int64_t*>>();
+  static inline std::vector<int64_t*>& values = immortal<std::vector<int64_t*>>();
 
   std::lock_guard<decltype(lock)> guard_{lock};
   size_t next_ = 0;

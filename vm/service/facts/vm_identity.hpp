@@ -9,7 +9,7 @@ namespace fermata::vm::service {
 
 // Empty if it was not set at start-up.
 std::string initial_property(std::string_view name);
-// With spaces between them.
+// The VM's options, with spaces between them.
 std::string vm_arguments();
 // Of the class library, once that has started.
 std::string java_version(JavaThread& thread);

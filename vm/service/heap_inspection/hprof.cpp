@@ -40,6 +40,7 @@ using Id = uint64_t;
 constexpr uint32_t empty_trace = 1, no_frame = UINT32_MAX;
 constexpr size_t segment_size = mib;
 
+// HPROF numbers its types as the descriptors' letters stand here: 2 for an object, and 4 to 11 for the rest.
 uint8_t code_of(Type type) {
   constexpr std::string_view by_code = "  L ZCFDBSIJ";
   return static_cast<uint8_t>(by_code.find(static_cast<char>(type)));

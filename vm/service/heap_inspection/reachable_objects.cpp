@@ -28,7 +28,7 @@ class Search {
     }
   }
 
-  void finish(FunctionRef<void(Object*)> visit) {
+  void visit_all_reached(FunctionRef<void(Object*)> visit) {
     while (!pending_.empty()) {
       Object* object = pending_.back();
       pending_.pop_back();
@@ -92,7 +92,7 @@ class Search {
 void for_each_reachable_object(FunctionRef<void(Object*)> visit) {
   Search search;
   search.reach_roots();
-  search.finish(visit);
+  search.visit_all_reached(visit);
 }
 
 }  // namespace fermata::vm::service
