@@ -3,6 +3,8 @@ find_package(Zydis REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(ffi REQUIRED IMPORTED_TARGET libffi)
 pkg_check_modules(deflate REQUIRED IMPORTED_TARGET libdeflate)
+pkg_check_modules(gmp REQUIRED IMPORTED_TARGET gmp)
+pkg_check_modules(isal REQUIRED IMPORTED_TARGET libisal)
 find_path(FERMATA_JDK include/jni.h REQUIRED NO_DEFAULT_PATH DOC "The JDK 17 to build and test with"
           PATHS /usr/lib/jvm/java-17-openjdk-amd64 /usr/lib/jvm/java-17-openjdk-arm64 ENV JAVA_HOME)
 
@@ -43,6 +45,10 @@ set_source_files_properties(options/option_parser.cpp options/system_properties.
 # Compiled code reads the VM's own structures. GCC and Clang support offsetof for all that have no virtual base.
 target_compile_options(fermata_vm_jit PRIVATE -Wno-invalid-offsetof)
 target_link_libraries(fermata_vm_jit PUBLIC Zydis::Zydis)
+
+# GMP is under the LGPL, so it must stay a shared library that a user can replace.
+target_link_libraries(fermata_vm_jit PUBLIC PkgConfig::gmp)
+target_link_libraries(fermata_vm_natives PUBLIC PkgConfig::isal)
 
 # These loops are written for the vectorizer.
 set_source_files_properties(jit/routines/arrays.cpp jit/routines/strings.cpp PROPERTIES COMPILE_OPTIONS

@@ -1,5 +1,6 @@
-// BigInteger's schoolbook multiplication in 64-bit limbs, and SHA-256 by the processor's instructions.
+// BigInteger's multiplication of small numbers by GMP, and SHA-256 by the processor's instructions.
 #include <cpuid.h>
+#include <gmp.h>
 #include <immintrin.h>
 
 #include <algorithm>
@@ -10,7 +11,8 @@
 namespace fermata::vm::jit {
 namespace {
 
-// BigInteger squares up to 128 digits this way, which takes about two microseconds.
+// BigInteger splits larger numbers before it squares them. GMP takes up to two microseconds for these, which
+// is as long as a routine may go without a poll, and needs no memory beyond the stack.
 constexpr size_t most_digits = 128, most_limbs = most_digits / 2;
 
 // BigInteger's 32-bit digits begin with the most significant, and limbs with the least.
@@ -21,19 +23,13 @@ std::span<const uint64_t> to_limbs(const uint32_t* digits, size_t count, std::sp
   return limbs.first(used);
 }
 
-[[gnu::target("bmi2")]] void multiply_limbs(std::span<const uint64_t> left, std::span<const uint64_t> right,
-                                            uint64_t* product) {
-  std::fill_n(product, right.size(), 0);
-  for (const uint64_t factor : left) {
-    uint64_t carry = 0;
-#pragma GCC unroll 4
-    for (size_t index = 0; index < right.size(); ++index) {
-      const unsigned __int128 sum =
-          static_cast<unsigned __int128>(factor) * right[index] + product[index] + carry;
-      product[index] = static_cast<uint64_t>(sum);
-      carry = sum >> 64;
-    }
-    product++ [right.size()] = carry;
+// GMP wants the longer factor first, and has a faster way for squares.
+void multiply_limbs(std::span<const mp_limb_t> left, std::span<const mp_limb_t> right, mp_limb_t* product) {
+  if (left.size() < right.size()) std::swap(left, right);
+  if (std::ranges::equal(left, right)) {
+    mpn_sqr(product, left.data(), std::ssize(left));
+  } else {
+    mpn_mul(product, left.data(), std::ssize(left), right.data(), std::ssize(right));
   }
 }
 
@@ -88,6 +84,9 @@ constexpr std::array<uint32_t, 64> round_constants = [] {
   return constants;
 }();
 
+// This is not OpenSSL's, because loading libcrypto would add more than a millisecond to every start, for the
+// same instructions.
+//
 // The instructions keep the words a, b, e and f in one register and the rest in another.
 [[gnu::target("sha,sse4.1")]] void hash_block(int32_t* state, const char* block) {
   const __m128i first_before = _mm_set_epi32(state[0], state[1], state[4], state[5]),

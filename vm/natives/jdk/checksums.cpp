@@ -1,7 +1,8 @@
-// The checksums of java.util.zip. The JDK has checked the ranges.
+// The checksums of java.util.zip, by libdeflate and ISA-L. The JDK has checked the ranges.
+//
+// read_memory gives the libraries a short piece at a time, or else lets them run in the blocked state.
+#include <isa-l/crc.h>
 #include <libdeflate.h>
-
-#include <cstring>
 
 #include "natives/builtin.hpp"
 #include "natives/raw_memory.hpp"
@@ -35,14 +36,10 @@ int32_t of_buffer(JavaThread& thread, int32_t sum, int64_t address, int32_t firs
   return of_memory<update>(thread, sum, {{}, address + first}, takes_end ? limit - first : limit);
 }
 
-[[gnu::target("sse4.2")]] uint32_t castagnoli(uint32_t sum, const void* start, size_t size) {
-  const auto* next = static_cast<const uint8_t*>(start);
-  for (uint64_t word = 0; size >= sizeof word; size -= sizeof word, next += sizeof word) {
-    std::memcpy(&word, next, sizeof word);
-    sum = __builtin_ia32_crc32di(sum, word);
-  }
-  for (; size > 0; --size) sum = __builtin_ia32_crc32qi(sum, *next++);
-  return sum;
+// ISA-L names CRC-32C after iSCSI. It only reads the bytes, and like the JDK's method it leaves the
+// inversions of the sum to its caller. A Java range is never longer than an int.
+uint32_t crc32c(uint32_t sum, const void* start, size_t size) {
+  return crc32_iscsi(static_cast<unsigned char*>(const_cast<void*>(start)), static_cast<int>(size), sum);
 }
 
 constexpr Builtin crc32_methods[] = {
@@ -57,18 +54,16 @@ constexpr Builtin adler32_methods[] = {
     builtin<of_buffer<libdeflate_adler32>>("updateByteBuffer"),
 };
 
-// These replace bytecode, which a processor without the instruction keeps.
+// These replace bytecode, so they need their descriptors.
 constexpr Builtin crc32c_methods[] = {
-    builtin<of_array<castagnoli, true>>("updateBytes(I[BII)I"),
-    builtin<of_buffer<castagnoli, true>>("updateDirectByteBuffer(IJII)I"),
+    builtin<of_array<crc32c, true>>("updateBytes(I[BII)I"),
+    builtin<of_buffer<crc32c, true>>("updateDirectByteBuffer(IJII)I"),
 };
 
 }  // namespace
 
 extern const BuiltinClass crc32_builtins{"java/util/zip/CRC32", crc32_methods};
 extern const BuiltinClass adler32_builtins{"java/util/zip/Adler32", adler32_methods};
-extern const BuiltinClass crc32c_builtins{
-    "java/util/zip/CRC32C",
-    std::span(crc32c_methods).first(__builtin_cpu_supports("sse4.2") ? std::size(crc32c_methods) : 0)};
+extern const BuiltinClass crc32c_builtins{"java/util/zip/CRC32C", crc32c_methods};
 
 }  // namespace fermata::vm
