@@ -15,8 +15,10 @@ constexpr std::string_view syntaxes[] = {"", "[-all] [-gz=LEVEL] [-overwrite] <f
                                          "[what=SELECTIONS] [output=NAME] [disable]"};
 
 void try_line(std::string_view text, std::string_view syntax) {
+  std::optional<std::vector<std::string>> parsed = vm::split_words(text);
+  if (!parsed) return;
   try {
-    std::vector<std::string> words = split_command(text);
+    std::vector<std::string>& words = *parsed;
     if (!words.empty()) words.erase(words.begin());
     const CommandLine line(syntax, words);
     const int level = parse_gzip_level(line.value("-gz"));
