@@ -12,17 +12,17 @@ const Site& CompiledMethod::site_at(const uint8_t* return_address) const {
   return *site;
 }
 
-// A doomed frame keeps its true return address in its spare word.
+// A frame that is marked for deoptimization keeps its true return address in its spare word.
 CompiledFrame::CompiledFrame(const uint8_t** return_slot, Slot* registers)
     : return_slot_(return_slot), registers_(registers) {
-  const uint8_t* address = return_slot[is_doomed() ? 1 : 0];
+  const uint8_t* address = return_slot[is_marked_for_deoptimization() ? 1 : 0];
   if (address == code_space.segment_end) return;
   code_ = code_space.method_at(address - 1);
   site_ = &code_->site_at(address);
 }
 
-void CompiledFrame::doom() const {
-  if (is_doomed()) return;
+void CompiledFrame::mark_for_deoptimization() const {
+  if (is_marked_for_deoptimization()) return;
   return_slot_[1] = std::exchange(return_slot_[0], code_space.deoptimize);
 }
 

@@ -90,7 +90,7 @@ struct CodeSpace {
   size_t size = 0;
   CompiledMethod** methods = nullptr;    // One for each granule.
   const uint8_t* segment_end = nullptr;  // What the oldest frame of a segment returns to.
-  const uint8_t* deoptimize = nullptr;   // What a doomed frame's callee returns to.
+  const uint8_t* deoptimize = nullptr;   // What the callee of a marked frame returns to.
 
   CompiledMethod* method_at(const uint8_t* address) const {
     const size_t offset = address - start;
@@ -137,9 +137,9 @@ class CompiledFrame {
   Slot value_at(Location location) const;
   void visit_references(SlotVisitor visit) const;
 
-  // A doomed frame goes on in the interpreter when control comes back to it.
-  bool is_doomed() const { return *return_slot_ == code_space.deoptimize; }
-  void doom() const;
+  // A marked frame goes on in the interpreter when control comes back to it.
+  bool is_marked_for_deoptimization() const { return *return_slot_ == code_space.deoptimize; }
+  void mark_for_deoptimization() const;
 
  private:
   CompiledFrame(const uint8_t** return_slot, Slot* registers);
@@ -173,7 +173,7 @@ class Compiler {
   virtual void note_subclass(JavaThread& thread, std::span<const SubclassFact* const> established) = 0;
   virtual void note_new_target(JavaThread& thread, Ref call_site) = 0;
 
-  // Discards all code and dooms every compiled frame. Nothing is compiled until `change` has returned.
+  // Discards all code and deoptimizes every compiled frame. Nothing is compiled until `change` has returned.
   virtual void without_compiled_code(JavaThread& thread, FunctionRef<void()> change) = 0;
 
   // During a stop. Code is discarded if `update` clears one of its objects.

@@ -27,7 +27,7 @@ bool open_reserved_stack(JavaThread& thread) {
   if (Frame* interpreted = outermost->interpreted_frame()) {
     give_to(thread, *interpreted);
   } else {
-    outermost->compiled_frame().doom();
+    outermost->compiled_frame().mark_for_deoptimization();
     thread.stack.reserved_zone_user = outermost->compiled_frame().return_slot();
   }
   thread.stack.limit += reserved_java_bytes / sizeof(Slot);

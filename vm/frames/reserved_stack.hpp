@@ -2,8 +2,8 @@
 //
 // Nothing is checked until a stack overflows. If an annotated method is then active, both of the thread's
 // limits move into a reserved zone, and the outermost such frame gets the flag uses_reserved_stack. A
-// compiled frame is doomed, and gets the flag once it is rebuilt. When that frame ends the limits move back,
-// and if it returns, it throws the StackOverflowError that was put off.
+// compiled frame is deoptimized, and gets the flag once it is rebuilt. When that frame ends the limits move
+// back, and if it returns, it throws the StackOverflowError that was put off.
 #pragma once
 
 #include "threads/java_thread.hpp"

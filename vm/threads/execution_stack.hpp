@@ -33,7 +33,7 @@ struct ExecutionStack {
   Frame* top_frame = nullptr;
   Slot* limit = nullptr;  // Frames that end beyond it overflow. A reserve follows.
   uint32_t lock_id = 0;   // Names the owner in lock words; never 0.
-  // Set while the thread stands still, together with dooming its compiled frames.
+  // Set while the thread stands still, together with deoptimizing its compiled frames.
   bool must_interpret = false;
   // Relaxed, since stops order the frames themselves. The thread's stores pair with the collector's exchange.
   std::atomic<StackState> state{StackState::changing};

@@ -67,17 +67,17 @@ public class Shapes {
     return sum;
   }
 
-  // has: ^loop .*load.i32
-  // lacks: fence #1
+  // has: ^loop .*load.i32 I #[0-9]+ sequential
   void testVolatileLoad() {
     while (flag == 1) {}
   }
 
-  // has: fence #1
+  // has: store I #[0-9]+ sequential
   void testVolatileStore() { flag = 2; }
 
-  // has: ^loop .*load.i32
-  // lacks: call|fence #1
+  // has: ^loop .*load.i32 I acquire
+  // has: store I release
+  // lacks: call|sequential
   void testAcquireAndRelease() {
     while ((int) FIELD.getAcquire(this) == 1) {}
     FIELD.setRelease(this, 2);
@@ -87,7 +87,7 @@ public class Shapes {
   // lacks: call
   boolean testCompareAndSet() { return FIELD.compareAndSet(this, 2, 2); }
 
-  // has: finish 5
+  // has: return 5
   // lacks: load
   int testStoreThenLoad() {
     field = 5;
@@ -98,10 +98,10 @@ public class Shapes {
   // lacks: call
   static int testLambda(int x) { return ADD.applyAsInt(x, 3); }
 
-  // has: finish 100
+  // has: return 100
   static int testConstantArray() { return NUMBERS.length; }
 
-  // has: finish 7
+  // has: return 7
   // lacks: exactly
   static int testHierarchy(Plain plain) { return plain.get(); }
 
@@ -116,7 +116,7 @@ public class Shapes {
   // lacks: divide
   static long testDivision(long x) { return x / 10; }
 
-  // has: store L .* without barrier
+  // has: store L #[0-9]+ without barrier
   static Shapes testFreshObject(Object value) {
     Shapes made = new Shapes();
     made.reference = value;

@@ -36,8 +36,8 @@ inline bool is_displacement(const Node* index) {
   return index->is_constant() && index->value > -limit && index->value < limit;
 }
 
-// The result lives as long as the graph. Only a pure node or a load may get the register of one of its
-// inputs.
+// The result lives as long as the graph. Only a pure node, a load or a rejoin may get the register of one
+// of its inputs.
 Allocation allocate_registers(Graph& graph);
 
 }  // namespace fermata::vm::jit

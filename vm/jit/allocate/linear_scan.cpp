@@ -18,6 +18,7 @@ namespace {
 bool needs_register(const Node& node, size_t input) {
   const Node* value = node.inputs[input];
   switch (node.op) {
+    case Op::address:
     case Op::load:
     case Op::store:
     case Op::exchange:
@@ -27,9 +28,10 @@ bool needs_register(const Node& node, size_t input) {
              (input == 1 ? !is_displacement(value) : node.op == Op::store && !is_immediate(value));
     case Op::test:
     case Op::guard:
-    case Op::branch: return node.condition >= Condition::instance;
+    case Op::branch:
+    case Op::slow_path_if: return is_type_test(node.condition);
     case Op::class_of:
-    case Op::new_array:
+
     case Op::lock:
     case Op::unlock:
     case Op::table_switch: return true;
@@ -39,11 +41,12 @@ bool needs_register(const Node& node, size_t input) {
 
 struct State {
   std::array<const Node*, register_count> registers{};
-  Bits spilled;
+  BitSet spilled;
 
   Register find(const Node* value) const { return std::ranges::find(registers, value) - registers.begin(); }
   Place place_of(const Node* value) const {
-    return {value, value->is_constant() ? no_register : find(value)};
+    if (value->is(trait::floating)) return {value, value->op == Op::thread ? thread_register : no_register};
+    return {value, value->is_temporary() ? first_scratch : find(value)};
   }
   uint32_t free_registers(Kind kind) const {
     uint32_t free = registers_for(kind);
@@ -63,13 +66,13 @@ class LinearScan {
         entries_(graph.blocks.size()),
         exits_(graph.blocks.size()),
         ever_spilled_(count_),
-        wishes_(count_),
+        hints_(count_),
         last_use_(count_) {
     result_.blocks.resize(graph.blocks.size());
   }
 
   Allocation run() {
-    find_wishes();
+    find_hints();
     for (const Block* block : graph_.blocks) {
       block_ = block;
       enter_block();
@@ -86,28 +89,34 @@ class LinearScan {
 
  private:
   // The register that would save a move: that of a phi which the value flows into, or a fixed one.
-  struct Wish {
+  struct Hint {
     const Node* phi = nullptr;
     Register fixed = no_register;
   };
 
   const Node* value_with(size_t id) const { return liveness_.values[id].node; }
 
-  void find_wishes() {
+  void find_hints() {
+    std::vector<const Node*> rejoins;
     for (const Block* block : std::views::reverse(graph_.blocks)) {
       for (const Node* node : std::views::reverse(block->nodes)) {
+        if (node->op == Op::rejoin && is_value(node)) rejoins.push_back(node);
         for (size_t slot = 0; node->is(trait::calls) && node->op != Op::call_routine &&
                               slot < std::min(node->inputs.size(), argument_registers.size());
              ++slot) {
-          if (is_value(node->inputs[slot])) wishes_[node->inputs[slot]->id].fixed = argument_registers[slot];
+          if (is_value(node->inputs[slot])) hints_[node->inputs[slot]->id].fixed = argument_registers[slot];
         }
       }
       for (const Node* phi : block->phis) {
         for (const Node* input : phi->inputs | std::views::filter(is_value)) {
-          if (wishes_[input->id].phi == nullptr || (block->is_loop_header() && input == phi->inputs[1]))
-            wishes_[input->id].phi = phi;
+          if (hints_[input->id].phi == nullptr || (block->is_loop_header() && input == phi->inputs[1]))
+            hints_[input->id].phi = phi;
         }
       }
+    }
+    // A rejoin takes over the register of its fast value, so that is where the choice is made.
+    for (const Node* rejoin : rejoins) {
+      if (is_value(rejoin->inputs[0])) hints_[rejoin->inputs[0]->id] = hints_[rejoin->id];
     }
   }
 
@@ -116,18 +125,18 @@ class LinearScan {
     const auto is_free = [&](Register reg) { return reg != no_register && (free >> reg & 1) != 0; };
     if (value->is_constant()) return 31 - std::countl_zero(free);
     constexpr int longest_chain = 4;
-    const Node* phi = wishes_[value->id].phi;
-    for (int links = 0; phi != nullptr && links < longest_chain; ++links, phi = wishes_[phi->id].phi) {
+    const Node* phi = hints_[value->id].phi;
+    for (int links = 0; phi != nullptr && links < longest_chain; ++links, phi = hints_[phi->id].phi) {
       if (const Register reg = entries_[phi->block->index].find(phi); is_free(reg)) return reg;
     }
     // Or where an earlier path leaves its input to the same phi.
-    for (size_t path = 0; (phi = wishes_[value->id].phi) != nullptr && path < phi->inputs.size(); ++path) {
+    for (size_t path = 0; (phi = hints_[value->id].phi) != nullptr && path < phi->inputs.size(); ++path) {
       if (const Register reg = exits_[phi->block->predecessors[path]->index].place_of(phi->inputs[path]).reg;
           is_free(reg))
         return reg;
     }
-    if (is_free(wishes_[value->id].fixed)) return wishes_[value->id].fixed;
-    // The argument registers have the low numbers, and are left for those who wish for them.
+    if (is_free(hints_[value->id].fixed)) return hints_[value->id].fixed;
+    // The argument registers have the low numbers, and are left for values that are hinted at them.
     return is_free(otherwise) ? otherwise : 31 - std::countl_zero(free);
   }
 
@@ -160,7 +169,7 @@ class LinearScan {
     return victim;
   }
 
-  void keep_only(const Bits& live) {
+  void keep_only(const BitSet& live) {
     for (const Node*& value : state_.registers) {
       if (value != nullptr && !live.contains(value->id)) value = nullptr;
     }
@@ -168,9 +177,9 @@ class LinearScan {
   }
 
   void enter_block() {
-    const Bits& live = liveness_.blocks[block_->index].live_in;
+    const BitSet& live = liveness_.blocks[block_->index].live_in;
     if (block_->predecessors.empty()) {
-      state_.spilled = Bits(count_);
+      state_.spilled = BitSet(count_);
       return;
     }
     // The path with the most in registers has had no call, and so is the one worth sparing the moves.
@@ -204,7 +213,7 @@ class LinearScan {
     }
     std::vector<std::pair<uint64_t, const Node*>> invariants;
     std::array<int, 2> room = liveness_.pressure_in(loop);
-    room = {std::popcount(general_registers) - room[0], std::popcount(real_registers) - room[1]};
+    room = {std::popcount(general_registers) - room[0], std::popcount(float_registers) - room[1]};
     liveness_.blocks[loop.header->index].live_in.for_each([&](size_t id) {
       invariants.emplace_back(liveness_.weight_in(loop, value_with(id)), value_with(id));
     });
@@ -215,7 +224,7 @@ class LinearScan {
     for (const auto& [weight, value] : invariants) {
       const Register reg = state_.find(value);
       const bool stays =
-          room[is_real(value->kind) ? 1 : 0]++ >= 0 && !always_calls && (weight != 0 || !calls);
+          room[is_float(value->kind) ? 1 : 0]++ >= 0 && !always_calls && (weight != 0 || !calls);
       if (calls || !stays) mark_spilled(value);
       if (!stays && reg != no_register) state_.registers[reg] = nullptr;
       if (stays && reg == no_register && weight != 0) wanted.push_back(value);
@@ -318,10 +327,11 @@ class LinearScan {
   }
 
   Register result_register(const Node* node, std::span<const Place> inputs) {
-    if (node->op == Op::parameter && !is_real(node->kind) &&
+    if (node->op == Op::parameter && !is_float(node->kind) &&
         static_cast<size_t>(node->value) < argument_registers.size()) {
       return argument_registers[node->value];
     }
+    if (node->op == Op::rejoin && inputs[0].is_register() && dies(inputs[0].value)) return inputs[0].reg;
     if (node->state != nullptr || !(node->is(trait::pure) || node->op == Op::load))
       return take_register(node);
     // An input that is evicted to make room is still in its register when the node reads it.
@@ -339,6 +349,7 @@ class LinearScan {
     Step step{node, {}, graph_.keep(places_), {}, no_register};
     if (node->is(trait::calls)) clear_registers_for_call(node);
     if (is_value(node)) step.result = result_register(node, step.inputs);
+    if (node->is_temporary()) step.result = first_scratch;
     if (node->state != nullptr) step.live = snapshot(node);
     step.moves = graph_.keep(moves_);
     for_each_use(node, [&](const Node* value) { release_if_dead(value); });
@@ -360,7 +371,7 @@ class LinearScan {
       if (is_phi(value_with(id)) || !exit.spilled.contains(id))
         moves.push_back({{value_with(id)}, source_of(value_with(id))});
     });
-    result_.blocks[from->index].exit_moves = in_sequence(std::move(moves));
+    result_.blocks[from->index].exit_moves = sequence_parallel_moves(std::move(moves));
   }
 
   // Values whose extents are apart share a word. The first word is the spare one.
@@ -388,8 +399,8 @@ class LinearScan {
   const Liveness liveness_;
   const size_t count_;
   std::vector<State> entries_, exits_;
-  Bits ever_spilled_;
-  std::vector<Wish> wishes_;
+  BitSet ever_spilled_;
+  std::vector<Hint> hints_;
   std::vector<uint32_t> last_use_;  // In the current block.
   Allocation result_;
 

@@ -51,14 +51,14 @@ void Liveness::number_values(const Graph& graph) {
       if (is_value(node)) define(node, position);
       ++position;
     }
-    blocks.push_back({first, position - 1, Bits(), Bits()});
+    blocks.push_back({first, position - 1, BitSet(), BitSet()});
   }
 }
 
 // One pass backwards, and then what is live at a loop's header is live throughout the loop.
 void Liveness::find_live_sets(const Graph& graph) {
   for (const Block* block : std::views::reverse(graph.blocks)) {
-    Bits live(values.size());
+    BitSet live(values.size());
     const auto use = [&](const Node* value) {
       if (is_value(value)) live.add(value->id);
     };
@@ -110,9 +110,9 @@ void Liveness::find_uses(const Graph& graph) {
 std::array<int, 2> Liveness::pressure_in(const Loop& loop) const {
   std::array<int, 2> most{};
   for (const Block* block : loop.blocks) {
-    Bits live = blocks[block->index].live_out;
+    BitSet live = blocks[block->index].live_out;
     std::array<int, 2> count{};
-    const auto count_of = [&](const Node* value) -> int& { return count[is_real(value->kind) ? 1 : 0]; };
+    const auto count_of = [&](const Node* value) -> int& { return count[is_float(value->kind) ? 1 : 0]; };
     live.for_each([&](size_t id) { ++count_of(values[id].node); });
     for (const Node* node : std::views::reverse(block->nodes)) {
       if (is_value(node) && live.contains(node->id)) {

@@ -1,12 +1,15 @@
 // Where each value is live and used. A position counts the nodes in the order of the blocks.
 #pragma once
 
-#include "jit/ir/bits.hpp"
+#include "jit/ir/bit_set.hpp"
 #include "jit/ir/graph.hpp"
 
 namespace fermata::vm::jit {
 
-inline bool is_value(const Node* node) { return node->kind != Kind::none && !node->is_constant(); }
+// Whether the allocator has to find a place for the node's result.
+inline bool is_value(const Node* node) {
+  return node->kind != Kind::none && !node->is(trait::floating) && !node->is_temporary();
+}
 
 class Liveness {
  public:
@@ -23,13 +26,13 @@ class Liveness {
   };
   struct Extent {
     uint32_t first, last;
-    Bits live_in, live_out;  // The first is without the block's phis.
+    BitSet live_in, live_out;  // The first is without the block's phis.
   };
 
   std::vector<Value> values;
   std::vector<Extent> blocks;
 
-  // The most values, general and real, that are live at once.
+  // The most values, general and floating-point, that are live at once.
   std::array<int, 2> pressure_in(const Loop& loop) const;
   uint64_t weight_in(const Loop& loop, const Node* value) const;
   // How far off the next use is. Those in the next round of `loop` come before those that follow it.

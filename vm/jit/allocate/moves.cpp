@@ -4,7 +4,7 @@
 
 namespace fermata::vm::jit {
 
-std::vector<Move> in_sequence(std::vector<Move> moves) {
+std::vector<Move> sequence_parallel_moves(std::vector<Move> moves) {
   std::erase_if(moves, [](const Move& move) { return move.to.overlaps(move.from); });
   std::vector<Move> sequence;
   const auto is_free = [&](const Move& move) {
@@ -17,8 +17,8 @@ std::vector<Move> in_sequence(std::vector<Move> moves) {
       continue;
     }
     // Only cycles are left, so each place is read once.
-    const Place aside{moves[0].from.value, second_scratch};
-    sequence.push_back({aside, std::exchange(moves[0].from, aside)});
+    const Place saved{moves[0].from.value, second_scratch};
+    sequence.push_back({saved, std::exchange(moves[0].from, saved)});
   }
   return sequence;
 }

@@ -6,7 +6,7 @@
 
 namespace fermata::vm::jit {
 
-// Without a register, the value is a constant or lies in its own word of the frame.
+// Without a register, the value is a constant, a field of the thread, or lies in its own word of the frame.
 struct Place {
   const Node* value;
   Register reg = no_register;
@@ -21,6 +21,6 @@ struct Move {
 };
 
 // Orders moves that are meant to happen at once. Cycles go through the second scratch register.
-std::vector<Move> in_sequence(std::vector<Move> moves);
+std::vector<Move> sequence_parallel_moves(std::vector<Move> moves);
 
 }  // namespace fermata::vm::jit

@@ -83,7 +83,7 @@ Slot* finish_call(Frame* frame, Slot* top, Slot result) {
 
 }  // namespace
 
-Departure leave_compiled_code(JavaThread& thread) noexcept {
+ExitTarget leave_compiled_code(JavaThread& thread) noexcept {
   Frame* const link = thread.stack.top_frame;
   Segment& segment = segment_of(link);
   const Slot result = segment.registers[0];
@@ -125,13 +125,13 @@ Slot interpret_rebuilt_frames(JavaThread& thread, Slot* top) noexcept {
   return resume_interpreting(thread, thread.exceptions.pending != nullptr ? nullptr : top);
 }
 
-void doom_frames_by_chance(const JavaThread& thread) {
+void deoptimize_frames_by_chance(const JavaThread& thread) {
   constexpr uint32_t odds = 16, most_frames = 4;
   thread_local std::minstd_rand random;  // NOLINT(cert-msc32-c,cert-msc51-cpp): runs are meant to repeat.
   if (random() % odds != 0) return;
   CompiledFrame frame(segment_of(thread.stack.top_frame));
   for (uint32_t left = 1 + random() % most_frames; frame && left > 0; --left, frame = frame.caller())
-    frame.doom();
+    frame.mark_for_deoptimization();
 }
 
 }  // namespace fermata::vm::jit

@@ -1,4 +1,4 @@
-// Leaving compiled code: for a trap, for an exception, or because the frame is doomed.
+// Leaving compiled code: for a trap, for an exception, or because the frame is marked for deoptimization.
 //
 // It takes two steps, between which the stub drops the frames from the C++ stack. The interpreter's frames
 // then stand in the compiled frame's place, and return to its caller.
@@ -9,22 +9,22 @@
 
 namespace fermata::vm::jit {
 
-struct Departure {
+struct ExitTarget {
   const uint8_t** return_slot;  // Of the youngest frame that remains.
   Slot* top;                    // For interpret_rebuilt_frames. Null if there is nothing to do but return.
 };
 
 // Unwinds the top segment while an exception has no handler, and rebuilds the next frame for the interpreter.
-Departure leave_compiled_code(JavaThread& thread) noexcept;
+ExitTarget leave_compiled_code(JavaThread& thread) noexcept;
 
 // Leaves an exception pending.
 Slot interpret_rebuilt_frames(JavaThread& thread, Slot* top) noexcept;
 
 // -XX:+DeoptimizeALot. The top frame is a segment.
-void doom_frames_by_chance(const JavaThread& thread);
+void deoptimize_frames_by_chance(const JavaThread& thread);
 inline void deoptimize_now_and_then(const JavaThread& thread) {
   if (options.deoptimize_a_lot) [[unlikely]]
-    doom_frames_by_chance(thread);
+    deoptimize_frames_by_chance(thread);
 }
 
 }  // namespace fermata::vm::jit

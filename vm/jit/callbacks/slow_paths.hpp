@@ -6,7 +6,7 @@
 namespace fermata::vm::jit {
 
 // May reach a safepoint and throw. The arguments are no roots, and Java calls overwrite them. A frame that is
-// doomed meanwhile drops the result, and the interpreter starts over from the site's state.
+// deoptimized meanwhile drops the result, and the interpreter starts over from the site's state.
 using RuntimeFunction = Slot (*)(JavaThread&, const Slot* arguments);
 
 Slot allocate_object(JavaThread& thread, const Slot* class_alone);

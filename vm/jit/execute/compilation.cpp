@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "jit/execute/listing.hpp"
+#include "jit/lower/lower.hpp"
 #include "jit/optimize/passes.hpp"
 #include "jit/x86/machine_code.hpp"
 #include "objects/loader.hpp"
@@ -26,8 +27,9 @@ void optimize(Graph& graph) {
   }
   RUN(reduce_division);
   if (!graph.loops.empty()) RUN(number_values);
-  RUN(fix_order);
+  RUN(drop_guard_results);
   RUN(remove_dead_code);
+  RUN(find_fresh_stores);
 #undef RUN
 }
 
@@ -48,6 +50,9 @@ class Compilation {
       parse(graph_, heap_, task_);
       optimize(graph_);
       if (options.print_ir) print_text(fmt::format("{}\n{}\n", name_of(*code_), to_text(graph_)));
+      const bool has_weak_slots = !std::ranges::all_of(heap_.objects, &ObjectConstant::is_immortal);
+      lower(graph_, describe_heap(), has_weak_slots ? code_.get() : nullptr);
+      if (options.verify_ir) verify_graph(graph_, "lower");
       machine_code_ = emit_code(graph_, allocate_registers(graph_), heap_.objects, stubs, *code_, buffer);
     } catch (const Bailout& bailout) {
       print_event(*code_, fmt::format("left to the interpreter: {}", bailout.reason));

@@ -20,7 +20,7 @@ void inspect_frames(const JavaThread& thread) {
   size_t count = 0;
   for_each_compiled_frame(thread.stack, [&](const CompiledFrame& frame) {
     frame.code().is_on_stack.store(true, std::memory_order_relaxed);
-    if (frame.code().is_invalid.load(std::memory_order_relaxed)) frame.doom();
+    if (frame.code().is_invalid.load(std::memory_order_relaxed)) frame.mark_for_deoptimization();
     if (++count % frames_per_poll == 0 && poller != nullptr) fermata_poll(poller);
   });
 }
@@ -207,7 +207,7 @@ void Registry::visit_young_objects(SlotVisitor visit) {
   });
 }
 
-// Frames keep their code's objects, so code that loses one has no frame to doom.
+// Frames keep their code's objects, so code that loses one has no frame to deoptimize.
 void Registry::update_objects(SlotVisitor update) {
   const bool was_swept = swept_invalidations_ == invalidations_;
   for (InstalledCode* code : with_objects_) {

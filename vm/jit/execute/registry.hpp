@@ -1,7 +1,7 @@
 // All compiled code, from its installation until it is freed.
 //
 //   linked ---> retired (valid, but no call enters it) ---> freed, once a handshake finds it on no stack
-//      '------> invalid (the next handshake dooms its frames) --^
+//      '------> invalid (the next handshake marks its frames) --^
 //
 // Everything here is called in the running state, and the lock's holder reaches no safepoint. So a stop finds
 // the lock free, and needs none.
@@ -45,7 +45,7 @@ class Registry {
   bool install(std::unique_ptr<InstalledCode> code);
   void retire(InstalledCode& code);
 
-  // Dooms the frames of invalid code, and frees what is on no stack. A safepoint.
+  // Marks the frames of invalid code for deoptimization, and frees what is on no stack. A safepoint.
   void sweep();
   bool is_sweep_due();
   // Makes freed memory usable again, in a stop of its own, if there are at least that many bytes.

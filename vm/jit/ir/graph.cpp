@@ -11,8 +11,6 @@ Loop* Graph::new_loop(Block* header) {
 }
 
 Node* Graph::new_node(Op op, Kind kind, std::initializer_list<Node*> inputs) {
-  constexpr size_t max_nodes = 60'000;
-  if (nodes.size() == max_nodes) throw Bailout{"too many nodes"};
   return nodes.emplace_back(make<Node>(Node{
       .op = op, .kind = kind, .id = static_cast<uint32_t>(nodes.size()), .inputs = Nodes(inputs, &arena_)}));
 }
@@ -54,6 +52,11 @@ Node* Graph::constant(Kind kind, int64_t value) {
     node->value = value;
   }
   return node;
+}
+
+Node* Graph::thread() {
+  if (thread_ == nullptr) thread_ = new_node(Op::thread, Kind::i64);
+  return thread_;
 }
 
 Node* Graph::append(Block* block, Node* node) {

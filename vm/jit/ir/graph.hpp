@@ -21,36 +21,53 @@ struct Node;
 using Nodes = std::pmr::vector<Node*>;
 using Blocks = std::pmr::vector<Block*>;
 
-// The method is left to the interpreter.
+// Thrown by any stage that gives up. The method is then left to the interpreter.
 struct Bailout {
   const char* reason;
 };
 
-// The interpreter's frame, as a Scope describes it. A value that is dead, or a long's second half, is null.
+// What the interpreter needs to take over at one bytecode. It becomes a Scope of the compiled method.
 struct FrameState {
-  FrameState* caller;
+  FrameState* caller;  // Of the method that this one is inlined into, or null.
   Method* method;
   uint16_t bci, operand_count, lock_count;
+  // The locals, then the operands, then the locked objects. Null if dead, or the second half of a long.
   std::span<Node*> values;
 };
 
 // Memory that one store may change. Places with different numbers never overlap.
 namespace alias {
-constexpr uint8_t field_count = 52;
+constexpr uint8_t field_count = 52;             // Fields are hashed into these.
 constexpr uint8_t first_element = field_count;  // One for each element type.
-constexpr uint8_t count = 64;
-constexpr uint8_t immutable = 64;
+constexpr uint8_t count = 64;                   // So that a set of them is one word.
+constexpr uint8_t immutable = 64;               // No store changes it.
 constexpr uint8_t unknown = 65;  // Such a load stays where it is, and such a store may change anything.
 }  // namespace alias
 
+// How long a value may be kept. Only lowering makes values of the last two sorts, which stay in their block.
+enum class Lifetime : uint8_t {
+  any,
+  // A raw address or an encoded reference. No collection would update it, so it must not cross a safepoint.
+  untraced,
+  // The same, and it is dead once the next temporary is defined. So one scratch register serves them all, and
+  // none ever makes another value spill.
+  temporary,
+};
+
+// An operation and its result. operations.hpp says which members each operation reads.
 struct Node {
   Op op;
   Kind kind;
   Condition condition = Condition::equal;
   Type type = Type::nothing;
   uint8_t scale = 0, alias = alias::unknown;
-  SiteKind site_kind = SiteKind::slow_path;
-  bool needs_barrier = true, needs_null_test = true;
+  MemoryOrder order = MemoryOrder::plain;
+  SlotKind slot = SlotKind::none;
+  SiteKind site_kind = SiteKind::slow_path;  // Why `state` would be needed.
+  Lifetime lifetime = Lifetime::any;
+  bool is_slow = false;          // Whether it runs only on the slow path that the next rejoin ends.
+  bool is_array_length = false;  // Of a load.
+  bool needs_null_test = true;   // Of a type test or leaf call: whether its first input may be null.
   uint32_t id = 0;
   int64_t value = 0;
   Class* klass = nullptr;
@@ -58,7 +75,7 @@ struct Node {
   Nodes inputs;
   FrameState* state = nullptr;
   Block* block = nullptr;
-  Node* replacement = nullptr;  // Until Graph::apply_replacements.
+  Node* replacement = nullptr;  // There are no use lists, so uses change in Graph::apply_replacements.
 
   // What is known of a reference. The class is never an interface.
   Class* known_class = nullptr;
@@ -66,8 +83,12 @@ struct Node {
   uint8_t stable_dimensions = 0;  // Of a constant array whose elements change at most once.
 
   bool is(uint8_t trait) const { return has_trait(op, trait); }
+  bool is_temporary() const { return lifetime == Lifetime::temporary; }
+  // Whether it is a means for threads to communicate. A publication fence only guards against data races.
+  bool synchronizes() const { return order != MemoryOrder::plain && order != MemoryOrder::publication; }
   bool is_constant() const { return op == Op::constant; }
   bool is_constant(int64_t bits) const { return op == Op::constant && value == bits; }
+  // Whether it is a constant reference other than null.
   bool is_object() const { return op == Op::constant && kind == Kind::reference && value != 0; }
 
   void know_as_much_as(const Node& other) {
@@ -83,6 +104,7 @@ inline Node* origin_of(Node* node) {
   return node;
 }
 
+// The node itself, or what a pass has replaced it with.
 inline Node* current(Node* node) {
   while (node != nullptr && node->replacement != nullptr) node = node->replacement;
   return node;
@@ -95,8 +117,8 @@ struct Loop {
 
   bool contains(const Block* block) const;
   bool contains(const Node* node) const { return node->block != nullptr && contains(node->block); }
-  Block* preheader() const;
-  Block* latch() const;
+  Block* preheader() const;  // The only way in.
+  Block* latch() const;      // Where the back edge starts.
 };
 
 struct Block {
@@ -105,15 +127,15 @@ struct Block {
 
   Nodes phis, nodes;  // The last node ends the block.
   Blocks predecessors, successors;
-  std::pmr::vector<uint32_t> cases;
+  std::pmr::vector<uint32_t> cases;    // Of a table_switch: for each index, the position of a successor.
   FrameState* header_state = nullptr;  // At the top of a loop.
   bool may_speculate = true;           // Whether checks may be moved out of that loop.
   bool has_thinned_polls = false;      // Whether it is counted, and has lost the poll of each round.
 
   // From analyze_control_flow.
   uint32_t index = 0;
-  Block* dominator = nullptr;
-  Loop* loop = nullptr;
+  Block* dominator = nullptr;  // The immediate one.
+  Loop* loop = nullptr;        // The innermost one.
 
   Node* end() const { return nodes.back(); }
   bool is_loop_header() const { return loop != nullptr && loop->header == this; }
@@ -123,10 +145,12 @@ struct Block {
   }
 };
 
+// A loop's blocks have consecutive indices. For a block before the header, the difference wraps around.
 inline bool Loop::contains(const Block* block) const { return block->index - header->index < blocks.size(); }
 inline Block* Loop::preheader() const { return header->predecessors[0]; }
 inline Block* Loop::latch() const { return header->predecessors[1]; }
 
+// Owns all its parts, which are freed together and never destroyed one by one.
 class Graph {
   std::pmr::monotonic_buffer_resource arena_{64 * kib};
 
@@ -152,6 +176,7 @@ class Graph {
   Node* int_constant(int32_t value) { return constant(Kind::i32, value); }
   Node* long_constant(int64_t value) { return constant(Kind::i64, value); }
   Node* null() { return constant(Kind::reference, 0); }
+  Node* thread();
 
   static Node* append(Block* block, Node* node);
   static Node* insert_before_end(Block* block, Node* node);
@@ -179,6 +204,7 @@ class Graph {
 
   std::pmr::vector<FrameState*> states_{&arena_};
   std::pmr::map<std::pair<Kind, int64_t>, Node*> constants_{&arena_};
+  Node* thread_ = nullptr;
 };
 
 template <typename Visit>
@@ -201,9 +227,10 @@ void for_each_use(const Node* node, Visit visit) {
 // two entries.
 void analyze_control_flow(Graph& graph);
 
+// One node to a line, as -XX:+PrintIR shows it.
 std::string to_text(const Graph& graph);
 
-// Ends the process if the graph breaks a rule above. `after` names the pass to blame.
+// Ends the process if the graph breaks a rule of README.md. `after` names the pass to blame.
 void verify_graph(const Graph& graph, std::string_view after);
 
 }  // namespace fermata::vm::jit

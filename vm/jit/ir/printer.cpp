@@ -9,14 +9,25 @@ namespace fermata::vm::jit {
 namespace {
 
 #define FERMATA_NAME(name, ...) #name,
-constexpr const char* op_names[] = {FERMATA_JIT_OPERATIONS(FERMATA_NAME)};
+constexpr std::string_view op_names[] = {FERMATA_JIT_OPERATIONS(FERMATA_NAME)};
 constexpr const char* condition_names[] = {FERMATA_JIT_CONDITIONS(FERMATA_NAME)};
 #undef FERMATA_NAME
 constexpr const char* kind_names[] = {"", ".i32", ".i64", ".f32", ".f64", ".ref"};
 
+constexpr const char* order_names[] = {"", " opaque", " acquire", " release", " sequential", " publication"};
+constexpr const char* slot_names[] = {"", "", " without barrier", " referent", " peeked"};
+
+// Without the underscore that keeps `return_` from being a keyword.
+std::string_view name_of(Op op) {
+  const std::string_view name = op_names[static_cast<int>(op)];
+  return name.substr(0, name.find_last_not_of('_') + 1);
+}
+
 std::string name_of(const Node* node) {
   if (node == nullptr) return "_";
-  if (!node->is_constant()) return fmt::format("v{}", node->id);
+  if (node->op == Op::thread) return "thread";
+  if (node->op == Op::thread_field) return fmt::format("[thread+{}]", node->value);
+  if (!node->is_constant()) return fmt::format("{}{}", node->is_temporary() ? 't' : 'v', node->id);
   switch (node->kind) {
     case Kind::reference:
       return node->value == 0 ? "null" : fmt::format("<{}>", node->known_class->external_name());
@@ -28,22 +39,25 @@ std::string name_of(const Node* node) {
 
 std::string details_of(const Node& node) {
   std::string text;
-  if (node.op == Op::test || node.op == Op::guard || node.op == Op::branch) {
+  if (is_conditional(node.op)) {
     text += fmt::format(" {}", condition_names[static_cast<int>(node.condition)]);
   }
   if (node.type != Type::nothing) text += fmt::format(" {}", static_cast<char>(node.type));
-  if (node.value != 0 && node.op != Op::runtime_call && node.op != Op::call_routine)
-    text += fmt::format(" #{}", node.value);
+  const bool holds_function =
+      node.op == Op::runtime_call || node.op == Op::call_routine || node.op == Op::call_leaf;
+  if (node.value != 0 && !holds_function) text += fmt::format(" #{}", node.value);
+  if (node.scale != 0) text += fmt::format(" *{}", 1 << node.scale);
+  if (node.is_array_length) text += " length";
   if (node.klass != nullptr) text += " " + node.klass->external_name();
   if (node.method != nullptr)
     text += fmt::format(" {}::{}", node.method->holder->external_name(), node.method->name);
-  return node.needs_barrier ? text : text + " without barrier";
+  return text + order_names[static_cast<int>(node.order)] + slot_names[static_cast<int>(node.slot)];
 }
 
 void print(std::string& text, const Node& node) {
-  text += node.kind != Kind::none ? fmt::format("  v{} = ", node.id) : "  ";
-  text += fmt::format("{}{}{}", op_names[static_cast<int>(node.op)], kind_names[static_cast<int>(node.kind)],
-                      details_of(node));
+  text += node.is_slow ? "    slow: " : "  ";
+  if (node.kind != Kind::none) text += name_of(&node) + " = ";
+  text += fmt::format("{}{}{}", name_of(node.op), kind_names[static_cast<int>(node.kind)], details_of(node));
   for (const Node* input : node.inputs) text += " " + name_of(input);
   for (const FrameState* state = node.state; state != nullptr; state = state->caller) {
     text += fmt::format(" [{}@{}", state->method->name, state->bci);

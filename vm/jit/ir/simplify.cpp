@@ -76,8 +76,7 @@ Range range_of(Node* node) {
     if (node->type == Type::character) return {0, UINT16_MAX};
     if (node->type == Type::byte) return {INT8_MIN, INT8_MAX};
     if (node->type == Type::short_integer) return {INT16_MIN, INT16_MAX};
-    if (node->alias == alias::immutable && node->value == offsetof(Object, length) && node->klass != nullptr)
-      return {0, INT32_MAX};
+    if (node->is_array_length) return {0, INT32_MAX};
   }
   return {INT32_MIN, INT32_MAX};
 }
@@ -132,7 +131,7 @@ void simplify_condition(Node* node) {
     const bool unordered_is_greater = inner->value > 0;
     const bool outcomes[] = {
         false, true, unordered_is_less, unordered_is_greater, unordered_is_greater, unordered_is_less};
-    node->value = is_real(inner->inputs[0]->kind) && outcomes[static_cast<int>(node->condition)] ? 1 : 0;
+    node->value = is_float(inner->inputs[0]->kind) && outcomes[static_cast<int>(node->condition)] ? 1 : 0;
     node->inputs.assign(inner->inputs.begin(), inner->inputs.end());
   } else if (inner->op == Op::test && node->condition <= Condition::not_equal) {
     const bool inverts = node->condition == Condition::equal;
@@ -184,7 +183,7 @@ std::optional<bool> decide_subtype(const Node& object, const Class* klass) {
 // For the first of each pair of conditions.
 std::optional<bool> decide_positive(const Node& node, Condition condition) {
   Node* left = node.inputs[0];
-  if (is_real(left->kind)) return {};
+  if (is_float(left->kind)) return {};
   if (left->kind != Kind::reference) return decide_numbers(condition, left, node.inputs[1]);
   if (condition == Condition::equal) return decide_identity(left, node.inputs[1]);
   if (left->is_constant(0)) return condition == Condition::castable || condition == Condition::storable;
@@ -207,7 +206,7 @@ std::optional<bool> decide_positive(const Node& node, Condition condition) {
 }  // namespace
 
 std::optional<bool> decide(const Node& node) {
-  const bool is_negative = (static_cast<uint8_t>(node.condition) & 1) != 0;
+  const bool is_negative = is_negated(node.condition);
   const std::optional<bool> outcome =
       decide_positive(node, is_negative ? opposite(node.condition) : node.condition);
   return outcome ? std::optional(*outcome != is_negative) : std::nullopt;
@@ -215,7 +214,7 @@ std::optional<bool> decide(const Node& node) {
 
 void invert(Node& node) {
   node.condition = opposite(node.condition);
-  if (is_real(node.inputs[0]->kind)) node.value ^= 1;
+  if (is_float(node.inputs[0]->kind)) node.value ^= 1;
 }
 
 void learn_from_condition(Node& guard) {
@@ -232,13 +231,13 @@ void learn_from_condition(Node& guard) {
 }
 
 Node* simplify(Graph& graph, Node* node) {
-  if (node->op == Op::test || node->op == Op::guard || node->op == Op::branch) {
+  if (is_conditional(node->op)) {
     simplify_condition(node);
     const std::optional<bool> outcome = decide(*node);
     if (node->op == Op::guard) return outcome == true ? node->inputs[0] : node;
     return node->op == Op::test && outcome ? graph.int_constant(*outcome ? 1 : 0) : node;
   }
-  if (node->op == Op::load && node->klass != nullptr && origin_of(node->inputs[0])->op == Op::new_array) {
+  if (node->is_array_length && origin_of(node->inputs[0])->op == Op::new_array) {
     return origin_of(node->inputs[0])->inputs[0];
   }
   if (!node->is(trait::pure) || node->op == Op::refine || node->inputs.empty()) return node;
@@ -255,7 +254,7 @@ Node* simplify(Graph& graph, Node* node) {
   }
   if (node->is(trait::commutative) && first->is_constant()) std::swap(node->inputs[0], node->inputs[1]);
   const bool has_constant =
-      node->inputs.size() == 2 && node->inputs[1]->is_constant() && !is_real(node->inputs[1]->kind);
+      node->inputs.size() == 2 && node->inputs[1]->is_constant() && !is_float(node->inputs[1]->kind);
   return has_constant ? simplify_with_constant(graph, node) : node;
 }
 

@@ -32,6 +32,11 @@ struct Known {
 
 using Versions = std::array<uint32_t, alias::count>;
 
+// Whether a load of that place may be assumed to give what this access has read or written.
+bool is_predictable(const Node& access) {
+  return access.order == MemoryOrder::plain && access.alias != alias::unknown;
+}
+
 class ValueNumbering {
  public:
   explicit ValueNumbering(Graph& graph) : graph_(graph), versions_at_end_(graph.blocks.size()) {}
@@ -65,7 +70,7 @@ class ValueNumbering {
     if (block_->predecessors.empty()) return;
     const Block* first = block_->predecessors[0];
     versions_ = versions_at_end_[first->index];
-    uint64_t differing = block_->is_loop_header() ? written_by(*block_->loop) : 0;
+    uint64_t differing = block_->is_loop_header() ? clobbered_by(*block_->loop) : 0;
     for (size_t path = 1; path < block_->predecessors.size() && !block_->is_loop_header(); ++path) {
       const Versions& other = versions_at_end_[block_->predecessors[path]->index];
       for (size_t alias = 0; alias < alias::count; ++alias)
@@ -90,7 +95,7 @@ class ValueNumbering {
   static Key key_of_fact(const Node& node, bool holds) {
     Key key =
         key_of(node, Op::guard, static_cast<uint64_t>(holds ? node.condition : opposite(node.condition)));
-    if (!holds && is_real(node.inputs[0]->kind)) key.value ^= 1;
+    if (!holds && is_float(node.inputs[0]->kind)) key.value ^= 1;
     return key;
   }
 
@@ -108,10 +113,10 @@ class ValueNumbering {
 
   void note(const Key& key, Node* node) { known_.emplace(key, Known{node, block_}); }
 
-  void learn(const Node& question, bool holds, Node* proof) {
-    const Key fact = key_of_fact(question, holds);
+  void learn(const Node& conditional, bool holds, Node* proof) {
+    const Key fact = key_of_fact(conditional, holds);
     note(fact, proof);
-    const Condition condition = holds ? question.condition : opposite(question.condition);
+    const Condition condition = holds ? conditional.condition : opposite(conditional.condition);
     if (condition != Condition::instance) return;
     const auto implied = [&](Condition other, const Node* second, const Class* klass) {
       note({fact.first, second, 0, klass,
@@ -136,10 +141,10 @@ class ValueNumbering {
     guard->klass = nullptr;
   }
 
-  std::optional<bool> outcome_of(const Node& question) const {
-    if (const auto certain = decide(question)) return certain;
-    if (find(key_of_fact(question, true)) != nullptr) return true;
-    return find(key_of_fact(question, false)) != nullptr ? std::optional(false) : std::nullopt;
+  std::optional<bool> outcome_of(const Node& conditional) const {
+    if (const auto certain = decide(conditional)) return certain;
+    if (find(key_of_fact(conditional, true)) != nullptr) return true;
+    return find(key_of_fact(conditional, false)) != nullptr ? std::optional(false) : std::nullopt;
   }
 
   void share(Node* node, const Key& key) {
@@ -158,13 +163,13 @@ class ValueNumbering {
     } else if (node->is(trait::pure) && node->op != Op::refine) {
       share(node, key_of(*node, node->op,
                          static_cast<uint64_t>(node->kind) << 8 | static_cast<uint64_t>(node->condition)));
-    } else if (node->op == Op::load && node->alias != alias::unknown) {
+    } else if (node->op == Op::load && is_predictable(*node)) {
       share(node, key_of_place(*node));
-    } else if (const uint64_t written = written_by(*node); written != 0) {
-      overwrite(written);
+    } else if (const uint64_t clobbered = clobbered_by(*node); clobbered != 0) {
+      overwrite(clobbered);
       // A narrow store changes the value.
       const bool is_whole = node->op == Op::store && size_of(node->type) >= sizeof(int32_t);
-      if (is_whole && node->alias != alias::unknown) note(key_of_place(*node), node->inputs[2]);
+      if (is_whole && is_predictable(*node)) note(key_of_place(*node), node->inputs[2]);
     }
   }
 
@@ -179,17 +184,22 @@ class ValueNumbering {
 
 }  // namespace
 
-uint64_t written_by(const Node& node) {
-  if (node.op == Op::store && node.alias < alias::count) return uint64_t{1} << node.alias;
-  return node.op == Op::store || node.is(trait::orders) ? ~uint64_t{0} : 0;
+uint64_t clobbered_by(const Node& node) {
+  constexpr uint64_t everything = ~uint64_t{0};
+  if (node.is(trait::clobbers_memory) || node.order == MemoryOrder::acquire ||
+      node.order == MemoryOrder::sequential)
+    return everything;
+  // A later plain load of the same place must not give an older value than an opaque load has.
+  if (node.op != Op::store && node.order != MemoryOrder::opaque) return 0;
+  return node.alias < alias::count ? uint64_t{1} << node.alias : everything;
 }
 
-uint64_t written_by(const Loop& loop) {
-  uint64_t written = 0;
+uint64_t clobbered_by(const Loop& loop) {
+  uint64_t clobbered = 0;
   for (const Block* block : loop.blocks) {
-    for (const Node* node : block->nodes) written |= written_by(*node);
+    for (const Node* node : block->nodes) clobbered |= clobbered_by(*node);
   }
-  return written;
+  return clobbered;
 }
 
 void number_values(Graph& graph) { ValueNumbering(graph).run(); }

@@ -156,13 +156,15 @@ class CountedLoop {
     for (const Block* block : loop_.blocks) {
       if (block->loop != &loop_) return {};
       for (const Node* node : block->nodes) {
+        if (node->order == MemoryOrder::publication) continue;
         if (node->is(trait::calls) || node->op == Op::runtime_call || node->op == Op::new_array) return {};
         const bool may_miss = (node->op == Op::load || node->op == Op::store) &&
                               (loop_.contains(origin_of(node->inputs[0])) ||
                                (loop_.contains(node->inputs[1]) && addend_of(node->inputs[1]) == nullptr));
         const bool is_slow = node->op == Op::divide || node->op == Op::remainder ||
                              node->op == Op::square_root || node->op == Op::new_object;
-        cost += may_miss || is_slow || node->is(trait::orders) ? slow : 1;
+        cost += may_miss || is_slow || node->is(trait::clobbers_memory) ? slow : 1;
+        if (node->synchronizes() && !node->is(trait::clobbers_memory)) cost += slow;
       }
     }
     return cost;

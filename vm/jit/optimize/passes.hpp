@@ -23,14 +23,18 @@ void optimize_counted_loops(Graph& graph);
 // Turns division by a constant into multiplication.
 void reduce_division(Graph& graph);
 
-// From here on, a guard has no result and nodes must stay in order. Also drops needless write barriers.
-void fix_order(Graph& graph);
+// Makes the users of each guard and refinement use the plain value, so that it needs only one register.
+// Nothing then ties a node to its check, so no later pass may move one.
+void drop_guard_results(Graph& graph);
 
+// Drops the nodes that have no effect and whose results nothing needs.
 void remove_dead_code(Graph& graph);
 
-// The aliases that a node or loop may write, as bits.
-uint64_t written_by(const Node& node);
-uint64_t written_by(const Loop& loop);
+// The aliases, as bits, that must be loaded again after a node or loop: because it writes them, or because
+// its memory order makes the writes of other threads visible. No pass moves a store, or any access to a later
+// place. So this is all that it takes to obey the orders.
+uint64_t clobbered_by(const Node& node);
+uint64_t clobbered_by(const Loop& loop);
 
 // Whether the block runs in every complete round of the loop.
 inline bool runs_every_round(const Block* block, const Loop& loop) { return block->dominates(loop.latch()); }

@@ -27,7 +27,7 @@ class Reducer {
   }
 
   static bool is_reducible(const Node* node) {
-    return (node->op == Op::divide || node->op == Op::remainder) && !is_real(node->kind) &&
+    return (node->op == Op::divide || node->op == Op::remainder) && !is_float(node->kind) &&
            node->inputs[1]->is_constant() && node->inputs[1]->value > 1;
   }
 

@@ -1,4 +1,4 @@
-#include "jit/ir/bits.hpp"
+#include "jit/ir/bit_set.hpp"
 #include "jit/optimize/passes.hpp"
 
 namespace fermata::vm::jit {
@@ -6,7 +6,7 @@ namespace {
 
 // An array may turn out to have a negative length, and an access with a state may fault.
 bool matters_in_itself(const Node& node) {
-  if (node.op == Op::load) return node.state != nullptr;
+  if (node.op == Op::load) return node.state != nullptr || node.order != MemoryOrder::plain;
   return !node.is(trait::pure) && node.op != Op::anchor && node.op != Op::parameter &&
          node.op != Op::new_object;
 }
@@ -14,7 +14,7 @@ bool matters_in_itself(const Node& node) {
 }  // namespace
 
 void remove_dead_code(Graph& graph) {
-  Bits needed(graph.nodes.size());
+  BitSet needed(graph.nodes.size());
   std::vector<const Node*> pending;
   const auto need = [&](const Node* node) {
     if (needed.contains(node->id)) return;

@@ -3,7 +3,6 @@
 
 #include "jit/ir/simplify.hpp"
 #include "jit/parse/parser.hpp"
-#include "options/options.hpp"
 
 namespace fermata::vm::jit {
 
@@ -16,7 +15,7 @@ Node* Parser::add(Op op, Kind kind, std::initializer_list<Node*> inputs) {
   return add(graph_.new_node(op, kind, inputs));
 }
 
-Node* Parser::ask(Op op, Condition condition, Node* left, Node* right, Class* klass) {
+Node* Parser::new_conditional(Op op, Condition condition, Node* left, Node* right, Class* klass) {
   Node* node = graph_.new_node(op,
                                op == Op::test    ? Kind::i32
                                : op == Op::guard ? left->kind
@@ -29,7 +28,7 @@ Node* Parser::ask(Op op, Condition condition, Node* left, Node* right, Class* kl
 }
 
 Node* Parser::guard(Condition condition, Node* left, Node* right, Class* klass, SiteKind kind) {
-  Node* node = ask(Op::guard, condition, left, right, klass);
+  Node* node = new_conditional(Op::guard, condition, left, right, klass);
   if (Node* known = add(node); known != node) return known;
   node->state = state_before();
   node->site_kind = kind;
@@ -38,7 +37,7 @@ Node* Parser::guard(Condition condition, Node* left, Node* right, Class* klass, 
 }
 
 std::pair<Block*, Block*> Parser::branch(Condition condition, Node* left, Node* right, Class* klass) {
-  Node* node = simplify(graph_, ask(Op::branch, condition, left, right, klass));
+  Node* node = simplify(graph_, new_conditional(Op::branch, condition, left, right, klass));
   Block* from = std::exchange(block_, nullptr);
   if (const auto outcome = decide(*node)) return {*outcome ? from : nullptr, *outcome ? nullptr : from};
   Graph::append(from, node);
@@ -70,6 +69,7 @@ Node* Parser::access(Op op, const Address& address, std::initializer_list<Node*>
   node->value = address.offset;
   node->scale = address.scale;
   node->alias = address.alias;
+  if (address.type == Type::reference && address.base->kind == Kind::reference) node->slot = SlotKind::strong;
   return Graph::append(block_, node);
 }
 
@@ -81,9 +81,7 @@ Node* Parser::runtime_call(Kind kind, RuntimeFunction function, std::span<Node* 
   return node;
 }
 
-void Parser::fence(bool orders_stores_before_loads) {
-  add(Op::fence, Kind::none)->value = orders_stores_before_loads && options.emits_fences ? 1 : 0;
-}
+void Parser::fence(MemoryOrder order) { add(Op::fence, Kind::none)->order = order; }
 
 Node* Parser::narrowed(Node* value, Type type) {
   if (kind_of(type) != Kind::i32 || type == Type::integer) return value;

@@ -152,7 +152,7 @@ Node* Parser::call_linker(Method* linker, Arguments& arguments) {
 Node* Parser::call(Method* method, Arguments& arguments) {
   if (method->linker != Linker::none) return call_linker(method, arguments);
   if (method->holder->loader->is_boot() && !method->forbids_shortcuts) {
-    if (const Built built = intrinsic(method, arguments)) return *built;
+    if (const Intrinsic built = intrinsic(method, arguments)) return *built;
     if (const Routine routine = routine_for(*method)) return call_routine(routine, method, arguments);
   }
   // Inlined, the bytecode of Reference.reachabilityFence would keep nothing.

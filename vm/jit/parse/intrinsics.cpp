@@ -10,8 +10,8 @@ namespace {
 struct NumberIntrinsic {
   std::string_view name;
   Op op;
-  std::string_view result_types;
-  int64_t value = 0;
+  std::string_view result_types;  // Of the overloads that the operation serves, as in descriptors.
+  Rounding rounding{};
 };
 
 constexpr NumberIntrinsic number_intrinsics[] = {
@@ -19,9 +19,9 @@ constexpr NumberIntrinsic number_intrinsics[] = {
     {"max", Op::maximum, "IJ"},
     {"abs", Op::absolute, "IJFD"},
     {"sqrt", Op::square_root, "D"},
-    {"rint", Op::round, "D", 0},
-    {"floor", Op::round, "D", 1},
-    {"ceil", Op::round, "D", 2},
+    {"rint", Op::round, "D", Rounding::to_nearest_even},
+    {"floor", Op::round, "D", Rounding::down},
+    {"ceil", Op::round, "D", Rounding::up},
     {"multiplyHigh", Op::multiply_high, "J"},
     {"numberOfLeadingZeros", Op::leading_zeros, "I"},
     {"numberOfTrailingZeros", Op::trailing_zeros, "I"},
@@ -43,6 +43,14 @@ constexpr std::pair<std::string_view, Type> unsafe_types[] = {
     {"Float", Type::single_float}, {"Double", Type::double_float}, {"Boolean", Type::boolean},
 };
 
+// From what follows the type in the name of an access.
+MemoryOrder order_named_by(std::string_view suffix, bool is_atomic) {
+  if (suffix == "Acquire") return MemoryOrder::acquire;
+  if (suffix == "Release") return MemoryOrder::release;
+  if (suffix == "Opaque" || suffix == "Plain") return MemoryOrder::opaque;  // Only an atomic is called plain.
+  return suffix == "Volatile" || is_atomic ? MemoryOrder::sequential : MemoryOrder::plain;
+}
+
 bool take_prefix(std::string_view& text, std::string_view prefix) {
   if (!text.starts_with(prefix)) return false;
   text.remove_prefix(prefix.size());
@@ -51,7 +59,7 @@ bool take_prefix(std::string_view& text, std::string_view prefix) {
 
 }  // namespace
 
-Parser::Built Parser::intrinsic(Method* method, const Arguments& arguments) {
+Parser::Intrinsic Parser::intrinsic(Method* method, const Arguments& arguments) {
   const std::string_view holder = method->holder->name, name = method->name;
   if (std::ranges::find(number_classes, holder) != std::end(number_classes))
     return number_intrinsic(method, arguments);
@@ -59,8 +67,8 @@ Parser::Built Parser::intrinsic(Method* method, const Arguments& arguments) {
   if (holder == "java/lang/StringUTF16") return string_intrinsic(method, arguments);
   if (holder == "java/lang/Thread" && name == "onSpinWait") return add(Op::pause, Kind::none);
   if (holder == "java/lang/Thread" && name == "currentThread") {
-    Node* thread = access(Op::load, {add(Op::thread, Kind::i64), offsetof(JavaThread, object),
-                                     Type::reference, alias::immutable});
+    Node* thread =
+        access(Op::load, {graph_.thread(), offsetof(JavaThread, object), Type::reference, alias::immutable});
     thread->is_non_null = true;
     return thread;
   }
@@ -69,9 +77,9 @@ Parser::Built Parser::intrinsic(Method* method, const Arguments& arguments) {
   if (holder == "java/lang/ref/Reference" && (name == "get" || name == "refersTo0")) {
     Node* referent = access(Op::load, {arguments[0], HeapView::offset_in(method->holder, "referent"),
                                        Type::reference, alias::unknown});
-    if (name != "get") return add(ask(Op::test, Condition::equal, referent, arguments[1]));
-    add(Op::remember, Kind::none, {referent});
-    return referent;
+    referent->slot = name == "get" ? SlotKind::referent : SlotKind::peeked;
+    return name == "get" ? referent
+                         : add(new_conditional(Op::test, Condition::equal, referent, arguments[1]));
   }
   if (holder == "java/lang/invoke/MethodHandleImpl" && name == "isCompileConstant")
     return graph_.int_constant(arguments[0]->is_constant() ? 1 : 0);
@@ -101,27 +109,27 @@ Node* Parser::identity_hash(Method* method, const Arguments& arguments) {
   return join(results);
 }
 
-Parser::Built Parser::number_intrinsic(Method* method, const Arguments& arguments) {
+Parser::Intrinsic Parser::number_intrinsic(Method* method, const Arguments& arguments) {
   const auto* known = std::ranges::find(number_intrinsics, method->name, &NumberIntrinsic::name);
   if (known == std::end(number_intrinsics) ||
       known->result_types.find(static_cast<char>(method->result_type)) == std::string_view::npos)
     return {};
   Node* node = graph_.new_node(known->op, kind_of(method->result_type));
-  node->value = known->value;
+  node->value = static_cast<int64_t>(known->rounding);
   std::ranges::copy_if(arguments, std::back_inserter(node->inputs),
                        [](const Node* argument) { return argument != nullptr; });
   return add(node);
 }
 
 // The callers have checked the index.
-Parser::Built Parser::string_intrinsic(Method* method, const Arguments& arguments) {
+Parser::Intrinsic Parser::string_intrinsic(Method* method, const Arguments& arguments) {
   if (method->name != "getChar" && method->name != "putChar") return {};
   const Address address{
       non_null(arguments[0]), Object::elements_offset, Type::character, alias::unknown, arguments[1], 1};
   return method->name == "getChar" ? access(Op::load, address) : access(Op::store, address, {arguments[2]});
 }
 
-Parser::Built Parser::class_intrinsic(Method* method, const Arguments& arguments) {
+Parser::Intrinsic Parser::class_intrinsic(Method* method, const Arguments& arguments) {
   const std::string_view name = method->name;
   if (method->holder == core.object && name == "getClass") {
     if (arguments[0]->is_exact) return heap_.mirror_of(arguments[0]->known_class);
@@ -139,32 +147,35 @@ Parser::Built Parser::class_intrinsic(Method* method, const Arguments& arguments
   if (makes_array) {
     // Pairs with the store in array_class_of.
     Class* array_class = klass->array_class.load(std::memory_order_acquire);
-    return array_class != nullptr ? Built(allocate(array_class, guard(Condition::at_least, arguments[1],
-                                                                      graph_.int_constant(0))))
-                                  : Built();
+    return array_class != nullptr ? Intrinsic(allocate(array_class, guard(Condition::at_least, arguments[1],
+                                                                          graph_.int_constant(0))))
+                                  : Intrinsic();
   }
   const auto truth = [&](bool holds) { return graph_.int_constant(holds ? 1 : 0); };
   if (name == "isArray") return truth(klass->is_array());
   if (name == "isPrimitive") return truth(klass->is_primitive());
   if (name == "isInterface") return truth(klass->is_interface());
   if (klass->is_primitive()) return {};
-  if (name == "isInstance") return add(ask(Op::test, Condition::instance, arguments[1], nullptr, klass));
+  if (name == "isInstance")
+    return add(new_conditional(Op::test, Condition::instance, arguments[1], nullptr, klass));
   if (name == "cast") return guard(Condition::castable, arguments[1], nullptr, klass);
   return {};
 }
 
 // An access is named by what it does, its type and its ordering: getIntVolatile, weakCompareAndSetLongPlain.
-Parser::Built Parser::unsafe_intrinsic(Method* method, const Arguments& arguments) {
+Parser::Intrinsic Parser::unsafe_intrinsic(Method* method, const Arguments& arguments) {
   std::string_view name = method->name;
   if (name == "loadFence" || name == "storeFence" || name == "fullFence") {
-    fence(name == "fullFence");
+    fence(name == "loadFence"    ? MemoryOrder::acquire
+          : name == "storeFence" ? MemoryOrder::release
+                                 : MemoryOrder::sequential);
     return nullptr;
   }
   if (name == "allocateInstance") {
     Class* klass = heap_.mirrored_class(arguments[1]);
     const bool is_plain =
         klass != nullptr && klass->is_initialized() && !klass->is_abstract() && klass != core.klass;
-    return is_plain ? Built(allocate(klass, nullptr)) : Built();
+    return is_plain ? Intrinsic(allocate(klass, nullptr)) : Intrinsic();
   }
   if (!method->descriptor.starts_with("(Ljava/lang/Object;J")) return {};
 
@@ -182,30 +193,32 @@ Parser::Built Parser::unsafe_intrinsic(Method* method, const Arguments& argument
   if (op == Op::trap || named == std::end(unsafe_types)) return {};
   const Type type = named->second;
   const bool is_atomic = op != Op::load && op != Op::store;
-  const size_t value_count = op == Op::load               ? 0
-                             : op == Op::compare_exchange ? 2
-                                                          : 1,
-               width = slot_count(type);
-  if (name == "Parts" || arguments.size() != 4 + value_count * width ||
-      (is_atomic && named - unsafe_types > 2))
+  // The slots are the Unsafe, the base, the two of the offset, and then the values.
+  constexpr size_t first_value = 4;
+  const size_t value_count = op == Op::load ? 0 : op == Op::compare_exchange ? 2 : 1;
+  const size_t width = slot_count(type);
+  // The JDK builds narrower atomics from those of an int, and unaligned accesses from their parts.
+  const bool has_atomics = type == Type::integer || type == Type::long_integer || type == Type::reference;
+  if (name == "Parts" || arguments.size() != first_value + value_count * width || (is_atomic && !has_atomics))
     return {};
 
+  // With a null base, the offset is an address outside the heap, where no reference may lie.
   Node* base = type == Type::reference ? non_null(arguments[1]) : arguments[1];
   const Address address{base, 0, type, alias::unknown, arguments[2]};
-  Node* node = value_count == 0   ? access(op, address)
-               : value_count == 1 ? access(op, address, {arguments[4]})
-                                  : access(op, address, {arguments[4 + width], arguments[4]});
+  Node* node = value_count == 0 ? access(op, address)
+               : value_count == 1
+                   ? access(op, address, {arguments[first_value]})
+                   : access(op, address, {arguments[first_value + width], arguments[first_value]});
+  node->order = order_named_by(name, is_atomic);
   // Memory outside the heap may belong to a truncated file. Then the interpreter tries again, and throws.
   if (!base->is_non_null) {
     node->state = state_before();
     node->site_kind = SiteKind::exception;
   }
-  if (op == Op::load && type == Type::reference)
-    add(Op::remember, Kind::none, {node});  // It may be a referent.
-  if (!is_atomic && !name.empty() && name != "Unaligned") fence(op == Op::store && name == "Volatile");
-  if (gives_success) return add(ask(Op::test, Condition::equal, node, arguments[4]));
+  if (op == Op::load && type == Type::reference) node->slot = SlotKind::referent;  // The offset could be any.
+  if (gives_success) return add(new_conditional(Op::test, Condition::equal, node, arguments[first_value]));
   return op == Op::load && type == Type::boolean
-             ? add(ask(Op::test, Condition::not_equal, node, graph_.int_constant(0)))
+             ? add(new_conditional(Op::test, Condition::not_equal, node, graph_.int_constant(0)))
              : node;
 }
 

@@ -5,6 +5,7 @@
 #include "interpreter/quickening.hpp"
 #include "jit/parse/parser.hpp"
 #include "objects/core_classes.hpp"
+#include "objects/heap_slot.hpp"
 #include "objects/loader.hpp"
 #include "runtime/loading/shortcuts.hpp"
 
@@ -14,8 +15,21 @@ namespace {
 // By distance from iaload or iastore.
 constexpr std::string_view element_types = "IJFDLBCS";
 
+// Fields that share an alias only cost each other some optimization, so any hash is correct. This one gives
+// the fields of one class different aliases as far as it can, and starts each class at another.
 uint8_t alias_of(const Field& field) {
-  return (field.offset + reinterpret_cast<uintptr_t>(field.holder) / 64 * 7) % alias::field_count;
+  constexpr uintptr_t class_alignment = 64;  // The bits below it are the same for all classes.
+  constexpr uintptr_t spread = 7;            // Has no factor in common with the number of aliases.
+  const uintptr_t first = reinterpret_cast<uintptr_t>(field.holder) / class_alignment * spread;
+  return (first + field.offset) % alias::field_count;
+}
+
+MemoryOrder order_of(const Field& field) {
+  return field.is_volatile() ? MemoryOrder::sequential : MemoryOrder::plain;
+}
+
+uint8_t element_shift_of(Type type) {
+  return type == Type::reference ? log2_heap_slot_size : std::countr_zero(size_of(type));
 }
 
 bool is_stable(const Field& field) {
@@ -82,7 +96,7 @@ void Parser::parse_object_instruction() {
     case Opcode::arraylength: return push(length_of(non_null(pop(Kind::reference))));
     case Opcode::checkcast: return push(guard(Condition::castable, pop(Kind::reference), nullptr, klass));
     case Opcode:: instanceof:
-      return push(add(ask(Op::test, Condition::instance, pop(Kind::reference), nullptr, klass)));
+      return push(add(new_conditional(Op::test, Condition::instance, pop(Kind::reference), nullptr, klass)));
     case Opcode::monitorenter: return lock(non_null(pop(Kind::reference)), bci_ + 1);
     case Opcode::monitorexit:
       if (values_.locks.size() <= (method_->is_synchronized() ? 1 : 0)) return trap(SiteKind::exception);
@@ -91,7 +105,7 @@ void Parser::parse_object_instruction() {
       return values_.locks.pop_back();
     default:
       FERMATA_VM_ASSERT(opcode_ == Opcode::athrow);
-      add(Op::raise, Kind::none, {non_null(pop(Kind::reference))})->state = state_before();
+      add(Op::throw_, Kind::none, {non_null(pop(Kind::reference))})->state = state_before();
       block_ = nullptr;
   }
 }
@@ -131,7 +145,7 @@ Node* Parser::length_of(Node* array) {
   if (array->is_object()) return heap_.read(array, offsetof(Object, length), Type::integer);
   if (origin_of(array)->op == Op::new_array) return origin_of(array)->inputs[0];
   Node* length = access(Op::load, {array, offsetof(Object, length), Type::integer, alias::immutable});
-  length->klass = core.object_array;
+  length->is_array_length = true;
   return length;
 }
 
@@ -145,14 +159,14 @@ void Parser::parse_element() {
   index = guard(Condition::below, index, length_of(array));
   const Address address{array, Object::elements_offset,
                         type,  static_cast<uint8_t>(alias::first_element + position),
-                        index, static_cast<uint8_t>(std::countr_zero(size_of(type)))};
+                        index, element_shift_of(type)};
   if (is_store) {
     if (type == Type::reference) value = guard(Condition::storable, value, array);
     if (type == Type::byte && array->known_class != primitive_array_class(Type::byte) &&
         compute(Op::bit_and, value, graph_.int_constant(1)) != value) {
       // A boolean array keeps only the lowest bit.
-      Node* is_bytes =
-          add(ask(Op::test, Condition::exactly, array, nullptr, primitive_array_class(Type::byte)));
+      Node* is_bytes = add(
+          new_conditional(Op::test, Condition::exactly, array, nullptr, primitive_array_class(Type::byte)));
       value = compute(Op::bit_and, value,
                       compute(Op::bit_or, add(Op::negate, Kind::i32, {is_bytes}), graph_.int_constant(1)));
     }
@@ -200,13 +214,13 @@ Node* Parser::folded_field(Node* object, const Field& field) {
 
 Node* Parser::read_field(Node* object, const Field& field) {
   if (Node* constant = folded_field(object, field)) return constant;
-  Node* value =
-      access(Op::load, {object, field.offset, field.type,
-                        field.is_volatile() || is_referent(field) ? alias::unknown : alias_of(field)});
-  if (is_referent(field)) add(Op::remember, Kind::none, {value});
+  // The collector clears a referent at any time, without a store that the compiler could see.
+  Node* value = access(
+      Op::load, {object, field.offset, field.type, is_referent(field) ? alias::unknown : alias_of(field)});
+  value->order = order_of(field);
+  if (is_referent(field)) value->slot = SlotKind::referent;
   if (field.type == Type::reference)
     know_declared_class(value, heap_.loaded_class(field.holder, field.descriptor));
-  if (field.is_volatile()) fence(false);
   return value;
 }
 
@@ -244,7 +258,7 @@ bool Parser::require_initialization() {
   // If this thread is the initializer, it stays so for as long as this frame lasts.
   Node* initializer = access(Op::load, {graph_.long_constant(reinterpret_cast<intptr_t>(klass)),
                                         offsetof(Class, initializer), Type::long_integer, alias::immutable});
-  guard(Condition::equal, initializer, add(Op::thread, Kind::i64), nullptr, SiteKind::unexpected);
+  guard(Condition::equal, initializer, graph_.thread(), nullptr, SiteKind::unexpected);
   return true;
 }
 
@@ -255,8 +269,7 @@ void Parser::parse_field() {
   Node* object = field.is_static() ? heap_.mirror_of(field.holder) : non_null(pop(Kind::reference));
   if (!is_store) return push(read_field(object, field));
   if (field.type == Type::boolean) value = narrowed(value, field.type);
-  access(Op::store, {object, field.offset, field.type, alias_of(field)}, {value});
-  if (field.is_volatile()) fence(true);
+  access(Op::store, {object, field.offset, field.type, alias_of(field)}, {value})->order = order_of(field);
 }
 
 }  // namespace fermata::vm::jit

@@ -105,7 +105,7 @@ void Outline::find_blocks(const std::vector<uint32_t>& instructions, uint32_t en
 
 void Outline::find_assignments(uint32_t header, uint32_t latch, std::vector<bool>& seen) {
   Block& loop = blocks_[header];
-  if (!std::exchange(loop.is_loop_header, true)) loop.assigned_in_loop = Bits(words_ * 64);
+  if (!std::exchange(loop.is_loop_header, true)) loop.assigned_in_loop = BitSet(words_ * 64);
   seen.resize(blocks_.size());
   for (std::vector<uint32_t> pending{header, latch}; !pending.empty();) {
     const uint32_t index = pending.back();

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "classfile/handler_ranges.hpp"
-#include "jit/ir/bits.hpp"
+#include "jit/ir/bit_set.hpp"
 #include "jit/ir/operations.hpp"
 #include "objects/class.hpp"
 
@@ -15,7 +15,7 @@ class Outline {
   struct Block {
     uint32_t start;
     bool is_loop_header = false;
-    Bits assigned_in_loop{0};
+    BitSet assigned_in_loop{0};
     std::vector<uint32_t> predecessors;
   };
 

@@ -14,6 +14,14 @@
 namespace fermata::vm::jit {
 namespace {
 
+// Bounds the time and memory of a compilation, since the later stages add only a few nodes for each.
+constexpr size_t max_nodes = 60'000;
+
+bool has_final_instance_field(const Class& klass) {
+  return std::ranges::any_of(klass.fields,
+                             [](const Field& field) { return field.is_final() && !field.is_static(); });
+}
+
 Node* parameter(Graph& graph, Kind kind, size_t slot) {
   Node* node = Graph::append(graph.blocks[0], graph.new_node(Op::parameter, kind));
   node->value = static_cast<int64_t>(slot);
@@ -169,6 +177,7 @@ void Parser::parse_block(uint32_t start) {
     depth_before_ = depth_;
     state_before_ = nullptr;
     parse_instruction();
+    if (graph_.nodes.size() > max_nodes) throw Bailout{"too many nodes"};
   }
 }
 
@@ -358,10 +367,13 @@ void Parser::parse_return() {
   if (is_object_constructor(*method_)) require_no_finalizer(values_.locals[0]);
   const Kind kind = kind_of(method_->result_type);
   Node* result = kind != Kind::none ? narrowed(pop(kind), method_->result_type) : nullptr;
+  // JLS 17.5.1: final fields are frozen when their constructor ends.
+  if (method_->is_constructor() && has_final_instance_field(*method_->holder))
+    fence(MemoryOrder::publication);
   if (method_->is_synchronized()) add(Op::unlock, Kind::none, {values_.locks[0]});
   if (caller_ != nullptr) {
     returns_.emplace_back(block_, result);
-  } else if (Node* end = add(Op::finish, Kind::none); result != nullptr) {
+  } else if (Node* end = add(Op::return_, Kind::none); result != nullptr) {
     end->inputs.push_back(result);
   }
   block_ = nullptr;

@@ -53,6 +53,7 @@ class Parser {
     Block* header = nullptr;
     Values header_values;
   };
+  // The operands of an access. A reference whose base is no object is a root.
   struct Address {
     Node* base;
     int64_t offset;
@@ -83,7 +84,7 @@ class Parser {
   Node* add(Node* node);
   Node* add(Op op, Kind kind, std::initializer_list<Node*> inputs = {});
   Node* compute(Op op, Node* left, Node* right) { return add(op, left->kind, {left, right}); }
-  Node* ask(Op op, Condition condition, Node* left, Node* right, Class* klass = nullptr);
+  Node* new_conditional(Op op, Condition condition, Node* left, Node* right, Class* klass = nullptr);
   Node* guard(Condition condition, Node* left, Node* right, Class* klass = nullptr,
               SiteKind kind = SiteKind::exception);
   Node* non_null(Node* object) { return guard(Condition::not_equal, object, graph_.null()); }
@@ -93,7 +94,7 @@ class Parser {
   void trap(SiteKind kind);
   Node* access(Op op, const Address& address, std::initializer_list<Node*> values = {});
   Node* runtime_call(Kind kind, RuntimeFunction function, std::span<Node* const> arguments);
-  void fence(bool orders_stores_before_loads);
+  void fence(MemoryOrder order);
   Node* narrowed(Node* value, Type type);
   void push(Node* value);
   Node* pop(Kind kind);
@@ -133,13 +134,13 @@ class Parser {
   FrameState* state_during_call() { return make_state(bci_, values_, depth_); }
 
   // intrinsics.cpp. Each gives the result, which may be null, if it has built the call itself.
-  using Built = std::optional<Node*>;
-  Built intrinsic(Method* method, const Arguments& arguments);
-  Built number_intrinsic(Method* method, const Arguments& arguments);
+  using Intrinsic = std::optional<Node*>;
+  Intrinsic intrinsic(Method* method, const Arguments& arguments);
+  Intrinsic number_intrinsic(Method* method, const Arguments& arguments);
   Node* identity_hash(Method* method, const Arguments& arguments);
-  Built class_intrinsic(Method* method, const Arguments& arguments);
-  Built unsafe_intrinsic(Method* method, const Arguments& arguments);
-  Built string_intrinsic(Method* method, const Arguments& arguments);
+  Intrinsic class_intrinsic(Method* method, const Arguments& arguments);
+  Intrinsic unsafe_intrinsic(Method* method, const Arguments& arguments);
+  Intrinsic string_intrinsic(Method* method, const Arguments& arguments);
 
   Parsing& parsing_;
   Graph& graph_;

@@ -71,11 +71,11 @@ void Parser::parse_arithmetic() {
                            Op::bit_and,    Op::bit_or,      Op::bit_xor};
   const Op op = opcode_ < Opcode::ishl ? by_four[distance(Opcode::iadd, opcode_) / 4]
                                        : by_two[distance(Opcode::ishl, opcode_) / 2];
-  if (op == Op::remainder && is_real(kind)) {
+  if (op == Op::remainder && is_float(kind)) {
     return push(
         runtime_call(kind, kind == Kind::f32 ? float_remainder : double_remainder, std::array{left, right}));
   }
-  if ((op == Op::divide || op == Op::remainder) && !is_real(kind))
+  if ((op == Op::divide || op == Op::remainder) && !is_float(kind))
     right = guard(Condition::not_equal, right, graph_.constant(kind, 0));
   push(compute(op, left, right));
 }

@@ -6,7 +6,7 @@ namespace fermata::vm::jit {
 void Emitter::emit_arithmetic(const Step& step) {
   const Op op = step.node->op;
   if (op == Op::convert || op == Op::reinterpret) return emit_conversion(step);
-  if (is_real(step.node->kind)) return emit_real(step);
+  if (is_float(step.node->kind)) return emit_float(step);
   if (step.inputs.size() == 1) return emit_unary(step);
   if (op >= Op::shift_left && op <= Op::rotate_left) return emit_shift(step);
   op == Op::divide || op == Op::remainder || op == Op::multiply_high ? emit_division(step)
@@ -79,7 +79,7 @@ void Emitter::emit_division(const Step& step) {
   } else {
     // The processor would trap on the least value divided by -1.
     cmp(source(right), static_cast<uint32_t>(-1));
-    je(aside([this, kind = node.kind] {
+    je(slow_path([this, kind = node.kind] {
       neg(sized(first_scratch, kind));
       xor_(edx, edx);
     }));
@@ -115,24 +115,24 @@ void Emitter::emit_unary(const Step& step) {
   }
 }
 
-void Emitter::emit_real(const Step& step) {
+void Emitter::emit_float(const Step& step) {
   const Node& node = *step.node;
-  const bool is_float = node.kind == Kind::f32;
-  const Xmm to = real(step.result);
+  const bool is_single = node.kind == Kind::f32;
+  const Xmm to = floating(step.result);
   if (node.op == Op::negate || node.op == Op::absolute) {
-    const uint64_t sign = uint64_t{1} << (is_float ? 31 : 63);
+    const uint64_t sign = uint64_t{1} << (is_single ? 31 : 63);
     if (!step.inputs[0].is_register()) move(step.result, step.inputs[0]);
-    const Xmm from = step.inputs[0].is_register() ? real(step.inputs[0].reg) : to;
+    const Xmm from = step.inputs[0].is_register() ? floating(step.inputs[0].reg) : to;
     vmovsd(xmm15, qword[literal(sign)]);
     return node.op == Op::negate ? vxorps(to, xmm15, from) : vandnps(to, xmm15, from);
   }
-  const Xmm left = in_real(step.inputs[0]);
-  const Source right = source(step.inputs.back());
+  const Xmm left = in_float(step.inputs[0]);
+  const RegisterOrMemory right = source(step.inputs.back());
   switch (node.op) {
-    case Op::add: return is_float ? vaddss(to, left, right) : vaddsd(to, left, right);
-    case Op::subtract: return is_float ? vsubss(to, left, right) : vsubsd(to, left, right);
-    case Op::multiply: return is_float ? vmulss(to, left, right) : vmulsd(to, left, right);
-    case Op::divide: return is_float ? vdivss(to, left, right) : vdivsd(to, left, right);
+    case Op::add: return is_single ? vaddss(to, left, right) : vaddsd(to, left, right);
+    case Op::subtract: return is_single ? vsubss(to, left, right) : vsubsd(to, left, right);
+    case Op::multiply: return is_single ? vmulss(to, left, right) : vmulsd(to, left, right);
+    case Op::divide: return is_single ? vdivss(to, left, right) : vdivsd(to, left, right);
     case Op::round: return vroundsd(to, left, left, node.value);
     default: return vsqrtsd(to, left, left);
   }
@@ -142,16 +142,16 @@ void Emitter::emit_conversion(const Step& step) {
   const Place value = step.inputs[0];
   const Kind from = value.value->kind, to = step.node->kind;
   if (step.node->op == Op::reinterpret) {
-    if (is_real(to)) return vmovq(real(step.result), in_general(value, first_scratch).cvt64());
-    return move(step.result, {value.value, static_cast<Register>(first_real + in_real(value).getIdx())});
+    if (is_float(to)) return vmovq(floating(step.result), in_general(value, first_scratch).cvt64());
+    return move(step.result, {value.value, static_cast<Register>(first_float + in_float(value).getIdx())});
   }
-  if (is_real(from) && !is_real(to)) return emit_truncation(step);
+  if (is_float(from) && !is_float(to)) return emit_truncation(step);
   if (to == Kind::i64) return movsxd(general(step.result), source(value));
   if (to == Kind::i32) return mov(Xbyak::Reg32(step.result), in_general(value, first_scratch).cvt32());
   // These instructions keep part of a register, and would wait for whatever wrote it last.
-  const Xmm result = real(step.result);
+  const Xmm result = floating(step.result);
   vxorps(xmm15, xmm15, xmm15);
-  if (is_real(from))
+  if (is_float(from))
     return to == Kind::f64 ? vcvtss2sd(result, xmm15, source(value))
                            : vcvtsd2ss(result, xmm15, source(value));
   const Reg32e integer = in_general(value, first_scratch);
@@ -160,18 +160,18 @@ void Emitter::emit_conversion(const Step& step) {
 
 // The processor gives the least integer for NaN and for all that is out of range.
 void Emitter::emit_truncation(const Step& step) {
-  const bool is_float = step.inputs[0].value->kind == Kind::f32;
-  const Xmm from = in_real(step.inputs[0]);
+  const bool is_single = step.inputs[0].value->kind == Kind::f32;
+  const Xmm from = in_float(step.inputs[0]);
   const Reg32e to = sized(step.result, step.node->kind);
   if (step.node->kind == Kind::i32) {
-    is_float ? vcvttss2si(to.cvt32(), from) : vcvttsd2si(to.cvt32(), from);
+    is_single ? vcvttss2si(to.cvt32(), from) : vcvttsd2si(to.cvt32(), from);
   } else {
-    is_float ? vcvttss2si(to.cvt64(), from) : vcvttsd2si(to.cvt64(), from);
+    is_single ? vcvttss2si(to.cvt64(), from) : vcvttsd2si(to.cvt64(), from);
   }
   cmp(to, 1);
-  jo(aside([this, is_float, from, to] {
+  jo(slow_path([this, is_single, from, to] {
     const Reg32e other = sized(first_scratch, to.getBit() == 32 ? Kind::i32 : Kind::i64);
-    is_float ? vucomiss(from, ptr[literal(0)]) : vucomisd(from, ptr[literal(0)]);
+    is_single ? vucomiss(from, ptr[literal(0)]) : vucomisd(from, ptr[literal(0)]);
     lea(other, ptr[to.cvt64() - 1]);
     cmova(to, other);
     mov(eax, 0);

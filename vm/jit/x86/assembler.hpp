@@ -24,7 +24,7 @@ class Assembler : public Xbyak::CodeGenerator {
   }
 
   static constexpr Reg64 general(Register reg) { return Reg64(reg); }
-  static constexpr Xmm real(Register reg) { return Xmm(reg - first_real); }
+  static constexpr Xmm floating(Register reg) { return Xmm(reg - first_float); }
 
   Address thread_field(size_t offset) const { return qword[r15 + offset]; }
   // These two need the top frame in r11.

@@ -15,7 +15,7 @@ constexpr size_t rounds_per_poll = 4;
 // In nodes.
 constexpr size_t longest_unrolled_round = 8, too_long = longest_unrolled_round + 1;
 
-bool is_cold(const Block* block) { return block->end()->op == Op::trap || block->end()->op == Op::raise; }
+bool is_cold(const Block* block) { return block->end()->op == Op::trap || block->end()->op == Op::throw_; }
 
 bool ends_with_exit_test(const Loop& loop) {
   const Block* header = loop.header;
@@ -24,11 +24,22 @@ bool ends_with_exit_test(const Loop& loop) {
          std::ranges::none_of(header->successors, is_cold);
 }
 
+// Whether the node adds nothing to the operations of the Java program: it has no code, or is one of the small
+// steps into which lowering has split an operation.
+bool is_bookkeeping(const Node& node) {
+  return node.op == Op::poll || node.op == Op::jump || node.op == Op::anchor || node.op == Op::copy ||
+         node.op == Op::slow_path_if || node.op == Op::rejoin || node.op == Op::call_leaf ||
+         node.order == MemoryOrder::publication || (node.is_temporary() && node.state == nullptr) ||
+         (node.op == Op::store && node.inputs[0]->is_temporary());
+}
+
 size_t length_of(const Block* block) {
   size_t length = 0;
   for (const Node* node : block->nodes) {
-    if (node->op == Op::poll || node->op == Op::jump || node->op == Op::anchor) continue;
-    length += node->is(trait::safepoint | trait::orders) || node->op == Op::table_switch ? too_long : 1;
+    if (is_bookkeeping(*node)) continue;
+    const bool dwarfs_poll = node->is(trait::safepoint | trait::clobbers_memory) || node->synchronizes() ||
+                             node->op == Op::table_switch;
+    length += dwarfs_poll ? too_long : 1;
   }
   return length;
 }

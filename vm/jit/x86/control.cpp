@@ -37,9 +37,11 @@ std::vector<bool> find_blocks_after_calls(const Graph& graph) {
 const Block* Emitter::destination(const Block* block) const {
   for (;; block = block->successors[0]) {
     const Allocation::Code& code = allocation_.blocks[block->index];
-    if (block->index == 0 || block->is_loop_header() || code.steps[0].node->op != Op::jump ||
-        !code.exit_moves.empty())
-      return block;
+    const bool only_jumps = std::ranges::all_of(code.steps, [](const Step& step) {
+      return step.node->op == Op::jump ||
+             (step.node->op == Op::fence && !needs_instruction(step.node->order));
+    });
+    if (block->index == 0 || block->is_loop_header() || !only_jumps || !code.exit_moves.empty()) return block;
   }
 }
 
@@ -58,11 +60,15 @@ void Emitter::emit_block(const PlacedBlock& placed, const Block* next) {
   if (placed.has_label) L(block_labels_[index]);
   if (options.print_assembly) remark(fmt::format("B{}", index));
   for (const Step& step : allocation_.blocks[index].steps) {
-    for (const Move& each : step.moves) move(each.to, each.from);
+    emit_moves(step.moves);
     if (!step.moves.empty()) last_trap_ = nullptr;
-    if (placed.polls || step.node->op != Op::poll) emit_step(step, next);
+    if (!step.node->is_slow && (placed.polls || step.node->op != Op::poll)) emit_step(step, next);
     rejoin();
   }
+}
+
+void Emitter::emit_moves(std::span<const Move> moves) {
+  for (const Move& each : moves) move(each.to, each.from);
 }
 
 void Emitter::emit_step(const Step& step, const Block* next) {
@@ -71,7 +77,8 @@ void Emitter::emit_step(const Step& step, const Block* next) {
     case Op::parameter: return emit_parameter(step);
     case Op::anchor:
     case Op::keep_alive: return;
-    case Op::thread: return mov(general(step.result), r15);
+    case Op::copy: return move(step.result, step.inputs[0]);
+    case Op::address: return lea(general(step.result), ptr[address_of(step)]);
     case Op::compare: return emit_compare(step);
     case Op::test: return emit_test(step);
     case Op::guard: return jump_if(step, false, trap_for(step));
@@ -81,15 +88,13 @@ void Emitter::emit_step(const Step& step, const Block* next) {
     case Op::exchange:
     case Op::fetch_add:
     case Op::compare_exchange: return emit_atomic(step);
-    case Op::fence:
-      if (node.value == 0) return;
-      // Cheaper than mfence. The place is in the red zone, so nothing waits for it.
-      lock();
-      return add(dword[rsp - 64], 0);
-    case Op::remember: return remember(source(step.inputs[0]));
+    case Op::fence: return emit_ordering(node.order);
     case Op::pause: return pause();
+    case Op::slow_path_if: return emit_slow_path_if(step);
+    case Op::rejoin: return emit_rejoin(step);
+    case Op::call_leaf: return emit_leaf_call(step);
     case Op::new_object:
-    case Op::new_array: return emit_allocation(step);
+    case Op::new_array: fatal("an allocation has not been lowered");
     case Op::lock:
     case Op::unlock: return emit_lock(step);
     case Op::poll: return emit_poll(step);
@@ -101,14 +106,14 @@ void Emitter::emit_step(const Step& step, const Block* next) {
     case Op::call_indirect: return emit_call(step);
     case Op::call_routine: return emit_routine_call(step);
     case Op::jump:
-      for (const Move& each : allocation_.blocks[node.block->index].exit_moves) move(each.to, each.from);
+      emit_moves(allocation_.blocks[node.block->index].exit_moves);
       if (const Block* target = destination(node.block->successors[0]); target != next)
         jmp(block_labels_[target->index]);
       return;
     case Op::branch: return emit_branch(step, next);
     case Op::table_switch: return emit_switch(step);
-    case Op::finish: return emit_return(step);
-    case Op::raise:
+    case Op::return_: return emit_return(step);
+    case Op::throw_:
       store_word(thread_field(offsetof(JavaThread, exceptions.pending)), step.inputs[0]);
       [[fallthrough]];
     case Op::trap: call_stub(stubs_.leave); return note_site(step);
@@ -126,29 +131,22 @@ void Emitter::emit_prologue() {
   const bool makes_calls = std::ranges::count(follows_call_, true) != 0;
   if (makes_calls && code_.entry_bci == CompiledMethod::whole_method) {
     cmp(rsp, thread_field(offsetof(JavaThread, carrier.native_stack_limit)));
-    jump_to_stub_if(Flags::below, stubs_.uncompiled);
+    jump_to_stub_if(ConditionCode::below, stubs_.uncompiled);
     if (options.emits_polls) {
       remark("poll on entry");
       test_poll_word();
-      jump_to_stub_if(Flags::not_equal, stubs_.uncompiled);
+      jump_to_stub_if(ConditionCode::not_equal, stubs_.uncompiled);
     }
   }
   sub(rsp, allocation_.frame_words * sizeof(Slot));
-  if (std::ranges::all_of(objects_, &ObjectConstant::is_immortal)) return;
-  cmp(byte[r15 + offsetof(JavaThread, carrier.is_marking)], 0);
-  jne(aside([this] {
-    load_address(r11, &code_);
-    call_leaf(show_objects_to_marker);
-  }));
-  rejoin();
 }
 
 void Emitter::emit_parameter(const Step& step) {
   const auto slot = static_cast<size_t>(step.node->value);
   if (slot < argument_registers.size()) return move(step.result, {step.node, argument_registers[slot]});
   load_top_frame();
-  step.result >= first_real ? vmovsd(real(step.result), argument_slot(slot))
-                            : mov(general(step.result), argument_slot(slot));
+  step.result >= first_float ? vmovsd(floating(step.result), argument_slot(slot))
+                             : mov(general(step.result), argument_slot(slot));
 }
 
 void Emitter::emit_branch(const Step& step, const Block* next) {
@@ -177,15 +175,15 @@ void Emitter::emit_return(const Step& step) {
   if (follows_call_[step.node->block->index] && options.emits_polls) {
     remark("poll on return");
     test_poll_word();
-    jump_to_stub_if(Flags::not_equal, code_.method->result_type == Type::reference
-                                          ? stubs_.return_poll_with_object
-                                          : stubs_.return_poll);
+    jump_to_stub_if(ConditionCode::not_equal, code_.method->result_type == Type::reference
+                                                  ? stubs_.return_poll_with_object
+                                                  : stubs_.return_poll);
   }
   ret();
 }
 
 void Emitter::emit_poll(const Step& step) {
-  const Label& slow = aside([this, &step] { call_runtime(step, stop_at_poll); });
+  const Label& slow = slow_path([this, &step] { call_runtime(step, stop_at_poll); });
   remark("poll");
   if (options.safepoint_poll == SafepointPoll::word) {
     test_poll_word();
@@ -209,7 +207,7 @@ void Emitter::store_arguments(std::span<const Place> arguments, size_t first) {
 
 // Into rax. The arguments are in place, so all other registers are free.
 void Emitter::select_callee(const Method* resolved) {
-  const Label& miss = aside([this, resolved] {
+  const Label& miss = slow_path([this, resolved] {
     load_address(r11, resolved);
     load_address(rax, stubs_.selector);
   });
@@ -244,7 +242,7 @@ void Emitter::emit_call(const Step& step) {
     if (arguments[slot].value->kind != Kind::none)
       moves.push_back({{arguments[slot].value, argument_registers[slot]}, arguments[slot]});
   }
-  for (const Move& each : in_sequence(std::move(moves))) move(each.to, each.from);
+  emit_moves(sequence_parallel_moves(std::move(moves)));
   if (node.op == Op::call) load_address(rax, node.method);
   if (node.op == Op::call_virtual) select_callee(node.method);
   if (options.print_assembly) remark(node.method->external_name());

@@ -11,8 +11,8 @@ std::string name_of(const CompiledMethod& code, Location location) {
   switch (location.kind) {
     case Location::in_register:
       return ZydisRegisterGetString(
-          ZydisRegisterEncode(location.index < first_real ? ZYDIS_REGCLASS_GPR64 : ZYDIS_REGCLASS_XMM,
-                              location.index % first_real));
+          ZydisRegisterEncode(location.index < first_float ? ZYDIS_REGCLASS_GPR64 : ZYDIS_REGCLASS_XMM,
+                              location.index % first_float));
     case Location::in_frame: return fmt::format("[rsp+{:#x}]", location.index * sizeof(Slot));
     case Location::number: return fmt::format("{:#x}", code.numbers[location.index]);
     default: return fmt::format("object{}", unsigned{location.index});

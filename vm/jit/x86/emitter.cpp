@@ -30,11 +30,12 @@ Emitter::Emitter(const Graph& graph, const Allocation& allocation, std::span<con
 
 MachineCode Emitter::run() {
   emit_blocks();
-  for (size_t index = 0; index < asides_.size(); ++index) {  // NOLINT(modernize-loop-convert): it may grow.
-    Aside& aside = asides_[index];
-    L(aside.start);
-    aside.emit();
-    if (aside.comes_back) jmp(aside.back);
+  for (size_t index = 0; index < slow_paths_.size();
+       ++index) {  // NOLINT(modernize-loop-convert): it may grow.
+    SlowPath& path = slow_paths_[index];
+    L(path.start);
+    path.emit();
+    if (path.jumps_back) jmp(path.back);
   }
   for (const auto& [offset, target] : faults_)
     code_.faults.push_back({offset, static_cast<uint32_t>(target->getAddress() - getCode())});
@@ -71,11 +72,13 @@ void Emitter::emit_data() {
   }
 }
 
-Emitter::Source Emitter::source(Place place) {
+Emitter::RegisterOrMemory Emitter::source(Place place) {
   const Node* value = place.value;
   if (place.is_register())
-    return place.reg >= first_real ? Source(real(place.reg)) : Source(sized(place.reg, value->kind));
-  const Xbyak::AddressFrame& width = value->kind == Kind::i32 ? dword : is_real(value->kind) ? ptr : qword;
+    return place.reg >= first_float ? RegisterOrMemory(floating(place.reg))
+                                    : RegisterOrMemory(sized(place.reg, value->kind));
+  if (value->op == Op::thread_field) return (value->type == Type::boolean ? byte : qword)[r15 + value->value];
+  const Xbyak::AddressFrame& width = value->kind == Kind::i32 ? dword : is_float(value->kind) ? ptr : qword;
   if (!value->is_constant()) return width[rsp + allocation_.word_of[value->id] * sizeof(Slot)];
   if (!value->is_object()) return width[literal(bits_of(value))];
   const Object* fixed = objects_[value->value - 1].fixed_address;
@@ -88,9 +91,9 @@ Xbyak::Reg32e Emitter::in_general(Place place, Register scratch) {
   return sized(place.is_register() ? place.reg : scratch, place.value->kind);
 }
 
-Xbyak::Xmm Emitter::in_real(Place place) {
-  if (!place.is_register()) move(real_scratch, place);
-  return real(place.is_register() ? place.reg : real_scratch);
+Xbyak::Xmm Emitter::in_float(Place place) {
+  if (!place.is_register()) move(float_scratch, place);
+  return floating(place.is_register() ? place.reg : float_scratch);
 }
 
 // Leaves the flags alone.
@@ -99,15 +102,15 @@ void Emitter::move(Place to, Place from) {
   if (to.overlaps(from)) return;
   if (!to.is_register())
     return store_word(qword[rsp + allocation_.word_of[to.value->id] * sizeof(Slot)], from);
-  if (to.reg >= first_real) {
+  if (to.reg >= first_float) {
     if (!from.is_register())
-      return vmovsd(real(to.reg), static_cast<const Address&>(static_cast<const Operand&>(source(from))));
-    return from.reg >= first_real ? vmovaps(real(to.reg), real(from.reg))
-                                  : vmovq(real(to.reg), general(from.reg));
+      return vmovsd(floating(to.reg), static_cast<const Address&>(static_cast<const Operand&>(source(from))));
+    return from.reg >= first_float ? vmovaps(floating(to.reg), floating(from.reg))
+                                   : vmovq(floating(to.reg), general(from.reg));
   }
-  if (from.is_register() && from.reg >= first_real) {
-    return value->kind == Kind::f32 ? vmovd(general(to.reg).cvt32(), real(from.reg))
-                                    : vmovq(general(to.reg), real(from.reg));
+  if (from.is_register() && from.reg >= first_float) {
+    return value->kind == Kind::f32 ? vmovd(general(to.reg).cvt32(), floating(from.reg))
+                                    : vmovq(general(to.reg), floating(from.reg));
   }
   if (from.is_constant() && !value->is_object()) return mov(general(to.reg), bits_of(value));
   if (const Object* fixed = from.is_constant() ? objects_[value->value - 1].fixed_address : nullptr)
@@ -117,28 +120,27 @@ void Emitter::move(Place to, Place from) {
 
 // May use rax.
 void Emitter::store_word(const Address& to, Place from) {
-  if (from.is_register() && from.reg >= first_real) return vmovsd(to, real(from.reg));
+  if (from.is_register() && from.reg >= first_float) return vmovsd(to, floating(from.reg));
   if (from.is_constant() && !from.value->is_object() && bits_of(from.value) <= INT32_MAX)
     return mov(to, bits_of(from.value));
   mov(to, in_general(from, first_scratch).cvt64());
 }
 
-Xbyak::Label& Emitter::aside(std::function<void()> emit) {
-  Aside& added = asides_.emplace_back();
-  added.emit = std::move(emit);
-  added.comes_back = true;
-  return added.start;
-}
-
-Xbyak::Label& Emitter::detour(std::function<void()> emit) {
-  Label& start = aside(std::move(emit));
-  asides_.back().comes_back = false;
+Xbyak::Label& Emitter::slow_path(std::function<void()> emit) {
+  Label& start = out_of_line(std::move(emit));
+  slow_paths_.back().jumps_back = slow_paths_.back().awaits_rejoin = true;
   return start;
 }
 
+Xbyak::Label& Emitter::out_of_line(std::function<void()> emit) {
+  SlowPath& added = slow_paths_.emplace_back();
+  added.emit = std::move(emit);
+  return added.start;
+}
+
 void Emitter::rejoin() {
-  for (; next_to_rejoin_ < asides_.size(); ++next_to_rejoin_) {
-    if (asides_[next_to_rejoin_].comes_back) L(asides_[next_to_rejoin_].back);
+  for (; next_to_rejoin_ < slow_paths_.size(); ++next_to_rejoin_) {
+    if (slow_paths_[next_to_rejoin_].awaits_rejoin) L(slow_paths_[next_to_rejoin_].back);
   }
 }
 
@@ -153,10 +155,10 @@ void Emitter::call_stub(const uint8_t* stub) {
   refer_to_stub(stub);
 }
 
-void Emitter::jump_to_stub_if(Flags flags, const uint8_t* stub) {
+void Emitter::jump_to_stub_if(ConditionCode code, const uint8_t* stub) {
   constexpr uint8_t escape = 0x0f, jump_relative_if = 0x80;
   db(escape);
-  db(jump_relative_if + static_cast<uint8_t>(flags));
+  db(jump_relative_if + static_cast<uint8_t>(code));
   refer_to_stub(stub);
 }
 
@@ -166,6 +168,11 @@ void Emitter::call_runtime(const Step& step, RuntimeFunction function) {
   call_stub(stubs_.slow_path);
   note_site(step);
   if (step.result != no_register) move(step.result, {step.node, first_scratch});
+}
+
+void Emitter::call_leaf(uintptr_t function) {
+  mov(rax, function);
+  call_stub(stubs_.leaf_call);
 }
 
 // The checks of one instruction mostly share their trap.
@@ -182,7 +189,7 @@ Xbyak::Label& Emitter::trap_for(const Step& step) {
                          });
   if (can_share) return *last_trap_label_;
   last_trap_ = &step;
-  return *(last_trap_label_ = &detour([this, &step] {
+  return *(last_trap_label_ = &out_of_line([this, &step] {
              call_stub(stubs_.leave);
              note_site(step);
            }));

@@ -13,6 +13,9 @@
 
 namespace fermata::vm::jit {
 
+// x86 keeps every order by itself but that of a store before a later load, which only this one asks for.
+constexpr bool needs_instruction(MemoryOrder order) { return order == MemoryOrder::sequential; }
+
 class Emitter : Assembler {
  public:
   Emitter(const Graph& graph, const Allocation& allocation, std::span<const ObjectConstant> objects,
@@ -22,10 +25,10 @@ class Emitter : Assembler {
 
  private:
   // A register or memory.
-  class Source {
+  class RegisterOrMemory {
    public:
-    Source(const Xbyak::Reg& reg) : reg_(reg), address_(0, false, Xbyak::RegExp()) {}
-    Source(const Address& address) : address_(address) {}
+    RegisterOrMemory(const Xbyak::Reg& reg) : reg_(reg), address_(0, false, Xbyak::RegExp()) {}
+    RegisterOrMemory(const Address& address) : address_(address) {}
     operator const Operand&() const { return reg_.isNone() ? static_cast<const Operand&>(address_) : reg_; }
 
    private:
@@ -34,7 +37,7 @@ class Emitter : Assembler {
   };
 
   // The processor's condition codes. Each is followed by its opposite.
-  enum class Flags : uint8_t {
+  enum class ConditionCode : uint8_t {
     below = 2,
     not_below,
     equal,
@@ -49,27 +52,25 @@ class Emitter : Assembler {
 
   // emitter.cpp: places, literals and code out of line.
   static Reg32e sized(Register reg, Kind kind) { return Reg32e(reg, kind == Kind::i32 ? 32 : 64); }
-  Source source(Place place);
+  RegisterOrMemory source(Place place);
   Reg32e in_general(Place place, Register scratch);
-  Xmm in_real(Place place);
+  Xmm in_float(Place place);
   void move(Place to, Place from);
   void move(Register to, Place from) { move({from.value, to}, from); }
   void store_word(const Address& to, Place from);
   Xbyak::RegRip literal(uint64_t bits) { return rip + literals_[bits]; }
-  // Each returns the label of code that comes after the last block. The first comes back to the next rejoin.
-  Label& aside(std::function<void()> emit);
-  Label& detour(std::function<void()> emit);
+  // Each returns the label of code that `emit` writes after the last block. That of a slow path then jumps
+  // back to the next call of rejoin, which is at the end of the node at the latest.
+  Label& slow_path(std::function<void()> emit);
+  Label& out_of_line(std::function<void()> emit);
   void rejoin();
   void emit_data();
   void refer_to_stub(const uint8_t* stub);
   void call_stub(const uint8_t* stub);
-  void jump_to_stub_if(Flags flags, const uint8_t* stub);
+  void jump_to_stub_if(ConditionCode code, const uint8_t* stub);
   void call_runtime(const Step& step, RuntimeFunction function);
-  template <typename Argument>
-  void call_leaf(void (*function)(Argument)) {
-    load_address(rax, function);
-    call_stub(stubs_.leaf_call);
-  }
+  // The argument is in r11.
+  void call_leaf(uintptr_t function);
   Label& trap_for(const Step& step);
   void note_site(const Step& step) { sites_.write(getSize(), step); }
   void remark(std::string text);
@@ -78,6 +79,7 @@ class Emitter : Assembler {
   void emit_blocks();
   const Block* destination(const Block* block) const;
   void emit_block(const PlacedBlock& placed, const Block* next);
+  void emit_moves(std::span<const Move> moves);
   void emit_step(const Step& step, const Block* next);
   void emit_prologue();
   void emit_parameter(const Step& step);
@@ -92,12 +94,12 @@ class Emitter : Assembler {
   void select_callee(const Method* resolved);
 
   // conditions.cpp.
-  void jump_if(Flags flags, const Label& target);
-  void jump_if(const Step& question, bool holds, const Label& target);
-  Flags compare_integers(const Step& question);
-  void compare_reals(Place left, Place right);
-  void jump_on_reals(const Step& question, bool holds, const Label& target);
-  void jump_on_type(const Step& question, bool holds, const Label& target);
+  void jump_if(ConditionCode code, const Label& target);
+  void jump_if(const Step& conditional, bool holds, const Label& target);
+  ConditionCode compare_integers(const Step& conditional);
+  void compare_floats(Place left, Place right);
+  void jump_on_floats(const Step& conditional, bool holds, const Label& target);
+  void jump_on_type(const Step& conditional, bool holds, const Label& target);
   void load_class(const Reg64& to, const Reg64& object);
   void emit_test(const Step& step);
   void emit_compare(const Step& step);
@@ -108,7 +110,7 @@ class Emitter : Assembler {
   void emit_shift(const Step& step);
   void emit_division(const Step& step);
   void emit_unary(const Step& step);
-  void emit_real(const Step& step);
+  void emit_float(const Step& step);
   void emit_conversion(const Step& step);
   void emit_truncation(const Step& step);
 
@@ -118,10 +120,16 @@ class Emitter : Assembler {
   void emit_load(const Step& step);
   void emit_store(const Step& step);
   void emit_atomic(const Step& step);
-  void remember(const Source& object);
-  void mark_card(const Xbyak::RegExp& address);
-  void emit_allocation(const Step& step);
+  void emit_ordering(MemoryOrder order);
+
+  // locks.cpp.
   void emit_lock(const Step& step);
+
+  // slow_paths.cpp: those that the graph spells out.
+  void emit_slow_path_if(const Step& step);
+  void emit_slow_steps(const Step& slow_path_if);
+  void emit_rejoin(const Step& step);
+  void emit_leaf_call(const Step& step);
 
   const Graph& graph_;
   const Allocation& allocation_;
@@ -132,13 +140,15 @@ class Emitter : Assembler {
   MachineCode result_;
   std::vector<bool> follows_call_;  // By block.
 
-  struct Aside {
+  struct SlowPath {
     Label start, back;
     std::function<void()> emit;
-    bool comes_back;
+    bool jumps_back = false;
+    bool awaits_rejoin = false;  // Whether it is left to rejoin() to place `back`.
   };
-  std::deque<Aside> asides_;
+  std::deque<SlowPath> slow_paths_;
   size_t next_to_rejoin_ = 0;
+  Label* pending_rejoin_ = nullptr;  // Between a slow_path_if and its rejoin.
   const Step* last_trap_ = nullptr;
   Label* last_trap_label_ = nullptr;
   std::vector<std::pair<uint32_t, const Label*>> faults_;

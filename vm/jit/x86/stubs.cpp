@@ -30,8 +30,8 @@ class StubGenerator : Assembler {
  private:
   // With a return address, this aligns the stack.
   static constexpr uint32_t saved_bytes = (register_count + 1) * sizeof(Slot);
-  static constexpr uint32_t all_registers = general_registers | real_registers;
-  static constexpr uint32_t kept_by_c =
+  static constexpr uint32_t all_registers = general_registers | float_registers;
+  static constexpr uint32_t callee_saved =
       1 << Operand::RBX | 1 << Operand::RBP | 1 << Operand::R12 | 1 << Operand::R13;
 
   const uint8_t* begin() {
@@ -49,8 +49,8 @@ class StubGenerator : Assembler {
     sub(rsp, saved_bytes);
     for (Register reg = 0; reg < register_count; ++reg) {
       if ((registers >> reg & 1) == 0) continue;
-      reg < first_real ? mov(qword[rsp + reg * sizeof(Slot)], general(reg))
-                       : vmovsd(qword[rsp + reg * sizeof(Slot)], real(reg));
+      reg < first_float ? mov(qword[rsp + reg * sizeof(Slot)], general(reg))
+                        : vmovsd(qword[rsp + reg * sizeof(Slot)], floating(reg));
     }
   }
 
@@ -58,8 +58,8 @@ class StubGenerator : Assembler {
   void restore_and_return(uint32_t registers) {
     for (Register reg = 0; reg < register_count; ++reg) {
       if ((registers >> reg & 1) == 0) continue;
-      reg < first_real ? mov(general(reg), qword[rsp + reg * sizeof(Slot)])
-                       : vmovsd(real(reg), qword[rsp + reg * sizeof(Slot)]);
+      reg < first_float ? mov(general(reg), qword[rsp + reg * sizeof(Slot)])
+                        : vmovsd(floating(reg), qword[rsp + reg * sizeof(Slot)]);
     }
     lea(rsp, ptr[rsp + saved_bytes]);
     ret();
@@ -184,10 +184,10 @@ class StubGenerator : Assembler {
 
   void emit_leaf_call() {
     stubs_.leaf_call = begin();
-    save(all_registers & ~kept_by_c);
+    save(all_registers & ~callee_saved);
     mov(rdi, r11);
     call(rax);
-    restore_and_return(all_registers & ~kept_by_c);
+    restore_and_return(all_registers & ~callee_saved);
   }
 
   void emit_subtype_test() {
@@ -221,12 +221,12 @@ class StubGenerator : Assembler {
     jmp(done);
     L(search);
     pop(rcx);
-    save(all_registers & ~kept_by_c);
+    save(all_registers & ~callee_saved);
     mov(rdi, rax);
     mov(rsi, r11);
     call_function(is_subtype);
     cmp(al, 1);
-    restore_and_return(all_registers & ~kept_by_c);
+    restore_and_return(all_registers & ~callee_saved);
   }
 
   const uint8_t* emit_return_poll(bool is_reference) {

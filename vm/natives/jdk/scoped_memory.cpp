@@ -22,7 +22,7 @@ bool is_accessing(const JavaThread& thread, Ref scope) {
 // A compiled loop may have checked the scope once and for all. After a call, it would check again.
 void leave_compiled_loop(const JavaThread& thread) {
   if (thread.stack.top_frame == nullptr || (thread.stack.top_frame->flags & Frame::is_compiled) == 0) return;
-  if (const CompiledFrame frame{segment_of(thread.stack.top_frame)}) frame.doom();
+  if (const CompiledFrame frame{segment_of(thread.stack.top_frame)}) frame.mark_for_deoptimization();
 }
 
 // The scope is marked as closing, so after this stop no access can start.

@@ -150,7 +150,7 @@ void keep_frames_in_old_code(JavaThread& thread, const Replaced& replaced) {
   };
   for (Frame* frame = thread.stack.top_frame; frame != nullptr; frame = frame->caller) keep(frame->method);
   for_each_compiled_frame(thread.stack, [&](const CompiledFrame& frame) {
-    frame.doom();
+    frame.mark_for_deoptimization();
     for (int32_t index = frame.site().scope; index >= 0; index = frame.code().scopes[index].caller)
       keep(frame.code().scopes[index].method);
   });

@@ -43,7 +43,7 @@ void update_dispatch() {
 }
 
 void deoptimize(const JavaThread& thread) {
-  for_each_compiled_frame(thread.stack, [](const CompiledFrame& frame) { frame.doom(); });
+  for_each_compiled_frame(thread.stack, [](const CompiledFrame& frame) { frame.mark_for_deoptimization(); });
 }
 
 bool is_stepping(const JavaThread& thread) { return has_recipient(thread, JVMTI_EVENT_SINGLE_STEP); }

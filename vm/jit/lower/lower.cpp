@@ -1,0 +1,314 @@
+// Each expansion here is the twin of C++ in heap/barrier.hpp, objects/heap_slot.hpp or
+// heap/allocation_buffer.hpp, which has the reasons for its steps.
+//
+// A node that has users stays in the graph, and turns into the last step of its expansion. So no use has to
+// be rewritten.
+#include "jit/lower/lower.hpp"
+
+#include <algorithm>
+
+#include "heap/barrier.hpp"
+#include "heap/heap.hpp"
+#include "jit/callbacks/slow_paths.hpp"
+#include "objects/heap_slot.hpp"
+
+namespace fermata::vm::jit {
+namespace {
+
+// An EncodedReference, as the graph sees it.
+constexpr Type encoded_type = heap_slot_size == sizeof(int64_t) ? Type::long_integer : Type::integer;
+constexpr Kind encoded_kind = heap_slot_size == sizeof(int64_t) ? Kind::i64 : Kind::i32;
+
+constexpr size_t object_alignment = 8;
+constexpr size_t is_marking_offset = offsetof(JavaThread, carrier.is_marking);
+constexpr size_t buffer_top_offset = offsetof(JavaThread, carrier.allocation_buffer.top);
+constexpr size_t buffer_end_offset = offsetof(JavaThread, carrier.allocation_buffer.end);
+
+class Lowering {
+ public:
+  Lowering(Graph& graph, const HeapFacts& heap)
+      : graph_(graph),
+        heap_(heap),
+        is_encoded_(heap.scrambles_references || heap_slot_size != sizeof(Object*)) {}
+
+  void run(const CompiledMethod* code_with_weak_slots) {
+    std::vector<Node*> originals;
+    for (Block* block : graph_.blocks) {
+      const bool needs_entry_barrier = block == graph_.blocks[0] && code_with_weak_slots != nullptr;
+      if (!needs_entry_barrier &&
+          std::ranges::none_of(block->nodes, [&](Node* node) { return expands(*node); })) {
+        for (Node* node : block->nodes) node->slot = SlotKind::none;
+        continue;
+      }
+      block_ = block;
+      originals.assign(block->nodes.begin(), block->nodes.end());
+      block->nodes.clear();
+      if (needs_entry_barrier) show_objects_on_entry(code_with_weak_slots);
+      for (Node* node : originals) lower_node(node);
+    }
+  }
+
+ private:
+  bool expands(const Node& node) const {
+    if (node.slot == SlotKind::none) return node.op == Op::new_object || node.op == Op::new_array;
+    return is_encoded_ ||
+           (node.op == Op::load ? node.slot == SlotKind::referent : node.slot != SlotKind::fresh);
+  }
+
+  void lower_node(Node* node) {
+    if (node->op == Op::new_object || node->op == Op::new_array) return lower_allocation(node);
+    const SlotKind slot = std::exchange(node->slot, SlotKind::none);
+    if (slot == SlotKind::none) {
+      append(node);
+    } else if (node->op == Op::load) {
+      lower_load(node, slot);
+    } else if (node->op == Op::store) {
+      lower_store(node, slot);
+    } else {
+      lower_atomic(node);
+    }
+  }
+
+  // Building blocks.
+
+  Node* append(Node* node) {
+    node->is_slow = is_on_slow_path_;
+    return Graph::append(block_, node);
+  }
+
+  Node* add(Op op, Kind kind, std::initializer_list<Node*> inputs) {
+    return append(graph_.new_node(op, kind, inputs));
+  }
+
+  Node* temporary(Op op, Kind kind, std::initializer_list<Node*> inputs) {
+    Node* node = add(op, kind, inputs);
+    node->lifetime = Lifetime::temporary;
+    return node;
+  }
+
+  // Turns a node into another operation with the same result.
+  void turn_into(Node* node, Op op, std::initializer_list<Node*> inputs) {
+    node->op = op;
+    node->inputs = inputs;
+    node->type = Type::nothing;
+    node->order = MemoryOrder::plain;
+    node->value = 0;
+    node->klass = nullptr;
+    node->state = nullptr;
+    append(node);
+  }
+
+  // Another operation on the address of an access.
+  Node* at_address_of(const Node& access, Op op, Kind kind) {
+    Node* node = temporary(op, kind, {access.inputs[0], access.inputs[1]});
+    node->value = access.value;
+    node->scale = access.scale;
+    return node;
+  }
+
+  void store(Type type, Node* base, size_t offset, Node* value) {
+    Node* node = add(Op::store, Kind::none, {base, zero_, value});
+    node->type = type;
+    node->value = static_cast<int64_t>(offset);
+  }
+
+  Node* thread_field(Type type, size_t offset) {
+    Node* field = graph_.new_node(Op::thread_field, type == Type::boolean ? Kind::i32 : Kind::i64);
+    field->type = type;
+    field->value = static_cast<int64_t>(offset);
+    return field;
+  }
+
+  Node* pointer(const void* address) { return graph_.long_constant(reinterpret_cast<intptr_t>(address)); }
+
+  void slow_path_if(Condition condition, Node* left, Node* right) {
+    add(Op::slow_path_if, Kind::none, {left, right})->condition = condition;
+  }
+
+  // The encoding.
+
+  Node* encode(Node* reference) {
+    if (reference->is_constant(0)) return graph_.constant(encoded_kind, 0);
+    Node* bits = temporary(Op::copy, Kind::i64, {reference});
+    return heap_.scrambles_references ? temporary(Op::negate, Kind::i64, {bits}) : bits;
+  }
+
+  Node* decode_to_address(Node* encoded) {
+    return heap_.scrambles_references ? temporary(Op::negate, Kind::i64, {encoded}) : encoded;
+  }
+
+  // Appends an access that gives a reference. Returns the node that touches the slot.
+  Node* append_decoding(Node* access) {
+    if (!is_encoded_) return append(access);
+    FERMATA_VM_ASSERT(access->state == nullptr);  // Only an access outside the heap may fault.
+    Node* encoded = append(graph_.copy_of(*access));
+    encoded->kind = encoded_kind;
+    encoded->type = encoded_type;
+    // An atomic operation needs the scratch registers for itself.
+    encoded->lifetime = access->op == Op::load ? Lifetime::temporary : Lifetime::untraced;
+    turn_into(access, Op::copy, {decode_to_address(encoded)});
+    return encoded;
+  }
+
+  // The barriers.
+
+  // Calls a leaf function with what `argument` computes, all out of line, if the old generation is being
+  // marked.
+  template <typename Parameter, typename Argument>
+  void call_while_marking(void (*function)(Parameter*), Argument argument) {
+    if (is_marking_ == nullptr) is_marking_ = thread_field(Type::boolean, is_marking_offset);
+    slow_path_if(Condition::not_equal, is_marking_, zero_);
+    is_on_slow_path_ = true;
+    Node* input = argument();
+    Node* call = add(Op::call_leaf, Kind::none, {input});
+    call->value = reinterpret_cast<intptr_t>(function);
+    call->needs_null_test = !input->is_constant();
+    is_on_slow_path_ = false;
+    add(Op::rejoin, Kind::none, {});
+  }
+
+  void keep_alive(Node* object) {
+    call_while_marking(remember_for_marking, [&] { return object; });
+  }
+
+  // The code holds its objects weakly, and running it may store one where the marker has already looked. This
+  // precedes the parameters, which is safe because it needs no register that they arrive in.
+  void show_objects_on_entry(const CompiledMethod* code) {
+    call_while_marking(show_objects_to_marker, [&] { return pointer(code); });
+  }
+
+  void remember_overwritten(const Node& store) {
+    call_while_marking(remember_for_marking, [&] {
+      Node* old = at_address_of(store, Op::load, encoded_kind);
+      old->type = encoded_type;
+      old->order = MemoryOrder::opaque;
+      return decode_to_address(old);
+    });
+  }
+
+  void mark_card(const Node& access) {
+    Node* slot = at_address_of(access, Op::address, Kind::i64);
+    Node* index = temporary(Op::shift_unsigned, Kind::i64, {slot, graph_.int_constant(cards::shift)});
+    Node* card =
+        temporary(Op::add, Kind::i64, {index, graph_.long_constant(static_cast<int64_t>(heap_.card_table))});
+    store(Type::byte, card, 0, graph_.int_constant(cards::dirty));
+  }
+
+  // A constant, such as the mirror with a static field, would be put in a register anew for each of its uses.
+  void keep_base_in_register(Node* access) {
+    if (access->inputs[0]->is_constant())
+      access->inputs[0] = add(Op::copy, Kind::reference, {access->inputs[0]});
+  }
+
+  // The accesses.
+
+  void lower_load(Node* load, SlotKind slot) {
+    append_decoding(load);
+    if (slot == SlotKind::referent) keep_alive(load);
+  }
+
+  void lower_store(Node* store, SlotKind slot) {
+    const bool has_barriers = slot != SlotKind::fresh;
+    const bool stores_null = store->inputs[2]->is_constant(0);
+    if (has_barriers) {
+      keep_base_in_register(store);
+      remember_overwritten(*store);
+    }
+    if (is_encoded_) {
+      store->inputs[2] = encode(store->inputs[2]);
+      store->type = encoded_type;
+    }
+    append(store);
+    if (has_barriers && !stores_null) mark_card(*store);
+  }
+
+  // Only the operation itself can tell what it has overwritten, so that is remembered afterwards. No
+  // safepoint comes between, and the marking cannot end without one. If a comparison has failed, both
+  // barriers are needless but harmless.
+  void lower_atomic(Node* atomic) {
+    keep_base_in_register(atomic);
+    for (size_t index = 2; is_encoded_ && index < atomic->inputs.size(); ++index) {
+      Node* encoded = atomic->inputs[index] = encode(atomic->inputs[index]);
+      if (encoded->is_temporary()) encoded->lifetime = Lifetime::untraced;  // There may be two at once.
+    }
+    mark_card(*append_decoding(atomic));
+    keep_alive(atomic);
+  }
+
+  // Allocation.
+
+  // Until the rejoin, the memory is a plain number, so no reference map can list it before it has its header.
+  void lower_allocation(Node* allocation) {
+    const Class* klass = allocation->klass;
+    Node* length = allocation->op == Op::new_array ? allocation->inputs[0] : nullptr;
+    Node* memory = may_fit_in_buffer(klass, length) ? take_from_buffer(klass, length) : nullptr;
+
+    Node* call = memory != nullptr ? graph_.copy_of(*allocation) : allocation;
+    call->op = Op::runtime_call;
+    call->value = reinterpret_cast<intptr_t>(length != nullptr ? allocate_array : allocate_object);
+    call->inputs.insert(call->inputs.begin(), pointer(klass));
+    append(call);
+    if (memory != nullptr) {
+      call->is_slow = true;
+      call->lifetime = Lifetime::temporary;
+      turn_into(allocation, Op::rejoin, {memory, call});
+    }
+    add(Op::fence, Kind::none, {})->order = MemoryOrder::publication;
+  }
+
+  static size_t longest_small_array(const Class* klass) {
+    return (large_object_threshold - Object::elements_offset) >> klass->element_shift;
+  }
+
+  // A negative length reads as too long, here and at run time, so the runtime gets to throw.
+  static bool may_fit_in_buffer(const Class* klass, const Node* length) {
+    if (length == nullptr) return klass->instance_size <= large_object_threshold;
+    return !length->is_constant() || static_cast<size_t>(length->value) <= longest_small_array(klass);
+  }
+
+  // The fast path. The buffer has been zeroed, so only the class and the length are left to write.
+  Node* take_from_buffer(const Class* klass, Node* length) {
+    Node* memory = add(Op::load, Kind::i64, {graph_.thread(), zero_});
+    memory->type = Type::long_integer;
+    memory->value = buffer_top_offset;
+    memory->lifetime = Lifetime::untraced;
+    Node* end = end_of_object(memory, klass, length);
+    slow_path_if(Condition::below, thread_field(Type::long_integer, buffer_end_offset), end);
+    store(Type::long_integer, graph_.thread(), buffer_top_offset, end);
+    store(Type::integer, memory, offsetof(Object, class_id),
+          graph_.int_constant(static_cast<int32_t>(klass->id)));
+    if (length != nullptr) store(Type::integer, memory, offsetof(Object, length), length);
+    return memory;
+  }
+
+  Node* end_of_object(Node* memory, const Class* klass, Node* length) {
+    if (length == nullptr || length->is_constant()) {
+      const size_t size = length != nullptr ? klass->array_size(length->value) : klass->instance_size;
+      return temporary(Op::add, Kind::i64, {memory, graph_.long_constant(static_cast<int64_t>(size))});
+    }
+    slow_path_if(Condition::not_below, length,
+                 graph_.int_constant(static_cast<int32_t>(longest_small_array(klass) + 1)));
+    Node* end = temporary(Op::address, Kind::i64, {memory, length});
+    end->scale = klass->element_shift;
+    end->value = Object::elements_offset + object_alignment - 1;
+    return temporary(Op::bit_and, Kind::i64, {end, graph_.long_constant(-int64_t{object_alignment})});
+  }
+
+  Graph& graph_;
+  const HeapFacts& heap_;
+  const bool is_encoded_;  // Whether a slot holds anything but the plain address.
+  Node* const zero_ = graph_.int_constant(0);
+  Node* is_marking_ = nullptr;
+  Block* block_ = nullptr;
+  bool is_on_slow_path_ = false;
+};
+
+}  // namespace
+
+HeapFacts describe_heap() { return {cards::biased_table, scrambles_references()}; }
+
+void lower(Graph& graph, const HeapFacts& heap, const CompiledMethod* code_with_weak_slots) {
+  Lowering(graph, heap).run(code_with_weak_slots);
+}
+
+}  // namespace fermata::vm::jit
