@@ -15,8 +15,8 @@
 #include "service/heap_inspection/heap_reports.hpp"
 #include "service/periodic_tasks.hpp"
 #include "service/stops/logs.hpp"
-#include "service/stops/summary.hpp"
 #include "support/console.hpp"
+#include "threads/blocked_output.hpp"
 #include "threads/events.hpp"
 
 namespace fermata::vm::service {
@@ -29,20 +29,14 @@ void remove_files() {
 
 void begin_stop(void* /*unused*/) {
   const StoppedWorldScope stopped;
-  note_culprit();
-  observe_stop(run_cleanup_tasks());
-}
 
-void print_histogram(JavaThread& thread) {
-  const std::string text = class_histogram(thread, true);
-  const BlockedScope blocked(thread);
-  print_at_once(text);
+  observe_stop(run_cleanup_tasks());
 }
 
 bool attach_if_requested(JavaThread& thread) {
   if (options.disable_attach || !is_attach_requested(thread)) {
     jvmti::request_data_dump(thread);
-    if (flag_value<bool>("PrintClassHistogram")) print_histogram(thread);
+    if (flag_value<bool>("PrintClassHistogram")) print_blocked(thread, class_histogram(thread, true));
     return false;
   }
   start_attach_listener(thread);
@@ -54,7 +48,7 @@ void dump_for_bean(JavaThread& thread, const std::string& path, bool collects_fi
   if (!outcome.succeeded) throw_new(thread, "java/io/IOException", outcome.message);
 }
 
-void finish(JavaThread& thread) {
+void shut_down(JavaThread& thread) {
   static std::atomic<bool> has_finished{false};  // Pairs with itself in another thread that halts.
   if (has_finished.exchange(true)) return;
   jvmti::end_agents(thread);
@@ -80,7 +74,7 @@ void prepare() {
   };
   events.full_collection = dump_heap_around_full_collection;
   events.dump_heap = dump_for_bean;
-  events.exiting = finish;
+  events.exiting = shut_down;
   jvmti::load_agents();
 }
 

@@ -12,6 +12,7 @@
 #include "runtime/monitors/monitors.hpp"
 #include "support/console.hpp"
 #include "support/host_hooks.hpp"
+#include "threads/blocked_output.hpp"
 
 namespace fermata::vm::jni {
 
@@ -53,6 +54,7 @@ jint throw_throwable(JavaThread& thread, jthrowable throwable) {
 jint throw_with_message(JavaThread& thread, jclass klass, const char* message) {
   const Root text(thread, message != nullptr ? new_string(thread, message) : Ref());
   initialize_class(thread, class_of(klass));
+  // `entry` leaves it pending and answers 0, which is JNI_OK.
   throw_new(thread, class_of(klass), text);
 }
 
@@ -86,10 +88,7 @@ void describe_exception(JNIEnv* env) {
   Root& throwable = scope.earlier_exception();
   if (!throwable.is_null() && !is_instance_of(throwable, "java/lang/ThreadDeath")) {
     const std::string name = to_modified_utf8(thread_fields::name.get(thread.object));
-    {
-      const BlockedScope blocked(thread);
-      print_at_once("Exception in thread \"" + name + "\" ", stderr);
-    }
+    print_blocked(thread, "Exception in thread \"" + name + "\" ", stderr);
     try {
       print_stack_trace.call_virtual(thread, throwable);
     } catch (const JavaException&) {

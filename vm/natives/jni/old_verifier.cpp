@@ -10,6 +10,7 @@
 #include "natives/jni/entry.hpp"
 #include "natives/jni/hooks.hpp"
 #include "options/options.hpp"
+#include "platform/jdk_library.hpp"
 #include "runtime/linking/initialization.hpp"
 #include "runtime/loading/class_loading.hpp"
 
@@ -56,11 +57,12 @@ const char* member_class_name(JNIEnv* env, jclass klass, jint index) {
 jint modifiers_or_absent(const Member* member) { return member != nullptr ? member->flags : -1; }
 
 using VerifyClass = jboolean (*)(JNIEnv*, jclass, char* message, jint message_size, jint major_version);
+// What libverify returns.
 enum Verdict : jboolean { fails_verification, passes, out_of_memory, has_bad_format };
 
 // In the native state. Null if the JDK lacks it.
 VerifyClass jdk_verifier() {
-  static void* const library = dlopen((options.java_home + "/lib/libverify.so").c_str(), RTLD_LAZY);
+  static void* const library = open_jdk_library(options.java_home, "libverify.so");
   static void* const function = library != nullptr ? dlsym(library, "VerifyClassForMajorVersion") : nullptr;
   return reinterpret_cast<VerifyClass>(function);
 }

@@ -150,14 +150,8 @@ Method* resolve_handle_method(JavaThread& thread, Class* caller, Class* referenc
               fmt::format("'{}'",
                           external_method_name(referenced->external_name(), member.name, member.descriptor)));
   }
-  if (method->is_static() != (kind == ReferenceKind::invoke_static)) {
-    throw_new(thread, errors::incompatible_class_change,
-              fmt::format("{} method '{}'",
-                          !method->is_static()                    ? "Expected static"
-                          : kind == ReferenceKind::invoke_virtual ? "Expecting non-static"
-                                                                  : "Expected instance not static",
-                          method->external_name()));
-  }
+  check_kind_of_method(thread, *method, kind == ReferenceKind::invoke_static,
+                       kind == ReferenceKind::invoke_virtual);
   if (kind != ReferenceKind::invoke_special || caller == nullptr) return method;
   // For the instruction, the verifier sees to this.
   if (as_interface && referenced != caller &&
@@ -203,6 +197,7 @@ void bind_member_name(Ref member_name, Class* referenced, Method* method, Refere
 }
 
 void bind_member_name(Ref member_name, Field* field, bool is_setter) {
+  // By the order of the four kinds of field access.
   const int kind =
       static_cast<int>(ReferenceKind::get_field) + (field->is_static() ? 1 : 0) + (is_setter ? 2 : 0);
   bind_member(
@@ -260,6 +255,8 @@ const LinkedCall* link_polymorphic_call(JavaThread& thread, const Pool& pool, ui
 
 const LinkedCall* link_call_site(JavaThread& thread, Method* caller, uint32_t bci, uint16_t index) {
   const Pool pool(*caller);
+  // Each invokedynamic is a call site of its own, even if it shares its constant. The 1 keeps the key apart
+  // from those of constants.
   const uint64_t key = pool.key((caller->index() + 1) << 16 | bci);
   return link_call(thread, pool.klass, key, [&](Handle appendix_box) {
     const Bootstrap site(thread, pool, index);

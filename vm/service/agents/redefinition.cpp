@@ -19,6 +19,7 @@
 #include "service/agents/class_shape.hpp"
 #include "service/agents/stepping.hpp"
 #include "service/agents/transformation.hpp"
+#include "threads/blocked_output.hpp"
 
 namespace fermata::vm::jvmti {
 namespace {
@@ -76,7 +77,7 @@ void check_supertypes(JavaThread& thread, const Class& klass, const ClassFile& n
   });
 }
 
-void verify_both(JavaThread& thread, Class& klass, const ClassFile& next) {
+void link_and_verify(JavaThread& thread, Class& klass, const ClassFile& next) {
   refusing_with(
       thread, [&] { link_class(thread, &klass); },
       [](Ref failure) {
@@ -135,7 +136,7 @@ std::unique_ptr<ClassFile> checked_replacement(JavaThread& thread, Class& klass,
   if (original) file->untransformed_bytes = std::move(*original);
   check_supertypes(thread, klass, *file);
   require_same_shape(*current, *file);
-  verify_both(thread, klass, *file);
+  link_and_verify(thread, klass, *file);
   charge_metaspace(thread, *file);
   return file;
 }
@@ -143,8 +144,7 @@ std::unique_ptr<ClassFile> checked_replacement(JavaThread& thread, Class& klass,
 void log_redefinition(JavaThread& thread, const Class& klass) {
   const std::string line =
       fmt::format("redefined name={}, count={}", klass.external_name(), klass.history->number);
-  const BlockedScope blocked(thread);
-  write_log(LogTopic::class_redefinition, line);
+  write_log_blocked(thread, LogTopic::class_redefinition, line);
 }
 
 void redefine(JavaThread& thread, std::span<const Request> requests) {

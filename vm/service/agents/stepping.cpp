@@ -24,7 +24,7 @@ struct Breakpoint {
 
 struct WatchedMethod {
   std::vector<Breakpoint> breakpoints;
-  // These two keep the method: a global reference, and the file of an obsolete one.
+  // These two keep the method from being freed: a global reference, and the file of an obsolete one.
   Object** mirror = nullptr;
   std::shared_ptr<const ClassFile> file;
   bool was_never_compiled = false;
@@ -43,7 +43,7 @@ void update_dispatch() {
 }
 
 void deoptimize(const JavaThread& thread) {
-  for_each_compiled_frame(thread.stack, [](const CompiledFrame& frame) { frame.doom(); });
+  for_each_compiled_frame(thread.stack, [](const CompiledFrame& frame) { frame.mark_for_deoptimization(); });
 }
 
 bool is_stepping(const JavaThread& thread) { return has_recipient(thread, JVMTI_EVENT_SINGLE_STEP); }
