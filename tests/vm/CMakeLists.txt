@@ -21,7 +21,7 @@ function(compile_java name folder)
   add_dependencies(vm_tests vm_classes_${name})
 endfunction()
 
-# add_vm_test(NAME LABELS COMMAND...). Tests labelled "debug" run on the debug build too.
+# add_vm_test(NAME LABELS COMMAND...). CI runs the tests labelled "debug" on the debug build too.
 function(add_vm_test name labels)
   add_test(NAME vm.${name} COMMAND ${ARGN})
   set_tests_properties(vm.${name} PROPERTIES TIMEOUT 300 LABELS "vm;${labels}")
@@ -140,6 +140,8 @@ foreach(suite stock_tools.Counters stock_tools.Threads stock_tools.Heap stock_to
   add_vm_test(tools.${suite} "" ${CMAKE_COMMAND} -E env TOOLS_TEST_BUILD=${PROJECT_BINARY_DIR}
               JAVA_HOME=${FERMATA_JDK} PYTHONPATH=${here}/tools python3 -B -m unittest test_${suite})
 endforeach()
+
+add_subdirectory(unit)
 
 # A folder may declare its own tests.
 file(GLOB declarations CONFIGURE_DEPENDS */tests.cmake)

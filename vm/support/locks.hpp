@@ -1,7 +1,8 @@
 // The VM's locks, and the one order in which they may be taken. A debug build checks it.
 //
 // A thread takes a lock only if all that it holds come earlier in LockRank, so no two can wait for each
-// other.
+// other. And it holds none where it could be stopped: a running thread that waited for that lock would never
+// reach its safepoint.
 #pragma once
 
 #include <mutex>
@@ -12,6 +13,7 @@ namespace fermata::vm {
 
 // clang-format off
 #define FERMATA_LOCK_RANKS(X) \
+  /* Services, which call into all the rest. */ \
   X(first_heap_dump) \
   X(attach_listener) \
   X(counter_sampling) \
@@ -21,6 +23,8 @@ namespace fermata::vm {
   X(agent_settings) \
   X(raw_monitor) \
   X(spare_raw_monitors) \
+  X(class_finishers) \
+  /* Threads, compiled code and the collector. */ \
   X(thread_handles) \
   X(compiled_code) \
   X(code_listing) \
@@ -29,16 +33,19 @@ namespace fermata::vm {
   X(pending_references) \
   X(collector_turn) \
   X(scavenger_workers) \
+  /* Tables that a collection visits. */ \
   X(thread_list) \
   X(spare_threads) \
   X(interned_strings) \
   X(monitor_table) \
   X(metadata) \
   X(global_references) \
+  /* Memory for objects and classes. */ \
   X(work_pool) \
   X(promoters) \
   X(spaces) \
   X(class_space) \
+  /* Leaves, whose holders at most log or take more memory. */ \
   X(method_ids) \
   X(boot_class_path) \
   X(dispatch_table) \
@@ -59,7 +66,6 @@ enum class LockRank : uint8_t {
 
 // For debug builds. Each ends the process if the calling thread breaks a rule.
 void note_locking(LockRank rank);
-void note_locked(LockRank rank);
 void note_locked(LockRank rank);
 void note_unlocking(LockRank rank);
 void check_locks_at_safepoint();

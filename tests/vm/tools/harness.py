@@ -14,7 +14,7 @@ BUILD = Path(os.environ["TOOLS_TEST_BUILD"])
 JDK = Path(os.environ["JAVA_HOME"])
 CLASSES = BUILD / "tests/vm/classes/tools"
 NATIVE_AGENT = BUILD / "tests/lib/libtest_agent.so"
-FERMATA = [str(Path(os.environ.get("FERMATA_BUILD", BUILD)) / "bin/fermata-java"), "-Dvm=Fermata",
+FERMATA = [str(BUILD / "bin/fermata-java"), "-Dvm=Fermata",
            *os.environ.get("FERMATA_OPTIONS", "").split()]
 HOTSPOT = [str(JDK / "bin/java"), "-Dvm=OpenJDK", "-XX:+UseSerialGC"]
 QUICK_TOOL = ["-J-XX:+UseSerialGC", "-J-XX:TieredStopAtLevel=1"]

@@ -15,9 +15,9 @@ struct Finisher {
   bool operator==(const Finisher&) const = default;
 };
 
-std::mutex finishers_lock;  // Its holder reaches no safepoint.
+Mutex<LockRank::class_finishers> finishers_lock;
 auto& finishers = immortal<std::vector<Finisher>>();
-auto& finished = immortal<std::condition_variable>();
+auto& finished = immortal<std::condition_variable_any>();
 
 }  // namespace
 

@@ -21,7 +21,8 @@ public class ReservedStack {
     int descend(int depth, int[] cell) { return depth == 0 ? cell[0] : descend(depth - 1, cell) + 1; }
 
     void reservedInner() {
-      if (descend(isEndless ? -1 : 20, new int[] {1}) != 21) throw new AssertionError();
+      // Deeper than one reflective call, so that some frame of atEnd has room to begin but not to finish.
+      if (descend(isEndless ? -1 : 100, new int[] {1}) != 101) throw new AssertionError();
     }
 
     synchronized int reservedOuter() {
