@@ -5,6 +5,7 @@
 
 namespace fermata::vm::jit {
 
+// One node, with the places of its operands.
 struct Step {
   const Node* node;
   std::span<const Move> moves;  // In sequence, before the node.
@@ -12,7 +13,7 @@ struct Step {
   // At a node with a state: all that is in registers, and at a safepoint the references in the frame too. A
   // value may be in both.
   std::span<const Place> live;
-  Register result;
+  Register result;  // no_register if there is none.
 };
 
 struct Allocation {
@@ -20,8 +21,8 @@ struct Allocation {
     std::vector<Step> steps;
     std::vector<Move> exit_moves;  // In sequence, before a jump.
   };
-  std::vector<Code> blocks;
-  std::vector<uint16_t> word_of;  // By id.
+  std::vector<Code> blocks;       // By index.
+  std::vector<uint16_t> word_of;  // By id: where in the frame a value lies when it is spilled.
   uint32_t frame_words = 1;
 };
 
@@ -32,7 +33,7 @@ inline bool is_immediate(const Node* value) {
 
 // Whether a constant index can be part of the address's displacement.
 inline bool is_displacement(const Node* index) {
-  constexpr int64_t limit = 1 << 24;
+  constexpr int64_t limit = 1 << 24;  // Scaled and added to any offset, it still fits in 32 bits.
   return index->is_constant() && index->value > -limit && index->value < limit;
 }
 

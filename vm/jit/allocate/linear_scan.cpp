@@ -15,6 +15,7 @@
 namespace fermata::vm::jit {
 namespace {
 
+// The back end takes any other input from the frame, or as a constant.
 bool needs_register(const Node& node, size_t input) {
   const Node* value = node.inputs[input];
   switch (node.op) {
@@ -24,8 +25,10 @@ bool needs_register(const Node& node, size_t input) {
     case Op::exchange:
     case Op::fetch_add:
     case Op::compare_exchange:
-      return input == 0 ||
-             (input == 1 ? !is_displacement(value) : node.op == Op::store && !is_immediate(value));
+      if (input == 0) return true;                     // The base.
+      if (input == 1) return !is_displacement(value);  // The index.
+      return node.op == Op::store &&
+             !is_immediate(value);  // An atomic moves its values to scratch registers.
     case Op::test:
     case Op::guard:
     case Op::branch:
@@ -39,10 +42,14 @@ bool needs_register(const Node& node, size_t input) {
   }
 }
 
+constexpr Register highest_of(uint32_t registers) { return std::bit_width(registers) - 1; }
+
+// Where the live values are, at one point of the code. A value may be in a register and spilled too.
 struct State {
   std::array<const Node*, register_count> registers{};
-  BitSet spilled;
+  BitSet spilled;  // Those whose words of the frame are up to date.
 
+  // no_register if it is in none.
   Register find(const Node* value) const { return std::ranges::find(registers, value) - registers.begin(); }
   Place place_of(const Node* value) const {
     if (value->is(trait::floating)) return {value, value->op == Op::thread ? thread_register : no_register};
@@ -81,7 +88,7 @@ class LinearScan {
     }
     for (const Block* block : graph_.blocks) {
       if (block->predecessors.size() < 2) continue;
-      for (const Block* predecessor : block->predecessors) connect(predecessor, block);
+      for (const Block* predecessor : block->predecessors) resolve_edge(predecessor, block);
     }
     assign_words();
     return std::move(result_);
@@ -96,6 +103,8 @@ class LinearScan {
 
   const Node* value_with(size_t id) const { return liveness_.values[id].node; }
 
+  // Backwards, so that a value's earliest call has the last word. Among phis, that of a back edge wins, since
+  // its move would run in every round.
   void find_hints() {
     std::vector<const Node*> rejoins;
     for (const Block* block : std::views::reverse(graph_.blocks)) {
@@ -123,7 +132,8 @@ class LinearScan {
   // Among `free`, which is not empty.
   Register choose(const Node* value, uint32_t free, Register otherwise) const {
     const auto is_free = [&](Register reg) { return reg != no_register && (free >> reg & 1) != 0; };
-    if (value->is_constant()) return 31 - std::countl_zero(free);
+    if (value->is_constant()) return highest_of(free);
+    // The register of a phi that has been placed already, which the value reaches through a few others.
     constexpr int longest_chain = 4;
     const Node* phi = hints_[value->id].phi;
     for (int links = 0; phi != nullptr && links < longest_chain; ++links, phi = hints_[phi->id].phi) {
@@ -137,7 +147,7 @@ class LinearScan {
     }
     if (is_free(hints_[value->id].fixed)) return hints_[value->id].fixed;
     // The argument registers have the low numbers, and are left for values that are hinted at them.
-    return is_free(otherwise) ? otherwise : 31 - std::countl_zero(free);
+    return is_free(otherwise) ? otherwise : highest_of(free);
   }
 
   void mark_spilled(const Node* value) {
@@ -152,7 +162,8 @@ class LinearScan {
     mark_spilled(value);
   }
 
-  // Returns an empty register that is not pinned.
+  // Returns an empty register that is not pinned, evicting a value if it must. `otherwise` is preferred if no
+  // hint can be met.
   Register take_register(const Node* value, Register otherwise = no_register) {
     if (const uint32_t free = state_.free_registers(value->kind) & ~pinned_; free != 0)
       return choose(value, free, otherwise);
@@ -176,6 +187,8 @@ class LinearScan {
     state_.spilled.keep_only(live);
   }
 
+  // Decides where the live values are at the top of the block. At a merge, resolve_edge later makes each
+  // predecessor agree with that.
   void enter_block() {
     const BitSet& live = liveness_.blocks[block_->index].live_in;
     if (block_->predecessors.empty()) {
@@ -191,6 +204,7 @@ class LinearScan {
     state_ = exits_[model->index];
     keep_only(live);
     if (block_->predecessors.size() == 1) return;
+    // A word of the frame is up to date only if it is so on every path.
     for (const Block* predecessor : forward) state_.spilled.keep_only(exits_[predecessor->index].spilled);
     std::vector<const Node*> wanted(block_->phis.begin(), block_->phis.end());
     if (block_->is_loop_header()) prepare_loop(*block_->loop, wanted);
@@ -212,6 +226,9 @@ class LinearScan {
       always_calls |= runs_every_round(block, loop);
     }
     std::vector<std::pair<uint64_t, const Node*>> invariants;
+    // For general and floating-point registers: how many the loop leaves over. While that is negative, the
+    // values that it uses least give up theirs. A call would evict them in every round, so they are stored
+    // once, before the loop.
     std::array<int, 2> room = liveness_.pressure_in(loop);
     room = {std::popcount(general_registers) - room[0], std::popcount(float_registers) - room[1]};
     liveness_.blocks[loop.header->index].live_in.for_each([&](size_t id) {
@@ -281,6 +298,7 @@ class LinearScan {
 
   void pin(Register reg) { pinned_ |= reg != no_register ? uint32_t{1} << reg : 0; }
 
+  // Loads the inputs that need a register, and those that will be used again if a register is free.
   void fetch_inputs(const Node* node) {
     for (const Node* input : node->inputs) pin(state_.place_of(input).reg);
     for (size_t index = 0; const Node* input : node->inputs) {
@@ -300,6 +318,7 @@ class LinearScan {
     if (node->op == Op::runtime_call) pinned_ = 0;
   }
 
+  // For Step::live.
   std::span<const Place> snapshot(const Node* node) {
     places_.clear();
     for (Register reg = 0; reg < register_count; ++reg) {
@@ -332,11 +351,13 @@ class LinearScan {
       return argument_registers[node->value];
     }
     if (node->op == Op::rejoin && inputs[0].is_register() && dies(inputs[0].value)) return inputs[0].reg;
+    // Such a node may still need its inputs after it has written its result.
     if (node->state != nullptr || !(node->is(trait::pure) || node->op == Op::load))
       return take_register(node);
     // An input that is evicted to make room is still in its register when the node reads it.
     pinned_ = 0;
     for (const Node* input : node->inputs) release_if_dead(input);
+    // x86 overwrites an operand, so taking over the register of one that dies saves a move.
     const bool prefers_right = inputs.size() == 2 && node->is(trait::commutative) && !dies(inputs[0].value);
     return take_register(node, inputs.empty() ? no_register : inputs[prefers_right ? 1 : 0].reg);
   }
@@ -357,7 +378,8 @@ class LinearScan {
     return step;
   }
 
-  void connect(const Block* from, const Block* to) {
+  // Adds the moves that take values from where a predecessor leaves them to where a merge expects them.
+  void resolve_edge(const Block* from, const Block* to) {
     const State &exit = exits_[from->index], &entry = entries_[to->index];
     const auto is_phi = [&](const Node* value) { return value->op == Op::phi && value->block == to; };
     const auto source_of = [&](const Node* value) {
@@ -374,13 +396,15 @@ class LinearScan {
     result_.blocks[from->index].exit_moves = sequence_parallel_moves(std::move(moves));
   }
 
-  // Values whose extents are apart share a word. The first word is the spare one.
+  // Values whose extents are apart share a word. The first word is spare: a frame that is marked for
+  // deoptimization keeps its return address there.
   void assign_words() {
     std::vector<const Liveness::Value*> values;
     ever_spilled_.for_each([&](size_t id) { values.push_back(&liveness_.values[id]); });
     std::ranges::sort(values, {},
                       [](const Liveness::Value* value) { return std::pair(value->first, value->node->id); });
-    using Tenant = std::pair<uint32_t, uint32_t>;  // Its last position, and the word.
+    using Tenant =
+        std::pair<uint32_t, uint32_t>;  // The last position of a value, and the word that it holds.
     std::priority_queue<Tenant, std::vector<Tenant>, std::greater<>> tenants;
     result_.word_of.resize(count_);
     for (const Liveness::Value* value : values) {
@@ -397,8 +421,8 @@ class LinearScan {
 
   Graph& graph_;
   const Liveness liveness_;
-  const size_t count_;
-  std::vector<State> entries_, exits_;
+  const size_t count_;                  // Of values.
+  std::vector<State> entries_, exits_;  // By block. Only a merge has the first.
   BitSet ever_spilled_;
   std::vector<Hint> hints_;
   std::vector<uint32_t> last_use_;  // In the current block.

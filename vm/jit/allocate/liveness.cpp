@@ -6,6 +6,7 @@
 namespace fermata::vm::jit {
 namespace {
 
+// There is no profile of branches, so each loop is guessed to take a few rounds.
 uint32_t weight_of(const Block* block) {
   constexpr uint32_t per_loop = 8, most = 1 << 18;
   uint32_t weight = 1;
@@ -14,6 +15,7 @@ uint32_t weight_of(const Block* block) {
   return weight;
 }
 
+// A phi's input counts as used at the end of the predecessor that it comes from.
 template <typename Visit>
 void for_each_phi_input(const Block* block, Visit visit) {
   if (block->successors.size() != 1) return;
@@ -101,6 +103,7 @@ void Liveness::find_uses(const Graph& graph) {
     position = extent.last;
     for_each_phi_input(block, use);
     extent.live_out.for_each([&](size_t id) { values[id].last = position; });
+    // The back edge writes the loop's phis, so no other value may have taken their words by then.
     if (block->successors.size() == 1 && block->successors[0]->index <= block->index) {
       std::ranges::for_each(block->successors[0]->phis, reach);
     }
@@ -139,6 +142,7 @@ uint64_t Liveness::weight_in(const Loop& loop, const Node* value) const {
 }
 
 uint64_t Liveness::distance_to_use(const Node* value, uint32_t position, const Loop* loop) const {
+  // More than any distance in positions, so that a use within the loop always counts as nearer.
   constexpr uint64_t per_loop_left = uint64_t{1} << 32;
   const std::vector<Use>& uses = values[value->id].uses;
   const auto next = std::ranges::lower_bound(uses, position, {}, &Use::position);

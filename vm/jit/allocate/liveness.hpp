@@ -29,11 +29,12 @@ class Liveness {
     BitSet live_in, live_out;  // The first is without the block's phis.
   };
 
-  std::vector<Value> values;
-  std::vector<Extent> blocks;
+  std::vector<Value> values;   // By id.
+  std::vector<Extent> blocks;  // By index.
 
   // The most values, general and floating-point, that are live at once.
   std::array<int, 2> pressure_in(const Loop& loop) const;
+  // Of all the uses of the value in the loop.
   uint64_t weight_in(const Loop& loop, const Node* value) const;
   // How far off the next use is. Those in the next round of `loop` come before those that follow it.
   uint64_t distance_to_use(const Node* value, uint32_t position, const Loop* loop) const;

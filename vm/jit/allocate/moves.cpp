@@ -7,6 +7,7 @@ namespace fermata::vm::jit {
 std::vector<Move> sequence_parallel_moves(std::vector<Move> moves) {
   std::erase_if(moves, [](const Move& move) { return move.to.overlaps(move.from); });
   std::vector<Move> sequence;
+  // A move may go ahead once no other has yet to read its target.
   const auto is_free = [&](const Move& move) {
     return std::ranges::none_of(moves, [&](const Move& other) { return other.from.overlaps(move.to); });
   };

@@ -27,6 +27,7 @@ void for_each_scope(const CompiledFrame& frame, Visit visit) {
   }
 }
 
+// A handler whose class is not resolved yet counts, since resolving it could run Java code.
 bool may_catch(const CompiledFrame& frame, const Class* thrown) {
   bool found = false;
   for_each_scope(frame, [&](const Scope& scope, std::span<const Location>) {
@@ -72,6 +73,7 @@ Slot* rebuild(JavaThread& thread, const CompiledFrame& compiled, const Scope& sc
   return next;
 }
 
+// Moves the frame past its call, and pushes the result.
 Slot* finish_call(Frame* frame, Slot* top, Slot result) {
   const bool is_linked = operation_of(frame->pc) == Operation::call_linked;
   const Method* callee =
@@ -86,7 +88,7 @@ Slot* finish_call(Frame* frame, Slot* top, Slot result) {
 ExitTarget leave_compiled_code(JavaThread& thread) noexcept {
   Frame* const link = thread.stack.top_frame;
   Segment& segment = segment_of(link);
-  const Slot result = segment.registers[0];
+  const Slot result = segment.registers[0];  // rax, which matters if a call has just returned.
   CompiledFrame frame(segment);
   const bool throws = thread.exceptions.pending != nullptr;
   const auto uses_reserved_stack = [&] { return frame.return_slot() == thread.stack.reserved_zone_user; };

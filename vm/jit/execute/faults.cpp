@@ -26,6 +26,7 @@ bool redirect(greg_t& program_counter) {
 }
 
 void handle_fault(int number, siginfo_t* info, void* context) {
+  // A positive code means that the processor raised the signal, and that no process sent it.
   if (info->si_code > 0 && redirect(static_cast<ucontext_t*>(context)->uc_mcontext.gregs[REG_RIP])) return;
   (number == SIGBUS ? earlier_bus_action : earlier_segmentation_action).sa_sigaction(number, info, context);
 }

@@ -16,7 +16,12 @@
 namespace fermata::vm::jit {
 namespace {
 
+// How many rounds of a loop count as much as one call.
 constexpr uint32_t rounds_per_call = 8;
+// How much longer a method waits before it asks again, if it is not to be compiled now.
+constexpr uint64_t unwanted_delay = 16;
+// Traps are counted in batches, so that few take the lock. Their size follows the threshold for compiling.
+constexpr int32_t calls_per_trap = 32, largest_trap_batch = 16;
 
 // Each compilation of a method makes the next wait twice as long, so none is compiled over and over.
 uint64_t with_backoff(uint64_t count, const History& history) {
@@ -58,7 +63,7 @@ class Jit final : public Compiler {
     const History& history = registry_.history_of(method);
     const bool wanted = is_wanted(*method, history, CompiledMethod::whole_method);
     const uint64_t calls = with_backoff(
-        wanted ? options.compile_threshold : 16 * uint64_t{1} * options.compile_threshold, history);
+        wanted ? options.compile_threshold : unwanted_delay * options.compile_threshold, history);
     // Races with the interpreter's count, which only guides a choice.
     method->countdown.store(static_cast<int32_t>(std::min<uint64_t>(calls, INT32_MAX)),
                             std::memory_order_relaxed);
@@ -97,7 +102,7 @@ class Jit final : public Compiler {
     auto& code = static_cast<InstalledCode&>(compiled);
     const uint32_t traps = code.traps.fetch_add(1, std::memory_order_relaxed) + 1;
     const bool is_speculation = site.kind == SiteKind::failed_speculation;
-    const uint32_t batch = std::clamp(options.compile_threshold / 32, 1, 16);
+    const uint32_t batch = std::clamp(options.compile_threshold / calls_per_trap, 1, largest_trap_batch);
     if (traps % batch != 0 && !is_speculation) return;
     const std::lock_guard held(registry_.lock);
     if (!code.is_linked) return;
@@ -105,6 +110,7 @@ class Jit final : public Compiler {
     const LoopHeader loop{code.scopes[site.scope].method, code.scopes[site.scope].bci};
     if (is_speculation && std::ranges::count(history.failed_speculations, loop) == 0)
       history.failed_speculations.push_back(loop);
+    // The factor makes up for this code's own compilation, so a method's first code waits for one batch.
     if (2 * uint64_t{traps} < with_backoff(batch, history) ||
         std::ranges::count(history.refused_entries, code.entry_bci) != 0)
       return;

@@ -66,11 +66,12 @@ class Registry {
   void free(InstalledCode* code);
   void finish_invalidations(RegistryLock& held);
 
-  std::unordered_map<const Method*, History> histories_, mortal_histories_;
+  std::unordered_map<const Method*, History> histories_, mortal_histories_;  // The second may be unloaded.
   std::unordered_set<InstalledCode*> all_, with_objects_, with_young_objects_, with_targets_;
   std::unordered_map<const SubclassFact*, std::unordered_set<InstalledCode*>> dependents_;
   std::vector<InstalledCode*> unlinked_;
   size_t bytes_since_sweep_ = 0;
+  // How many there have been, and how many of them a handshake has followed.
   uint64_t invalidations_ = 0, swept_invalidations_ = 0;
 };
 

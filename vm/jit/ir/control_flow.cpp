@@ -13,6 +13,7 @@ void number_blocks(Graph& graph) {
   for (uint32_t index = 0; Block * block : graph.blocks) block->index = index++;
 }
 
+// Depth first without recursion: `path` has each block on the way down, and its next successor to visit.
 void order_in_reverse_postorder(Graph& graph) {
   for (Block* block : graph.blocks) {
     block->index = unreached;
@@ -42,6 +43,7 @@ void order_in_reverse_postorder(Graph& graph) {
 // One pass is enough, because a back edge never changes a dominator in a reducible graph.
 void find_dominators(Graph& graph) {
   for (Block* block : graph.blocks | std::views::drop(1)) {
+    // The nearest block that dominates all forward predecessors: the later of two climbs until they meet.
     Block* common = nullptr;
     for (Block* other : block->predecessors) {
       if (other->index >= block->index) continue;
@@ -60,6 +62,7 @@ Loop* outermost(Loop* loop) {
   return loop;
 }
 
+// Walks back from the latch to the header. Inner loops have been found already, and are skipped whole.
 void find_loop(Graph& graph, Block* header, Block* latch) {
   if (header->predecessors.size() != 2 || header->predecessors[1] != latch || !header->dominates(latch)) {
     throw Bailout{"a loop has two entries"};

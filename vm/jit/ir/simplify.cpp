@@ -36,6 +36,7 @@ std::optional<int64_t> fold_integers(Op op, T left, T right) {
   }
 }
 
+// The bits of the result, if all inputs are constants. Floating-point arithmetic is left to run time.
 std::optional<int64_t> fold(const Node& node) {
   if (node.inputs.empty() ||
       !std::ranges::all_of(node.inputs, [](const Node* input) { return input->is_constant(); }))
@@ -64,6 +65,7 @@ struct Range {
 
 // Of an int, from its own operation alone.
 Range range_of(Node* node) {
+  // Such a guard checks an index against a length.
   if (node->op == Op::guard && node->condition == Condition::below) return {0, INT32_MAX};
   node = origin_of(node);
   const Node* last = node->inputs.empty() ? node : node->inputs.back();
@@ -102,6 +104,7 @@ Node* simplify_with_constant(Graph& graph, Node* node) {
     case Op::divide: return right == 1 ? left : node;
     case Op::bit_and: {
       const Range range = node->kind == Kind::i32 ? range_of(left) : Range{-1, 0};
+      // A mask of low bits changes nothing in a value that has no others.
       const bool keeps_all =
           range.low >= 0 && range.high <= right && std::has_single_bit<uint64_t>(right + uint64_t{1});
       return right == 0 ? node->inputs[1] : right == -1 || keeps_all ? left : node;
@@ -129,6 +132,7 @@ void simplify_condition(Node* node) {
   if (inner->op == Op::compare) {
     const bool unordered_is_less = inner->value < 0;
     const bool unordered_is_greater = inner->value > 0;
+    // By condition, from equal to at_most: whether it holds of what the comparison gives for NaN.
     const bool outcomes[] = {
         false, true, unordered_is_less, unordered_is_greater, unordered_is_greater, unordered_is_less};
     node->value = is_float(inner->inputs[0]->kind) && outcomes[static_cast<int>(node->condition)] ? 1 : 0;
@@ -174,7 +178,7 @@ std::optional<bool> decide_identity(Node* left, Node* right) {
 
 // For an object that is not null.
 std::optional<bool> decide_subtype(const Node& object, const Class* klass) {
-  if (klass->super == nullptr) return true;
+  if (klass->super == nullptr) return true;  // Object.
   if (object.known_class == nullptr) return {};
   if (object.known_class->is_subtype_of(klass)) return true;
   return object.is_exact ? std::optional(false) : std::nullopt;
@@ -192,6 +196,7 @@ std::optional<bool> decide_positive(const Node& node, Condition condition) {
   if (condition == Condition::storable) {
     const Node* array = node.inputs[1];
     const Node* source = origin_of(left);
+    // What has been read from an array fits into it.
     const bool is_own_element = source->op == Op::load && source->scale != 0 &&
                                 origin_of(source->inputs[0]) == origin_of(node.inputs[1]);
     const bool fits = array->is_exact && array->known_class->is_array() &&
@@ -248,10 +253,12 @@ Node* simplify(Graph& graph, Node* node) {
   if (node->op == Op::narrow && (first->op == Op::load || first->op == Op::narrow) &&
       first->type == node->type)
     return first;
+  // (int) (long) x is x.
   if (node->op == Op::convert && node->kind == Kind::i32 && first->op == Op::convert &&
       first->kind == Kind::i64 && first->inputs[0]->kind == Kind::i32) {
     return first->inputs[0];
   }
+  // A constant goes on the right, so that all later stages need look only there.
   if (node->is(trait::commutative) && first->is_constant()) std::swap(node->inputs[0], node->inputs[1]);
   const bool has_constant =
       node->inputs.size() == 2 && node->inputs[1]->is_constant() && !is_float(node->inputs[1]->kind);

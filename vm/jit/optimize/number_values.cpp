@@ -1,3 +1,6 @@
+// Global value numbering. Blocks are visited in order, and each computation, load and proven condition is
+// entered in one table. A later node with the same key is redundant if the entry's block dominates its own.
+//
 // Memory has a version for each alias, and a load's version is part of what identifies it.
 #include <array>
 #include <unordered_map>
@@ -8,11 +11,14 @@
 namespace fermata::vm::jit {
 namespace {
 
+constexpr int type_shift = 8, detail_shift = 16;  // In Key::details.
+
+// What makes two nodes the same.
 struct Key {
   const Node *first, *second;
   int64_t value;
   const Class* klass;
-  uint64_t details;
+  uint64_t details;  // The operation, its type, and above those whatever else tells such nodes apart.
   bool operator==(const Key&) const = default;
 };
 
@@ -50,6 +56,7 @@ class ValueNumbering {
       versions_at_end_[block->index] = versions_;
     }
     graph_.apply_replacements();
+    // Branches are folded only now, because the walk relies on the dominators.
     for (const auto& [block, holds] : decided_) {
       Graph::disconnect(block, block->successors[holds ? 1 : 0]);
       block->end()->op = Op::jump;
@@ -70,6 +77,8 @@ class ValueNumbering {
     if (block_->predecessors.empty()) return;
     const Block* first = block_->predecessors[0];
     versions_ = versions_at_end_[first->index];
+    // An alias keeps its version only if all paths agree on it. A back edge has not been visited yet, so
+    // there all that the loop clobbers differs.
     uint64_t differing = block_->is_loop_header() ? clobbered_by(*block_->loop) : 0;
     for (size_t path = 1; path < block_->predecessors.size() && !block_->is_loop_header(); ++path) {
       const Versions& other = versions_at_end_[block_->predecessors[path]->index];
@@ -88,10 +97,12 @@ class ValueNumbering {
     const auto input = [&](size_t index) {
       return index < node.inputs.size() ? origin_of(node.inputs[index]) : nullptr;
     };
-    return {input(0), input(1), node.value, node.klass,
-            detail << 16 | static_cast<uint64_t>(node.type) << 8 | static_cast<uint64_t>(op)};
+    return {
+        input(0), input(1), node.value, node.klass,
+        detail << detail_shift | static_cast<uint64_t>(node.type) << type_shift | static_cast<uint64_t>(op)};
   }
 
+  // That the condition of a test, guard or branch has this outcome.
   static Key key_of_fact(const Node& node, bool holds) {
     Key key =
         key_of(node, Op::guard, static_cast<uint64_t>(holds ? node.condition : opposite(node.condition)));
@@ -99,6 +110,7 @@ class ValueNumbering {
     return key;
   }
 
+  // What the address of a load or store holds now.
   Key key_of_place(const Node& node) const {
     return key_of(node, Op::load,
                   uint64_t{node.alias < alias::count ? versions_[node.alias] : 0} << 8 | node.alias);
@@ -118,9 +130,10 @@ class ValueNumbering {
     note(fact, proof);
     const Condition condition = holds ? conditional.condition : opposite(conditional.condition);
     if (condition != Condition::instance) return;
+    // An instance is also castable, and not null.
     const auto implied = [&](Condition other, const Node* second, const Class* klass) {
       note({fact.first, second, 0, klass,
-            fact.details ^ (static_cast<uint64_t>(condition) ^ static_cast<uint64_t>(other)) << 16},
+            fact.details ^ (static_cast<uint64_t>(condition) ^ static_cast<uint64_t>(other)) << detail_shift},
            proof);
     };
     implied(Condition::castable, nullptr, fact.klass);
@@ -135,6 +148,7 @@ class ValueNumbering {
       guard->replacement = proof;
       return;
     }
+    // The check goes, but its users must stay below what has proven it.
     guard->op = Op::refine;
     guard->inputs = {guard->inputs[0], proof};
     guard->state = nullptr;

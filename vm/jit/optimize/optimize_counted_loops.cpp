@@ -15,12 +15,14 @@ namespace {
 
 // In about a cycle each. A strip may take a microsecond or so.
 constexpr int64_t strip_cost = 2'500;
+constexpr int64_t most_rounds_per_strip = 1'000;
 
 class CountedLoop {
  public:
   CountedLoop(Graph& graph, const Loop& loop)
       : graph_(graph), loop_(loop), header_(loop.header), block_(loop.preheader()) {}
 
+  // Finds the counter, the limit, the step, and the condition under which the loop goes on.
   bool recognize() {
     Node* test = header_->end();
     if (test->op != Op::branch || test->inputs[0]->kind != Kind::i32 || test->condition >= Condition::below)
@@ -57,12 +59,14 @@ class CountedLoop {
   bool thin_polls() {
     const std::optional<int64_t> cost = cost_of_round();
     if (!cost) return false;
-    const int64_t rounds =
-        options.strip_rounds != 0 ? options.strip_rounds : std::clamp<int64_t>(strip_cost / *cost, 1, 1000);
+    const int64_t rounds = options.strip_rounds != 0
+                               ? options.strip_rounds
+                               : std::clamp<int64_t>(strip_cost / *cost, 1, most_rounds_per_strip);
     const bool has_fixed_bounds = counter_->inputs[0]->is_constant() && limit_->is_constant();
     const bool needs_no_poll =
         !options.counted_loop_polls ||
         (has_fixed_bounds && std::abs(limit_->value - counter_->inputs[0]->value) < rounds);
+    // The header runs once more at the end of each strip, which must have no effect.
     const bool can_repeat_header = std::ranges::all_of(
         header_->nodes, [](const Node* node) { return node->is(trait::pure | trait::ends_block); });
     if (!needs_no_poll && (rounds == 1 || !can_repeat_header)) return false;
@@ -105,6 +109,7 @@ class CountedLoop {
     return sum(widened(limit_), graph_.int_constant(!is_strict() ? 0 : rises() ? -1 : 1));
   }
 
+  // A check in front of the loop. If it fails, the interpreter runs the loop from its start.
   void require(Condition condition, Node* left, Node* right) {
     Node* guard = graph_.new_node(Op::guard, left->kind, {left, right});
     guard->condition = condition;
@@ -134,6 +139,7 @@ class CountedLoop {
             graph_.long_constant(rises() ? INT32_MAX : INT32_MIN));
   }
 
+  // If the first and the last index are in range, so are all between. The sums are longs, and cannot wrap.
   void remove_range_check(Node* guard) {
     Node *addend = addend_of(guard->inputs[0]), *length = guard->inputs[1], *first = counter_->inputs[0];
     if (addend == nullptr || loop_.contains(length)) return;
@@ -151,13 +157,14 @@ class CountedLoop {
 
   // Empty if a round may take any time, or polls anyway.
   std::optional<int64_t> cost_of_round() const {
-    constexpr int64_t slow = 25;
+    constexpr int64_t slow = 25;  // A division, a fence, or a likely miss in the first cache.
     int64_t cost = 0;
     for (const Block* block : loop_.blocks) {
       if (block->loop != &loop_) return {};
       for (const Node* node : block->nodes) {
         if (node->order == MemoryOrder::publication) continue;
         if (node->is(trait::calls) || node->op == Op::runtime_call || node->op == Op::new_array) return {};
+        // An access that does not walk through one array in order.
         const bool may_miss = (node->op == Op::load || node->op == Op::store) &&
                               (loop_.contains(origin_of(node->inputs[0])) ||
                                (loop_.contains(node->inputs[1]) && addend_of(node->inputs[1]) == nullptr));
@@ -183,6 +190,7 @@ class CountedLoop {
     const size_t body_position = loop_.contains(header_->successors[0]) ? 0 : 1;
     Block *body = header_->successors[body_position], *exit = header_->successors[1 - body_position];
 
+    // The outer loop carries each value from the end of one strip to the start of the next.
     for (Node* phi : header_->phis) {
       Node* outer_phi = graph_.new_phi(outer, phi->kind);
       outer_phi->inputs = {std::exchange(phi->inputs[0], outer_phi), phi};
@@ -199,6 +207,7 @@ class CountedLoop {
     strip_end = emit(Op::convert, Kind::i32,
                      {emit(rises() ? Op::minimum : Op::maximum, Kind::i64, {strip_end, wide_limit})});
 
+    // The header now tests for the end of the strip, and a new block for the end of the loop.
     header_->nodes.pop_back();
     header_->successors.clear();
     body->predecessors.clear();

@@ -40,6 +40,8 @@ class Reducer {
     return Graph::append(block_, graph_.new_node(Op::convert, kind, {value}));
   }
 
+  // A shift rounds down and Java rounds towards zero, so a negative dividend needs a correction: `sign` is -1
+  // for one, and otherwise 0.
   Node* quotient(Node* dividend, uint64_t divisor) {
     const int width = dividend->kind == Kind::i32 ? 32 : 64, log = std::bit_width(divisor - 1);
     Node* sign = shift(Op::shift_right, dividend, width - 1);

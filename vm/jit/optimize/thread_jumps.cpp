@@ -1,4 +1,4 @@
-// An inlined method that returns a boolean leaves exactly this shape.
+// An inlined method that returns a boolean leaves a phi of constants, and a branch that only tests it.
 #include <algorithm>
 
 #include "jit/ir/simplify.hpp"
@@ -38,6 +38,7 @@ void thread_block(Graph& graph, Block* block) {
   Node *branch = block->end(), *phi = block->phis[0];
   const std::array outcomes{block->successors[0], block->successors[1]};
   for (size_t path = phi->inputs.size(); path-- > 0;) {
+    // Asks what the branch would do with the value from this path.
     branch->inputs[0] = phi->inputs[path];
     const std::optional<bool> holds = decide(*branch);
     if (!holds) continue;
@@ -60,6 +61,7 @@ void thread_jumps(Graph& graph) {
   for (Block* block : candidates) {
     const bool successors_are_plain =
         block->successors[0]->phis.empty() && block->successors[1]->phis.empty();
+    // A path that bypasses the block has no phi, so nothing but the branch may need it.
     if (uses[block->phis[0]->id] == 1 && successors_are_plain) thread_block(graph, block);
   }
   analyze_control_flow(graph);

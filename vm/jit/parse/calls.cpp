@@ -15,6 +15,7 @@ namespace fermata::vm::jit {
 namespace {
 
 // In bytes of bytecode.
+// A callee is inlined by its size, for as long as the compilation has not spent the budget for such callees.
 constexpr size_t trivial_size = 8, small_size = 35, hot_size = 150;
 constexpr size_t hot_budget = 600, small_budget = 2'000, forced_budget = 12'000;
 constexpr size_t max_depth = 12, max_forced_depth = 40;
@@ -149,6 +150,7 @@ Node* Parser::call_linker(Method* linker, Arguments& arguments) {
   return dispatches ? call_virtual(target, nullptr, arguments) : call(target, arguments);
 }
 
+// The target is certain. The call becomes, by preference, an intrinsic, a routine, inlined code or a call.
 Node* Parser::call(Method* method, Arguments& arguments) {
   if (method->linker != Linker::none) return call_linker(method, arguments);
   if (method->holder->loader->is_boot() && !method->forbids_shortcuts) {

@@ -13,9 +13,10 @@ namespace fermata::vm::jit {
 struct ObjectConstant {
   Handle handle;
   Object* fixed_address;  // Null if the object may move.
-  bool is_immortal;
+  bool is_immortal;       // If so, it is fixed too, and the code needs no slot for it.
 };
 
+// That a CallSite keeps its target.
 struct TargetAssumption {
   size_t call_site, target;  // Among the objects.
 };
@@ -27,7 +28,7 @@ class HeapView {
 
   // A constant reference's `value` is one more than its index here.
   std::vector<ObjectConstant> objects;
-  std::vector<const SubclassFact*> assumed_false;
+  std::vector<const SubclassFact*> assumed_false;  // The code becomes invalid when one turns true.
   std::vector<TargetAssumption> assumed_targets;
 
   // The code will be discarded when this class is unloaded.

@@ -65,6 +65,7 @@ std::unordered_set<const Field*> find_reassigned_finals(Class& klass) {
   return fields;
 }
 
+// The verifier lets any object pass for an interface, so such a declaration proves nothing.
 void know_declared_class(Node* value, Class* klass) {
   if (klass == nullptr || klass->is_interface() || (klass->is_array() && klass->element()->is_interface()))
     return;
@@ -99,6 +100,7 @@ void Parser::parse_object_instruction() {
       return push(add(new_conditional(Op::test, Condition::instance, pop(Kind::reference), nullptr, klass)));
     case Opcode::monitorenter: return lock(non_null(pop(Kind::reference)), bci_ + 1);
     case Opcode::monitorexit:
+      // The interpreter deals with any exit but that from the monitor which this frame entered last.
       if (values_.locks.size() <= (method_->is_synchronized() ? 1 : 0)) return trap(SiteKind::exception);
       guard(Condition::equal, pop(Kind::reference), values_.locks.back());
       add(Op::unlock, Kind::none, {values_.locks.back()});
@@ -173,6 +175,7 @@ void Parser::parse_element() {
     access(Op::store, address, {value});
     return;
   }
+  // An element of a @Stable array is a constant once it is not zero.
   if (array->stable_dimensions > 0 && index->is_constant()) {
     Node* element = heap_.read(array, address.offset + (index->value << address.scale), type);
     if (element->is_object())
@@ -192,6 +195,7 @@ bool Parser::is_reassigned(const Field& field) {
   return entry->second.contains(&field);
 }
 
+// The value as a constant, or null if it may still change.
 Node* Parser::folded_field(Node* object, const Field& field) {
   if (!object->is_object() ||
       !object->known_class->is_subtype_of(field.is_static() ? core.klass : field.holder))

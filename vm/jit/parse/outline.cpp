@@ -30,6 +30,7 @@ void Outline::for_each_successor(uint32_t bci, Visit visit) const {
   if (falls_through(code_.bytecode, bci) && next < code_.bytecode.size()) visit(next);
 }
 
+// Backwards, and again until nothing changes. One pass is enough if no edge leads backwards.
 void Outline::find_liveness(const std::vector<uint32_t>& instructions) {
   live_.resize(code_.bytecode.size() * words_);
   std::vector<uint64_t> live(words_);
@@ -122,6 +123,7 @@ void Outline::find_assignments(uint32_t header, uint32_t latch, std::vector<bool
   }
 }
 
+// The interpreter's slots have no types, so this searches for an instruction that reads the local.
 Kind Outline::kind_of_local(uint32_t bci, uint32_t local) const {
   std::vector<bool> seen(code_.bytecode.size());
   for (std::vector<uint32_t> pending{bci};;) {

@@ -129,13 +129,14 @@ Node* Parser::run(Arguments arguments) {
   return join(returns_);
 }
 
+// On-stack replacement: the values of the frame are loaded from where the interpreter has put them.
 void Parser::run_from_loop() {
   const auto entry = static_cast<uint32_t>(parsing_.task.entry_bci);
   const Outline outline(*method_, entry);
   outline_ = &outline;
   Node* frame = parameter(graph_, Kind::i64, 0);
   const auto read = [&](size_t slot, Kind kind) {
-    constexpr std::string_view types = "VIJFDL";
+    constexpr std::string_view types = "VIJFDL";  // By Kind.
     return access(Op::load, {frame, static_cast<int64_t>(slot * sizeof(Slot)),
                              static_cast<Type>(types[static_cast<int>(kind)]), alias::unknown});
   };
@@ -148,6 +149,7 @@ void Parser::run_from_loop() {
   parse_blocks(entry);
 }
 
+// In reverse postorder, so all paths to a block are known when it is parsed, but for back edges.
 void Parser::parse_blocks(uint32_t entry) {
   parsing_.frame_slots += method_->frame_slots;
   const std::vector<Outline::Block>& blocks = outline_->blocks();
@@ -238,6 +240,8 @@ Node* Parser::join(std::span<const std::pair<Block*, Node*>> results) {
   return join_value(graph_, block_, [&](size_t path) { return results[path].second; });
 }
 
+// The back edges are not known yet, so each local that the loop assigns gets a phi. simplify_phis drops those
+// that turn out needless.
 void Parser::open_loop(Target& target, const Outline::Block& outline) {
   target.header = graph_.new_block();
   graph_.end_with_jump(std::exchange(block_, target.header), target.header);
@@ -294,11 +298,14 @@ void Parser::parse_branch() {
   uint32_t target = 0;
   for_each_branch_target(bytecode_, bci_, [&](uint32_t bci) { target = bci; });
   if (!is_conditional_branch(opcode_)) return go_to(target);
+  // From ifeq on, the opcodes come in groups with the order of Condition: a group that compares an int with
+  // 0, one for two ints, and the start of one for two references. ifnull starts a group of its own.
+  constexpr int group_size = 6;
   const bool tests_null = opcode_ >= Opcode::ifnull;
   const int position = distance(tests_null ? Opcode::ifnull : Opcode::ifeq, opcode_);
   const Kind kind = opcode_ >= Opcode::if_acmpeq ? Kind::reference : Kind::i32;
-  Node* right = position < 6 ? graph_.constant(kind, 0) : pop(kind);
-  const auto [taken, not_taken] = branch(static_cast<Condition>(position % 6), pop(kind), right);
+  Node* right = position < group_size ? graph_.constant(kind, 0) : pop(kind);
+  const auto [taken, not_taken] = branch(static_cast<Condition>(position % group_size), pop(kind), right);
   block_ = taken;
   go_to(target);
   block_ = not_taken;

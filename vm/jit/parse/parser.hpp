@@ -25,7 +25,8 @@ struct Parsing {
   Block* block;  // Where nodes go; null after a path has ended.
   std::unordered_map<const Method*, Outline> outlines{};
   std::unordered_map<const Class*, std::unordered_set<const Field*>> reassigned_finals{};
-  size_t inlined_bytes = 0, frame_slots = 0;
+  size_t inlined_bytes = 0;  // Of bytecode, so far.
+  size_t frame_slots = 0;    // Of the methods that are being parsed.
 };
 
 // One for each slot, with null after a long or double.
@@ -44,10 +45,12 @@ class Parser {
   struct Values {
     std::vector<Node*> locals, operands, locks;
   };
+  // One way to reach a bytecode: the block where it ends so far, and the frame there.
   struct Path {
     Block* block;
     Values values;
   };
+  // The start of a block of the bytecode, and the ways that lead there. Only a loop has the last three.
   struct Target {
     std::vector<Path> paths, back_edges;
     Block* header = nullptr;
@@ -78,12 +81,15 @@ class Parser {
   void open_loop(Target& target, const Outline::Block& outline);
   void close_loop(Target& target, uint32_t bci);
   FrameState* make_state(uint32_t bci, const Values& values, size_t operand_count);
+  // At the start of the current instruction, which the interpreter would run again.
   FrameState* state_before();
 
   // builder.cpp: making nodes.
+  // Gives the node, or an existing one that has the same value.
   Node* add(Node* node);
   Node* add(Op op, Kind kind, std::initializer_list<Node*> inputs = {});
   Node* compute(Op op, Node* left, Node* right) { return add(op, left->kind, {left, right}); }
+  // Only makes the node, and does not add it.
   Node* new_conditional(Op op, Condition condition, Node* left, Node* right, Class* klass = nullptr);
   Node* guard(Condition condition, Node* left, Node* right, Class* klass = nullptr,
               SiteKind kind = SiteKind::exception);
@@ -133,7 +139,7 @@ class Parser {
   bool should_inline(const Method* callee) const;
   FrameState* state_during_call() { return make_state(bci_, values_, depth_); }
 
-  // intrinsics.cpp. Each gives the result, which may be null, if it has built the call itself.
+  // intrinsics.cpp. Each gives the result, which may be null, if it has replaced the call with nodes.
   using Intrinsic = std::optional<Node*>;
   Intrinsic intrinsic(Method* method, const Arguments& arguments);
   Intrinsic number_intrinsic(Method* method, const Arguments& arguments);

@@ -66,6 +66,8 @@ void Parser::parse_arithmetic() {
     comparison->value = opcode_ == Opcode::fcmpg || opcode_ == Opcode::dcmpg ? 1 : -1;
     return push(add(comparison));
   }
+  // From iadd on, each operation has an opcode for int, long, float and double. From ishl on, it has only the
+  // first two.
   constexpr Op by_four[] = {Op::add, Op::subtract, Op::multiply, Op::divide, Op::remainder};
   constexpr Op by_two[] = {Op::shift_left, Op::shift_right, Op::shift_unsigned,
                            Op::bit_and,    Op::bit_or,      Op::bit_xor};

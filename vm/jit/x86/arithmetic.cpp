@@ -19,12 +19,14 @@ void Emitter::emit_binary(const Step& step) {
   if (node.is(trait::commutative) && right.reg == step.result) std::swap(left, right);
   const bool is_small = is_immediate(right.value);
   const auto number = static_cast<int32_t>(right.value->value);
+  // lea adds into a third register, which saves a move.
   if (node.op == Op::add && left.is_register() && left.reg != step.result &&
       (is_small || right.is_register())) {
     return lea(sized(step.result, node.kind),
                is_small ? ptr[general(left.reg) + number] : ptr[general(left.reg) + general(right.reg)]);
   }
   if (node.op == Op::multiply && is_small) return imul(sized(step.result, node.kind), source(left), number);
+  // The other instructions overwrite their left operand, which must not destroy the right one first.
   const Register work = right.reg == step.result && left.reg != step.result ? first_scratch : step.result;
   const Reg32e to = sized(work, node.kind);
   move(work, left);
@@ -36,7 +38,7 @@ void Emitter::emit_binary(const Step& step) {
     case Op::bit_and: is_small ? and_(to, immediate) : and_(to, source(right)); break;
     case Op::bit_or: is_small ? or_(to, immediate) : or_(to, source(right)); break;
     case Op::bit_xor: is_small ? xor_(to, immediate) : xor_(to, source(right)); break;
-    default:
+    default:  // minimum or maximum
       cmp(to, source(right));
       node.op == Op::minimum ? cmovg(to, source(right)) : cmovl(to, source(right));
   }
@@ -49,6 +51,7 @@ void Emitter::emit_shift(const Step& step) {
   const Reg32e to = sized(step.result, node.kind);
   if (distance.value->is_constant()) {
     const int mask = static_cast<int>(to.getBit()) - 1, bits = static_cast<int>(distance.value->value) & mask;
+    // BMI2 rotates only to the right.
     if (node.op == Op::rotate_left) return rorx(to, source(value), -bits & mask);
     move(step.result, value);
     return node.op == Op::shift_left    ? shl(to, bits)
@@ -59,6 +62,7 @@ void Emitter::emit_shift(const Step& step) {
   if (node.op == Op::shift_left) return shlx(to, source(value), count);
   if (node.op == Op::shift_right) return sarx(to, source(value), count);
   if (node.op == Op::shift_unsigned) return shrx(to, source(value), count);
+  // rol would need its count in cl. This is (value << count) | (value >>> -count).
   const Reg32e high = sized(first_scratch, node.kind), back = sized(second_scratch, node.kind);
   shlx(high, source(value), count);
   mov(back, count);
@@ -67,7 +71,8 @@ void Emitter::emit_shift(const Step& step) {
   or_(to, high);
 }
 
-// These instructions write rdx, which waits in r11 meanwhile.
+// These instructions take rax, and give the quotient there and the remainder or upper half in rdx. That is an
+// ordinary register to the allocator, so its value waits in r11 meanwhile.
 void Emitter::emit_division(const Step& step) {
   const Node& node = *step.node;
   Place right = step.inputs[1];
@@ -110,8 +115,11 @@ void Emitter::emit_unary(const Step& step) {
       move(first_scratch, value);
       move(step.result, value);
       neg(to);
+      // If the negation is negative, the original was the right one.
       return cmovl(to, sized(first_scratch, node.kind));
-    default: move(step.result, value); return node.op == Op::negate ? neg(to) : bswap(to);
+    default:  // negate or reverse_bytes
+      move(step.result, value);
+      return node.op == Op::negate ? neg(to) : bswap(to);
   }
 }
 
@@ -120,6 +128,7 @@ void Emitter::emit_float(const Step& step) {
   const bool is_single = node.kind == Kind::f32;
   const Xmm to = floating(step.result);
   if (node.op == Op::negate || node.op == Op::absolute) {
+    // Flips or clears the sign bit. Subtracting from zero would get the zeros and NaN wrong.
     const uint64_t sign = uint64_t{1} << (is_single ? 31 : 63);
     if (!step.inputs[0].is_register()) move(step.result, step.inputs[0]);
     const Xmm from = step.inputs[0].is_register() ? floating(step.inputs[0].reg) : to;
@@ -133,7 +142,7 @@ void Emitter::emit_float(const Step& step) {
     case Op::subtract: return is_single ? vsubss(to, left, right) : vsubsd(to, left, right);
     case Op::multiply: return is_single ? vmulss(to, left, right) : vmulsd(to, left, right);
     case Op::divide: return is_single ? vdivss(to, left, right) : vdivsd(to, left, right);
-    case Op::round: return vroundsd(to, left, left, node.value);
+    case Op::round: return vroundsd(to, left, left, node.value);  // A Rounding has the number that x86 uses.
     default: return vsqrtsd(to, left, left);
   }
 }
@@ -158,7 +167,8 @@ void Emitter::emit_conversion(const Step& step) {
   to == Kind::f64 ? vcvtsi2sd(result, xmm15, integer) : vcvtsi2ss(result, xmm15, integer);
 }
 
-// The processor gives the least integer for NaN and for all that is out of range.
+// The processor gives the least integer for NaN and for all that is out of range. Java wants 0 for NaN, and
+// the greatest integer for what is too large.
 void Emitter::emit_truncation(const Step& step) {
   const bool is_single = step.inputs[0].value->kind == Kind::f32;
   const Xmm from = in_float(step.inputs[0]);
@@ -168,13 +178,13 @@ void Emitter::emit_truncation(const Step& step) {
   } else {
     is_single ? vcvttss2si(to.cvt64(), from) : vcvttsd2si(to.cvt64(), from);
   }
-  cmp(to, 1);
+  cmp(to, 1);  // Overflows only for the least integer.
   jo(slow_path([this, is_single, from, to] {
     const Reg32e other = sized(first_scratch, to.getBit() == 32 ? Kind::i32 : Kind::i64);
     is_single ? vucomiss(from, ptr[literal(0)]) : vucomisd(from, ptr[literal(0)]);
-    lea(other, ptr[to.cvt64() - 1]);
+    lea(other, ptr[to.cvt64() - 1]);  // Wraps around to the greatest.
     cmova(to, other);
-    mov(eax, 0);
+    mov(eax, 0);  // xor would change the flags.
     cmovp(to, other);
   }));
 }

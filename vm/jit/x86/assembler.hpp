@@ -20,6 +20,7 @@ class Assembler : public Xbyak::CodeGenerator {
   using Xmm = Xbyak::Xmm;
 
   explicit Assembler(std::span<uint8_t> buffer) : CodeGenerator(buffer.size(), buffer.data()) {
+    // Slow paths lie far from their jumps, and Xbyak cannot lengthen a short jump afterwards.
     setDefaultJmpNEAR(true);
   }
 
@@ -27,7 +28,7 @@ class Assembler : public Xbyak::CodeGenerator {
   static constexpr Xmm floating(Register reg) { return Xmm(reg - first_float); }
 
   Address thread_field(size_t offset) const { return qword[r15 + offset]; }
-  // These two need the top frame in r11.
+  // These two need the top frame in r11. While compiled code runs, that is the Frame of its segment.
   Address segment_field(size_t offset) const { return qword[r11 + sizeof(Frame) + offset]; }
   Address argument_slot(size_t slot) const { return qword[r11 + (segment_slots + slot) * sizeof(Slot)]; }
   void load_top_frame() { mov(r11, thread_field(offsetof(JavaThread, stack.top_frame))); }

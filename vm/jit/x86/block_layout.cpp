@@ -47,6 +47,7 @@ size_t length_of(const Block* block) {
 // From the header to the latch, and through no inner loop. Empty if it is not worth unrolling.
 std::vector<const Block*> short_round_of(const Loop& loop) {
   if (loop.header->has_thinned_polls) return {};
+  // The shortest known from the header to a block. The blocks are in an order in which edges lead forward.
   struct Way {
     size_t length = too_long;
     const Block* previous = nullptr;
@@ -75,6 +76,7 @@ std::vector<PlacedBlock> lay_out_blocks(const Graph& graph, FunctionRef<bool(con
   std::vector<const Block*> order(graph.blocks.begin(), graph.blocks.end());
   // Both by the index of a loop's header.
   std::vector<std::vector<const Block*>> short_rounds(order.size());
+  // Only innermost loops are aligned, and of those only the ones that are not unrolled.
   std::vector<bool> wants_alignment(order.size(), true);
   for (const Loop* loop : graph.loops) {
     const uint32_t header = loop->header->index;
@@ -95,6 +97,7 @@ std::vector<PlacedBlock> lay_out_blocks(const Graph& graph, FunctionRef<bool(con
   std::vector<PlacedBlock> placed;
   for (const Block* block : order) {
     if (!has_code(block)) continue;
+    // Before the header of an unrolled loop come the rounds that do not poll, and the first takes its label.
     const size_t first = placed.size();
     for (size_t round = 1; round < rounds_per_poll; ++round) {
       for (const Block* copy : short_rounds[block->index]) {

@@ -21,10 +21,12 @@ void Emitter::jump_if(ConditionCode code, const Label& target) {
 void Emitter::jump_if(const Step& conditional, bool holds, const Label& target) {
   if (is_type_test(conditional.node->condition)) return jump_on_type(conditional, holds, target);
   if (is_float(conditional.inputs[0].value->kind)) return jump_on_floats(conditional, holds, target);
+  // Flipping the lowest bit gives the opposite code.
   jump_if(static_cast<ConditionCode>(static_cast<int>(compare_integers(conditional)) ^ (holds ? 0 : 1)),
           target);
 }
 
+// Sets the flags, and returns the code under which the node's condition holds. References count as integers.
 Emitter::ConditionCode Emitter::compare_integers(const Step& conditional) {
   const Place left = conditional.inputs[0], right = conditional.inputs[1];
   if (left.is_register() && right.value->is_constant(0)) {
@@ -48,6 +50,8 @@ void Emitter::compare_floats(Place left, Place right) {
                                 : vucomisd(in_float(left), source(right));
 }
 
+// "Above" is false for NaN and "below" is true. So swapping the operands as needed gives any inequality with
+// either outcome for NaN, in one jump. Only equality needs the parity flag, which NaN sets.
 void Emitter::jump_on_floats(const Step& conditional, bool holds, const Label& target) {
   const Condition condition = holds ? conditional.node->condition : opposite(conditional.node->condition);
   const bool if_unordered = (conditional.node->value != 0) == holds;
@@ -66,11 +70,13 @@ void Emitter::jump_on_floats(const Step& conditional, bool holds, const Label& t
   L(unordered);
 }
 
+// An object's header holds the offset of its Class in the class space.
 void Emitter::load_class(const Reg64& to, const Reg64& object) {
   mov(to.cvt32(), dword[object + offsetof(Object, class_id)]);
   add(to, qword[literal(reinterpret_cast<uintptr_t>(class_space_base))]);
 }
 
+// Each of the three ways ends with the zero flag set if the object fits.
 void Emitter::jump_on_type(const Step& conditional, bool holds, const Label& target) {
   const Node& node = *conditional.node;
   const bool is_negative = is_negated(node.condition);
@@ -84,17 +90,19 @@ void Emitter::jump_on_type(const Step& conditional, bool holds, const Label& tar
     jz(condition == Condition::instance ? differs : fits);
   }
   if (condition == Condition::storable) {
+    // Most stores are of the array's own component class, or into an Object[].
     load_class(r11, general(conditional.inputs[1].reg));
     mov(r11, qword[r11 + offsetof(Class, component)]);
     load_class(rax, object);
     cmp(rax, r11);
     je(fits);
-    cmp(r11, qword[rax + offsetof(Class, display)]);  // Object.
+    cmp(r11, qword[rax + offsetof(Class, display)]);  // Every display begins with Object.
     je(fits);
     call_stub(stubs_.subtype_test);
   } else if (condition == Condition::exactly || node.klass->element()->is_final()) {
     cmp(dword[object + offsetof(Object, class_id)], node.klass->id);
   } else {
+    // A class lists its first few superclasses by depth in its display, which answers in one comparison.
     load_class(rax, object);
     load_address(r11, node.klass);
     const size_t depth = node.klass->display_index;
@@ -108,6 +116,7 @@ void Emitter::jump_on_type(const Step& conditional, bool holds, const Label& tar
 void Emitter::emit_test(const Step& step) {
   const Xbyak::Reg32 result(step.result);
   if (!is_type_test(step.node->condition) && !is_float(step.inputs[0].value->kind)) {
+    // setcc al. Xbyak has a function for each condition, but none that takes the code.
     constexpr uint8_t escape = 0x0f, set_if = 0x90, into_al = 0xc0;
     const ConditionCode code = compare_integers(step);
     db(escape);
@@ -115,10 +124,14 @@ void Emitter::emit_test(const Step& step) {
     db(into_al);
     return movzx(result, al);
   }
+  // The other conditions take several jumps. The result is written last, since it may share a register with
+  // an input.
   jump_if(step, false, slow_path([this, result] { xor_(result, result); }));
   mov(result, 1);
 }
 
+// The result is (left > right) - (left < right). NaN reads as below, so for it to give 1, the operands are
+// swapped.
 void Emitter::emit_compare(const Step& step) {
   const Place left = step.inputs[0], right = step.inputs[1];
   const bool swaps = is_float(left.value->kind) && step.node->value > 0;

@@ -56,12 +56,14 @@ void Emitter::emit_blocks() {
 
 void Emitter::emit_block(const PlacedBlock& placed, const Block* next) {
   const uint32_t index = placed.block->index;
-  if (placed.is_aligned) align(32);
+  constexpr int fetch_window = 32;  // Bytes of code that the processor fetches and caches together.
+  if (placed.is_aligned) align(fetch_window);
   if (placed.has_label) L(block_labels_[index]);
   if (options.print_assembly) remark(fmt::format("B{}", index));
   for (const Step& step : allocation_.blocks[index].steps) {
     emit_moves(step.moves);
     if (!step.moves.empty()) last_trap_ = nullptr;
+    // A slow node is emitted out of line, but its moves are made on both paths. See slow_paths.cpp.
     if (!step.node->is_slow && (placed.polls || step.node->op != Op::poll)) emit_step(step, next);
     rejoin();
   }
@@ -113,6 +115,7 @@ void Emitter::emit_step(const Step& step, const Block* next) {
     case Op::branch: return emit_branch(step, next);
     case Op::table_switch: return emit_switch(step);
     case Op::return_: return emit_return(step);
+    // With an exception pending, the stub unwinds instead of deoptimizing.
     case Op::throw_:
       store_word(thread_field(offsetof(JavaThread, exceptions.pending)), step.inputs[0]);
       [[fallthrough]];
@@ -129,6 +132,8 @@ void Emitter::test_poll_word() {
 
 void Emitter::emit_prologue() {
   const bool makes_calls = std::ranges::count(follows_call_, true) != 0;
+  // A method that calls nothing cannot recurse, and its frame fits in the reserve of the stack. If the stack
+  // is full, the interpreter gets the call and throws.
   if (makes_calls && code_.entry_bci == CompiledMethod::whole_method) {
     cmp(rsp, thread_field(offsetof(JavaThread, carrier.native_stack_limit)));
     jump_to_stub_if(ConditionCode::below, stubs_.uncompiled);
@@ -141,6 +146,7 @@ void Emitter::emit_prologue() {
   sub(rsp, allocation_.frame_words * sizeof(Slot));
 }
 
+// The allocator leaves an integer or reference in the register that it arrives in, so only a float is moved.
 void Emitter::emit_parameter(const Step& step) {
   const auto slot = static_cast<size_t>(step.node->value);
   if (slot < argument_registers.size()) return move(step.result, {step.node, argument_registers[slot]});
@@ -164,7 +170,7 @@ void Emitter::emit_switch(const Step& step) {
   JumpTable& table = jump_tables_.emplace_back();
   table.block = step.node->block;
   lea(r11, ptr[rip + table.start]);
-  movsxd(rax, dword[r11 + general(step.inputs[0].reg) * 4]);
+  movsxd(rax, dword[r11 + general(step.inputs[0].reg) * sizeof(int32_t)]);
   add(rax, r11);
   jmp(rax);
 }
@@ -172,6 +178,8 @@ void Emitter::emit_switch(const Step& step) {
 void Emitter::emit_return(const Step& step) {
   if (!step.inputs.empty()) move(first_scratch, step.inputs[0]);
   add(rsp, allocation_.frame_words * sizeof(Slot));
+  // Without this poll, a deep recursion could return for a long time without meeting one. The frame is gone,
+  // so the poll needs no site: the stub only has to know whether the result is a reference.
   if (follows_call_[step.node->block->index] && options.emits_polls) {
     remark("poll on return");
     test_poll_word();
@@ -189,6 +197,7 @@ void Emitter::emit_poll(const Step& step) {
     test_poll_word();
     return jnz(slow);
   }
+  // Under the page protocols, a poll is a read that faults. The signal handler sends it to the slow path.
   if (const void* page = fermata_global_poll_page(safepoint_domain)) {
     load_address(rax, page);
   } else {
@@ -198,6 +207,7 @@ void Emitter::emit_poll(const Step& step) {
   test(dword[rax], eax);
 }
 
+// Puts those from the slot `first` on above the segment, where C++ and the interpreter expect arguments.
 void Emitter::store_arguments(std::span<const Place> arguments, size_t first) {
   if (first < arguments.size()) load_top_frame();
   for (size_t slot = first; slot < arguments.size(); ++slot) {
@@ -207,12 +217,15 @@ void Emitter::store_arguments(std::span<const Place> arguments, size_t first) {
 
 // Into rax. The arguments are in place, so all other registers are free.
 void Emitter::select_callee(const Method* resolved) {
+  // A table entry is filled by the first call that needs it. Until then, or if the class lacks the interface,
+  // the selector has the runtime select or throw.
   const Label& miss = slow_path([this, resolved] {
     load_address(r11, resolved);
     load_address(rax, stubs_.selector);
   });
   load_class(rax, general(argument_registers[0]));
   if (resolved->holder->is_interface()) {
+    // Searches the class's interface tables, with r12 just past the one that is compared.
     Label next;
     load_address(r11, resolved->holder);
     mov(r12, qword[rax + offsetof(Class, first_table)]);
@@ -232,6 +245,7 @@ void Emitter::select_callee(const Method* resolved) {
   rejoin();
 }
 
+// Every call goes through the entry pointer of the Method in rax, which is why code is never patched.
 void Emitter::emit_call(const Step& step) {
   const Node& node = *step.node;
   const std::span arguments = step.inputs.first(step.inputs.size() - (node.op == Op::call_indirect ? 1 : 0));
@@ -252,6 +266,7 @@ void Emitter::emit_call(const Step& step) {
 }
 
 void Emitter::emit_routine_call(const Step& step) {
+  // The stub needs the top frame, which storing any argument loads anyway.
   if (step.inputs.empty()) load_top_frame();
   store_arguments(step.inputs, 0);
   mov(rax, step.node->value);

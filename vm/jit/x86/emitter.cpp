@@ -1,3 +1,4 @@
+// The order of a method's parts (blocks, code out of line, data), and what all groups of operations share.
 #include "jit/x86/emitter.hpp"
 
 #include "options/options.hpp"
@@ -56,6 +57,7 @@ void Emitter::emit_data() {
     L(label);
     dq(bits);
   }
+  // An entry is the 32-bit distance from its table to a block. Padding keeps what follows aligned.
   for (JumpTable& table : jump_tables_) {
     L(table.start);
     for (const uint32_t successor : table.block->cases) {
@@ -64,6 +66,7 @@ void Emitter::emit_data() {
     }
     if (table.block->cases.size() % 2 != 0) dd(0);
   }
+  // The weak slots are filled when the code is installed, and the collector updates them from then on.
   result_.objects_offset = getSize();
   for (size_t index = 0; index < objects_.size(); ++index) {
     if (objects_[index].is_immortal) continue;
@@ -81,6 +84,7 @@ Emitter::RegisterOrMemory Emitter::source(Place place) {
   const Xbyak::AddressFrame& width = value->kind == Kind::i32 ? dword : is_float(value->kind) ? ptr : qword;
   if (!value->is_constant()) return width[rsp + allocation_.word_of[value->id] * sizeof(Slot)];
   if (!value->is_object()) return width[literal(bits_of(value))];
+  // An object that may move is read from its slot each time, so that no instruction is ever patched.
   const Object* fixed = objects_[value->value - 1].fixed_address;
   return width[fixed != nullptr ? literal(reinterpret_cast<uintptr_t>(fixed))
                                 : rip + object_labels_[value->value - 1]];
@@ -96,7 +100,7 @@ Xbyak::Xmm Emitter::in_float(Place place) {
   return floating(place.is_register() ? place.reg : float_scratch);
 }
 
-// Leaves the flags alone.
+// Leaves the flags alone, so a zero is never made with xor. Only a move to the frame may use rax.
 void Emitter::move(Place to, Place from) {
   const Node* value = from.value;
   if (to.overlaps(from)) return;
@@ -121,6 +125,7 @@ void Emitter::move(Place to, Place from) {
 // May use rax.
 void Emitter::store_word(const Address& to, Place from) {
   if (from.is_register() && from.reg >= first_float) return vmovsd(to, floating(from.reg));
+  // An immediate has 32 bits, and its sign is extended.
   if (from.is_constant() && !from.value->is_object() && bits_of(from.value) <= INT32_MAX)
     return mov(to, bits_of(from.value));
   mov(to, in_general(from, first_scratch).cvt64());
@@ -149,6 +154,7 @@ void Emitter::refer_to_stub(const uint8_t* stub) {
   result_.relocations.push_back({static_cast<uint32_t>(getSize()), stub});
 }
 
+// Xbyak can only call an address from where the code lies now, so these two spell out their opcodes.
 void Emitter::call_stub(const uint8_t* stub) {
   constexpr uint8_t call_relative = 0xe8;
   db(call_relative);
@@ -171,11 +177,12 @@ void Emitter::call_runtime(const Step& step, RuntimeFunction function) {
 }
 
 void Emitter::call_leaf(uintptr_t function) {
-  mov(rax, function);
+  mov(r11, function);
   call_stub(stubs_.leaf_call);
 }
 
-// The checks of one instruction mostly share their trap.
+// The checks of one instruction mostly share their trap. A later check may use an earlier one's if all that
+// the site lists is still in the same place.
 Xbyak::Label& Emitter::trap_for(const Step& step) {
   const auto is_same = [](Place one, Place other) {
     return one.value == other.value && one.reg == other.reg;

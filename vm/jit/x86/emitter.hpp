@@ -24,7 +24,7 @@ class Emitter : Assembler {
   MachineCode run();
 
  private:
-  // A register or memory.
+  // An operand. Xbyak has only a base class for that, which cannot be returned by value.
   class RegisterOrMemory {
    public:
     RegisterOrMemory(const Xbyak::Reg& reg) : reg_(reg), address_(0, false, Xbyak::RegExp()) {}
@@ -36,7 +36,7 @@ class Emitter : Assembler {
     Address address_;
   };
 
-  // The processor's condition codes. Each is followed by its opposite.
+  // As the processor numbers them in its instructions. Each is followed by its opposite.
   enum class ConditionCode : uint8_t {
     below = 2,
     not_below,
@@ -52,12 +52,15 @@ class Emitter : Assembler {
 
   // emitter.cpp: places, literals and code out of line.
   static Reg32e sized(Register reg, Kind kind) { return Reg32e(reg, kind == Kind::i32 ? 32 : 64); }
+  // The place as an operand. A constant becomes a literal in memory.
   RegisterOrMemory source(Place place);
+  // These two give the value's register. If it has none, they first move it to a scratch register.
   Reg32e in_general(Place place, Register scratch);
   Xmm in_float(Place place);
   void move(Place to, Place from);
   void move(Register to, Place from) { move({from.value, to}, from); }
   void store_word(const Address& to, Place from);
+  // A constant that lies after the instructions.
   Xbyak::RegRip literal(uint64_t bits) { return rip + literals_[bits]; }
   // Each returns the label of code that `emit` writes after the last block. That of a slow path then jumps
   // back to the next call of rejoin, which is at the end of the node at the latest.
@@ -65,17 +68,21 @@ class Emitter : Assembler {
   Label& out_of_line(std::function<void()> emit);
   void rejoin();
   void emit_data();
+  // The code does not know its final address yet, so these leave relocations.
   void refer_to_stub(const uint8_t* stub);
   void call_stub(const uint8_t* stub);
   void jump_to_stub_if(ConditionCode code, const uint8_t* stub);
   void call_runtime(const Step& step, RuntimeFunction function);
-  // The argument is in r11.
+  // The argument is in rax, where a temporary already lies.
   void call_leaf(uintptr_t function);
+  // Code out of line that deoptimizes to the step's state.
   Label& trap_for(const Step& step);
+  // Right after a call: describes the frame at its return address.
   void note_site(const Step& step) { sites_.write(getSize(), step); }
+  // For -XX:+PrintAssembly.
   void remark(std::string text);
 
-  // control.cpp: blocks, frames, polls and calls.
+  // control.cpp: blocks, frames, polls and calls. `next` is the block that the code will fall into.
   void emit_blocks();
   const Block* destination(const Block* block) const;
   void emit_block(const PlacedBlock& placed, const Block* next);
@@ -95,6 +102,7 @@ class Emitter : Assembler {
 
   // conditions.cpp.
   void jump_if(ConditionCode code, const Label& target);
+  // Jumps if the outcome of the node's condition is `holds`, and otherwise falls through.
   void jump_if(const Step& conditional, bool holds, const Label& target);
   ConditionCode compare_integers(const Step& conditional);
   void compare_floats(Place left, Place right);
@@ -146,12 +154,13 @@ class Emitter : Assembler {
     bool jumps_back = false;
     bool awaits_rejoin = false;  // Whether it is left to rejoin() to place `back`.
   };
+  // A deque, because jumps refer to the labels where they lie.
   std::deque<SlowPath> slow_paths_;
   size_t next_to_rejoin_ = 0;
   Label* pending_rejoin_ = nullptr;  // Between a slow_path_if and its rejoin.
   const Step* last_trap_ = nullptr;
   Label* last_trap_label_ = nullptr;
-  std::vector<std::pair<uint32_t, const Label*>> faults_;
+  std::vector<std::pair<uint32_t, const Label*>> faults_;  // Offsets of instructions, and where each goes on.
   std::vector<Label> block_labels_, object_labels_;
   std::map<uint64_t, Label> literals_;
   struct JumpTable {

@@ -13,7 +13,7 @@ Location checked(Location::Kind kind, size_t index) {
 SiteWriter::SiteWriter(CompiledMethod& code, const Allocation& allocation,
                        std::span<const ObjectConstant> objects)
     : code_(code), allocation_(allocation), register_by_id_(allocation.word_of.size(), no_register) {
-  number(0);
+  number(0);  // The first number stands for every dead value.
   for (size_t slots = 0; const ObjectConstant& object : objects) {
     objects_.push_back(object.is_immortal ? number(reinterpret_cast<uintptr_t>(object.fixed_address))
                                           : checked(Location::object, slots++));
@@ -33,6 +33,7 @@ Location SiteWriter::location_of(Place place) {
                              : Location{Location::in_frame, allocation_.word_of[place.value->id]};
 }
 
+// Sites share their scopes, as nodes share their states. -1 for none.
 int32_t SiteWriter::scope_of(const FrameState* state) {
   if (state == nullptr) return -1;
   if (const auto known = scopes_.find(state); known != scopes_.end()) return known->second;
@@ -41,6 +42,8 @@ int32_t SiteWriter::scope_of(const FrameState* state) {
   return scopes_[state] = static_cast<int32_t>(code_.scopes.size() - 1);
 }
 
+// A reference that is both in a register and in the frame is listed twice, since the collector must update
+// both. A value of the state is listed once.
 void SiteWriter::write(uint32_t offset, const Step& step) {
   std::vector<Location>& locations = code_.locations;
   const auto first = static_cast<uint32_t>(locations.size());

@@ -22,7 +22,7 @@ class SiteWriter {
 
   CompiledMethod& code_;
   const Allocation& allocation_;
-  std::vector<Location> objects_;
+  std::vector<Location> objects_;         // In the order of HeapView::objects.
   std::vector<Register> register_by_id_;  // Only while a site is being written.
   std::unordered_map<const FrameState*, int32_t> scopes_;
   std::unordered_map<uint64_t, uint16_t> numbers_;

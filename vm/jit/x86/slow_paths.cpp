@@ -44,10 +44,10 @@ void Emitter::emit_rejoin(const Step& step) {
 
 void Emitter::emit_leaf_call(const Step& step) {
   Label skipped;
-  move(second_scratch, step.inputs[0]);
+  move(first_scratch, step.inputs[0]);
   // The stub saves some twenty registers, so the test pays even on a slow path.
   if (step.node->needs_null_test) {
-    test(r11, r11);
+    test(rax, rax);
     jz(skipped);
   }
   call_leaf(step.node->value);

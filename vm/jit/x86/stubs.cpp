@@ -1,3 +1,6 @@
+// The stubs bridge compiled code's conventions and those of C++, which takes its arguments in rdi, rsi and
+// rdx, returns a pair in rax and rdx, and needs the stack aligned to 16 bytes. A stub is entered 8 bytes off
+// that, so most push one word before they call. stubs.hpp says what each is for.
 #include "jit/x86/stubs.hpp"
 
 #include <ranges>
@@ -45,6 +48,7 @@ class StubGenerator : Assembler {
     call(rax);
   }
 
+  // Each register has its own word, by its number, which is how a Location finds it.
   void save(uint32_t registers) {
     sub(rsp, saved_bytes);
     for (Register reg = 0; reg < register_count; ++reg) {
@@ -65,7 +69,7 @@ class StubGenerator : Assembler {
     ret();
   }
 
-  // The next two make the segment walkable.
+  // The next two make the segment walkable. No register is live at a call, so the first saves none.
   void describe_call_site() {
     load_top_frame();
     mov(segment_field(offsetof(Segment, youngest)), rsp);
@@ -73,6 +77,7 @@ class StubGenerator : Assembler {
   }
 
   void save_and_describe_site() {
+    // rax too: for a frame that is deoptimized on return from a call, it is the result.
     save(all_registers | 1 << first_scratch);
     load_top_frame();
     lea(rcx, ptr[rsp + saved_bytes]);
@@ -86,6 +91,7 @@ class StubGenerator : Assembler {
       mov(general(argument_registers[slot]), argument_slot(slot));
   }
 
+  // Compiled code preserves no register, so this saves those that C++ expects back.
   void emit_enter() {
     const std::array kept{rbx, rbp, r12, r13, r14, r15, rax};  // The last aligns the stack.
     stubs_.enter = reinterpret_cast<decltype(stubs_.enter)>(const_cast<uint8_t*>(begin()));
@@ -97,10 +103,11 @@ class StubGenerator : Assembler {
     load_arguments();
     call(r12);
     stubs_.segment_end = getCurr();
-    for (const Reg64& reg : std::views::reverse(kept)) pop(reg == rax ? rcx : reg);
+    for (const Reg64& reg : std::views::reverse(kept)) pop(reg == rax ? rcx : reg);  // rax is the result.
     ret();
   }
 
+  // Two entries, which differ in r12: whether the runtime has yet to select the method by the receiver.
   void emit_uncompiled() {
     Label common;
     auto& selector = immortal<Method>();
@@ -123,6 +130,7 @@ class StubGenerator : Assembler {
     return_or_unwind();
   }
 
+  // Ends a stub that has pushed one word and called something that may leave an exception pending.
   void return_or_unwind() {
     pop(rcx);
     cmp(thread_field(offsetof(JavaThread, exceptions.pending)), 0);
@@ -139,7 +147,7 @@ class StubGenerator : Assembler {
     lea(rsi, argument_slot(0));
     call(rax);
     pop(rcx);
-    test(dl, dl);
+    test(dl, dl);  // Answer::is_given
     jz(declined);
     ret();
     L(declined);
@@ -154,14 +162,15 @@ class StubGenerator : Assembler {
     mov(rdi, r15);
     mov(rsi, rax);
     call_function(run_slow_path);
-    test(dl, dl);
+    test(dl, dl);  // SlowPathOutcome::must_leave
     jnz(leave_after_saving_);
     restore_and_return(all_registers);
   }
 
   void emit_leave() {
     Label interpret;
-    // The return address lies in the red zone, where no signal has touched it.
+    // This entry is returned to, not called. Taking the return address back makes it look like a call from
+    // the site. It lies in the red zone, where no signal has touched it.
     stubs_.deoptimize = begin();
     sub(rsp, sizeof(void*));
     stubs_.leave = getCurr();
@@ -170,6 +179,7 @@ class StubGenerator : Assembler {
     L(leave_after_saving_);
     mov(rdi, r15);
     call_function(leave_compiled_code);
+    // By the ExitTarget: drops the frames that have been left, and then returns or interprets.
     mov(rsp, rax);
     test(rdx, rdx);
     jnz(interpret);
@@ -185,20 +195,22 @@ class StubGenerator : Assembler {
   void emit_leaf_call() {
     stubs_.leaf_call = begin();
     save(all_registers & ~callee_saved);
-    mov(rdi, r11);
-    call(rax);
+    mov(rdi, rax);
+    call(r11);
     restore_and_return(all_registers & ~callee_saved);
   }
 
+  // Class::is_subtype_of: the display, then the class itself, then its interfaces if they are few. C++ does
+  // the rest.
   void emit_subtype_test() {
     Label done, next, absent, search;
     stubs_.subtype_test = begin();
     push(rcx);
     movzx(ecx, byte[r11 + offsetof(Class, display_index)]);
-    cmp(qword[rax + rcx * 8 + offsetof(Class, display)], r11);
+    cmp(qword[rax + rcx * sizeof(Class*) + offsetof(Class, display)], r11);
     je(done);
     cmp(ecx, Class::display_size);
-    jne(done);
+    jne(done);  // The class has a place in displays, so that answer was final.
     cmp(rax, r11);
     je(done);
     test(word[r11 + offsetof(Class, flags)], access::is_interface);
@@ -211,13 +223,13 @@ class StubGenerator : Assembler {
     cmp(rcx, rax);
     je(absent);
     cmp(qword[rcx + offsetof(InterfaceTable, interface)], r11);
-    lea(rcx, ptr[rcx + sizeof(InterfaceTable)]);
+    lea(rcx, ptr[rcx + sizeof(InterfaceTable)]);  // Leaves the flags alone.
     jne(next);
     L(done);
     pop(rcx);
     ret();
     L(absent);
-    test(rsp, rsp);
+    test(rsp, rsp);  // Clears the zero flag.
     jmp(done);
     L(search);
     pop(rcx);

@@ -21,7 +21,7 @@ struct Stubs {
 
   // Each of these three preserves all but the scratch registers.
   const uint8_t* slow_path;     // Calls the RuntimeFunction in rax.
-  const uint8_t* leaf_call;     // Calls the function in rax with r11.
+  const uint8_t* leaf_call;     // Calls the function in r11 with rax.
   const uint8_t* subtype_test;  // Sets the zero flag if the Class in rax is a subtype of that in r11.
 
   const uint8_t* leave;                                  // Called at a site, and never returns there.
