@@ -116,6 +116,10 @@ public class Shapes {
   // lacks: divide
   static long testDivision(long x) { return x / 10; }
 
+  // has: fence publication
+  static Square testFinalField(int side) { return new Square(side); }
+
+  // lacks: fence
   // has: store L #[0-9]+ without barrier
   static Shapes testFreshObject(Object value) {
     Shapes made = new Shapes();
@@ -157,6 +161,7 @@ public class Shapes {
       testThreeReceivers(figures[i % 3]);
       testDivision(i);
       testFreshObject(shapes).testOldObject(shapes);
+      testFinalField(3);
       testNeverRun(i);
       testConcatenation("text");
     }
