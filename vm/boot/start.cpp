@@ -8,7 +8,6 @@
 
 #include "collector/collection_cycle.hpp"
 #include "collector/generational_collector.hpp"
-#include "heap/heap.hpp"
 #include "interpreter/interpreter.hpp"
 #include "jit/execute/jit.hpp"
 #include "natives/builtin.hpp"
@@ -16,6 +15,7 @@
 #include "natives/jni/hooks.hpp"
 #include "objects/core_classes.hpp"
 #include "options/options.hpp"
+#include "references/java_heap.hpp"
 #include "runtime/invoke/calls.hpp"
 #include "runtime/invoke/throwables.hpp"
 #include "runtime/lifecycle/threads.hpp"
@@ -127,7 +127,7 @@ JavaThread& start_vm() {
   service::report_crashes();
   guard_main_stack();
   reserve_class_space();
-  create_heap();
+  create_java_heap();
   create_safepoint_domain();
   install_signal_handlers();
   jit::start_compiler();

@@ -7,9 +7,9 @@
 #include "collector/collection_cycle.hpp"
 #include "collector/collection_history.hpp"
 #include "collector/collection_roots.hpp"
-#include "heap/heap.hpp"
 #include "logging/log.hpp"
 #include "options/options.hpp"
+#include "references/java_heap.hpp"
 #include "runtime/monitors/monitors.hpp"
 #include "runtime/redefinition/redefinition.hpp"
 #include "safepoints/safepoints.hpp"
@@ -78,15 +78,15 @@ void collect_garbage(JavaThread& thread, CollectionKind kind, const char* cause,
   bool has_collected = false;
   if (kind >= CollectionKind::full) events.full_collection(thread, false);
   stop_the_world(thread, kind < CollectionKind::full ? "GenCollectForAllocation" : "GenCollectFull", [&] {
-    const HeapStatistics before = heap_statistics();
+    const HeapStatistics before = java_heap->statistics();
     if (is_done_already(kind, seen, before)) return;
     has_collected = true;
     for_each_thread([](JavaThread& each) { each.carrier.allocation_buffer.retire(); });
     deflate_idle_monitors();
     if (kind >= CollectionKind::full) free_unused_definitions();
     const PoolUsages usages = measure_pools();
-    kind = collect_heap(kind, roots);
-    const HeapStatistics after = heap_statistics();
+    kind = java_heap->collect(kind, roots);
+    const HeapStatistics after = java_heap->statistics();
     record_collection(kind >= CollectionKind::full ? Collected::everything : Collected::young, cause,
                       pause_between(before, after), usages);
     const int64_t number = next_collection_number();
@@ -105,7 +105,7 @@ void collect_garbage(JavaThread& thread, CollectionKind kind, const char* cause,
 void collect_on_request(JavaThread& thread, const char* cause) {
   if (options.disable_explicit_gc) return;
   if (options.is_explicit_gc_concurrent) return await_cycle(thread, request_cycle(thread, cause));
-  collect_garbage(thread, CollectionKind::thorough, cause, heap_statistics());
+  collect_garbage(thread, CollectionKind::thorough, cause, java_heap->statistics());
 }
 
 void unload_classes_if_due(JavaThread& thread) {
@@ -128,11 +128,11 @@ void stop_with_instances_of(JavaThread& thread, const char* name, const Class* k
                             FunctionRef<void(std::span<const Handle>)> operation) {
   // Emptying a larger eden is quicker than walking it.
   constexpr size_t most_eden_to_walk = 16 * mib;
-  if (const HeapStatistics heap = heap_statistics(); heap.eden.used > most_eden_to_walk)
+  if (const HeapStatistics heap = java_heap->statistics(); heap.eden.used > most_eden_to_walk)
     collect_garbage(thread, CollectionKind::young, "Heap Inspection Initiated GC", heap);
   std::deque<Handle> found;
   const auto keep = [&](Object* object) { found.emplace_back(thread.handles.locals.add(object)); };
-  Census census = begin_census(klass);
+  Census census = java_heap->begin_census(klass);
   while (census.advance(keep)) thread.poll();
   stop_the_world(thread, name, [&] {
     for_each_thread([](JavaThread& each) { each.carrier.allocation_buffer.retire(); });
@@ -147,12 +147,12 @@ void stop_with_instances_of(JavaThread& thread, const char* name, const Class* k
 
 Ref take_pending_references() {
   const std::lock_guard lock(pending_list_lock);
-  return std::exchange(pending_reference_list(), nullptr);
+  return std::exchange(java_heap->pending_references(), nullptr);
 }
 
 bool has_pending_references() {
   const std::lock_guard lock(pending_list_lock);
-  return pending_reference_list() != nullptr;
+  return java_heap->pending_references() != nullptr;
 }
 
 void await_pending_references(JavaThread& thread) {

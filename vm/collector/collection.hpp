@@ -6,7 +6,7 @@
 
 namespace fermata::vm {
 
-// Collects, unless another thread has done as much since `seen` was read from heap_statistics().
+// Collects, unless another thread has done as much since `seen` was read from the heap's statistics.
 void collect_garbage(JavaThread& thread, CollectionKind kind, const char* cause, const HeapStatistics& seen);
 
 // System.gc, as the options say.

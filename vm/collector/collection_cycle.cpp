@@ -12,10 +12,10 @@
 #include "collector/collection_history.hpp"
 #include "collector/collection_roots.hpp"
 #include "frames/watermarks.hpp"
-#include "heap/heap.hpp"
 #include "logging/log.hpp"
 #include "options/options.hpp"
 #include "platform/internal_thread.hpp"
+#include "references/java_heap.hpp"
 #include "safepoints/safepoints.hpp"
 #include "threads/thread_registry.hpp"
 
@@ -39,13 +39,13 @@ class Cycle {
     show_stacks();
     log_phase("Concurrent Scan Roots", start);
     pass(CycleBreakpoint::before_marking);
-    while (is_marking) {
+    while (java_barrier.is_marking()) {
       start = monotonic_nanoseconds();
-      in_background(cycle::mark);
-      if (!is_marking) break;
+      in_background([] { java_heap->mark(); });
+      if (!java_barrier.is_marking()) break;
       log_phase("Concurrent Mark", start);
       pass(CycleBreakpoint::before_remark);
-      if (is_marking && try_to_finish_marking()) return sweep(cause);
+      if (java_barrier.is_marking() && try_to_finish_marking()) return sweep(cause);
     }
     log("Concurrent Mark Abort");
   }
@@ -85,7 +85,7 @@ class Cycle {
         thread->carrier.allocation_buffer.retire();
         thread_ids_.push_back(thread->carrier.mutator_id);
       }
-      cycle::begin_marking(roots_);
+      java_heap->begin_marking(roots_);
       end = monotonic_nanoseconds();
     });
     paused_nanoseconds_ += end - start;
@@ -94,9 +94,9 @@ class Cycle {
 
   // The young generation comes first, because the next young collection would have to finish it.
   void show_stacks() {
-    in_background(cycle::scan_young_roots);
+    in_background([] { java_heap->scan_young_roots(); });
     for (const fermata_thread_id id : thread_ids_) {
-      for (bool is_shown = false; is_marking && !is_shown; collector_.poll()) {
+      for (bool is_shown = false; java_barrier.is_marking() && !is_shown; collector_.poll()) {
         is_shown = true;
         handshake(collector_, "ScanStack", id,
                   [&](JavaThread& thread) { is_shown = try_to_show_whole_stack(thread); });
@@ -111,7 +111,7 @@ class Cycle {
     stop_the_world(collector_, "Remark", [&] {
       start = monotonic_nanoseconds();
       before_freeing_ = measure_pools();
-      has_finished = is_marking && cycle::try_to_finish_marking(roots_);
+      has_finished = java_barrier.is_marking() && java_heap->try_to_finish_marking(roots_);
       end = monotonic_nanoseconds();
     });
     paused_nanoseconds_ += end - start;
@@ -123,10 +123,10 @@ class Cycle {
   void sweep(const char* cause) {
     pass(CycleBreakpoint::before_sweeping);
     const int64_t start = monotonic_nanoseconds();
-    const size_t before = heap_statistics().used();
-    in_background([&] { cycle::sweep(roots_); });
+    const size_t before = java_heap->statistics().used();
+    in_background([&] { java_heap->sweep(roots_); });
     record_collection(Collected::old, cause, paused_nanoseconds_, before_freeing_);
-    const HeapStatistics after = heap_statistics();
+    const HeapStatistics after = java_heap->statistics();
     log_phase(fmt::format("Concurrent Sweep {}M->{}M({}M)", before / mib, after.used() / mib,
                           after.committed() / mib),
               start);
@@ -145,7 +145,7 @@ void run_cycle(JavaThread& collector, const char* cause) {
   if (const char* requested = requested_cause.exchange(nullptr)) {
     cause = requested;
     if (wanted_breakpoint == 0)
-      collect_garbage(collector, CollectionKind::tenuring, cause, heap_statistics());
+      collect_garbage(collector, CollectionKind::tenuring, cause, java_heap->statistics());
   }
   Cycle(collector).run(cause);
   const BlockedScope blocked(collector);
@@ -164,15 +164,15 @@ void run_collector() {
   // heap that stays above the threshold from being marked without end.
   for (int64_t young_count_seen = -1;;) {
     const int64_t start = monotonic_nanoseconds();
-    const int64_t young_count = heap_statistics().young.count;
+    const int64_t young_count = java_heap->statistics().young.count;
     if (options.mark_a_lot || requested_cause != nullptr ||
-        (young_count != young_count_seen && cycle::is_due())) {
+        (young_count != young_count_seen && java_heap->is_cycle_due())) {
       run_cycle(*collector, options.mark_a_lot ? "Stress" : "Occupancy");
-      young_count_seen = heap_statistics().young.count;
+      young_count_seen = java_heap->statistics().young.count;
       if (requested_cause != nullptr) continue;
     }
     const BlockedScope blocked(*collector);
-    touch_promotion_pages();
+    java_heap->touch_promotion_pages();
     // Even under stress the program gets some time between the stops of two cycles.
     news.await(options.mark_a_lot ? deadline_after(1, (monotonic_nanoseconds() - start) / 2) : no_deadline);
   }
@@ -190,7 +190,8 @@ void wake_collector(JavaThread& thread) {
 }  // namespace
 
 void wake_collector_if_needed(JavaThread& thread) {
-  if (options.mark_a_lot || is_promotion_near_untouched_pages() || cycle::is_due()) wake_collector(thread);
+  if (options.mark_a_lot || java_heap->is_promotion_near_untouched_pages() || java_heap->is_cycle_due())
+    wake_collector(thread);
 }
 
 uint32_t request_cycle(JavaThread& thread, const char* cause) {

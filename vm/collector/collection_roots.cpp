@@ -17,11 +17,11 @@
 
 namespace fermata::vm {
 
-void RuntimeRoots::visit_globals(SlotVisitor visit) { visit_global_roots(visit); }
+void RuntimeRoots::visit_globals(RootVisitor visit) { visit_global_roots(visit); }
 
 size_t RuntimeRoots::count_threads() { return listed_threads().size(); }
 
-void RuntimeRoots::visit_thread(size_t index, SlotVisitor visit) {
+void RuntimeRoots::visit_thread(size_t index, RootVisitor visit) {
   JavaThread& thread = *listed_threads()[index];
   visit_thread_roots(thread, visit);
   visit_stack_roots(thread.stack, visit);
@@ -39,7 +39,7 @@ void RuntimeRoots::visit_young_of_thread(size_t index, FunctionRef<bool(Object**
     thread.stack.state.compare_exchange_strong(still, StackState::still_and_old, std::memory_order_relaxed);
 }
 
-void RuntimeRoots::visit_kept_while_young(SlotVisitor visit) {
+void RuntimeRoots::visit_kept_while_young(RootVisitor visit) {
   visit_young_interned_strings(visit);
   if (compiler != nullptr) compiler->visit_young_objects(visit);
 }
@@ -54,13 +54,13 @@ std::vector<Object*> RuntimeRoots::pinned_arrays() {
   return arrays;
 }
 
-void RuntimeRoots::update_weak(SlotVisitor update, bool include_old) {
+void RuntimeRoots::update_weak(RootVisitor update, bool include_old) {
   update_weak_roots(update, include_old);
 }
 
 void RuntimeRoots::begin_cleaning_strings() { begin_cleaning_interned_strings(); }
 bool RuntimeRoots::clean_some_strings() { return clean_some_interned_strings(); }
-void RuntimeRoots::visit_strings(SlotVisitor visit) { visit_interned_strings(visit); }
+void RuntimeRoots::visit_strings(RootVisitor visit) { visit_interned_strings(visit); }
 
 void RuntimeRoots::visit_active_classes(FunctionRef<void(Class*)> visit) {
   for_each_thread([&](JavaThread& thread) {
@@ -85,8 +85,8 @@ void RuntimeRoots::forget_dead_classes() {
 
 void RuntimeRoots::tell_threads_about_marking() {
   for (JavaThread* thread : listed_threads()) {
-    thread->carrier.is_marking = is_marking;
-    (is_marking ? arm_watermark : disarm_watermark)(*thread);
+    thread->carrier.is_marking = java_barrier.is_marking();
+    (java_barrier.is_marking() ? arm_watermark : disarm_watermark)(*thread);
   }
 }
 

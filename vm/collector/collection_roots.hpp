@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "heap/roots.hpp"
+#include "heap/trace/roots.hpp"
 #include "threads/java_thread.hpp"
 
 namespace fermata::vm {
@@ -14,16 +14,16 @@ class RuntimeRoots final : public Roots {
   // What unloading has done, for whoever ends the stop.
   std::vector<std::string> unloaded_names;  // Only if they are logged.
 
-  void visit_globals(SlotVisitor visit) override;
+  void visit_globals(RootVisitor visit) override;
   size_t count_threads() override;
-  void visit_thread(size_t index, SlotVisitor visit) override;
+  void visit_thread(size_t index, RootVisitor visit) override;
   void visit_young_of_thread(size_t index, FunctionRef<bool(Object**)> visit) override;
-  void visit_kept_while_young(SlotVisitor visit) override;
+  void visit_kept_while_young(RootVisitor visit) override;
   std::vector<Object*> pinned_arrays() override;
-  void update_weak(SlotVisitor update, bool include_old) override;
+  void update_weak(RootVisitor update, bool include_old) override;
   void begin_cleaning_strings() override;
   bool clean_some_strings() override;
-  void visit_strings(SlotVisitor visit) override;
+  void visit_strings(RootVisitor visit) override;
   void visit_active_classes(FunctionRef<void(Class*)> visit) override;
   void forget_dead_classes() override;
   void tell_threads_about_marking() override;

@@ -2,6 +2,7 @@
 
 #include "frames/compiler_counts.hpp"
 #include "options/options.hpp"
+#include "references/java_heap.hpp"
 #include "support/locks.hpp"
 #include "support/metaspace.hpp"
 
@@ -20,7 +21,7 @@ SpaceUsage measure(const std::atomic<size_t>& count, size_t limit) {
 
 // Needs peaks_lock, so that no measurement from before a reset raises a peak after it.
 PoolUsages measure_and_raise_peaks() {
-  const HeapStatistics heap = heap_statistics();
+  const HeapStatistics heap = java_heap->statistics();
   const PoolUsages usages{heap.eden,
                           heap.survivor,
                           heap.old,

@@ -21,13 +21,13 @@ void forget_dead_modules(const ModuleSet& dead) {
 
 }  // namespace
 
-void visit_global_roots(SlotVisitor visit) {
+void visit_global_roots(RootVisitor visit) {
   assert_world_is_stopped();
   strong_global_references.visit(visit);
   visit_inflated_monitors(visit);
 }
 
-void update_weak_roots(SlotVisitor update, bool include_old) {
+void update_weak_roots(RootVisitor update, bool include_old) {
   assert_world_is_stopped();
   weak_global_references.visit(update);
   if (include_old && compiler != nullptr) compiler->update_objects(update);

@@ -8,10 +8,10 @@ namespace fermata::vm {
 // All are called during a stop. Every collection pays for these two, and so do the two short stops of
 // concurrent marking. A cell (see new_cell) costs them nothing, and keeps its object as long as its class.
 
-void visit_global_roots(SlotVisitor visit);
+void visit_global_roots(RootVisitor visit);
 // `update` sets the slot of a dead object to null. Slots that can only be old need `include_old`. Whoever
 // reads a weak slot and lets the program have the object passes it through keep_alive.
-void update_weak_roots(SlotVisitor update, bool include_old);
+void update_weak_roots(RootVisitor update, bool include_old);
 
 // The groups whose is_marked is false are about to be destroyed.
 void forget_dead_classes_everywhere();

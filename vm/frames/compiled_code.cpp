@@ -43,7 +43,7 @@ Slot CompiledFrame::value_at(Location location) const {
   return location.kind == Location::object ? Slot::of(code_->objects[location.index]) : *slot_at(location);
 }
 
-void CompiledFrame::visit_references(SlotVisitor visit) const {
+void CompiledFrame::visit_references(RootVisitor visit) const {
   const Location* first = code_->locations.data() + site_->first_location;
   for (const Location location : std::span(first, site_->reference_count))
     visit(slot_at(location)->reference());

@@ -135,7 +135,7 @@ class CompiledFrame {
   // Its own, and those inlined at this site.
   uint32_t method_count() const;
   Slot value_at(Location location) const;
-  void visit_references(SlotVisitor visit) const;
+  void visit_references(RootVisitor visit) const;
 
   // A marked frame goes on in the interpreter when control comes back to it.
   bool is_marked_for_deoptimization() const { return *return_slot_ == code_space.deoptimize; }
@@ -177,8 +177,8 @@ class Compiler {
   virtual void without_compiled_code(JavaThread& thread, FunctionRef<void()> change) = 0;
 
   // During a stop. Code is discarded if `update` clears one of its objects.
-  virtual void visit_young_objects(SlotVisitor visit) = 0;
-  virtual void update_objects(SlotVisitor update) = 0;
+  virtual void visit_young_objects(RootVisitor visit) = 0;
+  virtual void update_objects(RootVisitor update) = 0;
   virtual void forget_dead_classes() = 0;
 
   MethodEntry compiled_entry = nullptr;

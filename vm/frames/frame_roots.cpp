@@ -3,7 +3,6 @@
 #include "classfile/descriptor.hpp"
 #include "classfile/reference_maps.hpp"
 #include "frames/compiled_code.hpp"
-#include "heap/barrier.hpp"
 
 namespace fermata::vm {
 namespace {
@@ -64,16 +63,17 @@ const ReferenceMap& map_of(const Frame& frame) {
 }
 
 // Running code keeps its objects. Their slots are shared by all threads, and are updated with the weak ones.
-void visit_code_roots(const CompiledMethod& code, SlotVisitor visit) {
+void visit_code_roots(const CompiledMethod& code, RootVisitor visit) {
   for (Object* const& slot : code.objects) {
-    Object* copy = load_reference(&slot);
+    // Atomic because other threads of a young collection may be updating the slot. It publishes nothing.
+    Object* copy = __atomic_load_n(&slot, __ATOMIC_RELAXED);
     visit(&copy);
   }
 }
 
 }  // namespace
 
-void visit_frame_roots(const FrameWalk& walk, SlotVisitor visit) {
+void visit_frame_roots(const FrameWalk& walk, RootVisitor visit) {
   if (const CompiledFrame& compiled = walk.compiled()) {
     compiled.visit_references(visit);
     if (!walk.repeats_code()) visit_code_roots(compiled.code(), visit);
@@ -90,7 +90,7 @@ void visit_frame_roots(const FrameWalk& walk, SlotVisitor visit) {
   }
 }
 
-void visit_stack_roots(const ExecutionStack& stack, SlotVisitor visit) {
+void visit_stack_roots(const ExecutionStack& stack, RootVisitor visit) {
   for (FrameWalk walk(stack); walk; walk.next()) visit_frame_roots(walk, visit);
 }
 

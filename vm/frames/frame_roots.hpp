@@ -9,7 +9,7 @@
 namespace fermata::vm {
 
 // Of the frame that the walk is at.
-void visit_frame_roots(const FrameWalk& walk, SlotVisitor visit);
+void visit_frame_roots(const FrameWalk& walk, RootVisitor visit);
 // The class that must stay loaded while that frame runs. Null for compiled code, which has its classes'
 // mirrors among its roots.
 inline Class* class_kept_by(const FrameWalk& walk) {
@@ -17,6 +17,6 @@ inline Class* class_kept_by(const FrameWalk& walk) {
 }
 
 // Of every frame.
-void visit_stack_roots(const ExecutionStack& stack, SlotVisitor visit);
+void visit_stack_roots(const ExecutionStack& stack, RootVisitor visit);
 
 }  // namespace fermata::vm

@@ -72,7 +72,8 @@ class StackMarker {
       guard = walk.uncompiled();
       walk.next();
     }
-    move_guard(thread_, walk && is_marking && !thread_.stack.unmarked.is_whole ? guard : nullptr);
+    move_guard(thread_,
+               walk && java_barrier.is_marking() && !thread_.stack.unmarked.is_whole ? guard : nullptr);
   }
 
   JavaThread& thread_;

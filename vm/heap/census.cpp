@@ -1,12 +1,13 @@
 #include "heap/census.hpp"
 
-#include "heap/spaces.hpp"
+#include "heap/spaces/spaces.hpp"
 
 namespace fermata::vm {
 
 void Census::examine(Object* object, Report report) const {
   // A pinned object gets its class a moment after its cell.
-  if (object->class_id != 0 && object->klass()->is_subtype_of(wanted_)) report(keep_alive(object));
+  if (object->class_id != 0 && object->klass()->is_subtype_of(wanted_))
+    report(spaces_.barrier.keep_alive(object));
 }
 
 bool Census::advance_pass(Report report) {
@@ -36,6 +37,7 @@ bool Census::advance(Report report) {
 }
 
 void Census::finish(Report report) {
+  assert_world_is_stopped();
   const std::lock_guard lock(spaces_.lock);  // The sweep goes on.
   while (covered_ != spaces_.blocks.filling() && advance_pass(report)) {
   }

@@ -2,29 +2,25 @@
 
 #include <algorithm>
 
-#include "options/options.hpp"
-
 namespace fermata::vm {
 namespace {
 
 constexpr uint32_t usual_tenuring_age = 3;
 // Waking a helper takes about a tenth of this.
 constexpr int64_t least_shared_pause_nanoseconds = 500'000;
-constexpr size_t most_default_threads = 8;
+// Young collections should take no more than one part in so many of the time.
+constexpr int64_t time_per_pause_time = 20;
 
 }  // namespace
 
-size_t most_scavengers() {
-  if (options.collector_threads != 0) return options.collector_threads;
-  return std::min<size_t>(options.processor_count, most_default_threads);
-}
-
-Sizing::Sizing(size_t eden_capacity, size_t survivor_capacity)
-    : eden_capacity_(eden_capacity),
+Sizing::Sizing(const HeapSettings& settings, size_t eden_capacity, size_t survivor_capacity)
+    : settings_(settings),
+      eden_capacity_(eden_capacity),
       survivor_capacity_(survivor_capacity),
-      least_eden_size_(options.initial_young_size == options.young_size
-                           ? eden_capacity
-                           : std::min(eden_capacity, align_up(options.initial_young_size / 4 * 3, 4 * kib))),
+      least_eden_size_(
+          settings_.initial_young_size == settings_.young_size
+              ? eden_capacity
+              : std::min(eden_capacity, align_up(settings_.initial_young_size / 4 * 3, 4 * kib))),
       eden_size_(least_eden_size_),
       tenuring_age_(usual_tenuring_age) {
   note_old_collection(0, false);
@@ -33,7 +29,7 @@ Sizing::Sizing(size_t eden_capacity, size_t survivor_capacity)
 size_t Sizing::survivor_size() const { return std::min(survivor_capacity_, eden_size_ / 4); }
 
 size_t Sizing::scavenger_count() const {
-  return is_worth_sharing_ || options.collector_threads != 0 ? most_scavengers() : 1;
+  return is_worth_sharing_ || settings_.always_shares ? settings_.most_scavengers : 1;
 }
 
 // Threads that promote into the same new huge page would each have the kernel clear one, and only the first
@@ -44,8 +40,12 @@ size_t Sizing::touching_distance() const {
 }
 
 ScavengePlan Sizing::plan_scavenge(bool promotes_all) const {
-  return {promotes_all ? 0 : tenuring_age_, survivor_size(), scavenger_count() - 1, touching_distance(),
-          promotes_all};
+  return {.tenuring_age = promotes_all ? 0 : tenuring_age_,
+          .survivor_limit = survivor_size(),
+          .helpers = scavenger_count() - 1,
+          .touching_distance = touching_distance(),
+          .promotes_all = promotes_all,
+          .poisons = debug_build || settings_.verifies};
 }
 
 void Sizing::note_scavenge(const ScavengeOutcome& outcome) {
@@ -60,29 +60,29 @@ void Sizing::note_scavenge(const ScavengeOutcome& outcome) {
   promoted_while_marking_ += outcome.promoted_bytes;
 
   // A larger eden makes collections rarer, but longer too if most of it survives.
-  const auto goal = static_cast<int64_t>(options.pause_goal_milliseconds) * 1'000'000;
-  const bool is_costly = outcome.pause_nanoseconds * 20 > outcome.nanoseconds_since_previous;
+  const auto goal = static_cast<int64_t>(settings_.pause_goal_milliseconds) * 1'000'000;
+  const bool is_costly = outcome.pause_nanoseconds * time_per_pause_time > outcome.nanoseconds_since_previous;
   if (most_survived && outcome.pause_nanoseconds > goal) {
     eden_size_ = std::max(eden_size_ / 2, least_eden_size_);
   } else if (is_costly && outcome.eden_bytes > eden_size_ / 2 &&
-             (most_survived ? 2 * outcome.pause_nanoseconds < goal : true)) {
+             (!most_survived || 2 * outcome.pause_nanoseconds < goal)) {
     eden_size_ = std::min(2 * eden_size_, eden_capacity_);
   }
 }
 
-bool Sizing::should_clear_soft_references() const { return live_bytes_ > options.max_heap_size / 4 * 3; }
+bool Sizing::should_clear_soft_references() const { return live_bytes_ > settings_.max_size / 4 * 3; }
 
 void Sizing::note_old_collection(size_t tenured_bytes, bool was_concurrent) {
-  const size_t limit = options.max_heap_size;
+  const size_t limit = settings_.max_size;
   // What was promoted during the marking is kept unseen, and the next marking will need as much room.
   const size_t floating = was_concurrent ? std::min(promoted_while_marking_, tenured_bytes) : 0;
   live_bytes_ = std::min(tenured_bytes - floating, limit);
   const size_t room_needed = std::max(eden_size_ + survivor_size() + 2 * floating, limit / 4);
   const size_t latest =
       std::max(limit - std::min(room_needed, limit), live_bytes_ + (limit - live_bytes_) / 8);
-  marking_threshold_ = options.marking_start_percent != 0
-                           ? limit / 100 * options.marking_start_percent
-                           : std::min(std::max(options.initial_heap_size, 2 * live_bytes_), latest);
+  marking_threshold_ = settings_.marking_start_percent != 0
+                           ? limit / 100 * settings_.marking_start_percent
+                           : std::min(std::max(settings_.initial_size, 2 * live_bytes_), latest);
 }
 
 }  // namespace fermata::vm

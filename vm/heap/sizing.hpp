@@ -1,7 +1,8 @@
 // The policy: how large eden is, what a young collection promotes, and when marking should begin.
 #pragma once
 
-#include "heap/spaces.hpp"
+#include "heap/evacuate/scavenger.hpp"
+#include "heap/settings.hpp"
 
 namespace fermata::vm {
 
@@ -10,12 +11,9 @@ struct ScavengeOutcome {
   int64_t pause_nanoseconds, nanoseconds_since_previous;
 };
 
-// How many threads may share a young collection.
-size_t most_scavengers();
-
 class Sizing {
  public:
-  Sizing(size_t eden_capacity, size_t survivor_capacity);
+  Sizing(const HeapSettings& settings, size_t eden_capacity, size_t survivor_capacity);
 
   size_t eden_size() const { return eden_size_; }
   size_t survivor_size() const;
@@ -34,6 +32,7 @@ class Sizing {
   size_t scavenger_count() const;
   size_t touching_distance() const;
 
+  const HeapSettings& settings_;
   size_t eden_capacity_, survivor_capacity_;
   size_t least_eden_size_, eden_size_;
   uint32_t tenuring_age_;

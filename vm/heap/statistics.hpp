@@ -33,7 +33,4 @@ struct HeapStatistics {
   size_t committed() const { return eden.committed + survivor.committed + old.committed; }
 };
 
-// In the running state.
-HeapStatistics heap_statistics();
-
 }  // namespace fermata::vm

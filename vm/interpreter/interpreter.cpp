@@ -41,19 +41,36 @@ T pop(Slot*& top) {
   return top->as<T>();
 }
 
+// Where a field of this type is: a T*, or a HeapSlot* if T is Object*.
 template <typename T>
-T load_from(Object* object, size_t offset) {
+auto* field_place(Object* object, size_t offset) {
   if constexpr (std::is_pointer_v<T>) {
-    return load_reference(object->address<Object*>(offset));
+    return object->slot_at(offset);
   } else {
-    return *object->address<T>(offset);
+    return object->address<T>(offset);
   }
 }
 
 template <typename T>
+auto* element_place(Object* array, Slot index) {
+  return field_place<T>(array, Object::elements_offset) + index.as<uint32_t>();
+}
+
+Object* value_at(HeapSlot* place) { return load_reference(place); }
+
+template <typename T>
+T value_at(T* place) {
+  return *place;
+}
+
+template <typename T>
+T load_from(Object* object, size_t offset) {
+  return value_at(field_place<T>(object, offset));
+}
+
+template <typename T>
 T element_of(Object* array, Slot index) {
-  return load_from<T>(array, Object::elements_offset +
-                                 sizeof(T) * index.as<uint32_t>());  // NOLINT(bugprone-sizeof-expression)
+  return value_at(element_place<T>(array, index));
 }
 
 bool is_in_bounds(const Object* array, Slot index) {

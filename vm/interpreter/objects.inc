@@ -54,7 +54,7 @@ LOAD_FIELD(reference, Object*)
     Slot* const first = top - 2 - slots_of<T>; \
     auto* object = first[0].as<Object*>(); \
     if (UNLIKELY(!is_in_bounds(object, first[1]))) RAISE(new_bad_access(thread, object, first[1].as<int32_t>())); \
-    auto* place = object->elements<T>() + first[1].as<uint32_t>(); \
+    auto* place = element_place<T>(object, first[1]); \
     const auto value = first[2].as<T>(); \
     statement; \
     top = first; \
@@ -64,7 +64,7 @@ LOAD_FIELD(reference, Object*)
   do_set_field_##name: { \
     auto* object = top[-1 - slots_of<T>].as<Object*>(); \
     if (UNLIKELY(object == nullptr)) goto null_pointer; \
-    auto* place = object->address<T>(pc->operand); \
+    auto* place = field_place<T>(object, pc->operand); \
     const auto value = pop<T>(top); \
     statement; \
     top -= 1; \
@@ -127,7 +127,7 @@ do_static_wide:
   NEXT(2);
 
 do_static_reference:
-  push(top, load_reference(data_cell<Object**>(pc)));
+  push(top, load_reference(data_cell<HeapSlot*>(pc)));
   NEXT(2);
 
 do_any_static:

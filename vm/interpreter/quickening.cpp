@@ -104,13 +104,13 @@ class Quickener {
       data_cell<Object*>(instruction_) = resolve_class(thread_, pool_, index_)->mirror();
       return constant_long_form;
     }
-    Object** cell = resolve_constant_cell(thread_, pool_, index_);
+    HeapSlot* cell = resolve_constant_cell(thread_, pool_, index_);
     const Type type = type_of(loadable_descriptor(pool_.constants(), index_));
     if (type == Type::reference) {
-      data_cell<Object**>(instruction_) = cell;
+      data_cell<HeapSlot*>(instruction_) = cell;
       return constant_cell;
     }
-    data_cell<Slot>(instruction_) = unbox(*cell)->value;
+    data_cell<Slot>(instruction_) = unbox(load_reference(cell))->value;
     return slot_count(type) == 2 ? constant_wide : constant_long_form;
   }
 

@@ -111,16 +111,17 @@ void throw_bad_special_receiver(JavaThread& thread, const Class* receiver, const
 
 // These accesses pair with every other volatile access to the field.
 Slot load_value(Type type, const void* address) {
-  const auto load = [&]<typename T>(T value) {
+  if (type == Type::reference)
+    return Slot::of(load_reference_volatile(static_cast<const HeapSlot*>(address)));
+  return with_primitive_type(type, [&]<typename T>(T value) {
     __atomic_load(static_cast<const T*>(address), &value, __ATOMIC_SEQ_CST);
     return Slot::of(value);
-  };
-  return type == Type::reference ? load(static_cast<Object*>(nullptr)) : with_primitive_type(type, load);
+  });
 }
 
 void store_value(Type type, void* address, Slot value, bool is_volatile) {
   if (type == Type::reference) {
-    (is_volatile ? store_reference_volatile : store_reference)(static_cast<Object**>(address),
+    (is_volatile ? store_reference_volatile : store_reference)(static_cast<HeapSlot*>(address),
                                                                value.as<Object*>());
     return;
   }

@@ -5,7 +5,7 @@ do_nothing: NEXT(1);
 do_constant: *top++ = constant_operand(pc); NEXT(1);
 do_constant_long_form: *top++ = data_cell<Slot>(pc); NEXT(2);
 do_constant_wide: *top = data_cell<Slot>(pc); top += 2; NEXT(2);
-do_constant_cell: push(top, load_reference(data_cell<Object**>(pc))); NEXT(2);
+do_constant_cell: push(top, load_reference(data_cell<HeapSlot*>(pc))); NEXT(2);
 
 do_load: *top++ = locals[pc->operand]; NEXT(1);
 do_load_wide: *top = locals[pc->operand]; top += 2; NEXT(1);

@@ -14,7 +14,7 @@ namespace fermata::vm {
 
 char* class_space_base = nullptr;
 Mutex<LockRank::metadata> metadata_lock;
-std::vector<std::unique_ptr<ClassGroup>>& class_groups = immortal<std::vector<std::unique_ptr<ClassGroup>>>();
+ClassGroups& class_groups = immortal<ClassGroups>();
 
 namespace {
 

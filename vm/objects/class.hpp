@@ -66,7 +66,7 @@ struct Class {
   uint16_t major_version = 0;  // Of the first file.
   std::array<Class*, display_size + 1> display{};
   Class* component = nullptr;
-  std::vector<uint32_t> reference_offsets;  // Inherited ones too, but not Reference.referent.
+  std::vector<uint32_t> reference_offsets;  // Ascending. Inherited ones too, but not Reference.referent.
   ClassGroup* group = nullptr;
 
   std::atomic<uint32_t> state{loaded};
@@ -140,7 +140,7 @@ struct Class {
   const InterfaceTable* find_interface_table(const Class* interface) const;
 
   size_t array_size(size_t length) const {
-    return align_up(Object::elements_offset + (length << element_shift), 8);
+    return align_up(Object::elements_offset + (length << element_shift), Object::alignment);
   }
 
  private:

@@ -2,7 +2,7 @@
 //
 // A root, which is a reference in a frame, a handle or a structure of the VM, is a plain `Object*`. A slot of
 // the heap is another type, because it holds an encoding of the address, and because the collector must hear
-// of what happens to it. The program's accesses therefore go through the barrier, in heap/.
+// of what happens to it. The program's accesses therefore go through heap/barrier/barrier.hpp.
 //
 // The encoding is the address itself. Under -XX:+ScrambleReferences, in a debug build, it is the negated
 // address, which lies in the kernel's half of the address space: code that bypasses the decoding faults at
@@ -44,8 +44,8 @@ inline Object* decode_reference(EncodedReference encoded) {
 
 // The memory of one stored reference. Only pointers to it exist, and those step through an array's elements.
 //
-// These accesses tell the collector nothing, so they are for the barrier and the collector alone. Each is
-// atomic, and its caller names the partner of any order that it asks for.
+// These accesses tell the collector nothing, so they are for the barrier and the collector alone. Whoever
+// asks for an order names its partner.
 class HeapSlot {
  public:
   HeapSlot() = delete;
@@ -61,6 +61,10 @@ class HeapSlot {
   [[gnu::always_inline]] void store_without_barrier(Object* value) {
     __atomic_store_n(&encoded_, encode_reference(value), static_cast<int>(order));
   }
+
+  // These two are not atomic, which leaves the compiler free. No other thread may be writing the slot.
+  [[gnu::always_inline]] Object* load_unshared() const { return decode_reference(encoded_); }
+  [[gnu::always_inline]] void store_unshared(Object* value) { encoded_ = encode_reference(value); }
 
   // Sequentially consistent. Returns the value that it found.
   Object* compare_and_exchange_without_barrier(Object* expected, Object* value) {

@@ -118,9 +118,10 @@ void lay_out_fields(Class& klass) {
   }
   klass.fields_end = place_fields(klass, false, super != nullptr ? super->fields_end : Object::fields_offset,
                                   klass.reference_offsets);
-  klass.instance_size = align_up(klass.fields_end, 8);
+  klass.instance_size = align_up(klass.fields_end, Object::alignment);
   // Relative to the end of java.lang.Class's own fields, until the mirror is made.
-  klass.statics_size = align_up(place_fields(klass, true, 0, klass.static_reference_offsets), 8);
+  klass.statics_size =
+      align_up(place_fields(klass, true, 0, klass.static_reference_offsets), Object::alignment);
 }
 
 void describe_methods(Class& klass, MethodEntry interpreted_entry, MethodEntry native_entry) {

@@ -25,7 +25,7 @@ struct Module {
   std::string name;  // Empty for a loader's unnamed module.
   std::string version, location;
   Loader* loader = nullptr;
-  Object** object = nullptr;  // A cell with the java.lang.Module; null until Java has defined it.
+  HeapSlot* object = nullptr;  // A cell with the java.lang.Module; null until Java has defined it.
   bool is_open = false, reads_all_unnamed = false;
   ModuleSet reads;
 
@@ -60,24 +60,51 @@ struct Loader {
   bool is_boot() const { return object == nullptr; }
 };
 
-// Counts the markings of the old generation. Changes only during stops.
-inline constinit uint32_t marking_number = 0;
-
 // Classes that live and die together: those of one loader, or one weak hidden class.
 struct ClassGroup {
   std::unique_ptr<Loader> loader;  // Null in a hidden class's group.
   std::vector<std::unique_ptr<Class>> classes;
   std::unordered_set<ClassGroup*> dependencies;  // Groups that these classes point into.
-  std::vector<Object*> cell_arrays;  // Pinned arrays; see new_cell in runtime/allocation/allocation.hpp.
+  std::vector<Object*> cell_arrays;  // Pinned arrays; see new_cell in runtime/allocation/cells.hpp.
   int32_t cells_used = 0;            // In the last array.
-  std::vector<Object**> vacant_cells;
-  bool is_root = false;                    // Kept whether reachable or not.
-  bool is_marked = false;                  // Survives; valid only in Roots::forget_dead_classes.
-  uint32_t last_marking = marking_number;  // The latest that reached it, or was under way at its birth.
+  std::vector<HeapSlot*> vacant_cells;
+  bool is_root = false;       // Kept whether reachable or not.
+  bool is_marked = false;     // Survives; valid only in Roots::forget_dead_classes.
+  uint32_t last_marking = 0;  // The latest that reached it, or was under way at its birth.
 };
 
-// Every group that has not been unloaded.
-extern std::vector<std::unique_ptr<ClassGroup>>& class_groups;
+// The groups whose instances live in one heap, and that have not been unloaded.
+class ClassGroups {
+ public:
+  // A marking that is under way counts the new group as reached.
+  ClassGroup& add() {
+    ClassGroup& group = *groups_.emplace_back(std::make_unique<ClassGroup>());
+    group.last_marking = marking_number_;
+    return group;
+  }
+
+  auto begin() const { return groups_.begin(); }
+  auto end() const { return groups_.end(); }
+  size_t size() const { return groups_.size(); }
+  ClassGroup* operator[](size_t index) const { return groups_[index].get(); }
+
+  // Counts the markings of the old generation. Changes only during stops.
+  uint32_t marking_number() const { return marking_number_; }
+  bool was_reached(const ClassGroup& group) const { return group.last_marking == marking_number_; }
+
+  // These two are for the collector, during a stop.
+  void begin_marking() { ++marking_number_; }
+  void destroy_unmarked() {
+    std::erase_if(groups_, [](const auto& group) { return !group->is_marked; });
+  }
+
+ private:
+  std::vector<std::unique_ptr<ClassGroup>> groups_;
+  uint32_t marking_number_ = 0;
+};
+
+// Those of the running program.
+extern ClassGroups& class_groups;
 
 inline constinit FieldOffset loader_record_offset{"java/lang/ClassLoader", "vm_loader"};
 

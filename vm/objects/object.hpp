@@ -2,11 +2,13 @@
 //
 //   0 lock word | 4 identity hash and age | 8 class id | 12 fields, or array length | 16 elements
 //
-// References are plain 64-bit addresses. Objects are 8-aligned and at least 16 bytes long.
+// Objects are 8-aligned and at least 16 bytes long. The references in them are HeapSlots.
 #pragma once
 
 #include <cstdint>
+#include <type_traits>
 
+#include "objects/heap_slot.hpp"
 #include "support/invariants.hpp"
 
 namespace fermata::vm {
@@ -42,7 +44,13 @@ class Ref {
 #endif
 };
 
+// A type as which an object's memory may be read without the barrier.
+template <typename T, typename Bare = std::remove_cv_t<std::remove_pointer_t<T>>>
+concept NotAReference = !std::is_same_v<Bare, Object> && !std::is_same_v<Bare, Ref> &&
+                        !std::is_same_v<Bare, HeapSlot> && !std::is_same_v<Bare, EncodedReference>;
+
 struct Object {
+  static constexpr size_t alignment = 8;
   static constexpr uint32_t fields_offset = 12, elements_offset = 16;
   static constexpr uint32_t age_bits = 3, age_mask = (1 << age_bits) - 1;
   // Monitors never set both low bits of the lock word. The collector does, over the first eight bytes.
@@ -55,17 +63,20 @@ struct Object {
 
   Class* klass() const { return class_from_id(class_id); }
 
-  // Store references only through heap/barrier.hpp.
-  template <typename T>
+  template <NotAReference T>
   T* address(size_t offset) {
     return reinterpret_cast<T*>(reinterpret_cast<char*>(this) + offset);
   }
-  template <typename T>
+  template <NotAReference T>
   T* elements() {
     return address<T>(elements_offset);
   }
-  Ref reference_at(int32_t index) { return elements<Object*>()[index]; }
 
+  // For the barrier, which the rest of the VM reaches through references/heap_access.hpp.
+  HeapSlot* slot_at(size_t offset) { return reinterpret_cast<HeapSlot*>(address<char>(offset)); }
+  HeapSlot* element_slots() { return slot_at(elements_offset); }
+
+  // While a collection moves an object, the original's first word leads to the copy.
   bool is_forwarded() const { return (lock_word & forwarded_tag) == forwarded_tag; }
   Object* forwardee() { return reinterpret_cast<Object*>(*address<uintptr_t>(0) - forwarded_tag); }
   void forward_to(Object* copy) {
@@ -73,6 +84,7 @@ struct Object {
   }
 };
 
-using SlotVisitor = FunctionRef<void(Object**)>;
+// Is given roots, which it may change. A root is a reference outside the heap, and holds a plain address.
+using RootVisitor = FunctionRef<void(Object**)>;
 
 }  // namespace fermata::vm

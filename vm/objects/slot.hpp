@@ -83,8 +83,9 @@ decltype(auto) with_primitive_type(Type type, Action action) {
   }
 }
 
+// As a field or an element.
 inline uint32_t size_of(Type type) {
-  return type == Type::reference ? sizeof(Object*)
+  return type == Type::reference ? heap_slot_size
                                  : with_primitive_type(type, [](auto zero) { return sizeof zero; });
 }
 

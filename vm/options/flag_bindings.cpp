@@ -39,6 +39,7 @@ std::vector<FlagBinding> memory_flags(OptionDraft& draft) {
       {"size_t", "NewSize", &chosen.initial_young_size},
       {"bool", "PageAlignDirectMemory", &draft.aligns_direct_memory},
       {"uint", "ParallelGCThreads", &chosen.collector_threads, {0, 1024}},
+      {"bool", "ScrambleReferences", &chosen.scramble_references},
       {"intx", "ThreadStackSize", &draft.stack_kilobytes},
       {"bool", "VerifyHeap", &chosen.verify_heap},
   };

@@ -95,7 +95,8 @@ struct Options {
   bool mark_a_lot = false;  // Runs one concurrent cycle after another.
   bool safepoint_a_lot = false;
   bool verify_heap = false;
-  size_t collect_every = 0;  // Collects at every n-th allocation; 0 is off.
+  bool scramble_references = false;  // See objects/heap_slot.hpp.
+  size_t collect_every = 0;          // Collects at every n-th allocation; 0 is off.
 
   // Null if it is not set.
   const std::string* property(std::string_view name) const;

@@ -90,6 +90,8 @@ char* reserve_addresses(size_t size) {
   return leaves_reservations_unmapped() ? choose_remote_addresses(size) : map_inaccessible(size);
 }
 
+void release_addresses(char* start, size_t size) { munmap(start, size); }
+
 bool set_aside_for_growth(size_t size) {
   if (!leaves_reservations_unmapped()) return true;
   set_aside.start = map_inaccessible(size);

@@ -21,6 +21,8 @@ bool has_addresses_for(size_t size);
 
 // Null if the kernel refuses.
 char* reserve_addresses(size_t size);
+// Gives them back, with whatever memory they have become.
+void release_addresses(char* start, size_t size);
 
 // Under `ulimit -v`, keeps so much of the limit for reserved addresses to grow into, before malloc and
 // threads can take it. At start-up. False if there is not that much.

@@ -1,11 +1,11 @@
 // A reference that stays valid across safepoints.
 #pragma once
 
-#include "heap/barrier.hpp"
+#include "references/heap_access.hpp"
 
 namespace fermata::vm {
 
-// Borrows a slot that the collector updates: a Root, an argument of a native frame, or a JNI reference.
+// Borrows a root, which the collector updates: a Root, an argument of a native frame, or a JNI reference.
 class Handle {
  public:
   Handle() = default;  // Null.

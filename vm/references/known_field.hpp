@@ -14,14 +14,14 @@ class KnownField : public FieldOffset {
 
   T get(Ref object) const {
     if constexpr (std::is_same_v<T, Ref>) {
-      return load_reference(object->address<Object*>(in(object)));
+      return load_reference(slot_of_field(object, *this));
     } else {
       return *object->address<T>(in(object));
     }
   }
   void set(Ref object, T value) const {
     if constexpr (std::is_same_v<T, Ref>) {
-      store_reference(object->address<Object*>(in(object)), value);
+      store_reference(slot_of_field(object, *this), value);
     } else {
       *object->address<T>(in(object)) = value;
     }

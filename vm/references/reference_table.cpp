@@ -57,7 +57,7 @@ std::optional<size_t> SlotStack::index_of(Object* const* slot) const {
   return std::nullopt;
 }
 
-void SlotStack::visit(SlotVisitor visit) {
+void SlotStack::visit(RootVisitor visit) {
   // While the visitor polls, a handshake may add a slot.
   for (size_t index = 0; index < size_; ++index) {
     if (Object** slot = slot_at(index); *slot != nullptr) visit(slot);
@@ -80,7 +80,7 @@ void LocalReferences::close_scopes(size_t depth) {
   while (scope_depth() > depth) scopes_.pop_back();
 }
 
-void LocalReferences::visit(SlotVisitor visit) { slots_.visit(visit); }
+void LocalReferences::visit(RootVisitor visit) { slots_.visit(visit); }
 
 void LocalReferences::clear() { *this = {}; }
 
@@ -101,7 +101,7 @@ bool GlobalReferences::contains(Object* const* slot) {
   return slots_.index_of(slot).has_value();
 }
 
-void GlobalReferences::visit(SlotVisitor visit) {
+void GlobalReferences::visit(RootVisitor visit) {
   assert_world_is_stopped();
   slots_.visit(visit);
 }

@@ -17,7 +17,7 @@ class SlotStack {
   void shrink(size_t size);
   std::optional<size_t> index_of(Object* const* slot) const;
   // Skips null slots.
-  void visit(SlotVisitor visit);
+  void visit(RootVisitor visit);
 
  private:
   Object** slot_at(size_t index);
@@ -40,7 +40,7 @@ class LocalReferences {
   // Closes scopes until `depth` remain.
   void close_scopes(size_t depth);
 
-  void visit(SlotVisitor visit);
+  void visit(RootVisitor visit);
   void clear();
 
  private:
@@ -61,7 +61,7 @@ class GlobalReferences {
   void remove(Object** slot);
   bool contains(Object* const* slot);
   // During a stop. Skips null slots.
-  void visit(SlotVisitor visit);
+  void visit(RootVisitor visit);
 
  private:
   Mutex<LockRank::global_references> lock_;

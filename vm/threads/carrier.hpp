@@ -6,7 +6,7 @@
 
 #include <atomic>
 
-#include "heap/allocation_buffer.hpp"
+#include "heap/spaces/allocation_buffer.hpp"
 
 namespace fermata::vm {
 
@@ -14,7 +14,7 @@ struct Carrier {
   fermata_thread* mutator = nullptr;  // The library's record.
   AllocationBuffer allocation_buffer;
   const char* native_stack_limit = nullptr;
-  bool is_marking = false;  // A copy of the global in heap/barrier.hpp, for compiled code.
+  bool is_marking = false;  // A copy of Barrier::is_marking, for compiled code.
   bool is_in_native = false;
   uint32_t hash_seed = 0;
 

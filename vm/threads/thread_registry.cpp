@@ -139,7 +139,7 @@ void unbind_current_thread(JavaThread& thread) {
 
 void list_thread(JavaThread& thread) {
   const std::lock_guard lock(registry.lock);
-  thread.carrier.is_marking = is_marking;
+  thread.carrier.is_marking = java_barrier.is_marking();
   thread.listing.index = registry.live.size();
   registry.live.push_back(&thread);
 }

@@ -2,7 +2,7 @@
 
 namespace fermata::vm {
 
-void visit_thread_roots(JavaThread& thread, SlotVisitor visit) {
+void visit_thread_roots(JavaThread& thread, RootVisitor visit) {
   for (Object** slot : {&thread.object, &thread.exceptions.pending, &thread.exceptions.asynchronous,
                         &thread.waits.contended_monitor, &thread.waits.awaited_monitor}) {
     visit(slot);

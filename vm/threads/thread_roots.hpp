@@ -6,6 +6,6 @@
 namespace fermata::vm {
 
 // Handles, local references and held monitors, under the rules of visit_frame_roots.
-void visit_thread_roots(JavaThread& thread, SlotVisitor visit);
+void visit_thread_roots(JavaThread& thread, RootVisitor visit);
 
 }  // namespace fermata::vm

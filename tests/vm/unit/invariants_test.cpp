@@ -51,14 +51,14 @@ class AttachedThread : public testing::Test {
 TEST_F(AttachedThread, MayNotTouchTheHeapInTheNativeState) {
   static constexpr const char* message = "the heap was touched in the native state";
   const Root root(thread, &object);
-  Object* slot = &object;
+  HeapSlot* const slot = object.slot_at(0);
   EXPECT_EQ(root->length, 7);
   {
     const NativeScope native(thread);
     EXPECT_DEATH(static_cast<void>(root->length), message);
     EXPECT_DEATH(static_cast<void>(root.get()->length), message);
-    EXPECT_DEATH(load_reference(&slot), message);
-    EXPECT_DEATH(store_reference(&slot, nullptr), message);
+    EXPECT_DEATH(load_reference(slot), message);
+    EXPECT_DEATH(store_reference(slot, nullptr), message);
   }
   EXPECT_EQ(root->length, 7);
 }

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "heap/spaces/spaces.hpp"
 #include "interpreter/slow_paths.hpp"
 #include "jit/callbacks/deoptimization.hpp"
 #include "objects/loader.hpp"
@@ -13,9 +14,7 @@ namespace {
 
 // Compiled code fills a small new object without barriers, although this one may not be young.
 Slot as_if_young(Object* object) {
-  constexpr size_t most = 16 * kib;
-  const size_t size = std::min(object_size(object), most);
-  std::fill(cards::of(object), cards::of(object->address<char>(size - 1)) + 1, cards::dirty);
+  java_barrier.allow_initializing(object, std::min(object_size(object), large_object_threshold));
   return Slot::of(object);
 }
 
@@ -70,6 +69,7 @@ SlowPathOutcome run_slow_path(JavaThread& thread, RuntimeFunction function) noex
 }
 
 void show_objects_to_marker(CompiledMethod* code) noexcept {
+  const uint32_t marking_number = class_groups.marking_number();
   // Pairs with itself. Relaxed: a thread that is still showing them holds up the stop that ends the marking.
   if (code->shown_in_marking.load(std::memory_order_relaxed) == marking_number) return;
   code->shown_in_marking.store(marking_number, std::memory_order_relaxed);

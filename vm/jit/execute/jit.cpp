@@ -166,8 +166,8 @@ class Jit final : public Compiler {
     change();
   }
 
-  void visit_young_objects(SlotVisitor visit) override { registry_.visit_young_objects(visit); }
-  void update_objects(SlotVisitor update) override { registry_.update_objects(update); }
+  void visit_young_objects(RootVisitor visit) override { registry_.visit_young_objects(visit); }
+  void update_objects(RootVisitor update) override { registry_.update_objects(update); }
   void forget_dead_classes() override { registry_.forget_dead_classes(); }
 
  private:

@@ -3,10 +3,10 @@
 #include <algorithm>
 
 #include "frames/frame_walk.hpp"
-#include "heap/heap.hpp"
 #include "interpreter/interpreter.hpp"
 #include "jit/execute/listing.hpp"
 #include "objects/loader.hpp"
+#include "references/java_heap.hpp"
 #include "safepoints/safepoints.hpp"
 
 namespace fermata::vm::jit {
@@ -42,7 +42,7 @@ bool Registry::install(std::unique_ptr<InstalledCode> owned) {
   const auto is_true = [](const SubclassFact* fact) { return fact->load(std::memory_order_relaxed); };
   const auto has_changed = [&](TargetAssumption assumed) {
     Object* site = code.objects[assumed.call_site];
-    return load_reference(site->address<Object*>(target_offset.in(site))) != code.objects[assumed.target];
+    return load_reference(site->slot_at(target_offset.in(site))) != code.objects[assumed.target];
   };
   History& history = history_of(code.method);
   const bool target_has_changed = std::ranges::any_of(code.assumed_targets, has_changed);
@@ -196,19 +196,19 @@ void Registry::invalidate_all() {
 }
 
 // An object that a young collection leaves in place is old.
-void Registry::visit_young_objects(SlotVisitor visit) {
+void Registry::visit_young_objects(RootVisitor visit) {
   std::erase_if(with_young_objects_, [&](const InstalledCode* code) {
     bool has_young = false;
     for (Object*& slot : code->objects) {
       visit(&slot);
-      has_young |= is_in_young_space(slot);
+      has_young |= java_heap->is_in_young_space(slot);
     }
     return !has_young;
   });
 }
 
 // Frames keep their code's objects, so code that loses one has no frame to deoptimize.
-void Registry::update_objects(SlotVisitor update) {
+void Registry::update_objects(RootVisitor update) {
   const bool was_swept = swept_invalidations_ == invalidations_;
   for (InstalledCode* code : with_objects_) {
     for (Object*& slot : code->objects) {

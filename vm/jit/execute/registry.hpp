@@ -55,8 +55,8 @@ class Registry {
   void note_subclass(JavaThread& thread, std::span<const SubclassFact* const> established);
   void note_new_target(Object* call_site);
   void invalidate_all();
-  void visit_young_objects(SlotVisitor visit);
-  void update_objects(SlotVisitor update);
+  void visit_young_objects(RootVisitor visit);
+  void update_objects(RootVisitor update);
   void forget_dead_classes();
 
  private:

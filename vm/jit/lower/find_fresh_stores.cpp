@@ -1,6 +1,6 @@
 // An object that has met no safepoint since it was allocated is young, and no marker has looked at it. The
 // slow path of an allocation may return an old one, but then dirties its cards: see as_if_young.
-#include "heap/heap.hpp"
+#include "heap/spaces/spaces.hpp"
 #include "jit/lower/lower.hpp"
 
 namespace fermata::vm::jit {

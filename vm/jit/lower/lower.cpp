@@ -7,10 +7,10 @@
 
 #include <algorithm>
 
-#include "heap/barrier.hpp"
-#include "heap/heap.hpp"
+#include "heap/spaces/spaces.hpp"
 #include "jit/callbacks/slow_paths.hpp"
 #include "objects/heap_slot.hpp"
+#include "references/heap_access.hpp"
 
 namespace fermata::vm::jit {
 namespace {
@@ -305,7 +305,7 @@ class Lowering {
 
 }  // namespace
 
-HeapFacts describe_heap() { return {cards::biased_table, scrambles_references()}; }
+HeapFacts describe_heap() { return {java_barrier.card_table().biased_address(), scrambles_references()}; }
 
 void lower(Graph& graph, const HeapFacts& heap, const CompiledMethod* code_with_weak_slots) {
   Lowering(graph, heap).run(code_with_weak_slots);

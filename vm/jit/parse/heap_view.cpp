@@ -43,15 +43,14 @@ Node* HeapView::mirror_of(const Class* klass) {
   return constant_for(klass->mirror_object);
 }
 
-Node* HeapView::content_of(Object** cell) {
+Node* HeapView::content_of(const HeapSlot* cell) {
   const RunningScope running(thread_);
   return constant_for(load_reference(cell));
 }
 
 Node* HeapView::read(const Node* object, size_t offset, Type type) {
   const RunningScope running(thread_);
-  if (type == Type::reference)
-    return constant_for(load_reference(object_of(object)->address<Object*>(offset)));
+  if (type == Type::reference) return constant_for(load_reference(object_of(object)->slot_at(offset)));
   return graph_.constant(kind_of(type),
                          load_primitive(type, object_of(object)->address<char>(offset)).as<int64_t>());
 }

@@ -34,7 +34,7 @@ class HeapView {
   // The code will be discarded when this class is unloaded.
   void keep(const Class* klass);
   Node* mirror_of(const Class* klass);
-  Node* content_of(Object** cell);
+  Node* content_of(const HeapSlot* cell);
   Node* read(const Node* object, size_t offset, Type type);
   static uint32_t offset_in(const Class* klass, std::string_view field_name);
   // Null unless the node is a constant mirror.

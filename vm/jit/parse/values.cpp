@@ -45,8 +45,11 @@ void Parser::parse_constant() {
                         ? type_of(loadable_descriptor(constants, constant_index_at(bytecode_, bci_)))
                         : static_cast<Type>(traits_of(opcode_).result);
   const Operation operation = operation_of(instruction_);
-  if (operation == Operation::constant_cell) return push(heap_.content_of(data_cell<Object**>(instruction_)));
-  if (type == Type::reference) return push(heap_.content_of(&data_cell<Object*>(instruction_)));
+  if (operation == Operation::constant_cell)
+    return push(heap_.content_of(data_cell<HeapSlot*>(instruction_)));
+  // A mirror never moves, so the translation has its address.
+  if (type == Type::reference)
+    return push(heap_.mirror_of(class_of_mirror(data_cell<Object*>(instruction_))));
   const bool has_data = operation == Operation::constant_wide || operation == Operation::constant_long_form;
   push(graph_.constant(kind_of(type), has_data ? data_cell<int64_t>(instruction_) : instruction_->operand));
 }

@@ -22,7 +22,7 @@ Object* try_new_array(JavaThread& thread, const Class* klass, int32_t length) {
   return array;
 }
 
-// The copy comes from the thread's buffer, and so needs no barriers.
+// The copy comes from the thread's buffer.
 Answer clone_array(JavaThread& thread, const Slot* arguments) {
   auto* original = arguments->as<Object*>();
   const Class* klass = original->klass();
@@ -30,7 +30,7 @@ Answer clone_array(JavaThread& thread, const Slot* arguments) {
   if (copy == nullptr) return declined;
   if (klass->shape == Shape::reference_array) {
     for (int32_t index = 0; index < copy->length; ++index)
-      copy->elements<Object*>()[index] = load_reference(original->elements<Object*>() + index);
+      java_barrier.initialize(element_slot(copy, index), load_element(original, index));
   } else {
     std::memcpy(copy->elements<char>(), original->elements<char>(),
                 static_cast<size_t>(copy->length) << klass->element_shift);

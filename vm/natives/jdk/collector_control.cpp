@@ -3,6 +3,7 @@
 #include "collector/collection.hpp"
 #include "collector/collection_cycle.hpp"
 #include "natives/builtin.hpp"
+#include "references/java_heap.hpp"
 
 namespace fermata::vm {
 namespace {
@@ -13,7 +14,7 @@ void run_to(JavaThread& thread) {
 }
 
 void collect_young(JavaThread& thread) {
-  collect_garbage(thread, CollectionKind::young, "Breakpoint", heap_statistics());
+  collect_garbage(thread, CollectionKind::young, "Breakpoint", java_heap->statistics());
 }
 
 constexpr Builtin control_methods[] = {

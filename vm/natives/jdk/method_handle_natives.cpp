@@ -58,7 +58,7 @@ std::string descriptor_of(Ref type) {
   std::string descriptor = "(";
   const Ref parameters = parameter_types.get(type);
   for (int32_t index = 0; index < parameters->length; ++index)
-    descriptor += descriptor_of(parameters->reference_at(index));
+    descriptor += descriptor_of(load_element(parameters, index));
   return descriptor + ")" + descriptor_of(result_type.get(type));
 }
 
@@ -116,7 +116,7 @@ Ref describe_for_assertions(JavaThread& thread, Handle self) {
 }
 
 void set_target(JavaThread& thread, Handle site, Handle target) {
-  store_reference_volatile(site->address<Object*>(call_site_target.in(site.get())), target.get());
+  store_reference_volatile(site->slot_at(call_site_target.in(site.get())), target.get());
   if (compiler != nullptr) compiler->note_new_target(thread, site);
 }
 

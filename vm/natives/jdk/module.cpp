@@ -29,7 +29,7 @@ Module* checked_module(JavaThread& thread, Handle module) {
 std::vector<std::string> package_names(JavaThread& thread, Loader* loader, Handle array) {
   std::vector<std::string> names;
   for (int32_t i = 0; !array.is_null() && i < array->length; ++i) {
-    const std::string& name = names.emplace_back(to_internal_name(array->reference_at(i)));
+    const std::string& name = names.emplace_back(to_internal_name(load_element(array, i)));
     if ((name == "java" || name.starts_with("java/")) && !is_privileged(loader)) {
       throw_new(thread, errors::illegal_argument,
                 fmt::format("Class loader (instance of): {} tried to define prohibited package name: {}",
@@ -71,7 +71,7 @@ void define_module(JavaThread& thread, Handle object, bool is_open, Handle versi
     throw_new(thread, errors::illegal_argument, "Class loader must be the boot class loader");
   }
   const std::vector<std::string> packages = package_names(thread, loader, package_array);
-  Object** cell = new_cell(thread, loader->group, object);
+  HeapSlot* cell = new_cell(thread, loader->group, object);
 
   std::unique_lock lock(metadata_lock);
   if (const std::string conflict = is_base ? "" : find_conflict(*loader, name, packages); !conflict.empty()) {
@@ -137,7 +137,7 @@ constexpr Builtin module_methods[] = {
 };
 
 void set_boot_unnamed_module(JavaThread& thread, Handle module) {
-  Object** cell = new_cell(thread, core.boot_loader->group, module);
+  HeapSlot* cell = new_cell(thread, core.boot_loader->group, module);
   const std::scoped_lock lock(metadata_lock);
   core.boot_loader->unnamed_module.object = cell;
 }

@@ -61,8 +61,8 @@ Slot call_reflectively(JavaThread& thread, Handle executable, Method* target, Ha
   slots.reserve(target->argument_slots);
   if (!target->is_static()) slots.push_back(Slot::of(receiver.get()));
   for (int32_t i = 0; i < types->length; ++i) {
-    const Class* type = class_of_mirror(types->reference_at(i));
-    slots.push_back(convert_argument(thread, arguments->reference_at(i), type));
+    const Class* type = class_of_mirror(load_element(types, i));
+    slots.push_back(convert_argument(thread, load_element(arguments, i), type));
     if (slot_count(type->type) == 2) slots.emplace_back();
   }
   return wrap_exceptions(thread, [&] { return call_with_slots(thread, target, slots); });
@@ -151,11 +151,14 @@ Type primitive_component_of(JavaThread& thread, Handle array) {
   return component->type;
 }
 
-template <typename T = void>
-T* element_address(JavaThread& thread, Handle array, int32_t index) {
+void check_index(JavaThread& thread, Handle array, int32_t index) {
   if (index < 0 || index >= array->length) throw_new(thread, errors::array_index);
-  return array->address<T>(Object::elements_offset +
-                           (static_cast<size_t>(index) << array->klass()->element_shift));
+}
+
+// In an array of primitives.
+void* element_address(JavaThread& thread, Handle array, int32_t index) {
+  check_index(thread, array, index);
+  return array->elements<char>() + (static_cast<size_t>(index) << array->klass()->element_shift);
 }
 
 int32_t get_length(JavaThread& thread, Handle array) {
@@ -165,7 +168,8 @@ int32_t get_length(JavaThread& thread, Handle array) {
 
 Ref get_element(JavaThread& thread, Handle array, int32_t index) {
   const Type type = component_of(thread, array)->type;
-  if (type == Type::reference) return load_reference(element_address<Object*>(thread, array, index));
+  check_index(thread, array, index);
+  if (type == Type::reference) return load_element(array, index);
   return box(thread, {type, load_primitive(type, element_address(thread, array, index))});
 }
 
@@ -183,11 +187,11 @@ void set_boxed_element(JavaThread& thread, Handle array, int32_t index, Handle v
     void* address = element_address(thread, array, index);
     return store_primitive(component->type, address, convert_argument(thread, value, component));
   }
-  Object** slot = element_address<Object*>(thread, array, index);
+  check_index(thread, array, index);
   if (!value.is_null() && !value->klass()->is_subtype_of(component)) {
     throw_new(thread, errors::illegal_argument, "array element type mismatch");
   }
-  store_reference(slot, value.get());
+  set_element(array, index, value);
 }
 
 template <typename T, Type given>

@@ -33,7 +33,7 @@ void init_elements(JavaThread& thread, Handle elements, Handle throwable) {
   const LocalScope scope(thread);
   for (const TraceEntry& entry : trace) thread.handles.locals.add(entry.method->holder->mirror());
   for (int32_t i = 0; i < elements->length; ++i) {
-    const Root element(thread, elements->reference_at(i));
+    const Root element(thread, load_element(elements, i));
     fill_in_stack_trace_element(thread, element, trace[i]);
     thread.poll();
   }
@@ -108,7 +108,7 @@ int32_t fetch_frames(JavaThread& thread, Unused, int64_t mode, int64_t anchor, i
     if ((mode & classes_only) != 0) {
       set_element(buffer, end++, method->holder->mirror());
     } else {
-      describe_frame(buffer->reference_at(end++), frame);
+      describe_frame(load_element(buffer, end++), frame);
     }
   }
   return end;

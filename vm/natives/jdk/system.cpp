@@ -6,6 +6,7 @@
 #include "natives/jni/platform_text.hpp"
 #include "options/options.hpp"
 #include "platform/processors.hpp"
+#include "references/java_heap.hpp"
 #include "runtime/allocation/allocation.hpp"
 #include "runtime/allocation/array_copy.hpp"
 #include "runtime/allocation/strings.hpp"
@@ -41,10 +42,10 @@ int32_t count_processors(JavaThread& thread, Unused) {
 }
 
 int64_t max_memory(JavaThread&, Unused) { return options.max_heap_size; }
-int64_t total_memory(JavaThread&, Unused) { return heap_statistics().committed(); }
+int64_t total_memory(JavaThread&, Unused) { return java_heap->statistics().committed(); }
 
 int64_t free_memory(JavaThread&, Unused) {
-  const HeapStatistics heap = heap_statistics();
+  const HeapStatistics heap = java_heap->statistics();
   return heap.committed() - heap.used();
 }
 
@@ -118,7 +119,7 @@ constexpr Builtin vm_support_methods[] = {
 };
 
 int64_t milliseconds_since_full_collection(JavaThread&) {
-  return to_milliseconds(monotonic_nanoseconds() - heap_statistics().last_full_at);
+  return to_milliseconds(monotonic_nanoseconds() - java_heap->statistics().last_full_at);
 }
 
 constexpr Builtin rmi_collector_methods[] = {

@@ -36,7 +36,7 @@ Ref dump_threads(JavaThread& thread, Handle threads) {
   const LocalScope keeps_classes(thread);
   std::vector<std::optional<std::vector<TraceEntry>>> traces(threads->length);
   if (traces.size() == 1) {
-    const Root target(thread, threads->reference_at(0));
+    const Root target(thread, load_element(threads, 0));
     if (const JavaThread* record = attached_record_of(thread, target)) {
       handshake(thread, "GetStackTrace", record->carrier.mutator_id, [&](JavaThread& held) {
         // The record may have gone to another thread.
@@ -46,7 +46,7 @@ Ref dump_threads(JavaThread& thread, Handle threads) {
   } else {
     stop_the_world(thread, "ThreadDump", [&] {
       for (int32_t index = 0; index < threads->length; ++index) {
-        const JavaThread* target = thread_fields::record.get(threads->reference_at(index));
+        const JavaThread* target = thread_fields::record.get(load_element(threads, index));
         if (target != nullptr) traces[index] = capture_stack(thread, *target, SIZE_MAX);
       }
     });

@@ -71,29 +71,29 @@ T get_and_add(JavaThread& thread, Unused, Handle base, int64_t offset, T delta) 
 }
 
 // The collector would not know of a reference outside the heap.
-Object** reference_slot(JavaThread& thread, Handle base, int64_t offset) {
+HeapSlot* reference_slot(JavaThread& thread, Handle base, int64_t offset) {
   require_non_null(thread, base);
-  return base->address<Object*>(offset);
+  return base->slot_at(offset);
 }
 
 template <bool is_volatile>
 Ref get_reference(JavaThread& thread, Unused, Handle base, int64_t offset) {
-  Object** slot = reference_slot(thread, base, offset);
+  HeapSlot* slot = reference_slot(thread, base, offset);
   if (base->klass()->shape == Shape::reference && slot == referent_slot(base.get())) [[unlikely]] {
     return load_referent(base.get());
   }
-  return is_volatile ? __atomic_load_n(slot, sequential) : load_reference(slot);
+  return is_volatile ? load_reference_volatile(slot) : load_reference(slot);
 }
 
 template <auto store>
 void put_reference(JavaThread& thread, Unused, Handle base, int64_t offset, Handle value) {
-  Object** slot = reference_slot(thread, base, offset);
+  HeapSlot* slot = reference_slot(thread, base, offset);
   store(slot, value.get());
 }
 
 Ref exchange_reference(JavaThread& thread, Unused, Handle base, int64_t offset, Handle expected,
                        Handle value) {
-  Object** slot = reference_slot(thread, base, offset);
+  HeapSlot* slot = reference_slot(thread, base, offset);
   return compare_and_exchange_reference(slot, expected.get(), value.get());
 }
 

@@ -45,7 +45,7 @@ jobjectArray new_object_array(JavaThread& thread, jsize length, jclass component
 
 jobject get_object_element(JavaThread& thread, jobjectArray array, jsize index) {
   check_index(thread, array, index);
-  return new_local(thread, object_of(array)->reference_at(index));
+  return new_local(thread, load_element(object_of(array), index));
 }
 
 void set_object_element(JavaThread& thread, jobjectArray array, jsize index, jobject value) {

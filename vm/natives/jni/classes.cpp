@@ -130,34 +130,36 @@ jobject to_reflected_field(JavaThread& thread, jclass, jfieldID id, jboolean) {
 }
 
 // `Target` is jclass for a static field, which may be inherited and so lives in its holder's mirror.
-template <typename T, typename Target>
-T* field_address(JavaThread& thread, Target target, const Field* field) {
-  if (field->is_static()) return field->holder->mirror_object->address<T>(field->offset);
+template <typename Target>
+Object* holder_of(JavaThread& thread, Target target, const Field* field) {
+  if (field->is_static()) return field->holder->mirror_object;
   require_non_null(thread, handle_of(target));
-  return object_of(target)->template address<T>(field->offset);
+  return object_of(target);
 }
 
 // Volatile accesses here pair with those of Java code. A sequentially consistent load costs nothing extra.
 template <typename T, typename Target>
 T get_field(JavaThread& thread, Target target, jfieldID id) {
-  using Stored = std::conditional_t<std::is_same_v<T, jobject>, Object*, T>;
-  const Stored value = std::atomic_ref(*field_address<Stored>(thread, target, field_of(id))).load();
+  const Field* field = field_of(id);
+  Object* holder = holder_of(thread, target, field);
   if constexpr (std::is_same_v<T, jobject>) {
-    return new_local(thread, keep_alive(value));  // It may be a referent.
+    // It may be a referent.
+    return new_local(thread, keep_alive(load_reference_volatile(holder->slot_at(field->offset))));
   } else {
-    return value;
+    return std::atomic_ref(*holder->address<T>(field->offset)).load();
   }
 }
 
 template <typename T, typename Target>
 void set_field(JavaThread& thread, Target target, jfieldID id, T value) {
   const Field* field = field_of(id);
+  Object* holder = holder_of(thread, target, field);
   if constexpr (std::is_same_v<T, jobject>) {
-    Object** slot = field_address<Object*>(thread, target, field);
+    HeapSlot* slot = holder->slot_at(field->offset);
     (field->is_volatile() ? store_reference_volatile : store_reference)(slot, object_of(value));
   } else {
     if constexpr (std::is_same_v<T, jboolean>) value &= 1;  // As putfield narrows it.
-    T* address = field_address<T>(thread, target, field);
+    T* address = holder->address<T>(field->offset);
     if (field->is_volatile()) {
       std::atomic_ref(*address).store(value);
     } else {

@@ -9,11 +9,11 @@
 #include <cstdio>
 #include <mutex>
 
-#include "heap/statistics.hpp"
 #include "natives/jni/entry.hpp"
 #include "natives/jni/platform_text.hpp"
 #include "options/options.hpp"
 #include "platform/processors.hpp"
+#include "references/java_heap.hpp"
 #include "runtime/lifecycle/threads.hpp"
 #include "runtime/loading/class_loading.hpp"
 #include "support/clocks.hpp"
@@ -117,7 +117,7 @@ JNIEXPORT jobject JVM_GetVmArguments(JNIEnv* env) {
 // For RMI: the milliseconds since the whole heap was last collected.
 JNIEXPORT jlong JVM_MaxObjectInspectionAge() {
   return in_vm(current_env(), [](JavaThread&) {
-    return to_milliseconds(monotonic_nanoseconds() - heap_statistics().last_full_at);
+    return to_milliseconds(monotonic_nanoseconds() - java_heap->statistics().last_full_at);
   });
 }
 

@@ -58,7 +58,7 @@ jint describe_flags(JavaThread& thread, jobject names, FlagReport* reports, jint
   jint found = 0;
   for (jint i = 0; i < capacity; ++i) {
     const std::optional<Flag> flag =
-        names != nullptr ? find_flag(text_or_empty(jni::object_of(names)->reference_at(i))) : all.at(i);
+        names != nullptr ? find_flag(text_or_empty(load_element(jni::object_of(names), i))) : all.at(i);
     reports[i] = flag ? report_on(thread, *flag) : FlagReport();
     if (flag) ++found;
   }

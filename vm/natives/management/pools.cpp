@@ -8,10 +8,10 @@
 
 #include <algorithm>
 
-#include "heap/sizing.hpp"
 #include "natives/java_values.hpp"
 #include "natives/management/function_table.hpp"
 #include "options/options.hpp"
+#include "references/java_heap.hpp"
 #include "runtime/allocation/strings.hpp"
 #include "runtime/invoke/calls.hpp"
 #include "runtime/loading/class_loading.hpp"
@@ -232,7 +232,7 @@ Ref bean_of(JavaThread& thread, Generation collector) {
 
 std::string_view name_of(Generation collector) { return manager_names[static_cast<size_t>(collector)]; }
 
-int32_t collector_thread_count() { return static_cast<int32_t>(most_scavengers()); }
+int32_t collector_thread_count() { return static_cast<int32_t>(java_heap->settings().most_scavengers); }
 
 void reset_peak(MemoryPool pool) {
   if (pool == native_heap) {

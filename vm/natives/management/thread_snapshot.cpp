@@ -126,7 +126,7 @@ class Observer {
 Ref thread_with_id(JavaThread& thread, int64_t id) {
   const Root live(thread, live_thread_objects(thread));
   for (int32_t index = 0; index < live->length; ++index) {
-    if (thread_fields::id.get(live->reference_at(index)) == id) return live->reference_at(index);
+    if (thread_fields::id.get(load_element(live, index)) == id) return load_element(live, index);
     thread.poll();
   }
   return nullptr;

@@ -103,7 +103,7 @@ void measure_threads(JavaThread& thread, const std::vector<int64_t>& ids, Measur
   for (size_t i = 0; i < ids.size(); ++i) places.emplace(ids[i], i);
   const Root live(thread, live_thread_objects(thread));
   for (int32_t i = 0; i < live->length; ++i) {
-    const Root target(thread, live->reference_at(i));
+    const Root target(thread, load_element(live, i));
     const auto [first, last] = places.equal_range(thread_fields::id.get(target));
     for (auto place = first; place != last; ++place) set_result(place->second, measure(target));
     thread.poll();

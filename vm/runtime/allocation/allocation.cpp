@@ -2,10 +2,10 @@
 
 #include <cstring>
 
-#include "heap/heap.hpp"
 #include "objects/core_classes.hpp"
 #include "objects/loader.hpp"
 #include "options/options.hpp"
+#include "references/java_heap.hpp"
 #include "runtime/allocation/array_copy.hpp"
 #include "runtime/allocation/collector.hpp"
 
@@ -14,13 +14,13 @@ namespace {
 
 Allocation allocate_or_collect(JavaThread& thread, size_t size, bool pinned) {
   if (options.collect_every != 0) collector->collect_for_stress(thread);
-  while (is_eden_near_untouched_pages()) {
+  while (java_heap->is_eden_near_untouched_pages()) {
     const BlockedScope blocked(thread);
-    touch_next_eden_pages();
+    java_heap->touch_next_eden_pages();
   }
-  Allocation allocation = allocate_in_heap(thread.carrier.allocation_buffer, size, pinned);
+  Allocation allocation = java_heap->allocate(thread.carrier.allocation_buffer, size, pinned);
   if (allocation.object == nullptr && thread.exceptions.is_making_out_of_memory_error) {
-    allocation = {allocate_from_reserve(size), true};
+    allocation = {java_heap->allocate_from_reserve(size), true};
     if (allocation.object == nullptr) throw_out_of_memory(thread);
   }
   if (allocation.object == nullptr) allocation = collector->collect_and_allocate(thread, size, pinned);
@@ -40,7 +40,7 @@ void initialize_large_object(JavaThread& thread, Allocation allocation, size_t s
   } else if (!allocation.is_zeroed) {
     std::memset(object->elements<char>(), 0, size - Object::elements_offset);
   }
-  touch_large_object(object, content == nullptr && allocation.is_zeroed);
+  java_heap->touch_large_object(object, content == nullptr && allocation.is_zeroed);
 }
 
 Ref allocate(JavaThread& thread, const Class* klass, size_t size, bool pinned = false,
@@ -108,17 +108,14 @@ Ref copy_object(JavaThread& thread, Handle original) {
     copy_array(thread, original, 0, copy, 0, copy->length);
     return copy;
   }
-  // Word by word, whatever the words hold. The first four bytes of fields share a word with the header.
-  const Root copy(thread, new_instance(thread, klass));
-  copy->length = original->length;
-  const size_t words = (klass->instance_size - Object::elements_offset) / 8;
-  copy_references(copy->elements<Object*>(), original->elements<Object*>(), words);
+  const Ref copy = new_instance(thread, klass);
+  java_barrier.copy_fields(copy, original.get());
   return copy;
 }
 
 Ref new_pinned_object(JavaThread& thread, Class* klass, size_t size) {
   const Root object(thread, allocate(thread, klass, size, true));
-  if (size > large_object_threshold) tenure_large_object(object.get());
+  if (size > large_object_threshold) java_heap->tenure_large_object(object.get());
   return object;
 }
 

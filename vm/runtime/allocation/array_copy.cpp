@@ -64,13 +64,13 @@ void copy_primitives(JavaThread& thread, Handle from, size_t from_index, Handle 
 
 void copy_compatible(JavaThread& thread, Handle from, int32_t from_index, Handle to, int32_t to_index,
                      int32_t count) {
-  constexpr int32_t chunk = bulk_chunk_size / sizeof(Object*) / 2;
+  constexpr int32_t chunk = bulk_chunk_size / heap_slot_size / 2;
   const bool backwards = from_index < to_index;
   for (int32_t done = 0;; thread.poll()) {
     const int32_t size = std::min(count - done, chunk);
     const int32_t offset = backwards ? count - done - size : done;
-    copy_references(to->elements<Object*>() + to_index + offset,
-                    from->elements<Object*>() + from_index + offset, size);
+    copy_references(to->element_slots() + to_index + offset, from->element_slots() + from_index + offset,
+                    size);
     done += size;
     if (done == count) return;
   }
@@ -80,7 +80,7 @@ void copy_checking(JavaThread& thread, Handle from, int32_t from_index, Handle t
                    int32_t count) {
   const Class* component = to->klass()->component;
   for (int32_t done = 0; done < count; ++done) {
-    const Ref element = from->reference_at(from_index + done);
+    const Ref element = load_element(from, from_index + done);
     if (element != nullptr && !element->klass()->is_subtype_of(component)) {
       throw_bad_element(thread, from->klass()->component, component);
     }

@@ -8,25 +8,25 @@ namespace fermata::vm {
 namespace {
 
 // Null if the group needs another array. Under metadata_lock.
-Object** take_cell(ClassGroup& group) {
+HeapSlot* take_cell(ClassGroup& group) {
   if (!group.vacant_cells.empty()) {
-    Object** cell = group.vacant_cells.back();
+    HeapSlot* cell = group.vacant_cells.back();
     group.vacant_cells.pop_back();
     return cell;
   }
   if (group.cell_arrays.empty() || group.cells_used == group.cell_arrays.back()->length) return nullptr;
-  return group.cell_arrays.back()->elements<Object*>() + group.cells_used++;
+  return group.cell_arrays.back()->element_slots() + group.cells_used++;
 }
 
 }  // namespace
 
-Object** new_cell(JavaThread& thread, ClassGroup* group, Handle value) {
+HeapSlot* new_cell(JavaThread& thread, ClassGroup* group, Handle value) {
   for (;;) {
     size_t array_count = 0;
     {
       const std::lock_guard lock(metadata_lock);
       array_count = group->cell_arrays.size();
-      if (Object** cell = take_cell(*group)) {
+      if (HeapSlot* cell = take_cell(*group)) {
         store_reference(cell, value.get());
         return cell;
       }
@@ -45,7 +45,7 @@ Object** new_cell(JavaThread& thread, ClassGroup* group, Handle value) {
   }
 }
 
-void free_cell(ClassGroup* group, Object** cell) {
+void free_cell(ClassGroup* group, HeapSlot* cell) {
   store_reference(cell, nullptr);
   group->vacant_cells.push_back(cell);
 }

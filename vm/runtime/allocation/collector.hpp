@@ -1,7 +1,7 @@
 // What allocation and class loading need from the collector, which lies above them. Each may collect.
 #pragma once
 
-#include "heap/heap.hpp"
+#include "heap/spaces/allocation_buffer.hpp"
 #include "threads/java_thread.hpp"
 
 namespace fermata::vm {
@@ -10,7 +10,7 @@ enum class MetadataSpace : uint8_t { metaspace, class_space };
 
 class Collector {
  public:
-  // For when allocate_in_heap has failed. The object is null if the heap stays full.
+  // For when Heap::allocate has failed. The object is null if the heap stays full.
   virtual Allocation collect_and_allocate(JavaThread& thread, size_t size, bool pinned) = 0;
   // At each allocation, under -XX:CollectEvery.
   virtual void collect_for_stress(JavaThread& thread) = 0;

@@ -5,7 +5,7 @@
 #include <bit>
 #include <deque>
 
-#include "heap/heap.hpp"
+#include "references/java_heap.hpp"
 #include "references/string_text.hpp"
 #include "runtime/allocation/allocation.hpp"
 
@@ -27,7 +27,8 @@ class InternTable {
   // The first live string with this hash that `accepts` takes.
   Object* find(size_t hash, FunctionRef<bool(Object*)> accepts) {
     for (const Entry* entry = bucket_of(hash); entry != nullptr; entry = entry->next) {
-      if (entry->hash == hash && !(is_cleaning_ && is_dead(entry->string)) && accepts(entry->string))
+      if (entry->hash == hash && !(is_cleaning_ && java_heap->is_dead(entry->string)) &&
+          accepts(entry->string))
         return keep_alive(entry->string);
     }
     return nullptr;
@@ -37,11 +38,11 @@ class InternTable {
     Entry* entry = spare_ != nullptr ? std::exchange(spare_, spare_->next) : &entries_.emplace_back();
     *entry = {nullptr, hash, string};
     link(entry);
-    if (is_in_young_space(string)) young.push_back(entry);
+    if (java_heap->is_in_young_space(string)) young.push_back(entry);
     if (++size_ > buckets_.size()) split_bucket();
   }
 
-  void visit(SlotVisitor visit) {
+  void visit(RootVisitor visit) {
     for (Entry* entry : buckets_) {
       for (; entry != nullptr; entry = entry->next) visit(&entry->string);
     }
@@ -59,7 +60,7 @@ class InternTable {
       if (const size_t ahead = cleaned_count_ + buckets_per_step; ahead < buckets_.size())
         __builtin_prefetch(buckets_[ahead], 1);
       for (Entry** place = &buckets_[cleaned_count_++]; *place != nullptr;) {
-        if (is_dead((*place)->string)) {
+        if (java_heap->is_dead((*place)->string)) {
           Entry* dead = std::exchange(*place, (*place)->next);
           dead->next = std::exchange(spare_, dead);
           --size_;
@@ -161,7 +162,7 @@ Ref intern(JavaThread& thread, Handle string) {
   return string;
 }
 
-void visit_young_interned_strings(SlotVisitor visit) {
+void visit_young_interned_strings(RootVisitor visit) {
   assert_world_is_stopped();
   constexpr size_t prefetch_distance = 16;  // Entries that have been used before lie in no order.
   std::deque<Entry*>& young = table.young;
@@ -169,12 +170,12 @@ void visit_young_interned_strings(SlotVisitor visit) {
   for (size_t index = 0; index < young.size(); ++index) {
     if (index + prefetch_distance < young.size()) __builtin_prefetch(young[index + prefetch_distance], 1);
     visit(&young[index]->string);
-    if (is_in_young_space(young[index]->string)) young[kept++] = young[index];
+    if (java_heap->is_in_young_space(young[index]->string)) young[kept++] = young[index];
   }
   young.resize(kept);
 }
 
-void visit_interned_strings(SlotVisitor visit) {
+void visit_interned_strings(RootVisitor visit) {
   assert_world_is_stopped();
   table.visit(visit);
 }

@@ -8,8 +8,8 @@ namespace fermata::vm {
 Ref intern(JavaThread& thread, Handle string);
 
 // During a stop. Young collections keep every string of the table.
-void visit_young_interned_strings(SlotVisitor visit);
-void visit_interned_strings(SlotVisitor visit);
+void visit_young_interned_strings(RootVisitor visit);
+void visit_interned_strings(RootVisitor visit);
 
 // See Roots::begin_cleaning_strings. The second is for any state.
 void begin_cleaning_interned_strings();

@@ -18,7 +18,7 @@ Loader* loader_of(Ref class_loader) {
   if (Loader* known = loader_record.atomic(class_loader).load(std::memory_order_acquire)) return known;
   const std::lock_guard lock(metadata_lock);
   if (Loader* known = loader_record.get(class_loader)) return known;
-  ClassGroup& group = *class_groups.emplace_back(std::make_unique<ClassGroup>());
+  ClassGroup& group = class_groups.add();
   // The JDK holds the platform and application loaders in static fields.
   const Class* kind = class_loader->klass();
   group.is_root = kind->loader->is_boot() && kind->name.starts_with("jdk/internal/loader/ClassLoaders$");

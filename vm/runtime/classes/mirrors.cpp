@@ -1,9 +1,9 @@
 #include "runtime/classes/mirrors.hpp"
 
 #include "classfile/syntax.hpp"
-#include "heap/heap.hpp"
 #include "objects/layout.hpp"
 #include "objects/loader.hpp"
+#include "references/java_heap.hpp"
 #include "runtime/allocation/allocation.hpp"
 #include "runtime/allocation/metaspace.hpp"
 
@@ -29,7 +29,7 @@ std::unique_ptr<Class> new_class(JavaThread& thread, std::string name, Loader* l
 Ref module_object_of(const Class* klass) {
   if (!klass->module->is_named() && !klass->loader->is_boot())
     return unnamed_module.get(klass->loader->object);
-  return klass->module->object != nullptr ? *klass->module->object : nullptr;
+  return klass->module->object != nullptr ? load_reference(klass->module->object) : nullptr;
 }
 
 Ref create_mirror(JavaThread& thread, Class* klass) {
@@ -52,7 +52,7 @@ Ref create_mirror(JavaThread& thread, Class* klass) {
 void disown_class(std::unique_ptr<Class> klass) {
   if (klass->mirror_object == nullptr) return;
   mirrored_class.set(klass->mirror(), nullptr);
-  discard_class(std::move(klass));
+  java_heap->discard_class(std::move(klass));
 }
 
 Class* array_class_of(JavaThread& thread, Class* component) {

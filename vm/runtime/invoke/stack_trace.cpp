@@ -155,7 +155,7 @@ void fill_in_stack_trace(JavaThread& thread, Handle throwable) {
 std::vector<TraceEntry> recorded_stack_trace(Ref throwable) {
   const Ref backtrace = backtrace_field.get(throwable);
   if (backtrace == nullptr) return {};
-  const Ref words = backtrace->reference_at(0);
+  const Ref words = load_element(backtrace, 0);
   const bool has_places = words->elements<Header>()->has_places;
   const uint64_t* packed = words->elements<uint64_t>() + 1;
   std::vector<TraceEntry> entries((words->length - 1) / (has_places ? 2 : 1));
@@ -172,7 +172,7 @@ void copy_stack_trace(Ref from, Ref to) {
 const Method* code_that_threw(Ref throwable) {
   const Ref backtrace = backtrace_field.get(throwable);
   if (backtrace == nullptr) return nullptr;
-  const Ref words = backtrace->reference_at(0);
+  const Ref words = load_element(backtrace, 0);
   const Header header = *words->elements<Header>();
   if (words->length == 1 || header.was_top_hidden) return nullptr;
   const Method* method = unpack(words->elements<uint64_t>()[1], 0).method;
@@ -204,7 +204,7 @@ Ref new_stack_trace_elements(JavaThread& thread, const std::vector<TraceEntry>& 
   for (int32_t index = 0; const TraceEntry& entry : entries) {
     // Recursion repeats one entry, and copying an element is much cheaper than naming it again.
     const bool repeats = index > 0 && entry == entries[index - 1];
-    Root element(thread, repeats ? elements->reference_at(index - 1) : new_instance(thread, klass));
+    Root element(thread, repeats ? load_element(elements, index - 1) : new_instance(thread, klass));
     if (repeats) {
       element.set(copy_object(thread, element));
     } else {

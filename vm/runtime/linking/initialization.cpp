@@ -50,7 +50,7 @@ void end_initialization(Class* klass, ClassState state) {
     const std::lock_guard lock(metadata_lock);
     const auto& failures = link_records_of(klass).failures;
     if (const auto entry = failures.find(initialization_failure_key); entry != failures.end())
-      cause.set(*entry->second);
+      cause.set(load_reference(entry->second));
   }
   throw_new(thread, errors::no_class_definition, "Could not initialize class " + klass->external_name(),
             cause);
@@ -79,8 +79,8 @@ void set_constant_fields(JavaThread& thread, Class* klass) {
     const uint16_t index = field.info != nullptr ? field.info->constant_value : 0;
     if (index == 0) continue;
     if (field.type == Type::reference) {
-      Object* string = *resolve_constant_cell(thread, klass, index);
-      store_reference(klass->mirror()->address<Object*>(field.offset), string);
+      Object* string = load_reference(resolve_constant_cell(thread, klass, index));
+      store_reference(klass->mirror()->slot_at(field.offset), string);
     } else {
       const uint64_t bits = klass->constants()[index].bits;
       store_primitive(field.type, klass->mirror()->address<char>(field.offset),
@@ -114,7 +114,7 @@ void remember_failure(JavaThread& thread, Class* klass, Handle failure) {
                                              to_modified_utf8(thread_fields::name.get(thread.object)))));
   const Root record(thread, error_with_message.construct(thread, message));
   copy_stack_trace(failure, record);
-  Object** cell = new_cell(thread, klass->group, record);
+  HeapSlot* cell = new_cell(thread, klass->group, record);
   const std::lock_guard lock(metadata_lock);
   link_records_of(klass).failures.emplace(initialization_failure_key, cell);
 }

@@ -13,14 +13,14 @@ namespace fermata::vm {
 // A call site's adapter takes the site's arguments, and then the appendix if there is one.
 struct LinkedCall {
   Method* adapter;
-  Object** appendix;
-  Object** adapter_name;  // Its MemberName, which keeps it loaded.
+  HeapSlot* appendix;
+  HeapSlot* adapter_name;  // Its MemberName, which keeps it loaded.
 };
 
 // Guarded by metadata_lock. A key is Pool::key of a constant's index, or for invokedynamic of a place in the
 // code.
 struct LinkRecords : MethodAttachment {
-  std::unordered_map<uint64_t, Object**> failures;
+  std::unordered_map<uint64_t, HeapSlot*> failures;
   std::unordered_map<uint64_t, LinkedCall> calls;
 };
 

@@ -118,14 +118,14 @@ const LinkedCall* link_call(JavaThread& thread, Class* caller, uint64_t key,
   const ScopeExit free_if_lost([&] {
     if (published != nullptr && published->adapter_name == call.adapter_name) return;
     const std::lock_guard lock(metadata_lock);
-    for (Object** cell : {call.adapter_name, call.appendix}) {
+    for (HeapSlot* cell : {call.adapter_name, call.appendix}) {
       if (cell != nullptr) free_cell(caller->group, cell);
     }
   });
   const auto attempt = [&] {
     const Root appendix_box(thread, new_array(thread, core.object_array, 1));
     const Root adapter(thread, upcall(appendix_box));
-    const Root appendix(thread, appendix_box->reference_at(0));
+    const Root appendix(thread, load_element(appendix_box, 0));
     call.adapter_name = new_cell(thread, caller->group, adapter);
     call.adapter = static_cast<Method*>(member_name_target.get(adapter));
     if (!appendix.is_null()) call.appendix = new_cell(thread, caller->group, appendix);

@@ -45,7 +45,7 @@ Ref recorded_failure(Class* klass, uint64_t key) {
   if (klass->link_records == nullptr) return nullptr;
   const auto& failures = link_records_of(klass).failures;
   const auto entry = failures.find(key);
-  return entry != failures.end() ? *entry->second : nullptr;
+  return entry != failures.end() ? load_reference(entry->second) : nullptr;
 }
 
 void repeat_recorded_failure(JavaThread& thread, Class* klass, uint64_t key) {
@@ -66,7 +66,7 @@ void consult_security_manager(JavaThread& thread, Class* accessor, Class* target
   Class* system = system_class.get(thread);
   static const uint32_t manager_offset =
       system->find_field("security", "Ljava/lang/SecurityManager;")->offset;
-  if (load_reference(system->mirror()->address<Object*>(manager_offset)) == nullptr) return;
+  if (load_reference(system->mirror()->slot_at(manager_offset)) == nullptr) return;
   check_package_access(thread, accessor->loader, accessor, target);
 }
 
@@ -96,7 +96,7 @@ void resolve_remembering_failure(JavaThread& thread, Class* klass, uint64_t key,
   } catch (const JavaException&) {
     if (!is_instance_of(thread.exceptions.pending, errors::linkage)) throw;
     const Root failure(thread, take_pending_exception(thread));
-    Object** cell = new_cell(thread, klass->group, failure);
+    HeapSlot* cell = new_cell(thread, klass->group, failure);
     const std::lock_guard lock(metadata_lock);
     const bool has_succeeded = resolver.is_published();
     if (!has_succeeded && link_records_of(klass).failures.emplace(key, cell).second)
@@ -132,8 +132,8 @@ Method* resolve_method(JavaThread& thread, const Pool& pool, uint16_t index) {
   });
 }
 
-Object** resolve_constant_cell(JavaThread& thread, const Pool& pool, uint16_t index) {
-  Object** cell = nullptr;
+HeapSlot* resolve_constant_cell(JavaThread& thread, const Pool& pool, uint16_t index) {
+  HeapSlot* cell = nullptr;
   // Another thread may be first, and would be again with each redefinition of the class.
   const ScopeExit free_if_lost([&] {
     // Relaxed: only this thread can have stored this cell.
@@ -141,7 +141,7 @@ Object** resolve_constant_cell(JavaThread& thread, const Pool& pool, uint16_t in
     const std::lock_guard lock(metadata_lock);
     free_cell(pool.klass->group, cell);
   });
-  return resolve_once<Object*>(thread, pool, index, [&] {
+  return resolve_once<HeapSlot>(thread, pool, index, [&] {
     check_native_stack(thread);  // A dynamic constant may depend on itself.
     const Root value(thread, make_constant(thread, pool, index));
     return cell = new_cell(thread, pool.klass->group, value);
@@ -156,7 +156,7 @@ Ref resolve_constant(JavaThread& thread, const Pool& pool, uint16_t index) {
     case Tag::long_value: return box(thread, {Type::long_integer, {constant.bits}});
     case Tag::double_value: return box(thread, {Type::double_float, {constant.bits}});
     case Tag::class_name: return resolve_class(thread, pool, index)->mirror();
-    default: return *resolve_constant_cell(thread, pool, index);
+    default: return load_reference(resolve_constant_cell(thread, pool, index));
   }
 }
 

@@ -11,7 +11,7 @@ Class* resolve_class(JavaThread& thread, const Pool& pool, uint16_t index);
 Field* resolve_field(JavaThread& thread, const Pool& pool, uint16_t index);
 Method* resolve_method(JavaThread& thread, const Pool& pool, uint16_t index);
 // The cell that holds a string, method type, method handle or dynamic constant. Primitives are boxed.
-Object** resolve_constant_cell(JavaThread& thread, const Pool& pool, uint16_t index);
+HeapSlot* resolve_constant_cell(JavaThread& thread, const Pool& pool, uint16_t index);
 // Any loadable constant. Primitives are boxed.
 Ref resolve_constant(JavaThread& thread, const Pool& pool, uint16_t index);
 

@@ -15,7 +15,7 @@ constexpr std::pair<Type, const char*> primitive_names[] = {
 };
 
 void create_boot_loader() {
-  ClassGroup& group = *class_groups.emplace_back(std::make_unique<ClassGroup>());
+  ClassGroup& group = class_groups.add();
   group.is_root = true;
   group.loader = std::make_unique<Loader>();
   Loader& loader = *group.loader;

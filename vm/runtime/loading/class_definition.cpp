@@ -163,7 +163,7 @@ std::unique_ptr<Class> derive_class(JavaThread& thread, const Definition& defini
 
 void add_to_group(std::unique_ptr<Class> klass, const Definition& definition) {
   if (definition.is_hidden && !definition.is_strong) {
-    klass->group = class_groups.emplace_back(std::make_unique<ClassGroup>()).get();
+    klass->group = &class_groups.add();
     klass->group->dependencies.insert(definition.loader->group);
   }
   if (definition.nest_host != nullptr) klass->group->dependencies.insert(definition.nest_host->group);

@@ -185,7 +185,7 @@ void deflate_idle_monitors() {
   deflate_some_monitors(SIZE_MAX);
 }
 
-void visit_inflated_monitors(SlotVisitor visit) {
+void visit_inflated_monitors(RootVisitor visit) {
   assert_world_is_stopped();
   for (const uint32_t index : table.in_use) visit(&(*table.records)[index].object);
 }

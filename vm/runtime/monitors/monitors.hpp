@@ -46,6 +46,6 @@ size_t unexamined_monitors();
 uint32_t monitor_owner_id(Object* object);  // An ExecutionStack::lock_id, or 0.
 void deflate_some_monitors(size_t count);   // Looks at so many of the unexamined ones.
 void deflate_idle_monitors();               // For a collection, which must visit them all anyway.
-void visit_inflated_monitors(SlotVisitor visit);
+void visit_inflated_monitors(RootVisitor visit);
 
 }  // namespace fermata::vm

@@ -158,13 +158,13 @@ void keep_frames_in_old_code(JavaThread& thread, const Replaced& replaced) {
 
 // What the definition's constants and call sites have resolved to would otherwise last as long as the class.
 void free_cells(Class& klass, const ClassVersion& version) {
-  const auto free = [&](Object** cell) {
+  const auto free = [&](HeapSlot* cell) {
     if (cell != nullptr) free_cell(klass.group, cell);
   };
   for (size_t index = 0; index < version.resolved.size(); ++index) {
     const Tag tag = version.file->constants[index].tag;
     if (tag == Tag::string || tag == Tag::method_type || tag == Tag::method_handle || tag == Tag::dynamic)
-      free(static_cast<Object**>(version.resolved[index].load()));
+      free(static_cast<HeapSlot*>(version.resolved[index].load()));
   }
   LinkRecords& records = link_records_of(&klass);
   std::erase_if(records.failures, [&](const auto& entry) {

@@ -210,8 +210,9 @@ void get_named_module(JavaThread& thread, Environment&, jobject class_loader, co
                       jobject* result) {
   require_pointers(package, result);
   const Module* module = module_of_class(checked_loader(class_loader), std::string(package) + "/");
-  *result =
-      module->is_named() && module->object != nullptr ? jni::new_local(thread, *module->object) : nullptr;
+  *result = module->is_named() && module->object != nullptr
+                ? jni::new_local(thread, load_reference(module->object))
+                : nullptr;
 }
 
 Ref checked_object(jobject reference) {

@@ -8,6 +8,7 @@
 #include "options/options.hpp"
 #include "options/system_properties.hpp"
 #include "platform/processors.hpp"
+#include "references/java_heap.hpp"
 #include "runtime/allocation/strings.hpp"
 #include "runtime/classes/method_lookup.hpp"
 #include "runtime/invoke/calls.hpp"
@@ -206,7 +207,8 @@ void set_native_prefix(Environment& environment, const char* prefix) {
 }
 
 void collect(JavaThread& thread, Environment&) {
-  collect_garbage(thread, CollectionKind::thorough, "JvmtiEnv ForceGarbageCollection", heap_statistics());
+  collect_garbage(thread, CollectionKind::thorough, "JvmtiEnv ForceGarbageCollection",
+                  java_heap->statistics());
 }
 
 template <typename Extension>

@@ -49,7 +49,7 @@ void get_current(JavaThread& thread, Environment&, jthread* result) {
 std::vector<jthread> all_threads(JavaThread& thread) {
   const Ref array = live_thread_objects(thread);
   std::vector<jthread> all(array->length);
-  for (int32_t index = 0; jthread & each : all) each = jni::new_local(thread, array->reference_at(index++));
+  for (int32_t index = 0; jthread & each : all) each = jni::new_local(thread, load_element(array, index++));
   return all;
 }
 

@@ -30,7 +30,8 @@ void let_module_read_agents(JavaThread& thread, Module& module) {
     // The first of those two edges also marks the work as begun, for the classes that it loads.
     if (!module.is_named() || !module.reads.insert(core.boot_loader->unnamed_module.id).second) return;
   }
-  note_transformed.call(thread, Handle(module.object));
+  const Root object(thread, module.object != nullptr ? load_reference(module.object) : nullptr);
+  note_transformed.call(thread, object);
 }
 
 class Transformation {

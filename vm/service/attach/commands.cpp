@@ -11,6 +11,7 @@
 #include "options/flags.hpp"
 #include "options/options.hpp"
 #include "platform/counters.hpp"
+#include "references/java_heap.hpp"
 #include "runtime/invoke/calls.hpp"
 #include "service/agents/agents.hpp"
 #include "service/attach/command_line.hpp"
@@ -37,7 +38,7 @@ std::string dump(JavaThread& thread, const CommandLine& line) {
 std::string print_heap(JavaThread&, const CommandLine&) { return describe_heap(); }
 
 std::string collect(JavaThread& thread, const CommandLine&) {
-  collect_garbage(thread, CollectionKind::thorough, "Diagnostic Command", heap_statistics());
+  collect_garbage(thread, CollectionKind::thorough, "Diagnostic Command", java_heap->statistics());
   return {};
 }
 

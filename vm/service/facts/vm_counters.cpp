@@ -7,9 +7,9 @@
 #include "collector/collection_history.hpp"
 #include "frames/compiled_code.hpp"
 #include "frames/compiler_counts.hpp"
-#include "heap/statistics.hpp"
 #include "options/options.hpp"
 #include "platform/counters.hpp"
+#include "references/java_heap.hpp"
 #include "runtime/lifecycle/threads.hpp"
 #include "runtime/loading/class_loading.hpp"
 #include "service/facts/vm_identity.hpp"
@@ -156,7 +156,7 @@ void publish_counters(JavaThread& thread) {
 
 void sample_counters(JavaThread& thread) {
   if (!options.use_perf_data) return;
-  const HeapStatistics heap = heap_statistics();
+  const HeapStatistics heap = java_heap->statistics();
   const PoolUsages usages = measure_pools();
   const char* const cause = latest_cause();
   const ThreadCounts threads = thread_counts();

@@ -18,7 +18,7 @@ std::string java_version(JavaThread& thread) {
   Class* holder = KnownClass("java/lang/VersionProps").get(thread);
   const Field* field = holder->find_field("java_version", "Ljava/lang/String;");
   if (field == nullptr) return initial_property("java.vm.specification.version");
-  return text_or_empty(load_reference(holder->mirror()->address<Object*>(field->offset)));
+  return text_or_empty(load_reference(holder->mirror()->slot_at(field->offset)));
 }
 
 }  // namespace fermata::vm::service

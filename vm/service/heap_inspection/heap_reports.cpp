@@ -11,6 +11,7 @@
 #include "collector/memory_pools.hpp"
 #include "objects/loader.hpp"
 #include "options/flags.hpp"
+#include "references/java_heap.hpp"
 #include "safepoints/safepoints.hpp"
 #include "service/heap_inspection/hprof.hpp"
 #include "service/heap_inspection/reachable_objects.hpp"
@@ -87,7 +88,7 @@ void dump_as_flags_say(JavaThread& thread, bool follows_exhaustion) {
 
 std::string class_histogram(JavaThread& thread, bool collects_first) {
   if (collects_first)
-    collect_garbage(thread, CollectionKind::full, "Heap Inspection Initiated GC", heap_statistics());
+    collect_garbage(thread, CollectionKind::full, "Heap Inspection Initiated GC", java_heap->statistics());
   const LocalScope scope(thread);
   std::vector<Population> census = take_census(thread);
   const BlockedScope blocked(thread);
@@ -129,7 +130,7 @@ DumpOutcome dump_heap(JavaThread& thread, const DumpRequest& request) {
   if (!file->failure().empty())
     return {false, fmt::format("Unable to create {}: {}", request.path, file->failure())};
   if (request.collects_first)
-    collect_garbage(thread, CollectionKind::full, "Heap Dump Initiated GC", heap_statistics());
+    collect_garbage(thread, CollectionKind::full, "Heap Dump Initiated GC", java_heap->statistics());
   std::vector<std::string> warnings;
   stop_the_world(thread, "HeapDumper",
                  [&] { warnings = write_hprof(*file, request.follows_exhaustion ? &thread : nullptr); });

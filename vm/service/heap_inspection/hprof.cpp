@@ -63,8 +63,12 @@ void put(std::string& out, Values... values) {
   (put_one(out, values), ...);
 }
 
-void put_value(std::string& out, Object* holder, size_t offset, size_t size) {
-  switch (size) {
+// A reference is dumped as an id, however narrow its slot is.
+uint32_t dumped_size(Type type) { return type == Type::reference ? sizeof(Id) : size_of(type); }
+
+void put_value(std::string& out, Object* holder, size_t offset, Type type) {
+  if (type == Type::reference) return put(out, load_reference(holder->slot_at(offset)));
+  switch (size_of(type)) {
     case 1: return put(out, *holder->address<uint8_t>(offset));
     case 2: return put(out, *holder->address<uint16_t>(offset));
     case 4: return put(out, *holder->address<uint32_t>(offset));
@@ -114,7 +118,7 @@ class Writer {
  private:
   struct Layout {
     uint32_t serial = 0, size = 0;
-    std::vector<std::pair<uint32_t, uint32_t>> fields;  // Offset and size, the subclass's first.
+    std::vector<const Field*> fields;  // The subclass's first.
   };
 
   static std::string record_header(Record tag, size_t size) {
@@ -144,7 +148,7 @@ class Writer {
     layout.serial = classes_.size();
     for (const Class* level = klass; level != nullptr; level = level->super) {
       for (const Field* field : declared_fields(*level, false))
-        layout.size += layout.fields.emplace_back(field->offset, size_of(field->type)).second;
+        layout.size += dumped_size(layout.fields.emplace_back(field)->type);
     }
     std::string body;
     put(body, layout.serial, object, empty_trace, name_id(klass->name));
@@ -214,7 +218,7 @@ class Writer {
     put(segment_, static_cast<uint16_t>(statics.size() + cells.size()));
     for (const Field* field : statics) {
       put(segment_, name_id(field->name), code_of(field->type));
-      put_value(segment_, mirror, field->offset, size_of(field->type));
+      put_value(segment_, mirror, field->offset, field->type);
     }
     for (Object* array : cells) put(segment_, name_id(cells_name), code_of(Type::reference), array);
     const std::vector<const Field*> fields = declared_fields(klass, false);
@@ -228,11 +232,12 @@ class Writer {
     if (klass->is_array()) return write_array(object, *klass);
     const Layout& layout = layouts_[klass];
     begin(Part::instance, object, empty_trace, klass->mirror_object, layout.size);
-    for (const auto& [offset, size] : layout.fields) put_value(segment_, object, offset, size);
+    for (const Field* field : layout.fields) put_value(segment_, object, field->offset, field->type);
   }
 
   void write_array(Object* array, const Class& klass) {
-    const size_t width = size_t{1} << klass.element_shift;
+    const Type type = klass.component->type;
+    const size_t width = dumped_size(type);
     const bool has_references = klass.shape == Shape::reference_array;
     const uint32_t length = dumped_length(array->length, width, has_references);
     if (std::cmp_less(length, array->length)) {
@@ -252,7 +257,7 @@ class Writer {
       begin(Part::primitive_array, array, empty_trace, length, code_of(klass.component->type));
     }
     for (size_t index = 0; index < length; ++index) {
-      put_value(segment_, array, Object::elements_offset + index * width, width);
+      put_value(segment_, array, Object::elements_offset + (index << klass.element_shift), type);
       if (is_large && (segment_.size() >= segment_size || index + 1 == length)) {
         file_.write(segment_);
         segment_.clear();

@@ -38,14 +38,14 @@ class Search {
   }
 
  private:
-  static constexpr size_t region_size = 256 * kib, object_alignment = 8;
+  static constexpr size_t region_size = 256 * kib;
 
   void reach(Object* object) {
     if (object == nullptr) return;
     const auto address = reinterpret_cast<uintptr_t>(object);
     if (std::exchange(last_region_, address / region_size) != address / region_size)
       seen_in_last_region_ = &seen_by_region_[last_region_];
-    auto seen = (*seen_in_last_region_)[address % region_size / object_alignment];
+    auto seen = (*seen_in_last_region_)[address % region_size / Object::alignment];
     if (!seen) pending_.push_back(object);
     seen = true;
   }
@@ -60,25 +60,15 @@ class Search {
     }
   }
 
-  void reach_fields(Object* object, const std::vector<uint32_t>& offsets) {
-    for (const uint32_t offset : offsets) reach(*object->address<Object*>(offset));
-  }
-
   void reach_from(Object* object) {
     const Class* klass = object->klass();
     reach(klass->mirror_object);
-    reach_fields(object, klass->reference_offsets);
-    if (klass->shape == Shape::reference_array) {
-      for (Object* element : std::span(object->elements<Object*>(), object->length)) reach(element);
-    } else if (klass->shape == Shape::mirror && class_of_mirror(object) != nullptr) {
-      reach_fields(object, class_of_mirror(object)->static_reference_offsets);
+    for_each_slot(object, [this](const HeapSlot* slot) { reach(load_reference(slot)); });
+    if (klass->shape == Shape::mirror && class_of_mirror(object) != nullptr)
       reach_group(class_of_mirror(object)->group);
-    } else if (klass->shape == Shape::reference) {
-      reach(*referent_slot(object));
-    }
   }
 
-  using Seen = std::bitset<region_size / object_alignment>;
+  using Seen = std::bitset<region_size / Object::alignment>;
 
   std::unordered_map<uintptr_t, Seen> seen_by_region_;
   uintptr_t last_region_ = 0;

@@ -1,0 +1,53 @@
+// All that the heap knows about the rest of the VM. Unless it says otherwise, a function is called only while
+// the world is stopped.
+#pragma once
+
+#include <vector>
+
+#include "objects/class.hpp"
+
+namespace fermata::vm {
+
+class Roots {
+ public:
+  // A root may be null. Several threads may each visit a different part at once.
+  virtual void visit_globals(RootVisitor visit) = 0;
+  virtual size_t count_threads() = 0;
+  virtual void visit_thread(size_t index, RootVisitor visit) = 0;
+  // The same, but it may leave out roots that cannot refer to young objects. `visit` says whether a root
+  // still does.
+  virtual void visit_young_of_thread(size_t index, FunctionRef<bool(Object**)> visit) = 0;
+  // Weak roots that are not worth clearing in a young collection.
+  virtual void visit_kept_while_young(RootVisitor visit) = 0;
+  // The primitive arrays that must not move, by address and each once. They are among the threads' roots.
+  virtual std::vector<Object*> pinned_arrays() = 0;
+  // `update` sets the root of a dead object to null. Roots that can only be old need `include_old`.
+  virtual void update_weak(RootVisitor update, bool include_old) = 0;
+
+  // Interned strings are weak too, but too many for a short stop. After the first call, the second is
+  // repeated while the program runs, until it returns false. It drops those for which Heap::is_dead holds.
+  virtual void begin_cleaning_strings() = 0;
+  virtual bool clean_some_strings() = 0;
+  virtual void visit_strings(RootVisitor visit) = 0;
+
+  // The classes whose methods are running.
+  virtual void visit_active_classes(FunctionRef<void(Class*)> visit) = 0;
+  // The groups that are not marked are about to be destroyed.
+  virtual void forget_dead_classes() = 0;
+  // Barrier::is_marking has changed. If it is now true, each thread must pass its roots to
+  // Barrier::keep_alive before it changes them.
+  virtual void tell_threads_about_marking() = 0;
+
+  // Calls `work` on this thread, and on up to `helpers` others that may come late or never.
+  virtual void share_work(size_t helpers, FunctionRef<void()> work) = 0;
+
+  void visit_strong(RootVisitor visit) {
+    visit_globals(visit);
+    for (size_t index = count_threads(); index-- > 0;) visit_thread(index, visit);
+  }
+
+ protected:
+  ~Roots() = default;
+};
+
+}  // namespace fermata::vm

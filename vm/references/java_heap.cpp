@@ -1,0 +1,56 @@
+#include "references/java_heap.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "options/options.hpp"
+#include "references/heap_access.hpp"
+
+namespace fermata::vm {
+namespace {
+
+HeapSettings settings_from_options() {
+  constexpr size_t most_default_scavengers = 8;
+  const bool has_thread_count = options.collector_threads != 0;
+  return {.max_size = options.max_heap_size,
+          .initial_size = options.initial_heap_size,
+          .young_size = options.young_size,
+          .initial_young_size = options.initial_young_size,
+          .pause_goal_milliseconds = options.pause_goal_milliseconds,
+          .marking_start_percent = options.marking_start_percent,
+          .most_scavengers = has_thread_count
+                                 ? options.collector_threads
+                                 : std::min<size_t>(options.processor_count, most_default_scavengers),
+          .always_shares = has_thread_count,
+          .uses_allocation_buffers = options.collect_every == 0,  // Only the slow path counts allocations.
+          .verifies = options.verify_heap};
+}
+
+// With waste and tables, a full heap takes more than its limit. Under `ulimit -v` it gets as much of that as
+// leaves room for the rest of the process.
+size_t expected_footprint(const HeapSettings& settings) {
+  constexpr size_t for_the_rest = 768 * mib;
+  const size_t limit = std::min(settings.max_size, HeapSettings::largest_size);
+  const size_t room = address_space_limit() - std::min(address_space_limit(), for_the_rest);
+  const size_t waste = std::min(limit / 4, limit / 16 + 512 * mib);
+  return std::clamp(room, limit, limit + waste + settings.young_size);
+}
+
+}  // namespace
+
+void create_java_heap() {
+  if (options.scramble_references && !debug_build)
+    throw StartupError{"-XX:+ScrambleReferences needs a debug build of the VM"};
+  checked::scrambles_references = options.scramble_references;
+  const HeapSettings settings = settings_from_options();
+  try {
+    if (!set_aside_for_growth(expected_footprint(settings))) throw std::bad_alloc();
+    java_heap = new Heap(settings, java_barrier, class_groups);
+  } catch (const std::bad_alloc&) {
+    throw StartupError{fmt::format("Could not reserve address space for a heap of {} MiB; try a smaller -Xmx",
+                                   settings.max_size / mib)};
+  }
+}
+
+}  // namespace fermata::vm
