@@ -55,8 +55,8 @@ class Registry {
   void note_subclass(JavaThread& thread, std::span<const SubclassFact* const> established);
   void note_new_target(Object* call_site);
   void invalidate_all();
-  void visit_young_objects(SlotVisitor visit);
-  void update_objects(SlotVisitor update);
+  void visit_young_objects(RootVisitor visit);
+  void update_objects(RootVisitor update);
   void forget_dead_classes();
 
  private:
@@ -66,11 +66,12 @@ class Registry {
   void free(InstalledCode* code);
   void finish_invalidations(RegistryLock& held);
 
-  std::unordered_map<const Method*, History> histories_, mortal_histories_;
+  std::unordered_map<const Method*, History> histories_, mortal_histories_;  // The second may be unloaded.
   std::unordered_set<InstalledCode*> all_, with_objects_, with_young_objects_, with_targets_;
   std::unordered_map<const SubclassFact*, std::unordered_set<InstalledCode*>> dependents_;
   std::vector<InstalledCode*> unlinked_;
   size_t bytes_since_sweep_ = 0;
+  // How many there have been, and how many of them a handshake has followed.
   uint64_t invalidations_ = 0, swept_invalidations_ = 0;
 };
 

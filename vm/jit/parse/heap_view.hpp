@@ -13,9 +13,10 @@ namespace fermata::vm::jit {
 struct ObjectConstant {
   Handle handle;
   Object* fixed_address;  // Null if the object may move.
-  bool is_immortal;
+  bool is_immortal;       // If so, it is fixed too, and the code needs no slot for it.
 };
 
+// That a CallSite keeps its target.
 struct TargetAssumption {
   size_t call_site, target;  // Among the objects.
 };
@@ -27,13 +28,13 @@ class HeapView {
 
   // A constant reference's `value` is one more than its index here.
   std::vector<ObjectConstant> objects;
-  std::vector<const SubclassFact*> assumed_false;
+  std::vector<const SubclassFact*> assumed_false;  // The code becomes invalid when one turns true.
   std::vector<TargetAssumption> assumed_targets;
 
   // The code will be discarded when this class is unloaded.
   void keep(const Class* klass);
   Node* mirror_of(const Class* klass);
-  Node* content_of(Object** cell);
+  Node* content_of(const HeapSlot* cell);
   Node* read(const Node* object, size_t offset, Type type);
   static uint32_t offset_in(const Class* klass, std::string_view field_name);
   // Null unless the node is a constant mirror.

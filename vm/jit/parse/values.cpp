@@ -45,8 +45,11 @@ void Parser::parse_constant() {
                         ? type_of(loadable_descriptor(constants, constant_index_at(bytecode_, bci_)))
                         : static_cast<Type>(traits_of(opcode_).result);
   const Operation operation = operation_of(instruction_);
-  if (operation == Operation::constant_cell) return push(heap_.content_of(data_cell<Object**>(instruction_)));
-  if (type == Type::reference) return push(heap_.content_of(&data_cell<Object*>(instruction_)));
+  if (operation == Operation::constant_cell)
+    return push(heap_.content_of(data_cell<HeapSlot*>(instruction_)));
+  // A mirror never moves, so the translation has its address.
+  if (type == Type::reference)
+    return push(heap_.mirror_of(class_of_mirror(data_cell<Object*>(instruction_))));
   const bool has_data = operation == Operation::constant_wide || operation == Operation::constant_long_form;
   push(graph_.constant(kind_of(type), has_data ? data_cell<int64_t>(instruction_) : instruction_->operand));
 }
@@ -66,6 +69,8 @@ void Parser::parse_arithmetic() {
     comparison->value = opcode_ == Opcode::fcmpg || opcode_ == Opcode::dcmpg ? 1 : -1;
     return push(add(comparison));
   }
+  // From iadd on, each operation has an opcode for int, long, float and double. From ishl on, it has only the
+  // first two.
   constexpr Op by_four[] = {Op::add, Op::subtract, Op::multiply, Op::divide, Op::remainder};
   constexpr Op by_two[] = {Op::shift_left, Op::shift_right, Op::shift_unsigned,
                            Op::bit_and,    Op::bit_or,      Op::bit_xor};
