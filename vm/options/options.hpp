@@ -95,7 +95,7 @@ struct Options {
   bool mark_a_lot = false;  // Runs one concurrent cycle after another.
   bool safepoint_a_lot = false;
   bool verify_heap = false;
-  bool scramble_references = false;  // See objects/heap_slot.hpp.
+  bool scramble_references = debug_build;  // See objects/heap_slot.hpp.
   size_t collect_every = 0;          // Collects at every n-th allocation; 0 is off.
 
   // Null if it is not set.

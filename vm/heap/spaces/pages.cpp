@@ -33,9 +33,13 @@ SpaceMemory::SpaceMemory(AddressRange addresses, CardTable card_table)
                     huge_page_size / cards::span);
 }
 
+bool SpaceMemory::commit_small_pages(size_t size) {
+  return objects_.commit(size) && cards_.commit(objects_.committed() / cards::span);
+}
+
 bool SpaceMemory::commit(size_t size) {
   const bool grows = size > objects_.committed();
-  if (!objects_.commit(size) || !cards_.commit(objects_.committed() / cards::span)) return false;
+  if (!commit_small_pages(size)) return false;
   if (grows) prefer_huge_pages({start_, objects_.committed()});
   return true;
 }

@@ -47,6 +47,8 @@ class SpaceMemory {
 
   // For the first `size` bytes. False if the kernel refuses.
   [[nodiscard]] bool commit(size_t size);
+  // The same, for a space that fills from several places and so chooses its huge pages itself.
+  [[nodiscard]] bool commit_small_pages(size_t size);
 
   // Takes the page faults of the range and of its cards now. Changes no byte, whoever else is writing there.
   void touch_pages(AddressRange range) const;

@@ -28,7 +28,7 @@ std::span<const AddressRange> ranges_after(std::span<const AddressRange> ranges,
 
 YoungSpace::YoungSpace(AddressRange addresses, size_t size, CardTable card_table)
     : backing_(addresses, card_table), memory_{addresses.start, size} {
-  if (!backing_.commit(size)) throw std::bad_alloc();
+  if (!backing_.commit_small_pages(size)) throw std::bad_alloc();
   const size_t survivor_size = align_up(size / survivor_spaces_per_generation, 4 * kib);
   survivors_ = {memory_.start, survivor_size};
   eden_ = {survivors_.end(), size - 2 * survivor_size};
