@@ -1,5 +1,5 @@
-// Each expansion here is the twin of C++ in heap/barrier.hpp, objects/heap_slot.hpp or
-// heap/allocation_buffer.hpp, which has the reasons for its steps.
+// Each expansion here is the twin of C++ in heap/barrier/barrier.hpp, objects/heap_slot.hpp or
+// heap/spaces/allocation_buffer.hpp, which has the reasons for its steps.
 //
 // A node that has users stays in the graph, and turns into the last step of its expansion. So no use has to
 // be rewritten.
