@@ -6,7 +6,6 @@
 #include <algorithm>
 #include <bit>
 
-#include "collector/collection_cycle.hpp"
 #include "collector/generational_collector.hpp"
 #include "interpreter/interpreter.hpp"
 #include "jit/execute/jit.hpp"
@@ -122,7 +121,7 @@ JavaThread& start_vm() {
   execution_hooks = {interpret, bind_and_call_native, bind_builtins, verify_by_inference,
                      initialized_boot_class};
   throwable_makers = {new_throwable, new_stack_overflow_error, new_out_of_memory_error};
-  collector = &generational_collector();
+  collector = &java_collector;
   jni_functions_of_new_threads = jni_function_table();
   service::report_crashes();
   guard_main_stack();
@@ -144,7 +143,7 @@ JavaThread& start_vm() {
   } catch (const JavaException&) {
     report_boot_failure(*thread);
   }
-  if (options.mark_a_lot) wake_collector_if_needed(*thread);
+  if (options.mark_a_lot) java_collector.cycle_thread().wake_if_needed(*thread);
   has_started = true;
   return *thread;
 }

@@ -6,63 +6,58 @@
 #include "threads/thread_registry.hpp"
 
 namespace fermata::vm {
-namespace {
 
-constinit const FunctionRef<void()>* shared_work = nullptr;  // Published by `vacancies`.
-constinit std::atomic<uint32_t> vacancies{0};
-constinit std::atomic<uint32_t> jobs{0};     // The futex of idle helpers.
-constinit std::atomic<uint32_t> helping{0};  // The futex of the requester.
-constinit size_t helper_count = 0;           // Changes only during stops.
-
-void help_if_wanted() {
-  ++helping;
-  uint32_t seen = vacancies;
-  while (seen != 0 && !vacancies.compare_exchange_weak(seen, seen - 1)) {
+void CollectionHelpers::help_if_wanted() {
+  ++helping_;
+  uint32_t seen = vacancies_;
+  while (seen != 0 && !vacancies_.compare_exchange_weak(seen, seen - 1)) {
   }
-  if (seen != 0) (*shared_work)();
-  if (--helping == 0) futex_wake(helping);
+  if (seen != 0) (*shared_work_)();
+  if (--helping_ == 0) futex_wake(helping_);
 }
 
-void run_helper() {
+void CollectionHelpers::run_helper() {
   name_current_thread("GC Helper");
   for (;;) {
-    const uint32_t job = jobs;
+    const uint32_t job = jobs_;
     help_if_wanted();
-    futex_wait(jobs, job);
+    futex_wait(jobs_, job);
   }
 }
 
-void start_helpers(size_t wanted) {
+void CollectionHelpers::start_helpers(size_t wanted) {
   // If the system has no more threads to give, those that exist do the work.
-  while (helper_count < wanted && start_internal_thread(run_helper)) ++helper_count;
+  while (helper_count_ < wanted && start_internal_thread([this] { run_helper(); })) ++helper_count_;
 }
 
-void await_helpers() {
+void CollectionHelpers::await_helpers() {
   constexpr int spins_before_sleeping = 1000;
-  for (int spins = 0; spins < spins_before_sleeping && helping != 0; ++spins) spin_pause();
-  for (uint32_t count = helping; count != 0; count = helping) futex_wait(helping, count);
+  for (int spins = 0; spins < spins_before_sleeping && helping_ != 0; ++spins) spin_pause();
+  for (uint32_t count = helping_; count != 0; count = helping_) futex_wait(helping_, count);
 }
 
-}  // namespace
+// Runs on the requester, and on threads that it has stopped at a poll.
+void CollectionHelpers::take_part() {
+  if (requester_ == JavaThread::current) {
+    (*shared_work_)();
+    vacancies_ = 0;
+  } else {
+    const UnbudgetedScope is_stopped;
+    help_if_wanted();
+  }
+}
 
-void share_with_helpers(size_t helpers, FunctionRef<void()> work) {
+void CollectionHelpers::share(size_t helpers, FunctionRef<void()> work) {
+  assert_world_is_stopped();
   if (helpers == 0) return work();
-  shared_work = &work;
-  vacancies = static_cast<uint32_t>(helpers);
-  ++jobs;
-  futex_wake(jobs, static_cast<int>(helpers));
+  shared_work_ = &work;
+  requester_ = JavaThread::current;
+  vacancies_ = static_cast<uint32_t>(helpers);
+  ++jobs_;
+  futex_wake(jobs_, static_cast<int>(helpers));
   start_helpers(helpers);
-  const auto take_part = [](void* requester) {
-    if (requester == JavaThread::current) {
-      (*shared_work)();
-      vacancies = 0;
-    } else {
-      const UnbudgetedScope is_stopped;
-      help_if_wanted();
-    }
-  };
-  if (fermata_share_work(safepoint_domain, static_cast<uint32_t>(helpers), take_part, JavaThread::current) !=
-      FERMATA_OK)
+  const auto join = [](void* self) { static_cast<CollectionHelpers*>(self)->take_part(); };
+  if (fermata_share_work(safepoint_domain, static_cast<uint32_t>(helpers), join, this) != FERMATA_OK)
     fatal("a collection is running outside a stop");
   await_helpers();
 }

@@ -1,7 +1,4 @@
-// Keeps the last collection of each generation, and a queue of those that the follower has not read.
 #include "collector/collection_history.hpp"
-
-#include <deque>
 
 #include "threads/states.hpp"
 
@@ -10,60 +7,51 @@ namespace {
 
 constexpr size_t most_unread = 4096;
 
-constinit Mutex<LockRank::collection_history>
-    history_lock;  // Taken only in the running state, so a stop finds it free.
-constinit std::array<CollectionRecord, 2> last_by_generation;
-constinit PoolUsages after_collection;
-constinit std::deque<CollectionRecord>* unread = nullptr;  // Null until there is a follower.
-constinit Permit news;
-
 }  // namespace
 
-void record_collection(Collected collected, const char* cause, int64_t paused_nanoseconds,
-                       const PoolUsages& before) {
+void CollectionHistory::record(Collected collected, const char* cause, int64_t paused_nanoseconds,
+                               const PoolUsages& before) {
   const int64_t now = monotonic_nanoseconds();
-  CollectionRecord record{collected, cause, {}, now - paused_nanoseconds, now, before, measure_pools()};
-  const std::lock_guard lock(history_lock);
-  CollectionRecord& last = last_by_generation[static_cast<size_t>(record.generation())];
-  record.totals = {last.totals.count + 1, last.totals.nanoseconds + paused_nanoseconds};
-  last = record;
+  CollectionRecord entry{collected, cause, {}, now - paused_nanoseconds, now, before, pools_.measure()};
+  const std::lock_guard lock(lock_);
+  CollectionRecord& latest = last_by_generation_[static_cast<size_t>(entry.generation())];
+  entry.totals = {latest.totals.count + 1, latest.totals.nanoseconds + paused_nanoseconds};
+  latest = entry;
   for (const MemoryPool pool : {pools::eden, pools::survivor, pools::old}) {
-    if (record.has_collected(pool)) after_collection[pool] = record.after[pool];
+    if (entry.has_collected(pool)) after_collection_[pool] = entry.after[pool];
   }
-  if (unread == nullptr) return;
-  if (unread->size() == most_unread) unread->pop_front();
-  unread->push_back(record);
-  news.grant();
+  if (!unread_) return;
+  if (unread_->size() == most_unread) unread_->pop_front();
+  unread_->push_back(entry);
+  news_.grant();
 }
 
-CollectionRecord last_collection(Generation generation) {
-  const std::lock_guard lock(history_lock);
-  return last_by_generation[static_cast<size_t>(generation)];
+CollectionRecord CollectionHistory::last(Generation generation) {
+  const std::lock_guard lock(lock_);
+  return last_by_generation_[static_cast<size_t>(generation)];
 }
 
-SpaceUsage usage_after_collection(MemoryPool pool) {
-  const std::lock_guard lock(history_lock);
-  return after_collection[pool];
+SpaceUsage CollectionHistory::usage_after_collection(MemoryPool pool) {
+  const std::lock_guard lock(lock_);
+  return after_collection_[pool];
 }
 
-void follow_collections() {
-  const std::lock_guard lock(history_lock);
-  if (unread == nullptr) unread = new std::deque<CollectionRecord>();
+void CollectionHistory::follow() {
+  const std::lock_guard lock(lock_);
+  if (!unread_) unread_.emplace();
 }
 
-std::optional<CollectionRecord> take_next_collection() {
-  const std::lock_guard lock(history_lock);
-  if (unread->empty()) return std::nullopt;
-  const CollectionRecord record = unread->front();
-  unread->pop_front();
-  return record;
+std::optional<CollectionRecord> CollectionHistory::take_next() {
+  const std::lock_guard lock(lock_);
+  if (unread_->empty()) return std::nullopt;
+  const CollectionRecord entry = unread_->front();
+  unread_->pop_front();
+  return entry;
 }
 
-void await_collection(JavaThread& thread, int64_t deadline) {
+void CollectionHistory::await_next(JavaThread& thread, int64_t deadline) {
   const BlockedScope blocked(thread);
-  news.await(deadline);
+  news_.await(deadline);
 }
-
-void wake_follower() { news.grant(); }
 
 }  // namespace fermata::vm

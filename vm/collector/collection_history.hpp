@@ -1,6 +1,7 @@
 // The latest collections, for those who report on them. All of this is for the running state, or a stop.
 #pragma once
 
+#include <deque>
 #include <optional>
 
 #include "collector/memory_pools.hpp"
@@ -30,19 +31,32 @@ struct CollectionRecord {
   }
 };
 
-// As it ends. `cause` is a literal.
-void record_collection(Collected collected, const char* cause, int64_t paused_nanoseconds,
-                       const PoolUsages& before);
-CollectionRecord last_collection(Generation generation);
-// What the last collection of the pool left in it.
-SpaceUsage usage_after_collection(MemoryPool pool);
+// Keeps the last collection of each generation, and a queue of those that the follower has not read.
+class CollectionHistory {
+ public:
+  explicit CollectionHistory(MemoryPools& memory_pools) : pools_(memory_pools) {}
 
-// For one reader, which gets the collections after its call of follow_collections, in order. If it falls
-// thousands behind, it loses the oldest.
-void follow_collections();
-std::optional<CollectionRecord> take_next_collection();
-// Returns once there is one to take, after wake_follower, or at the deadline. May return early.
-void await_collection(JavaThread& thread, int64_t deadline);
-void wake_follower();
+  // As it ends. `cause` is a literal.
+  void record(Collected collected, const char* cause, int64_t paused_nanoseconds, const PoolUsages& before);
+  CollectionRecord last(Generation generation);
+  // What the last collection of the pool left in it.
+  SpaceUsage usage_after_collection(MemoryPool pool);
+
+  // For one reader, the follower, which gets the collections after its call of `follow`, in order. If it
+  // falls thousands behind, it loses the oldest.
+  void follow();
+  std::optional<CollectionRecord> take_next();
+  // Returns once there is one to take, after wake_follower, or at the deadline. May return early.
+  void await_next(JavaThread& thread, int64_t deadline);
+  void wake_follower() { news_.grant(); }
+
+ private:
+  MemoryPools& pools_;
+  Mutex<LockRank::collection_history> lock_;  // Taken only in the running state, so a stop finds it free.
+  std::array<CollectionRecord, 2> last_by_generation_;
+  PoolUsages after_collection_;
+  std::optional<std::deque<CollectionRecord>> unread_;  // From when there is a follower.
+  Permit news_;
+};
 
 }  // namespace fermata::vm

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "collector/collection_helpers.hpp"
 #include "collector/root_sets.hpp"
 #include "frames/compiled_code.hpp"
 #include "frames/frame_roots.hpp"
@@ -30,11 +29,11 @@ void RuntimeRoots::visit_thread(size_t index, RootVisitor visit) {
 void RuntimeRoots::visit_young_of_thread(size_t index, FunctionRef<bool(Object**)> visit) {
   JavaThread& thread = *listed_threads()[index];
   // Handshakes change these roots while the thread waits.
-  visit_thread_roots(thread, [&](Object** slot) { visit(slot); });
+  visit_thread_roots(thread, [&](Object** root) { visit(root); });
   // This load and the exchange pair with the thread's stores in its transitions.
   if (thread.stack.state.load(std::memory_order_relaxed) == StackState::still_and_old) return;
   bool has_young = false;
-  visit_stack_roots(thread.stack, [&](Object** slot) { has_young |= visit(slot); });
+  visit_stack_roots(thread.stack, [&](Object** root) { has_young |= visit(root); });
   if (StackState still = StackState::still; !has_young)
     thread.stack.state.compare_exchange_strong(still, StackState::still_and_old, std::memory_order_relaxed);
 }
@@ -84,12 +83,13 @@ void RuntimeRoots::forget_dead_classes() {
 }
 
 void RuntimeRoots::tell_threads_about_marking() {
+  const bool is_marking = java_barrier.is_marking();
   for (JavaThread* thread : listed_threads()) {
-    thread->carrier.is_marking = java_barrier.is_marking();
-    (java_barrier.is_marking() ? arm_watermark : disarm_watermark)(*thread);
+    thread->carrier.is_marking = is_marking;
+    (is_marking ? arm_watermark : disarm_watermark)(*thread);
   }
 }
 
-void RuntimeRoots::share_work(size_t helpers, FunctionRef<void()> work) { share_with_helpers(helpers, work); }
+void RuntimeRoots::share_work(size_t helpers, FunctionRef<void()> work) { helpers_.share(helpers, work); }
 
 }  // namespace fermata::vm

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "collector/collection_helpers.hpp"
 #include "heap/trace/roots.hpp"
 #include "threads/java_thread.hpp"
 
@@ -11,6 +12,8 @@ namespace fermata::vm {
 
 class RuntimeRoots final : public Roots {
  public:
+  explicit RuntimeRoots(CollectionHelpers& helpers) : helpers_(helpers) {}
+
   // What unloading has done, for whoever ends the stop.
   std::vector<std::string> unloaded_names;  // Only if they are logged.
 
@@ -28,6 +31,9 @@ class RuntimeRoots final : public Roots {
   void forget_dead_classes() override;
   void tell_threads_about_marking() override;
   void share_work(size_t helpers, FunctionRef<void()> work) override;
+
+ private:
+  CollectionHelpers& helpers_;
 };
 
 }  // namespace fermata::vm

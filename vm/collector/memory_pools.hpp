@@ -4,6 +4,7 @@
 #include <array>
 
 #include "heap/statistics.hpp"
+#include "support/locks.hpp"
 
 namespace fermata::vm {
 
@@ -16,11 +17,20 @@ using pools::MemoryPool;
 constexpr size_t no_limit = SIZE_MAX;  // As a SpaceUsage's max.
 using PoolUsages = std::array<SpaceUsage, pools::count>;
 
-// Also raises the peaks, so call it before freeing memory.
-PoolUsages measure_pools();
+class MemoryPools {
+ public:
+  // Also raises the peaks, so call it before freeing memory.
+  PoolUsages measure();
 
-// When the pool held the most, since the start or the last reset.
-SpaceUsage peak_usage(MemoryPool pool);
-void reset_peak_usage(MemoryPool pool);
+  // When the pool held the most, since the start or the last reset.
+  SpaceUsage peak(MemoryPool pool);
+  void reset_peak(MemoryPool pool);
+
+ private:
+  PoolUsages measure_and_raise_peaks();
+
+  Mutex<LockRank::pool_peaks> lock_;  // Taken only in the running state, so a stop finds it free.
+  PoolUsages peaks_;
+};
 
 }  // namespace fermata::vm

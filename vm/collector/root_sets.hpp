@@ -1,4 +1,4 @@
-// The references that the VM holds outside the heap and outside threads. A slot may be null.
+// The references that the VM holds outside the heap and outside threads. A root may be null.
 #pragma once
 
 #include "threads/handles.hpp"
@@ -9,8 +9,8 @@ namespace fermata::vm {
 // concurrent marking. A cell (see new_cell) costs them nothing, and keeps its object as long as its class.
 
 void visit_global_roots(RootVisitor visit);
-// `update` sets the slot of a dead object to null. Slots that can only be old need `include_old`. Whoever
-// reads a weak slot and lets the program have the object passes it through keep_alive.
+// `update` sets the root of a dead object to null. Roots that can only be old need `include_old`. Whoever
+// reads a weak root and lets the program have the object passes it through keep_alive.
 void update_weak_roots(RootVisitor update, bool include_old);
 
 // The groups whose is_marked is false are about to be destroyed.

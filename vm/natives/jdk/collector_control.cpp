@@ -1,20 +1,18 @@
 // fermata.CollectorControl, with which tests force interleavings. The JDK has no such class, so it exists
 // only for a program that puts it on the boot class path.
-#include "collector/collection.hpp"
-#include "collector/collection_cycle.hpp"
+#include "collector/generational_collector.hpp"
 #include "natives/builtin.hpp"
-#include "references/java_heap.hpp"
 
 namespace fermata::vm {
 namespace {
 
 template <CycleBreakpoint place>
 void run_to(JavaThread& thread) {
-  run_cycle_to(thread, place);
+  java_collector.cycle_thread().run_cycle_to(thread, place);
 }
 
 void collect_young(JavaThread& thread) {
-  collect_garbage(thread, CollectionKind::young, "Breakpoint", java_heap->statistics());
+  java_collector.collect(thread, CollectionKind::young, "Breakpoint");
 }
 
 constexpr Builtin control_methods[] = {

@@ -1,5 +1,5 @@
 // java.lang.Object, String, and the references of java.lang.ref.
-#include "collector/collection.hpp"
+#include "collector/generational_collector.hpp"
 #include "natives/builtin.hpp"
 #include "objects/core_classes.hpp"
 #include "runtime/allocation/allocation.hpp"
@@ -45,8 +45,9 @@ bool refers_to(JavaThread&, Handle self, Handle object) {
 }
 
 void clear_referent(JavaThread&, Handle self) { store_reference(referent_slot(self.get()), nullptr); }
-Ref take_pending(JavaThread&) { return take_pending_references(); }
-bool has_pending(JavaThread&) { return has_pending_references(); }
+Ref take_pending(JavaThread&) { return java_collector.pending_references().take_all(); }
+bool has_pending(JavaThread&) { return java_collector.pending_references().has_any(); }
+void await_pending(JavaThread& thread) { java_collector.pending_references().await_any(thread); }
 
 constexpr Builtin reference_methods[] = {
     builtin<get_referent>("get()Ljava/lang/Object;"),
@@ -54,7 +55,7 @@ constexpr Builtin reference_methods[] = {
     builtin<clear_referent>("clear0"),
     builtin<take_pending>("getAndClearReferencePendingList"),
     builtin<has_pending>("hasReferencePendingList"),
-    builtin<await_pending_references>("waitForReferencePendingList"),
+    builtin<await_pending>("waitForReferencePendingList"),
 };
 
 constexpr Builtin phantom_reference_methods[] = {builtin<refers_to>("refersTo0")};

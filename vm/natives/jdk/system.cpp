@@ -1,7 +1,7 @@
 // java.lang.System, Runtime and Shutdown, and the JDK's other questions about the process as a whole.
 #include <cstdlib>
 
-#include "collector/collection.hpp"
+#include "collector/generational_collector.hpp"
 #include "natives/builtin.hpp"
 #include "natives/jni/platform_text.hpp"
 #include "options/options.hpp"
@@ -49,7 +49,7 @@ int64_t free_memory(JavaThread&, Unused) {
   return heap.committed() - heap.used();
 }
 
-void collect(JavaThread& thread, Unused) { collect_on_request(thread, "System.gc()"); }
+void collect(JavaThread& thread, Unused) { java_collector.collect_on_request(thread, "System.gc()"); }
 
 constexpr Builtin runtime_methods[] = {
     builtin<count_processors>("availableProcessors"),

@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include "collector/generational_collector.hpp"
 #include "frames/compiled_code.hpp"
 #include "logging/log_setup.hpp"
 #include "natives/management/pools.hpp"
@@ -66,9 +67,9 @@ jlong number(JavaThread& thread, jobject bean, Number code) {
     case Number::compilation_time:
       return to_milliseconds(compilation_nanoseconds.load(std::memory_order_relaxed));
     case Number::uptime: return to_milliseconds(uptime_nanoseconds());
-    case Number::collections: return last_collection(collector_of(thread, bean)).totals.count;
+    case Number::collections: return java_collector.history().last(collector_of(thread, bean)).totals.count;
     case Number::collection_time:
-      return to_milliseconds(last_collection(collector_of(thread, bean)).totals.nanoseconds);
+      return to_milliseconds(java_collector.history().last(collector_of(thread, bean)).totals.nanoseconds);
     case Number::collector_attributes: return 1;
     case Number::flags: return flag_count();
     case Number::process_id: return getpid();

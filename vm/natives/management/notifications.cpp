@@ -3,6 +3,7 @@
 // of a pool, the thread also looks between collections.
 #include <algorithm>
 
+#include "collector/generational_collector.hpp"
 #include "natives/management/function_table.hpp"
 #include "natives/management/pools.hpp"
 #include "objects/core_classes.hpp"
@@ -106,11 +107,13 @@ bool is_present_usage_watched() {
 }
 
 void report_next(JavaThread& thread) {
-  if (const std::optional<CollectionRecord> record = take_next_collection()) return report(thread, *record);
+  if (const std::optional<CollectionRecord> record = java_collector.history().take_next())
+    return report(thread, *record);
   // No stop has come since the look at the queue, so this is later than all that has been reported.
   const int64_t now = monotonic_nanoseconds();
-  update_present_usages(thread, measure_pools(), now);
-  await_collection(thread, is_present_usage_watched() ? now + nanoseconds_between_looks : no_deadline);
+  update_present_usages(thread, java_collector.pools().measure(), now);
+  java_collector.history().await_next(
+      thread, is_present_usage_watched() ? now + nanoseconds_between_looks : no_deadline);
 }
 
 void report_collections(JavaThread& thread) {
@@ -126,7 +129,7 @@ void report_collections(JavaThread& thread) {
 
 void ensure_reporting(JavaThread& thread) {
   static constinit std::atomic<bool> is_started{false};  // Pairs only with itself.
-  follow_collections();
+  java_collector.history().follow();
   if (is_started.exchange(true)) return;
   start_service_thread(thread, "Notification Thread", report_collections);
 }
@@ -153,7 +156,7 @@ jlong set_threshold(JavaThread& thread, jobject pool, Threshold kind, jlong byte
   Watch& watch = watch_of(thread, pool, kind);
   watch.set_at = monotonic_nanoseconds();
   const size_t earlier = watch.threshold.exchange(bytes);
-  wake_follower();
+  java_collector.history().wake_follower();
   return static_cast<jlong>(earlier);
 }
 

@@ -8,6 +8,7 @@
 
 #include <algorithm>
 
+#include "collector/generational_collector.hpp"
 #include "natives/java_values.hpp"
 #include "natives/management/function_table.hpp"
 #include "options/options.hpp"
@@ -153,13 +154,14 @@ Ref construct_usage(JavaThread& thread, size_t initial, const SpaceUsage& usage)
 
 jobject pool_usage(JavaThread& thread, jobject bean) {
   const MemoryPool pool = pool_of(thread, bean);
-  const SpaceUsage usage = pool == native_heap ? measure_native_heap(thread) : measure_pools()[pool];
+  const SpaceUsage usage =
+      pool == native_heap ? measure_native_heap(thread) : java_collector.pools().measure()[pool];
   return jni::new_local(thread, new_usage(thread, pool, usage));
 }
 
 jobject peak_pool_usage(JavaThread& thread, jobject bean) {
   const MemoryPool pool = pool_of(thread, bean);
-  SpaceUsage usage = pool == native_heap ? measure_native_heap(thread) : peak_usage(pool);
+  SpaceUsage usage = pool == native_heap ? measure_native_heap(thread) : java_collector.pools().peak(pool);
   if (pool == native_heap) usage.used = std::max(usage.used, native_peak.load());
   return jni::new_local(thread, new_usage(thread, pool, usage));
 }
@@ -167,14 +169,14 @@ jobject peak_pool_usage(JavaThread& thread, jobject bean) {
 jobject pool_usage_after_collection(JavaThread& thread, jobject bean) {
   const MemoryPool pool = pool_of(thread, bean);
   if (!is_heap(pool)) return nullptr;
-  SpaceUsage usage = usage_after_collection(pool);
-  usage.max = measure_pools()[pool].max;  // There may have been no collection.
+  SpaceUsage usage = java_collector.history().usage_after_collection(pool);
+  usage.max = java_collector.pools().measure()[pool].max;  // There may have been no collection.
   return jni::new_local(thread, new_usage(thread, pool, usage));
 }
 
 jobject memory_usage(JavaThread& thread, jboolean of_heap) {
   SpaceUsage sum = of_heap ? SpaceUsage{.max = options.max_heap_size} : measure_native_heap(thread);
-  const PoolUsages usages = measure_pools();
+  const PoolUsages usages = java_collector.pools().measure();
   for (uint8_t pool = 0; pool < pools::count; ++pool) {
     if (is_heap(static_cast<MemoryPool>(pool)) != (of_heap != 0)) continue;
     sum.used += usages[pool].used;
@@ -205,7 +207,7 @@ struct CollectionReport {
 };
 
 void report_last_collection(JavaThread& thread, jobject bean, CollectionReport* report) {
-  const CollectionRecord record = last_collection(collector_of(thread, bean));
+  const CollectionRecord record = java_collector.history().last(collector_of(thread, bean));
   report->number = record.totals.count;
   if (report->number == 0) return;
   report->started_at = to_milliseconds(record.started_at - vm_loaded_at);
@@ -238,7 +240,7 @@ void reset_peak(MemoryPool pool) {
   if (pool == native_heap) {
     native_peak = 0;
   } else {
-    reset_peak_usage(pool);
+    java_collector.pools().reset_peak(pool);
   }
 }
 

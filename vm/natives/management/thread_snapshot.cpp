@@ -5,7 +5,7 @@
 #include <unordered_map>
 #include <unordered_set>
 
-#include "collector/collection.hpp"
+#include "collector/generational_collector.hpp"
 #include "frames/stack_walk.hpp"
 #include "runtime/invoke/calls.hpp"
 #include "runtime/monitors/monitors.hpp"
@@ -139,11 +139,11 @@ std::vector<ThreadSnapshot> take_snapshots(JavaThread& thread, const char* opera
   Observer observer(thread, request);
   std::vector<ThreadSnapshot> snapshots;
   if (request.synchronizers) {
-    stop_with_instances_of(thread, operation, synchronizer_class.get(thread),
-                           [&](std::span<const Handle> instances) {
-                             observer.note_owners(instances);
-                             snapshots = observer.observe_all();
-                           });
+    java_collector.stop_with_instances_of(thread, operation, synchronizer_class.get(thread),
+                                          [&](std::span<const Handle> instances) {
+                                            observer.note_owners(instances);
+                                            snapshots = observer.observe_all();
+                                          });
   } else if (request.ids != nullptr && request.ids->size() == 1) {
     const Root target(thread, thread_with_id(thread, request.ids->front()));
     if (!target.is_null())

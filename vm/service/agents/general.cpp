@@ -4,11 +4,10 @@
 #include <cstring>
 #include <set>
 
-#include "collector/collection.hpp"
+#include "collector/generational_collector.hpp"
 #include "options/options.hpp"
 #include "options/system_properties.hpp"
 #include "platform/processors.hpp"
-#include "references/java_heap.hpp"
 #include "runtime/allocation/strings.hpp"
 #include "runtime/classes/method_lookup.hpp"
 #include "runtime/invoke/calls.hpp"
@@ -207,8 +206,7 @@ void set_native_prefix(Environment& environment, const char* prefix) {
 }
 
 void collect(JavaThread& thread, Environment&) {
-  collect_garbage(thread, CollectionKind::thorough, "JvmtiEnv ForceGarbageCollection",
-                  java_heap->statistics());
+  java_collector.collect(thread, CollectionKind::thorough, "JvmtiEnv ForceGarbageCollection");
 }
 
 template <typename Extension>

@@ -4,14 +4,13 @@
 
 #include <algorithm>
 
-#include "collector/collection.hpp"
+#include "collector/generational_collector.hpp"
 #include "logging/log_setup.hpp"
 #include "natives/java_values.hpp"
 #include "natives/management/thread_dump.hpp"
 #include "options/flags.hpp"
 #include "options/options.hpp"
 #include "platform/counters.hpp"
-#include "references/java_heap.hpp"
 #include "runtime/invoke/calls.hpp"
 #include "service/agents/agents.hpp"
 #include "service/attach/command_line.hpp"
@@ -38,7 +37,7 @@ std::string dump(JavaThread& thread, const CommandLine& line) {
 std::string print_heap(JavaThread&, const CommandLine&) { return describe_heap(); }
 
 std::string collect(JavaThread& thread, const CommandLine&) {
-  collect_garbage(thread, CollectionKind::thorough, "Diagnostic Command", java_heap->statistics());
+  java_collector.collect(thread, CollectionKind::thorough, "Diagnostic Command");
   return {};
 }
 

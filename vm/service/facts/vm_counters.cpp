@@ -4,7 +4,7 @@
 
 #include <cstring>
 
-#include "collector/collection_history.hpp"
+#include "collector/generational_collector.hpp"
 #include "frames/compiled_code.hpp"
 #include "frames/compiler_counts.hpp"
 #include "options/options.hpp"
@@ -105,7 +105,8 @@ void sample_compiler(Sample& sample) {
 }
 
 const char* latest_cause() {
-  const CollectionRecord young = last_collection(Generation::young), old = last_collection(Generation::old);
+  const CollectionRecord young = java_collector.history().last(Generation::young),
+                         old = java_collector.history().last(Generation::old);
   const char* cause = (young.ended_at > old.ended_at ? young : old).cause;
   return cause != nullptr ? cause : no_collection;
 }
@@ -157,7 +158,7 @@ void publish_counters(JavaThread& thread) {
 void sample_counters(JavaThread& thread) {
   if (!options.use_perf_data) return;
   const HeapStatistics heap = java_heap->statistics();
-  const PoolUsages usages = measure_pools();
+  const PoolUsages usages = java_collector.pools().measure();
   const char* const cause = latest_cause();
   const ThreadCounts threads = thread_counts();
   const BlockedScope blocked(thread);

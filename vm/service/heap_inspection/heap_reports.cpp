@@ -7,11 +7,9 @@
 #include <algorithm>
 #include <unordered_map>
 
-#include "collector/collection.hpp"
-#include "collector/memory_pools.hpp"
+#include "collector/generational_collector.hpp"
 #include "objects/loader.hpp"
 #include "options/flags.hpp"
-#include "references/java_heap.hpp"
 #include "safepoints/safepoints.hpp"
 #include "service/heap_inspection/hprof.hpp"
 #include "service/heap_inspection/reachable_objects.hpp"
@@ -87,8 +85,7 @@ void dump_as_flags_say(JavaThread& thread, bool follows_exhaustion) {
 }  // namespace
 
 std::string class_histogram(JavaThread& thread, bool collects_first) {
-  if (collects_first)
-    collect_garbage(thread, CollectionKind::full, "Heap Inspection Initiated GC", java_heap->statistics());
+  if (collects_first) java_collector.collect(thread, CollectionKind::full, "Heap Inspection Initiated GC");
   const LocalScope scope(thread);
   std::vector<Population> census = take_census(thread);
   const BlockedScope blocked(thread);
@@ -108,7 +105,7 @@ std::string class_histogram(JavaThread& thread, bool collects_first) {
 }
 
 std::string describe_heap() {
-  const PoolUsages usages = measure_pools();
+  const PoolUsages usages = java_collector.pools().measure();
   const SpaceUsage &eden = usages[pools::eden], &survivor = usages[pools::survivor],
                    &old = usages[pools::old];
   return fmt::format(" young generation   total {}K, used {}K\n{}{} old generation   total {}K, used {}K\n{}",
@@ -129,8 +126,7 @@ DumpOutcome dump_heap(JavaThread& thread, const DumpRequest& request) {
   }
   if (!file->failure().empty())
     return {false, fmt::format("Unable to create {}: {}", request.path, file->failure())};
-  if (request.collects_first)
-    collect_garbage(thread, CollectionKind::full, "Heap Dump Initiated GC", java_heap->statistics());
+  if (request.collects_first) java_collector.collect(thread, CollectionKind::full, "Heap Dump Initiated GC");
   std::vector<std::string> warnings;
   stop_the_world(thread, "HeapDumper",
                  [&] { warnings = write_hprof(*file, request.follows_exhaustion ? &thread : nullptr); });

@@ -1,0 +1,82 @@
+#include "collector/pauses.hpp"
+
+#include <fmt/core.h>
+
+#include "logging/log.hpp"
+#include "references/java_heap.hpp"
+#include "runtime/monitors/monitors.hpp"
+#include "runtime/redefinition/redefinition.hpp"
+#include "safepoints/safepoints.hpp"
+#include "threads/events.hpp"
+
+namespace fermata::vm {
+namespace {
+
+bool is_done_already(CollectionKind kind, const HeapStatistics& seen, const HeapStatistics& now) {
+  if (kind == CollectionKind::last_resort) return now.last_resorts != seen.last_resorts;
+  return now.full.count != seen.full.count ||
+         (kind == CollectionKind::young && now.young.count != seen.young.count);
+}
+
+int64_t pause_between(const HeapStatistics& before, const HeapStatistics& after) {
+  return after.young.nanoseconds + after.full.nanoseconds - before.young.nanoseconds -
+         before.full.nanoseconds;
+}
+
+std::string describe_collection(int64_t number, const char* cause, const HeapStatistics& before,
+                                const HeapStatistics& after) {
+  return fmt::format("GC({}) Pause {} ({}) {}M->{}M({}M) {:.3f}ms", number,
+                     after.full.count != before.full.count ? "Full" : "Young", cause, before.used() / mib,
+                     after.used() / mib, after.committed() / mib,
+                     static_cast<double>(pause_between(before, after)) / 1e6);
+}
+
+}  // namespace
+
+int64_t Pauses::next_collection_number() {
+  assert_world_is_stopped();
+  return collections_begun_++;
+}
+
+void Pauses::report_clearing(JavaThread& thread, RuntimeRoots& roots, bool has_marked) {
+  if (has_marked) parties_.unloading_pacer.note_marking();
+  const bool has_pending = parties_.pending_references.has_any();
+  if (!has_pending && roots.unloaded_names.empty()) return;
+  const BlockedScope blocked(thread);
+  if (has_pending) parties_.pending_references.announce();
+  for (const std::string& name : std::exchange(roots.unloaded_names, {}))
+    write_log(LogTopic::class_unload, "unloading class " + name);
+}
+
+std::optional<CollectionKind> Pauses::collect(JavaThread& thread, CollectionKind kind, const char* cause) {
+  const HeapStatistics seen = java_heap->statistics();
+  RuntimeRoots roots(parties_.helpers);
+  std::string log_line;
+  bool has_collected = false;
+  if (kind >= CollectionKind::full) events.full_collection(thread, false);
+  stop_the_world(thread, kind < CollectionKind::full ? "GenCollectForAllocation" : "GenCollectFull", [&] {
+    const HeapStatistics before = java_heap->statistics();
+    if (is_done_already(kind, seen, before)) return;
+    has_collected = true;
+    for_each_thread([](JavaThread& each) { each.carrier.allocation_buffer.retire(); });
+    deflate_idle_monitors();
+    if (kind >= CollectionKind::full) free_unused_definitions();
+    const PoolUsages usages = parties_.pools.measure();
+    kind = java_heap->collect(kind, roots);
+    const HeapStatistics after = java_heap->statistics();
+    parties_.history.record(kind >= CollectionKind::full ? Collected::everything : Collected::young, cause,
+                            pause_between(before, after), usages);
+    const int64_t number = next_collection_number();
+    if (is_logged(LogTopic::gc)) log_line = describe_collection(number, cause, before, after);
+  });
+  if (!has_collected) return std::nullopt;
+  report_clearing(thread, roots, kind >= CollectionKind::full);
+  if (!log_line.empty()) {
+    const BlockedScope blocked(thread);
+    write_log(LogTopic::gc, log_line);
+  }
+  if (kind >= CollectionKind::full) events.full_collection(thread, true);
+  return kind;
+}
+
+}  // namespace fermata::vm
