@@ -1,0 +1,238 @@
+// The old generation: marking behind the snapshot barrier, sweeping, compaction and class unloading.
+#include <functional>
+#include <set>
+
+#include "test_heap.hpp"
+
+namespace fermata::vm {
+namespace {
+
+FERMATA_HEAP_SUITE(Marking);
+
+TEST_P(Marking, FreesTheDeadAndMovesNothing) {
+  Object *&live = world.root(world.new_node(1, world.new_node(2))), *&doomed = world.root(world.new_node(3));
+  world.set(doomed, "left", world.new_node(4, doomed, world.new_array(world.byte_array_class, large_length)));
+  world.collect(CollectionKind::tenuring);
+  Object *const place = live, *&watch = world.weak_root(std::exchange(doomed, nullptr));
+  world.run_cycle();
+  EXPECT_EQ(watch, nullptr);
+  EXPECT_EQ(live, place);
+  EXPECT_EQ(TestHeap::number_of(world.get(live, "left")), 2);
+  EXPECT_EQ(world.heap.statistics().old.used, 2 * world.node_class->instance_size);
+  EXPECT_EQ(world.heap.statistics().concurrent.count, 1);
+}
+
+// The program moves the only reference to an object from a slot that the marker has yet to see into a root,
+// which it will not look at again.
+TEST_P(Marking, FindsAnObjectWhoseLastSlotIsOverwritten) {
+  Object* const nothing = world.root(world.new_instance(world.node_class, true));
+  const std::function<void(HeapSlot*)> ways[] = {
+      [&](HeapSlot* slot) { world.barrier.store(slot, nullptr); },
+      [&](HeapSlot* slot) { world.barrier.store_volatile(slot, nullptr); },
+      [&](HeapSlot* slot) { world.barrier.compare_and_exchange(slot, world.barrier.load(slot), nullptr); },
+      [&](HeapSlot* slot) { world.barrier.copy(slot, TestHeap::slot_of(nothing, "left"), 1); }};
+  for (const auto& overwrite : ways) {
+    for (const int32_t length : {1, large_length}) {
+      Object*& holder = world.root(world.new_node(1, world.new_array(world.byte_array_class, length)));
+      world.collect(CollectionKind::tenuring);
+      world.begin_marking();
+      Object* const hidden = world.root(world.get(holder, "left"));
+      Object*& watch = world.weak_root(hidden);
+      overwrite(TestHeap::slot_of(holder, "left"));
+      world.finish_marking();
+      world.sweep();
+      EXPECT_EQ(watch, hidden);
+    }
+  }
+}
+
+TEST_P(Marking, KeepsWhatDiesMeanwhileUntilTheNextCycle) {
+  Object*& holder = world.root(world.new_node(1, world.new_node(2)));
+  world.collect(CollectionKind::tenuring);
+  Object*& watch = world.weak_root(world.get(holder, "left"));
+  world.begin_marking();
+  world.set(holder, "left", nullptr);
+  world.finish_marking();
+  world.sweep();
+  EXPECT_NE(watch, nullptr);
+  world.run_cycle();
+  EXPECT_EQ(watch, nullptr);
+}
+
+TEST_P(Marking, KeepsWhatOnlyAYoungObjectRefersTo) {
+  Object*& root = world.root(world.new_node(1));
+  world.collect(CollectionKind::tenuring);
+  Object*& watch = world.weak_root(root);
+  root = world.new_node(2, root);
+  world.begin_marking();
+  world.collect(CollectionKind::young);  // It moves the young one before the marker has run.
+  world.finish_marking();
+  world.sweep();
+  EXPECT_NE(watch, nullptr);
+  EXPECT_EQ(watch, world.get(root, "left"));
+}
+
+TEST_P(Marking, KeepsWhatBecomesOldMeanwhile) {
+  world.begin_marking();
+  Object*& root = world.root(world.new_node(1, world.new_array(world.byte_array_class, large_length),
+                                            world.new_instance(world.node_class, true)));
+  world.collect(CollectionKind::tenuring);
+  const size_t used = world.heap.statistics().old.used;
+  world.finish_marking();
+  world.sweep();
+  EXPECT_EQ(world.heap.statistics().old.used, used);
+  EXPECT_EQ(world.get(root, "left")->length, large_length);
+}
+
+TEST_P(Marking, IsAbandonedForAFullCollection) {
+  Object*& root = world.root(world.new_node(1));
+  world.collect(CollectionKind::tenuring);
+  world.begin_marking();
+  world.heap.scan_young_roots();
+  world.heap.mark();
+  Object*& watch = world.weak_root(std::exchange(root, nullptr));
+  world.collect(CollectionKind::full);
+  EXPECT_FALSE(world.barrier.is_marking());
+  EXPECT_EQ(watch, nullptr);
+  world.sweep();
+  EXPECT_EQ(world.heap.statistics().concurrent.count, 0);
+}
+
+TEST_P(Marking, IsDueOnceTheOldGenerationHasGrown) {
+  while (world.heap.statistics().old.used <= small_heap.initial_size) {
+    EXPECT_FALSE(world.heap.is_cycle_due());
+    world.root(world.new_array(world.byte_array_class, mib));
+    world.collect(CollectionKind::tenuring);
+  }
+  EXPECT_TRUE(world.heap.is_cycle_due());
+  world.run_cycle();
+  EXPECT_FALSE(world.heap.is_cycle_due());
+}
+
+TEST_P(Marking, UnloadsAGroupOnceNoInstanceOrMirrorOfItIsLeft) {
+  ClassGroup& group = world.class_groups.add();
+  Class *one = world.define_class("One", world.object_class, {}, &group),
+        *other = world.define_class("Other", world.object_class, {}, &group);
+  Object* const mirror = world.new_mirror(other);
+  Object*& root = world.root(world.new_instance(one));
+  world.collect(CollectionKind::full);
+  root = mirror;
+  world.run_cycle();
+  EXPECT_TRUE(world.unloaded_classes.empty());
+  root = nullptr;
+  world.run_cycle();
+  EXPECT_EQ(world.unloaded_classes, (std::vector<std::string>{"One", "Other"}));
+  EXPECT_EQ(world.class_groups.size(), 1);
+}
+
+TEST_P(Marking, KeepsAGroupThatIsBornMeanwhile) {
+  world.begin_marking();
+  world.define_class("Late", world.object_class, {}, &world.class_groups.add());
+  world.finish_marking();
+  EXPECT_TRUE(world.unloaded_classes.empty());
+}
+
+FERMATA_HEAP_SUITE(Sweeping);
+
+TEST_P(Sweeping, LetsPromotionUseTheFreedCells) {
+  Object *&kept = world.root(world.new_node(1)), *&freed = world.root(world.new_node(2));
+  world.collect(CollectionKind::tenuring);
+  Object* const place = std::exchange(freed, nullptr);
+  world.run_cycle();
+  freed = world.new_node(3);
+  world.collect(CollectionKind::tenuring);
+  EXPECT_EQ(freed, place);
+  EXPECT_EQ(TestHeap::number_of(kept), 1);
+}
+
+TEST_P(Sweeping, JoinsTheRunsOfNeighbouringLargeObjects) {
+  std::array<Object**, 4> roots{};
+  for (Object**& root : roots) root = &world.root(world.new_array(world.byte_array_class, large_length));
+  world.collect(CollectionKind::tenuring);
+  Object* const first = *roots[0];
+  for (const size_t index : {0, 2, 1}) {
+    *roots[index] = nullptr;
+    world.run_cycle();
+  }
+  EXPECT_EQ(world.new_array(world.byte_array_class, 3 * large_length), first);
+}
+
+TEST_P(Sweeping, SparesWhatIsPromotedAfterMarkingHasEnded) {
+  world.root(world.new_node(1));
+  world.collect(CollectionKind::tenuring);
+  world.begin_marking();
+  world.finish_marking();
+  Object*& late = world.root(world.new_node(2));
+  Object*& string = world.interned(late);
+  world.collect(CollectionKind::tenuring);
+  world.sweep();
+  EXPECT_EQ(string, late);
+  EXPECT_EQ(world.heap.statistics().old.used, 2 * world.node_class->instance_size);
+}
+
+TEST_P(Sweeping, DropsDeadInternedStrings) {
+  Object *&dead = world.interned(world.new_node(1)), *&live = world.interned(world.root(world.new_node(2)));
+  world.collect(CollectionKind::tenuring);
+  EXPECT_NE(dead, nullptr);
+  world.run_cycle();
+  EXPECT_EQ(dead, nullptr);
+  EXPECT_EQ(TestHeap::number_of(live), 2);
+}
+
+FERMATA_HEAP_SUITE(Compacting);
+
+// Fills several blocks with byte arrays that know their index, and then keeps only a few in each block.
+constexpr int32_t filled_count = 2000, kept_one_in = 50, filler_length = 200;
+
+Object*& fragment(TestHeap& world) {
+  Object*& all = world.root(world.new_array(world.object_array_class, filled_count));
+  for (int32_t index = 0; index < filled_count; ++index) {
+    Object* filler = world.new_array(world.byte_array_class, filler_length);
+    *filler->elements<int32_t>() = index;
+    world.barrier.store(all->element_slots() + index, filler);
+  }
+  world.collect(CollectionKind::tenuring);
+  for (int32_t index = 0; index < filled_count; ++index) {
+    if (index % kept_one_in != 0) world.barrier.store(all->element_slots() + index, nullptr);
+  }
+  return all;
+}
+
+size_t count_blocks_with_fillers(TestHeap& world, Object* all) {
+  std::set<uintptr_t> blocks;
+  for (int32_t index = 0; index < filled_count; index += kept_one_in) {
+    Object* filler = world.barrier.load(all->element_slots() + index);
+    EXPECT_EQ(*filler->elements<int32_t>(), index);
+    blocks.insert(reinterpret_cast<uintptr_t>(filler) / BlockSpace::block_size);
+  }
+  return blocks.size();
+}
+
+TEST_P(Compacting, PacksSparseBlocksAndUpdatesEveryKindOfReference) {
+  Object*& all = fragment(world);
+  std::vector<std::array<Object**, 3>> roots;
+  for (int32_t index = 0; index < filled_count; index += kept_one_in) {
+    Object* filler = world.barrier.load(all->element_slots() + index);
+    roots.push_back({&world.root(filler), &world.weak_root(filler), &world.interned(filler)});
+  }
+  world.collect(CollectionKind::full);
+  EXPECT_GT(count_blocks_with_fillers(world, all), 5);
+  world.collect(CollectionKind::thorough);
+  EXPECT_EQ(count_blocks_with_fillers(world, all), 1);
+  for (size_t kept = 0; kept < roots.size(); ++kept) {
+    for (Object** root : roots[kept])
+      EXPECT_EQ(*root, world.barrier.load(all->element_slots() + kept * kept_one_in));
+  }
+}
+
+TEST_P(Compacting, LeavesPinnedArraysWhereTheyAre) {
+  Object*& all = fragment(world);
+  const size_t blocks = count_blocks_with_fillers(world, all);
+  for (int32_t index = 0; index < filled_count; index += kept_one_in)
+    world.pin(world.root(world.barrier.load(all->element_slots() + index)));
+  world.collect(CollectionKind::thorough);
+  EXPECT_EQ(count_blocks_with_fillers(world, all), blocks);
+}
+
+}  // namespace
+}  // namespace fermata::vm

@@ -1,0 +1,263 @@
+// Seeded random programs change a heap and a model of it alike, among collections of every kind.
+#include <map>
+#include <random>
+#include <thread>
+
+#include "test_heap.hpp"
+
+namespace fermata::vm {
+namespace {
+
+// An object's identity hash. 0 stands for null.
+using Id = uint32_t;
+
+Id id_of(const Object* object) { return object != nullptr ? object->hash_and_age >> Object::age_bits : 0; }
+
+std::vector<HeapSlot*> list_slots(Object* object) {
+  std::vector<HeapSlot*> slots;
+  for_each_slot(object, [&](HeapSlot* slot) { slots.push_back(slot); });
+  return slots;
+}
+
+class RandomProgram {
+ public:
+  // With `uses_threads`, the marker runs beside the program and helpers share young collections. Without, the
+  // seed decides everything.
+  RandomProgram(uint32_t seed, bool uses_threads)
+      : random_(seed), uses_threads_(uses_threads), world_(settings_for(uses_threads)) {
+    for (Variable& variable : variables_) variable.root = &world_.root(nullptr);
+    for (Variable& variable : weak_variables_) variable.root = &world_.weak_root(nullptr);
+  }
+
+  void run(int steps) {
+    for (int step = 0; step < steps && !testing::Test::HasFailure(); ++step) {
+      const size_t choice = below(1000);
+      if (choice < 400) {
+        allocate();
+      } else if (choice < 850) {
+        store();
+      } else if (choice < 900) {
+        assign(any_variable(), any_object());
+      } else if (choice < 930) {
+        copy_elements();
+      } else if (choice < 970) {
+        use_weak_variable();
+      } else if (choice < 990) {
+        advance_cycle();
+      } else {
+        collect(any_kind());
+      }
+    }
+    collect(CollectionKind::thorough);
+    const HeapStatistics totals = world_.heap.statistics();
+    EXPECT_GT(totals.young.count, 0);
+    EXPECT_GT(totals.concurrent.count, 0);
+    EXPECT_GT(most_reached_, 10 * variable_count);
+  }
+
+ private:
+  static constexpr size_t variable_count = 16;
+  enum class Phase : uint8_t { idle, begun, marking, marked };
+
+  struct Variable {
+    Object** root = nullptr;
+    Id id = 0;
+  };
+  struct Modelled {
+    const Class* klass;
+    std::vector<Id> slots;
+  };
+
+  static HeapSettings settings_for(bool uses_threads) {
+    HeapSettings settings = small_heap;
+    settings.most_scavengers = uses_threads ? 3 : 1;
+    settings.always_shares = uses_threads;
+    return settings;
+  }
+
+  size_t below(size_t bound) { return random_() % bound; }
+  Variable& any_variable() { return variables_[below(variable_count)]; }
+  static void assign(Variable& variable, Object* object) {
+    variable = {variable.root, id_of(*variable.root = object)};
+  }
+
+  CollectionKind any_kind() {
+    constexpr CollectionKind rare[] = {CollectionKind::tenuring, CollectionKind::full,
+                                       CollectionKind::thorough};
+    return below(4) != 0 ? CollectionKind::young : rare[below(std::size(rare))];
+  }
+
+  // By a short walk from a variable.
+  Object* any_object() {
+    Object* object = *any_variable().root;
+    for (size_t hops = below(6); hops != 0 && object != nullptr; --hops) {
+      const std::vector<HeapSlot*> slots = list_slots(object);
+      Object* next = slots.empty() ? nullptr : world_.barrier.load(slots[below(slots.size())]);
+      if (next != nullptr) object = next;
+    }
+    return object;
+  }
+
+  void allocate() {
+    const size_t choice = below(100);
+    const Class* klass = choice < 60   ? world_.node_class
+                         : choice < 90 ? world_.object_array_class
+                                       : world_.byte_array_class;
+    const bool is_array = klass != world_.node_class;
+    const size_t length =
+        below(100) == 0 ? (large_object_threshold >> klass->element_shift) + below(100) : below(20);
+    const size_t size = is_array ? klass->array_size(length) : klass->instance_size;
+    const bool pinned = !is_array && below(20) == 0;
+    Object* object = world_.try_allocate(klass, size, pinned);
+    if (object == nullptr) {
+      collect(CollectionKind::young);
+      object = world_.try_allocate(klass, size, pinned);
+    }
+    ASSERT_NE(object, nullptr);
+    const auto id = static_cast<Id>(model_.size());
+    object->hash_and_age = id << Object::age_bits;
+    if (is_array) {
+      object->length = static_cast<int32_t>(length);
+    } else {
+      TestHeap::number_of(object) = id;
+    }
+    model_.push_back({klass, std::vector<Id>(list_slots(object).size())});
+    // It usually takes over what its variable held, so that the graph grows.
+    Variable& variable = any_variable();
+    if (model_.back().slots.empty()) return store_into(any_object(), object);
+    store_into(object, *variable.root);
+    assign(variable, object);
+  }
+
+  void store() {
+    Object* holder = any_object();
+    store_into(holder, below(10) == 0 ? nullptr : any_object());
+  }
+
+  void store_into(Object* holder, Object* value) {
+    if (holder == nullptr || model_[id_of(holder)].slots.empty()) return;
+    const std::vector<HeapSlot*> slots = list_slots(holder);
+    const size_t index = below(slots.size());
+    const Barrier& barrier = world_.barrier;
+    switch (below(3)) {
+      case 0: barrier.store(slots[index], value); break;
+      case 1: barrier.store_volatile(slots[index], value); break;
+      default: barrier.compare_and_exchange(slots[index], barrier.load(slots[index]), value);
+    }
+    model_[id_of(holder)].slots[index] = id_of(value);
+  }
+
+  void copy_elements() {
+    Object *from = any_object(), *to = any_object();
+    for (const Object* array : {from, to}) {
+      if (array == nullptr || array->klass() != world_.object_array_class) return;
+    }
+    const size_t count = below(std::min(from->length, to->length) + 1);
+    const size_t from_index = below(from->length - count + 1), to_index = below(to->length - count + 1);
+    world_.barrier.copy(to->element_slots() + to_index, from->element_slots() + from_index, count);
+    const std::vector<Id> source = model_[id_of(from)].slots;
+    std::copy_n(source.data() + from_index, count, model_[id_of(to)].slots.data() + to_index);
+  }
+
+  // Reading one may revive an object that nothing else reaches.
+  void use_weak_variable() {
+    Variable& weak = weak_variables_[below(variable_count)];
+    if (*weak.root == nullptr || below(2) == 0) return assign(weak, any_object());
+    Object* revived = world_.barrier.keep_alive(*weak.root);
+    store_into(any_object(), revived);
+  }
+
+  void advance_cycle() {
+    marker_ = {};
+    switch (phase_) {
+      case Phase::idle:
+        world_.begin_marking();
+        phase_ = Phase::begun;
+        break;
+      case Phase::begun:
+        world_.heap.scan_young_roots();
+        if (uses_threads_) {
+          marker_ = std::jthread([this] { world_.heap.mark(); });
+        } else {
+          world_.heap.mark();
+        }
+        phase_ = Phase::marking;
+        break;
+      case Phase::marking:
+        world_.finish_marking();
+        phase_ = Phase::marked;
+        break;
+      case Phase::marked:
+        world_.sweep();
+        phase_ = Phase::idle;
+        compare_with_model(false);
+    }
+  }
+
+  void collect(CollectionKind kind) { compare_with_model(world_.collect(kind) >= CollectionKind::full); }
+
+  // After a full collection, the heap must also hold nothing more than the model reaches.
+  void compare_with_model(bool is_exact) {
+    std::map<Id, Object*> reached;
+    std::vector<std::pair<Id, Object*>> pending;
+    pending.reserve(variable_count);
+    for (const Variable& variable : variables_) pending.emplace_back(variable.id, *variable.root);
+    size_t live_bytes = 0;
+    while (!pending.empty()) {
+      const auto [id, object] = pending.back();
+      pending.pop_back();
+      ASSERT_EQ(id_of(object), id);
+      if (object == nullptr) continue;
+      const auto [entry, is_new] = reached.emplace(id, object);
+      ASSERT_EQ(entry->second, object) << "there are two copies of " << id;
+      if (!is_new) continue;
+      ASSERT_EQ(object->klass(), model_[id].klass);
+      ASSERT_TRUE(object->klass() != world_.node_class || TestHeap::number_of(object) == id);
+      const std::vector<HeapSlot*> slots = list_slots(object);
+      ASSERT_EQ(slots.size(), model_[id].slots.size());
+      for (size_t index = 0; index < slots.size(); ++index)
+        pending.emplace_back(model_[id].slots[index], world_.barrier.load(slots[index]));
+      live_bytes += object_size(object);
+    }
+    most_reached_ = std::max(most_reached_, reached.size());
+    for (const Variable& weak : weak_variables_) {
+      const auto found = reached.find(weak.id);
+      if (found == reached.end() && !is_exact) continue;
+      ASSERT_EQ(*weak.root, found != reached.end() ? found->second : nullptr);
+    }
+    // A cell or a run of pages is at most a quarter larger than its object.
+    ASSERT_GE(world_.heap.statistics().used(), live_bytes);
+    ASSERT_TRUE(!is_exact || world_.heap.statistics().used() <= live_bytes + live_bytes / 4);
+  }
+
+  std::mt19937 random_;
+  const bool uses_threads_;
+  TestHeap world_;
+  std::array<Variable, variable_count> variables_, weak_variables_;
+  std::vector<Modelled> model_{1};  // By id.
+  Phase phase_ = Phase::idle;
+  size_t most_reached_ = 0;
+  std::jthread marker_;
+};
+
+FERMATA_HEAP_SUITE(RandomGraphs);
+
+constexpr uint32_t seed_count = 6;
+constexpr int steps_per_program = 10'000;
+
+TEST_P(RandomGraphs, MatchTheirModels) {
+  for (uint32_t seed = 0; seed < seed_count; ++seed) {
+    SCOPED_TRACE(seed);
+    RandomProgram(seed, false).run(steps_per_program);
+  }
+}
+
+TEST_P(RandomGraphs, MatchTheirModelsBesideTheCollectorsThreads) {
+  for (uint32_t seed = seed_count; seed < 2 * seed_count; ++seed) {
+    SCOPED_TRACE(seed);
+    RandomProgram(seed, true).run(steps_per_program);
+  }
+}
+
+}  // namespace
+}  // namespace fermata::vm
