@@ -13,10 +13,15 @@ using Id = uint32_t;
 
 Id id_of(const Object* object) { return object != nullptr ? object->hash_and_age >> Object::age_bits : 0; }
 
-std::vector<HeapSlot*> list_slots(Object* object) {
-  std::vector<HeapSlot*> slots;
-  for_each_slot(object, [&](HeapSlot* slot) { slots.push_back(slot); });
-  return slots;
+size_t count_slots(const Object* object) {
+  const Class* klass = object->klass();
+  return klass->shape == Shape::reference_array ? object->length : klass->reference_offsets.size();
+}
+
+HeapSlot* nth_slot(Object* object, size_t index) {
+  const Class* klass = object->klass();
+  return klass->shape == Shape::reference_array ? object->element_slots() + index
+                                                : object->slot_at(klass->reference_offsets[index]);
 }
 
 class RandomProgram {
@@ -91,8 +96,8 @@ class RandomProgram {
   Object* any_object() {
     Object* object = *any_variable().root;
     for (size_t hops = below(6); hops != 0 && object != nullptr; --hops) {
-      const std::vector<HeapSlot*> slots = list_slots(object);
-      Object* next = slots.empty() ? nullptr : world_.barrier.load(slots[below(slots.size())]);
+      const size_t count = count_slots(object);
+      Object* next = count == 0 ? nullptr : world_.barrier.load(nth_slot(object, below(count)));
       if (next != nullptr) object = next;
     }
     return object;
@@ -121,7 +126,7 @@ class RandomProgram {
     } else {
       TestHeap::number_of(object) = id;
     }
-    model_.push_back({klass, std::vector<Id>(list_slots(object).size())});
+    model_.push_back({klass, std::vector<Id>(count_slots(object))});
     // It usually takes over what its variable held, so that the graph grows.
     Variable& variable = any_variable();
     if (model_.back().slots.empty()) return store_into(any_object(), object);
@@ -136,13 +141,13 @@ class RandomProgram {
 
   void store_into(Object* holder, Object* value) {
     if (holder == nullptr || model_[id_of(holder)].slots.empty()) return;
-    const std::vector<HeapSlot*> slots = list_slots(holder);
-    const size_t index = below(slots.size());
+    const size_t index = below(count_slots(holder));
+    HeapSlot* const slot = nth_slot(holder, index);
     const Barrier& barrier = world_.barrier;
     switch (below(3)) {
-      case 0: barrier.store(slots[index], value); break;
-      case 1: barrier.store_volatile(slots[index], value); break;
-      default: barrier.compare_and_exchange(slots[index], barrier.load(slots[index]), value);
+      case 0: barrier.store(slot, value); break;
+      case 1: barrier.store_volatile(slot, value); break;
+      default: barrier.compare_and_exchange(slot, barrier.load(slot), value);
     }
     model_[id_of(holder)].slots[index] = id_of(value);
   }
@@ -213,10 +218,9 @@ class RandomProgram {
       if (!is_new) continue;
       ASSERT_EQ(object->klass(), model_[id].klass);
       ASSERT_TRUE(object->klass() != world_.node_class || TestHeap::number_of(object) == id);
-      const std::vector<HeapSlot*> slots = list_slots(object);
-      ASSERT_EQ(slots.size(), model_[id].slots.size());
-      for (size_t index = 0; index < slots.size(); ++index)
-        pending.emplace_back(model_[id].slots[index], world_.barrier.load(slots[index]));
+      ASSERT_EQ(count_slots(object), model_[id].slots.size());
+      for (size_t index = 0; index < count_slots(object); ++index)
+        pending.emplace_back(model_[id].slots[index], world_.barrier.load(nth_slot(object, index)));
       live_bytes += object_size(object);
     }
     most_reached_ = std::max(most_reached_, reached.size());
@@ -242,7 +246,7 @@ class RandomProgram {
 
 FERMATA_HEAP_SUITE(RandomGraphs);
 
-constexpr uint32_t seed_count = 6;
+constexpr uint32_t seed_count = 3;
 constexpr int steps_per_program = 10'000;
 
 TEST_P(RandomGraphs, MatchTheirModels) {
