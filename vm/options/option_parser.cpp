@@ -278,6 +278,8 @@ void convert_flags(OptionDraft& draft) {
 
 void derive_settings(OptionDraft& draft) {
   Options& chosen = draft.options;
+  if (chosen.scramble_references && !debug_build)
+    throw StartupError{"-XX:+ScrambleReferences needs a debug build of the VM"};
   convert_flags(draft);
   chosen.verification = draft.verifies_local    ? Verification::all
                         : draft.verifies_remote ? Verification::remote

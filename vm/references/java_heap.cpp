@@ -40,8 +40,6 @@ size_t expected_footprint(const HeapSettings& settings) {
 }  // namespace
 
 void create_java_heap() {
-  if (options.scramble_references && !debug_build)
-    throw StartupError{"-XX:+ScrambleReferences needs a debug build of the VM"};
   checked::scrambles_references = options.scramble_references;
   const HeapSettings settings = settings_from_options();
   try {

@@ -225,6 +225,23 @@ TEST_P(Compacting, PacksSparseBlocksAndUpdatesEveryKindOfReference) {
   }
 }
 
+TEST_P(Compacting, DirtiesTheNewCardOfASlotThatRefersToAPinnedYoungArray) {
+  constexpr int count = 4000;
+  std::vector<Object**> holders(count);
+  for (Object**& holder : holders) holder = &world.root(world.new_node(0));
+  world.collect(CollectionKind::tenuring);
+  // The last block becomes the sparsest, and an earlier one has room for what is left of it.
+  std::ranges::sort(holders, {}, [](Object** holder) { return *holder; });
+  for (int index = count / 2; index < count - 1; ++index) *holders[index] = nullptr;
+  Object*& holder = *holders.back();
+  Object *const before = holder, *const array = world.root(world.new_array(world.byte_array_class, 1));
+  world.pin(array);
+  world.set(holder, "left", array);
+  world.collect(CollectionKind::thorough);
+  ASSERT_NE(holder, before);
+  EXPECT_TRUE(world.barrier.card_table().is_dirty(TestHeap::slot_of(holder, "left")));
+}
+
 TEST_P(Compacting, LeavesPinnedArraysWhereTheyAre) {
   Object*& all = fragment(world);
   const size_t blocks = count_blocks_with_fillers(world, all);
