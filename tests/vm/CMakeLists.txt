@@ -21,7 +21,9 @@ function(compile_java name folder)
   add_dependencies(vm_tests vm_classes_${name})
 endfunction()
 
-# add_vm_test(NAME LABELS COMMAND...). CI runs the tests labelled "debug" on the debug build too.
+# add_vm_test(NAME LABELS COMMAND...). The labels are:
+#   debug  Quick enough for CI to run on the debug build too.
+#   xint   Takes FERMATA_OPTIONS and does not need the compiler, so scripts/test-debug runs it under -Xint too.
 function(add_vm_test name labels)
   add_test(NAME vm.${name} COMMAND ${ARGN})
   set_tests_properties(vm.${name} PROPERTIES TIMEOUT 300 LABELS "vm;${labels}")
@@ -65,9 +67,12 @@ foreach(topic IN LISTS topics)
     if(NOT text MATCHES "public static void main")
       continue()
     endif()
-    set(labels debug)
-    if(text MATCHES "// labels: slow")
-      set(labels "")
+    set(labels "")
+    if(NOT text MATCHES "// labels: slow")
+      list(APPEND labels debug)
+    endif()
+    if(NOT topic STREQUAL jit)
+      list(APPEND labels xint)
     endif()
     get_filename_component(name ${source} NAME_WE)
     add_vm_test(${topic}.${name} "${labels}"
@@ -77,13 +82,13 @@ endforeach()
 
 compile_java(launcher launcher)
 foreach(topic options refusals logs launcher containers)
-  add_vm_test(launcher.${topic} ""
+  add_vm_test(launcher.${topic} debug
               ${here}/launcher/check ${topic} ${PROJECT_BINARY_DIR} ${classes}/launcher ${FERMATA_JDK})
 endforeach()
 
 compile_java(compiler compiler)
 foreach(topic graphs flags events)
-  add_vm_test(compiler.${topic} "" ${here}/compiler/check ${topic} ${PROJECT_BINARY_DIR} ${FERMATA_JDK}
+  add_vm_test(compiler.${topic} debug ${here}/compiler/check ${topic} ${PROJECT_BINARY_DIR} ${FERMATA_JDK}
               ${classes}/compiler ${classes}/jit)
 endforeach()
 compile_java(random random)
@@ -92,9 +97,9 @@ add_vm_test(random "" ${here}/random/check ${PROJECT_BINARY_DIR} ${FERMATA_JDK} 
 add_native_part(collector_tests collector/collector.c)
 compile_java(collector collector)
 foreach(topic marking mutation one_thread late protocols budget)
-  set(labels debug)
-  if(topic MATCHES "protocols|budget")
-    set(labels "")
+  set(labels xint)
+  if(NOT topic MATCHES "protocols|budget")
+    list(APPEND labels debug)
   endif()
   add_vm_test(collector.${topic} "${labels}"
               ${here}/collector/check ${topic} ${PROJECT_BINARY_DIR} ${FERMATA_JDK} ${classes}/collector)
@@ -103,7 +108,12 @@ endforeach()
 add_native_part(fault_tests faults/faults.c)
 compile_java(faults faults)
 foreach(topic resources heap kernel mid_stop crashes)
-  add_vm_test(faults.${topic} "" ${here}/faults/check ${topic} ${PROJECT_BINARY_DIR} ${FERMATA_JDK} ${classes})
+  set(labels debug)
+  if(topic STREQUAL resources)
+    set(labels "")
+  endif()
+  add_vm_test(faults.${topic} "${labels}"
+              ${here}/faults/check ${topic} ${PROJECT_BINARY_DIR} ${FERMATA_JDK} ${classes})
 endforeach()
 
 compile_java(litmus litmus)
@@ -137,7 +147,11 @@ compile_java(tools tools/java)
 add_native_part(test_agent tools/agent.c)
 foreach(suite stock_tools.Counters stock_tools.Threads stock_tools.Heap stock_tools.Commands stock_tools.Load
               attach.Attach logs.Logs logs.Cleanup logs.BiasedLocking agents.Agents)
-  add_vm_test(tools.${suite} "" ${CMAKE_COMMAND} -E env TOOLS_TEST_BUILD=${PROJECT_BINARY_DIR}
+  set(labels xint)
+  if(NOT suite MATCHES "Commands|Cleanup|Agents")
+    list(APPEND labels debug)
+  endif()
+  add_vm_test(tools.${suite} "${labels}" ${CMAKE_COMMAND} -E env TOOLS_TEST_BUILD=${PROJECT_BINARY_DIR}
               JAVA_HOME=${FERMATA_JDK} PYTHONPATH=${here}/tools python3 -B -m unittest test_${suite})
 endforeach()
 

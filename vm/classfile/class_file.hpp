@@ -13,7 +13,7 @@
 #include <string_view>
 #include <vector>
 
-#include "support/metaspace.hpp"
+#include "support/metaspace_charge.hpp"
 
 namespace fermata::vm {
 

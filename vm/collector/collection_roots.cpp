@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "collector/root_sets.hpp"
-#include "frames/compiled_code.hpp"
+#include "frames/compiler.hpp"
 #include "frames/frame_roots.hpp"
 #include "frames/watermarks.hpp"
 #include "logging/log.hpp"

@@ -3,7 +3,7 @@
 #include "frames/compiler_counts.hpp"
 #include "options/options.hpp"
 #include "references/java_heap.hpp"
-#include "support/metaspace.hpp"
+#include "support/metaspace_charge.hpp"
 
 namespace fermata::vm {
 namespace {

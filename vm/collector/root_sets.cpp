@@ -1,6 +1,6 @@
 #include "collector/root_sets.hpp"
 
-#include "frames/compiled_code.hpp"
+#include "frames/compiler.hpp"
 #include "objects/loader.hpp"
 #include "runtime/classes/loader_constraints.hpp"
 #include "runtime/monitors/monitors.hpp"

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "options/options.hpp"
-#include "support/metaspace.hpp"
+#include "support/metaspace_charge.hpp"
 
 namespace fermata::vm {
 

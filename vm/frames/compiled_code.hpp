@@ -77,8 +77,8 @@ struct CompiledMethod {
   // All relaxed. The handshakes that follow a change order the first two, and the last only guides a choice.
   std::atomic<bool> is_invalid{false}, is_on_stack{false};
   std::atomic<uint32_t> traps{0};
-  // The last marking that was shown the objects, on entry to the code.
-  std::atomic<uint32_t> shown_in_marking{UINT32_MAX};
+  // The last marking for which the objects were scanned, on entry to the code.
+  std::atomic<uint32_t> scanned_in_marking{UINT32_MAX};
 
   const Site& site_at(const uint8_t* return_address) const;
 };
@@ -150,44 +150,5 @@ class CompiledFrame {
   CompiledMethod* code_ = nullptr;
   const Site* site_ = nullptr;
 };
-
-// What the layers below the compiler need from it. Null while there is no compiler.
-class Compiler {
- public:
-  // The method's countdown has run out. Its frame is the top one.
-  virtual void note_hot_method(JavaThread& thread, Method* method) = 0;
-  // The top frame is at a loop header, has no operands and guards no caller. That loop's counter has reached
-  // `rounds`. Returns code that can replace the frame, if there is any.
-  virtual CompiledMethod* note_hot_loop(JavaThread& thread, uint32_t rounds) = 0;
-
-  // Like a MethodEntry, but leaves an exception pending. For a method whose entry is `compiled_entry`.
-  virtual Slot call(JavaThread& thread, Method* method, Slot* arguments) = 0;
-  // Runs the rest of the top frame in `code`. Null if the frame has ended, with a result or a pending
-  // exception. Otherwise the end of the operands of the top frame, in which the interpreter goes on.
-  virtual Slot* replace_frame(JavaThread& thread, CompiledMethod& code, Slot& result) = 0;
-
-  // The code is being left at a site that a new compilation could do without. Reaches no safepoint.
-  virtual void note_trap(CompiledMethod& code, const Site& site) = 0;
-
-  // Each returns once no thread can run code that assumed otherwise. The class has no instance yet.
-  virtual void note_subclass(JavaThread& thread, std::span<const SubclassFact* const> established) = 0;
-  virtual void note_new_target(JavaThread& thread, Ref call_site) = 0;
-
-  // Discards all code and deoptimizes every compiled frame. Nothing is compiled until `change` has returned.
-  virtual void without_compiled_code(JavaThread& thread, FunctionRef<void()> change) = 0;
-
-  // During a stop. Code is discarded if `update` clears one of its objects.
-  virtual void visit_young_objects(RootVisitor visit) = 0;
-  virtual void update_objects(RootVisitor update) = 0;
-  virtual void forget_dead_classes() = 0;
-
-  MethodEntry compiled_entry = nullptr;
-
- protected:
-  ~Compiler() = default;
-};
-inline constinit Compiler* compiler = nullptr;
-// A statistic, so its accesses are relaxed and have no partners.
-inline constinit std::atomic<int64_t> compilation_nanoseconds{0};
 
 }  // namespace fermata::vm

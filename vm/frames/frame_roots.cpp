@@ -15,7 +15,9 @@ struct ReferenceMaps : MethodAttachment {
     uint32_t place;
     ReferenceMap map;
   };
-  std::array<std::atomic<Entry*>, 7> lists{};
+  // A hash table by place, which fills one cache line together with the pointer to the virtual functions.
+  static constexpr size_t list_count = 7;
+  std::array<std::atomic<Entry*>, list_count> lists{};
 
   ~ReferenceMaps() override {
     for (Entry* entry : lists) {

@@ -12,7 +12,7 @@ namespace fermata::vm {
 
 // A stack has overflowed. False if no annotated method is active, or the zone is used up too. Polls.
 bool open_reserved_stack(JavaThread& thread);
-// The frames above `older` have just been rebuilt from the compiled one that is reserved_stack_user.
+// The frames above `older` have just been rebuilt from the compiled one that is reserved_zone_user.
 void pass_reserved_stack_to_interpreter(JavaThread& thread, const Frame* older);
 // The top frame has the flag, and is ending.
 void close_reserved_stack(JavaThread& thread);

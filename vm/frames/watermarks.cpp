@@ -28,11 +28,11 @@ class StackMarker {
   // A stop at one of the polls may give up this marking and begin another, which then needs the top again.
   void mark(size_t frames) {
     const UnbudgetedScope polls_by_itself;
-    thread_.stack.unmarked.is_being_shown = true;
+    thread_.stack.unmarked.is_being_scanned = true;
     do {
       mark_once(frames);
     } while (thread_.stack.unmarked.is_whole);
-    thread_.stack.unmarked.is_being_shown = false;
+    thread_.stack.unmarked.is_being_scanned = false;
   }
 
  private:
@@ -116,7 +116,7 @@ uintptr_t on_watermark(fermata_thread* mutator, uintptr_t /*frame*/, void* /*unu
 }
 
 bool try_to_show_whole_stack(JavaThread& thread) {
-  if (thread.stack.unmarked.is_being_shown) return false;
+  if (thread.stack.unmarked.is_being_scanned) return false;
   StackMarker(thread, JavaThread::current->carrier.mutator).mark(SIZE_MAX);
   return true;
 }

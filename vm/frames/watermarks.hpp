@@ -1,8 +1,8 @@
-// Shows threads' stacks to the concurrent marker after the pause that began the marking.
+// Scans threads' stacks for the concurrent marker after the pause that began the marking.
 //
-// Invariant: a thread changes no frame that the marker has not seen. Before it resumes it shows its handles
+// Invariant: a thread changes no frame that the marker has not seen. Before it resumes it scans its handles
 // and its youngest frames, always down to an interpreted frame, which gets the flag guards_caller. Before
-// that frame ends it shows some more. So native and compiled frames return without any check.
+// that frame ends it scans some more. So native and compiled frames return without any check.
 #pragma once
 
 #include "threads/java_thread.hpp"
@@ -19,7 +19,7 @@ void pass_watermark_without_polling(JavaThread& thread);
 
 // The library's on_watermark.
 uintptr_t on_watermark(fermata_thread* mutator, uintptr_t frame, void* unused);
-// In a handshake: shows all that is left. False if the thread was stopped while showing a part itself.
+// In a handshake: scans all that is left. False if the thread was stopped while scanning a part itself.
 bool try_to_show_whole_stack(JavaThread& thread);
 
 }  // namespace fermata::vm

@@ -49,11 +49,11 @@ hot_loop: {
   const bool is_replaceable = top == frame->operands() && (frame->flags & Frame::uses_reserved_stack) == 0;
   CompiledMethod* code = is_replaceable ? compiler->note_hot_loop(thread, rounds) : nullptr;
   if (code == nullptr) POLL_AND_NEXT(0);
-  const bool ends_segment = (frame->flags & Frame::starts_segment) != 0;
+  const bool returns_to_cpp = (frame->flags & Frame::returns_to_cpp) != 0;
   const int result_slots = frame->method->result_slots;
   Slot compiled_result{};  // Of its own, so that `result` can stay in a register.
   top = compiler->replace_frame(thread, *code, compiled_result);
-  if (top == nullptr && ends_segment) return compiled_result;
+  if (top == nullptr && returns_to_cpp) return compiled_result;
   if (thread.exceptions.pending != nullptr) goto find_handler;
   if (top == nullptr) {
     *locals = compiled_result;
@@ -90,8 +90,8 @@ do_raise:
   if (UNLIKELY(frame->flags != 0)) { \
     SAVE_PC(); \
     if ((frame->flags & Frame::guards_caller) != 0) goto at_watermark; \
-    if (frame->flags != Frame::starts_segment) prepare_to_return(thread); \
-    if (frame->flags != 0) goto end_segment; \
+    if (frame->flags != Frame::returns_to_cpp) prepare_to_return(thread); \
+    if (frame->flags != 0) goto return_to_cpp; \
   } \
   frame = pop_frame(thread, frame); \
   if ((slots) != 0) *locals = result; \
@@ -121,7 +121,7 @@ at_watermark:
   pass_watermark(thread);
   goto* normal_table[static_cast<size_t>(operation_of(pc))];
 
-end_segment:
+return_to_cpp:
   pop_frame(thread, frame);
   return result;
 

@@ -9,7 +9,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "frames/compiled_code.hpp"
+#include "frames/compiler.hpp"
 #include "interpreter/operations.hpp"
 #include "interpreter/quickening.hpp"
 #include "interpreter/slow_paths.hpp"
@@ -196,7 +196,7 @@ Slot interpret_leaving_exception(JavaThread& thread, Method* method, Slot* argum
   Instruction* first = method->first_instruction.load(std::memory_order_acquire);
   if (first == nullptr) first = translate(thread, method, arguments);
   if (first == nullptr) return method->entry.load(std::memory_order_acquire)(thread, method, arguments);
-  Frame* frame = push_frame(thread, thread.stack.top_frame, method, first, arguments, Frame::starts_segment);
+  Frame* frame = push_frame(thread, thread.stack.top_frame, method, first, arguments, Frame::returns_to_cpp);
   return resume_interpreting(thread, frame->operands());
 }
 

@@ -13,9 +13,9 @@ Slot interpret_leaving_exception(JavaThread& thread, Method* method, Slot* argum
 // How often the compiler hears of a loop.
 constexpr uint32_t rounds_per_report = 256;
 
-// Goes on with the top frame, at its pc and with its operands ending at `top`, until the frame that starts
-// the segment has ended. A null `top` has the pending exception thrown at the pc instead. An exception that
-// the segment does not handle is left pending.
+// Goes on with the top frame, at its pc and with its operands ending at `top`, until the youngest frame with
+// the flag returns_to_cpp has ended. A null `top` has the pending exception thrown at the pc instead. An
+// exception that none of those frames handles is left pending.
 Slot resume_interpreting(JavaThread& thread, Slot* top);
 
 }  // namespace fermata::vm

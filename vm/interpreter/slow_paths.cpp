@@ -192,7 +192,7 @@ Slot* unwind(JavaThread& thread) {
     if (!release_monitors(thread, frame)) complain_of_unbalanced_locking(thread);
     if ((frame->flags & Frame::guards_caller) != 0) pass_watermark(thread);
     if ((frame->flags & Frame::uses_reserved_stack) != 0) close_reserved_stack(thread);
-    const bool is_last = (frame->flags & Frame::starts_segment) != 0;
+    const bool is_last = (frame->flags & Frame::returns_to_cpp) != 0;
     frame = pop_frame(thread, frame);
     if (is_last) return nullptr;
   }

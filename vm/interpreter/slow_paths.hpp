@@ -31,7 +31,7 @@ Method* follow_linker(JavaThread& thread, const Method& linker, Slot*& top, Slot
 void prepare_to_return(JavaThread& thread);
 
 // Pops frames until one handles the pending exception, and returns the end of that frame's operands. Null if
-// the segment has no handler; then it is gone and the exception is still pending. Throws nothing.
+// it has popped a frame with the flag returns_to_cpp; then the exception is still pending. Throws nothing.
 Slot* unwind(JavaThread& thread);
 
 // The one place where interpreted frames end. Reaches no safepoint.

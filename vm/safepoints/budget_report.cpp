@@ -7,6 +7,7 @@
 #include <map>
 
 #include "safepoints/safepoint_log.hpp"
+#include "support/console.hpp"
 
 namespace fermata::vm {
 namespace {
@@ -44,9 +45,12 @@ void report_over_budget(int64_t nanoseconds) {
   int64_t& longest = reports.longest_by_place[place];
   if (nanoseconds < 2 * longest) return;
   longest = nanoseconds;
-  fmt::print(
-      stderr, "Over the safepoint budget: \"{}\" ran {} us without a chance to stop, ending{}; libjvm.so{}\n",
-      describe_name(*thread), nanoseconds / 1000, place.empty() ? " outside Java" : place, native_callers());
+  print_at_once(
+      fmt::format(
+          "Over the safepoint budget: \"{}\" ran {} us without a chance to stop, ending{}; libjvm.so{}\n",
+          describe_name(*thread), nanoseconds / 1000, place.empty() ? " outside Java" : place,
+          native_callers()),
+      stderr);
 }
 
 }  // namespace fermata::vm

@@ -29,7 +29,6 @@ void remove_files() {
 
 void begin_stop(void* /*unused*/) {
   const StoppedWorldScope stopped;
-
   observe_stop(run_cleanup_tasks());
 }
 

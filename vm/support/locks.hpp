@@ -2,7 +2,8 @@
 //
 // A thread takes a lock only if all that it holds come earlier in LockRank, so no two can wait for each
 // other. And it holds none where it could be stopped: a running thread that waited for that lock would never
-// reach its safepoint.
+// reach its safepoint. The few locks that must be held across one are the library's fermata_mutex instead,
+// for which waiting is a safepoint.
 #pragma once
 
 #include <mutex>
@@ -14,7 +15,6 @@ namespace fermata::vm {
 // clang-format off
 #define FERMATA_LOCK_RANKS(X) \
   /* Services, which call into all the rest. */ \
-  X(first_heap_dump) \
   X(attach_listener) \
   X(counter_sampling) \
   X(stop_table) \
@@ -27,7 +27,6 @@ namespace fermata::vm {
   /* Threads, compiled code and the collector. */ \
   X(thread_handles) \
   X(compiled_code) \
-  X(code_listing) \
   X(collection_history) \
   X(pool_peaks) \
   X(pending_references) \
@@ -49,6 +48,7 @@ namespace fermata::vm {
   X(method_ids) \
   X(boot_class_path) \
   X(dispatch_table) \
+  X(code_listing) \
   X(handshake_log) \
   X(budget_reports) \
   X(flags) \

@@ -14,7 +14,9 @@ struct Carrier {
   fermata_thread* mutator = nullptr;  // The library's record.
   AllocationBuffer allocation_buffer;
   const char* native_stack_limit = nullptr;
-  bool is_marking = false;  // A copy of Barrier::is_marking, for compiled code.
+  // A copy of Barrier::is_marking, which compiled code tests before it stores a reference. list_thread sets
+  // it, and after that only the stops in which marking begins or ends.
+  bool is_marking = false;
   bool is_in_native = false;
   uint32_t hash_seed = 0;
 

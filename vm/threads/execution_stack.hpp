@@ -19,7 +19,7 @@ struct HeldMonitor {
 // What the marker has yet to see of a thread. See frames/watermarks.hpp.
 struct UnmarkedStack {
   bool is_whole = false;  // The thread has not run since marking began.
-  bool is_being_shown = false;
+  bool is_being_scanned = false;
   Frame* guard = nullptr;  // Otherwise: the frames older than this one, if any.
 };
 

@@ -4,8 +4,8 @@
 //
 //   ... caller's operands | locals, arguments first | Frame | operands ...
 //
-// A callee's arguments are its caller's topmost operands, unless C++ made the call: then a new segment
-// starts above the whole of the top frame.
+// A callee's arguments are its caller's topmost operands, unless C++ made the call: then they lie above the
+// whole of the top frame.
 #pragma once
 
 #include "objects/class.hpp"
@@ -15,7 +15,7 @@ namespace fermata::vm {
 struct Frame {
   // Returning from a frame with any flag takes the slow path.
   enum Flag : uint64_t {
-    starts_segment = 1,  // Returns to C++.
+    returns_to_cpp = 1,  // Interpreted, and called by C++ or by compiled code.
     holds_monitors = 2,
     operands_are_dead = 4,     // An exception is looking for its handler.
     guards_caller = 8,         // The marker has not seen the caller. See frames/watermarks.hpp.

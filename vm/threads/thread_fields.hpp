@@ -34,7 +34,7 @@ inline constinit KnownField<int32_t> priority{"java/lang/Thread", "priority"};
 
 // Null unless the java.lang.Thread is alive. It may end at any moment, but a record is never freed.
 inline JavaThread* record_of(Ref object) {
-  // Pairs with the stores in threads.cpp with which a thread starts and ends.
+  // Pairs with the stores in runtime/lifecycle/threads.cpp with which a thread starts and ends.
   return object != nullptr ? thread_fields::record.atomic(object).load() : nullptr;
 }
 

@@ -45,7 +45,9 @@ JavaThread* take_record() {
   }
   JavaThread* thread = registry.spare.back();
   registry.spare.pop_back();
-  thread->carrier.hash_seed = ++registry.records_issued * 0x9e3779b9 | 1;
+  // Spreads consecutive numbers over all 32 bits. The seed is made odd because xorshift never leaves zero.
+  constexpr uint32_t golden_ratio_multiplier = 0x9e3779b9;
+  thread->carrier.hash_seed = ++registry.records_issued * golden_ratio_multiplier | 1;
   return thread;
 }
 
@@ -202,6 +204,8 @@ std::span<JavaThread* const> listed_threads() {
   assert_world_is_stopped();
   return registry.live;
 }
+
+std::span<JavaThread* const> listed_threads_for_crash_report() { return registry.live; }
 
 void for_each_thread(FunctionRef<void(JavaThread&)> visit) {
   assert_world_is_stopped();

@@ -41,6 +41,10 @@ Ref thread_with_lock_id(uint32_t lock_id);
 std::span<JavaThread* const> listed_threads();
 uint64_t bytes_allocated_by_ended_threads();
 
+// Without a stop or the lock, either of which a crashed thread might wait for forever. The list may change
+// meanwhile, so the caller must survive a fault.
+std::span<JavaThread* const> listed_threads_for_crash_report();
+
 // During a stop: every attached thread. One that is still starting has no object.
 void for_each_thread(FunctionRef<void(JavaThread&)> visit);
 

@@ -4,6 +4,7 @@
 #include <ranges>
 
 #include "classfile/bytecode.hpp"
+#include "frames/compiler.hpp"
 #include "frames/reserved_stack.hpp"
 #include "interpreter/interpreter.hpp"
 #include "interpreter/operations.hpp"
@@ -116,7 +117,7 @@ ExitTarget leave_compiled_code(JavaThread& thread) noexcept {
   const Frame* const older = thread.stack.top_frame;
   Slot* top = rebuild(thread, frame, frame.code().scopes[site.scope], frame.first_value(),
                       link->locals + (replacement != nullptr ? 0 : segment_slots),
-                      replacement != nullptr ? replacement->flags : Frame::starts_segment);
+                      replacement != nullptr ? replacement->flags : Frame::returns_to_cpp);
   if (uses_reserved_stack()) pass_reserved_stack_to_interpreter(thread, older);
   if (site.kind == SiteKind::call && !throws) top = finish_call(thread.stack.top_frame, top, result);
   if (replacement != nullptr) replacement->top = std::exchange(top, nullptr);

@@ -68,11 +68,11 @@ SlowPathOutcome run_slow_path(JavaThread& thread, RuntimeFunction function) noex
                       thread.exceptions.asynchronous != nullptr};
 }
 
-void show_objects_to_marker(CompiledMethod* code) noexcept {
+void scan_code_objects(CompiledMethod* code) noexcept {
   const uint32_t marking_number = class_groups.marking_number();
-  // Pairs with itself. Relaxed: a thread that is still showing them holds up the stop that ends the marking.
-  if (code->shown_in_marking.load(std::memory_order_relaxed) == marking_number) return;
-  code->shown_in_marking.store(marking_number, std::memory_order_relaxed);
+  // Pairs with itself. Relaxed: a thread that is still scanning them holds up the stop that ends the marking.
+  if (code->scanned_in_marking.load(std::memory_order_relaxed) == marking_number) return;
+  code->scanned_in_marking.store(marking_number, std::memory_order_relaxed);
   for (Object* object : code->objects) remember_for_marking(object);
 }
 

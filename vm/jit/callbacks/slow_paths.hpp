@@ -26,7 +26,7 @@ SlowPathOutcome run_slow_path(JavaThread& thread, RuntimeFunction function) noex
 // These reach no safepoint.
 
 // The code's weak slots may hold objects that the marker would otherwise miss.
-void show_objects_to_marker(CompiledMethod* code) noexcept;
+void scan_code_objects(CompiledMethod* code) noexcept;
 bool is_subtype(const Class* candidate, const Class* wanted) noexcept;
 
 }  // namespace fermata::vm::jit

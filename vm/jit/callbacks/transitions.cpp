@@ -1,5 +1,6 @@
 #include "jit/callbacks/transitions.hpp"
 
+#include "frames/compiler.hpp"
 #include "interpreter/interpreter.hpp"
 #include "interpreter/slow_paths.hpp"
 #include "jit/callbacks/deoptimization.hpp"

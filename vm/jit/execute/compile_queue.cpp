@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "frames/compiler.hpp"
 #include "frames/compiler_counts.hpp"
 #include "jit/execute/listing.hpp"
 #include "options/options.hpp"

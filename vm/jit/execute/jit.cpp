@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "frames/compiler.hpp"
 #include "interpreter/interpreter.hpp"
 #include "jit/callbacks/transitions.hpp"
 #include "jit/execute/compile_queue.hpp"
@@ -136,7 +137,7 @@ class Jit final : public Compiler {
 
   Slot* replace_frame(JavaThread& thread, CompiledMethod& code, Slot& result) override {
     const Frame frame = *thread.stack.top_frame;
-    Replacement replacement{frame.flags & Frame::starts_segment};
+    Replacement replacement{frame.flags & Frame::returns_to_cpp};
     const std::span locks = locks_of_top_frame(thread);
     // The code's one argument is the address of the locals and locks, which follow it.
     Slot* const values = frame.locals + segment_slots + 1;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "frames/compiler.hpp"
 #include "frames/frame_walk.hpp"
 #include "interpreter/interpreter.hpp"
 #include "jit/execute/listing.hpp"

@@ -43,7 +43,7 @@ class Lowering {
       block_ = block;
       originals.assign(block->nodes.begin(), block->nodes.end());
       block->nodes.clear();
-      if (needs_entry_barrier) show_objects_on_entry(code_with_weak_slots);
+      if (needs_entry_barrier) scan_objects_on_entry(code_with_weak_slots);
       for (Node* node : originals) lower_node(node);
     }
   }
@@ -173,8 +173,8 @@ class Lowering {
 
   // The code holds its objects weakly, and running it may store one where the marker has already looked. This
   // precedes the parameters, which is safe because it needs no register that they arrive in.
-  void show_objects_on_entry(const CompiledMethod* code) {
-    call_while_marking(show_objects_to_marker, [&] { return pointer(code); });
+  void scan_objects_on_entry(const CompiledMethod* code) {
+    call_while_marking(scan_code_objects, [&] { return pointer(code); });
   }
 
   void remember_overwritten(const Node& store) {

@@ -1,7 +1,7 @@
 // java.lang.invoke.MethodHandleNatives: resolving MemberNames and changing call sites.
 #include <fmt/core.h>
 
-#include "frames/compiled_code.hpp"
+#include "frames/compiler.hpp"
 #include "natives/builtin.hpp"
 #include "natives/reflection.hpp"
 #include "objects/core_classes.hpp"

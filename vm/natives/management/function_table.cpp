@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "collector/generational_collector.hpp"
-#include "frames/compiled_code.hpp"
+#include "frames/compiler.hpp"
 #include "logging/log_setup.hpp"
 #include "natives/management/pools.hpp"
 #include "runtime/allocation/strings.hpp"

@@ -17,7 +17,7 @@
 #include "runtime/invoke/calls.hpp"
 #include "runtime/loading/class_loading.hpp"
 #include "support/clocks.hpp"
-#include "support/metaspace.hpp"
+#include "support/metaspace_charge.hpp"
 
 namespace fermata::vm::management {
 namespace {

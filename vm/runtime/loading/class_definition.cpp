@@ -5,7 +5,7 @@
 #include <ranges>
 
 #include "classfile/descriptor.hpp"
-#include "frames/compiled_code.hpp"
+#include "frames/compiler.hpp"
 #include "logging/log.hpp"
 #include "objects/core_classes.hpp"
 #include "objects/layout.hpp"

@@ -7,7 +7,7 @@
 #include <algorithm>
 #include <condition_variable>
 
-#include "frames/compiled_code.hpp"
+#include "frames/compiler.hpp"
 #include "logging/log.hpp"
 #include "objects/class_history.hpp"
 #include "options/options.hpp"

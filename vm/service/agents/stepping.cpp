@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <map>
 
-#include "frames/compiled_code.hpp"
+#include "frames/compiler.hpp"
 #include "frames/frame_walk.hpp"
 #include "interpreter/translator.hpp"
 #include "objects/pool.hpp"

@@ -172,7 +172,8 @@ void write_crash_details(CrashWriter& out, const Crash& crash) {
   });
   section("Last safepoints", [&] { write_stops(out); });
   section("Threads", [&] {
-    for (const JavaThread* thread : listed_threads()) out.attempt([&] { write_thread(out, *thread); });
+    for (const JavaThread* thread : listed_threads_for_crash_report())
+      out.attempt([&] { write_thread(out, *thread); });
   });
   section("Options", [&] {
     for (const std::string& option : options.arguments) out.print("  {}\n", option);

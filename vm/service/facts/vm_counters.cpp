@@ -5,7 +5,7 @@
 #include <cstring>
 
 #include "collector/generational_collector.hpp"
-#include "frames/compiled_code.hpp"
+#include "frames/compiler.hpp"
 #include "frames/compiler_counts.hpp"
 #include "options/options.hpp"
 #include "platform/counters.hpp"

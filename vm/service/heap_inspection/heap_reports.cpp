@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <fermata/fermata.hpp>
 #include <unordered_map>
 
 #include "collector/generational_collector.hpp"
@@ -143,15 +144,12 @@ std::string dump_heap_and_report(JavaThread& thread, const DumpRequest& request)
 }
 
 void dump_heap_after_exhaustion(JavaThread& thread, std::string_view message) {
-  static constinit Mutex<LockRank::first_heap_dump> lock;
+  static constinit fermata_mutex lock{};  // The library's kind, because it is held across the dump's stop.
   static constinit bool has_dumped = false;
   if (!flag_value<bool>("HeapDumpOnOutOfMemoryError")) return;
   // A thread that went on could end the process while the dump is incomplete.
-  std::unique_lock held(lock, std::defer_lock);
-  {
-    const BlockedScope blocked(thread);
-    held.lock();
-  }
+  note_possible_safepoint();
+  const LockScope held(lock, thread.carrier.mutator);
   if (std::exchange(has_dumped, true)) return;
   print_blocked(thread, fmt::format("java.lang.OutOfMemoryError: {}\n", message));
   dump_as_flags_say(thread, true);
