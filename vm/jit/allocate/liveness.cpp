@@ -36,10 +36,12 @@ Liveness::Liveness(const Graph& graph) {
 }
 
 void Liveness::number_values(const Graph& graph) {
+  values.reserve(graph.nodes.size());
+  blocks.reserve(graph.blocks.size());
   uint32_t position = 0;
   const auto define = [&](Node* node, uint32_t first) {
     node->id = values.size();
-    values.push_back({node, first, position, {}});
+    values.push_back({node, first, position, std::pmr::vector<Use>(&arena_)});
   };
   for (const Block* block : graph.blocks) {
     // A phi is written at the end of each predecessor.
@@ -144,7 +146,7 @@ uint64_t Liveness::weight_in(const Loop& loop, const Node* value) const {
 uint64_t Liveness::distance_to_use(const Node* value, uint32_t position, const Loop* loop) const {
   // More than any distance in positions, so that a use within the loop always counts as nearer.
   constexpr uint64_t per_loop_left = uint64_t{1} << 32;
-  const std::vector<Use>& uses = values[value->id].uses;
+  const std::pmr::vector<Use>& uses = values[value->id].uses;
   const auto next = std::ranges::lower_bound(uses, position, {}, &Use::position);
   uint64_t distance = 0;
   for (; loop != nullptr; loop = loop->parent, distance += per_loop_left) {

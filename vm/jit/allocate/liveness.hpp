@@ -12,6 +12,8 @@ inline bool is_value(const Node* node) {
 }
 
 class Liveness {
+  std::pmr::monotonic_buffer_resource arena_;  // For the many short lists of uses.
+
  public:
   // Gives the values new ids, which are dense.
   explicit Liveness(const Graph& graph);
@@ -21,8 +23,8 @@ class Liveness {
   };
   struct Value {
     Node* node;
-    uint32_t first, last;   // The value is dead outside these positions.
-    std::vector<Use> uses;  // In order, and without those by states, which need no register.
+    uint32_t first, last;        // The value is dead outside these positions.
+    std::pmr::vector<Use> uses;  // In order, and without those by states, which need no register.
   };
   struct Extent {
     uint32_t first, last;

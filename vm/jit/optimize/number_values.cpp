@@ -189,7 +189,8 @@ class ValueNumbering {
 
   Graph& graph_;
   Block* block_ = nullptr;
-  std::unordered_multimap<Key, Known, HashKey> known_;
+  std::pmr::monotonic_buffer_resource arena_;  // No entry is ever removed.
+  std::pmr::unordered_multimap<Key, Known, HashKey> known_{&arena_};
   Versions versions_{};
   std::vector<Versions> versions_at_end_;
   uint32_t last_version_ = 0;

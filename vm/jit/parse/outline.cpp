@@ -13,6 +13,7 @@ namespace fermata::vm::jit {
 Outline::Outline(const Method& method, uint32_t entry)
     : code_(*method.code), handlers_(code_), words_(method.max_locals / 64 + 1) {
   std::vector<uint32_t> instructions;
+  instructions.reserve(code_.bytecode.size());
   for (uint32_t bci = 0; bci < code_.bytecode.size(); bci += instruction_length(code_.bytecode, bci))
     instructions.push_back(bci);
   find_liveness(instructions);

@@ -203,8 +203,9 @@ void Parser::go_to(uint32_t bci) {
   if (block_ == nullptr) return;
   const int32_t index = outline_->block_at(bci);
   if (index == Outline::no_block) return trap(SiteKind::outer_loop);
-  Path path{std::exchange(block_, nullptr), values_};
-  path.values.operands.resize(depth_);
+  const std::span operands(values_.operands.data(), depth_);
+  Path path{std::exchange(block_, nullptr),
+            {values_.locals, {operands.begin(), operands.end()}, values_.locks}};
   for (uint32_t local = 0; local < method_->max_locals; ++local) {
     if (!outline_->is_live(bci, local)) path.values.locals[local] = nullptr;
   }

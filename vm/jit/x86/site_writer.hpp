@@ -24,8 +24,9 @@ class SiteWriter {
   const Allocation& allocation_;
   std::vector<Location> objects_;         // In the order of HeapView::objects.
   std::vector<Register> register_by_id_;  // Only while a site is being written.
-  std::unordered_map<const FrameState*, int32_t> scopes_;
-  std::unordered_map<uint64_t, uint16_t> numbers_;
+  std::pmr::monotonic_buffer_resource arena_;
+  std::pmr::unordered_map<const FrameState*, int32_t> scopes_{&arena_};
+  std::pmr::unordered_map<uint64_t, uint16_t> numbers_{&arena_};
 };
 
 // As a Slot holds the constant, which is no object.
