@@ -54,12 +54,15 @@ class HeapSlot {
 
   template <std::memory_order order = std::memory_order_relaxed>
   [[gnu::always_inline]] Object* load_without_barrier() const {
-    return decode_reference(__atomic_load_n(&encoded_, static_cast<int>(order)));
+    EncodedReference found{};
+    __atomic_load(&encoded_, &found, static_cast<int>(order));
+    return decode_reference(found);
   }
 
   template <std::memory_order order = std::memory_order_relaxed>
   [[gnu::always_inline]] void store_without_barrier(Object* value) {
-    __atomic_store_n(&encoded_, encode_reference(value), static_cast<int>(order));
+    EncodedReference wanted = encode_reference(value);
+    __atomic_store(&encoded_, &wanted, static_cast<int>(order));
   }
 
   // These two are not atomic, which leaves the compiler free. No other thread may be writing the slot.
@@ -68,9 +71,8 @@ class HeapSlot {
 
   // Sequentially consistent. Returns the value that it found.
   Object* compare_and_exchange_without_barrier(Object* expected, Object* value) {
-    EncodedReference found = encode_reference(expected);
-    __atomic_compare_exchange_n(&encoded_, &found, encode_reference(value), false, __ATOMIC_SEQ_CST,
-                                __ATOMIC_SEQ_CST);
+    EncodedReference found = encode_reference(expected), wanted = encode_reference(value);
+    __atomic_compare_exchange(&encoded_, &found, &wanted, false, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST);
     return decode_reference(found);
   }
 

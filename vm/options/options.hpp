@@ -96,7 +96,7 @@ struct Options {
   bool safepoint_a_lot = false;
   bool verify_heap = false;
   bool scramble_references = debug_build;  // See objects/heap_slot.hpp.
-  size_t collect_every = 0;          // Collects at every n-th allocation; 0 is off.
+  size_t collect_every = 0;                // Collects at every n-th allocation; 0 is off.
 
   // Null if it is not set.
   const std::string* property(std::string_view name) const;

@@ -29,6 +29,15 @@ void run_commands(std::string_view message) {
   }
 }
 
+// A thread that threw its error meanwhile could print it, or end the process with another status. But if
+// there are commands it must go on, because one of them may be a tool that waits for this thread's answer.
+void await_exit_if_imminent(JavaThread& thread) {
+  if (!options.crash_on_out_of_memory && !options.exit_on_out_of_memory) return;
+  if (!options.out_of_memory_commands.empty()) return;
+  const BlockedScope blocked(thread);
+  for (;;) pause();
+}
+
 }  // namespace
 
 void report_exhaustion(JavaThread& thread, std::string_view message, void (*clean_up)()) {
@@ -36,7 +45,7 @@ void report_exhaustion(JavaThread& thread, std::string_view message, void (*clea
   jvmti::report_exhausted_memory(thread, message);
   // The rest is for the first thread only, so that no other ends the process while the commands run.
   static std::atomic<bool> has_reported{false};  // Pairs with itself in other threads that run out.
-  if (has_reported.exchange(true)) return;
+  if (has_reported.exchange(true)) return await_exit_if_imminent(thread);
   const BlockedScope blocked(thread);
   run_commands(message);
   if (options.crash_on_out_of_memory) {
