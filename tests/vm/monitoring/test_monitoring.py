@@ -6,7 +6,7 @@ import resource
 import signal
 import subprocess
 
-from harness import BUILD, FERMATA, HANG_SECONDS, HOTSPOT, ToolTest, await_condition, tool
+from harness import BUILD, FERMATA, HANG_SECONDS, HOTSPOT, ToolTest, await_condition, needs_compiler, tool
 from test_stock_tools import jstat
 
 HPROF_START = b"JAVA PROFILE 1.0.2\0"
@@ -176,6 +176,7 @@ class Tools(ToolTest):
         self.assertIn("Target$Marker", process.read_until("Total"))
         process.read_until("   Locked ownable synchronizers")
 
+    @needs_compiler
     def test_jstat(self) -> None:
         process = self.start("-XX:+ExplicitGCInvokesConcurrent", "-XX:MaxMetaspaceSize=64m", "-Xbatch")
         process.ask("collect 2")

@@ -19,6 +19,7 @@ FERMATA = [str(BUILD / "bin/fermata-java"), "-Dvm=Fermata",
 HOTSPOT = [str(JDK / "bin/java"), "-Dvm=OpenJDK", "-XX:+UseSerialGC"]
 QUICK_TOOL = ["-J-XX:+UseSerialGC", "-J-XX:TieredStopAtLevel=1"]
 HANG_SECONDS = 200
+needs_compiler = unittest.skipIf("-Xint" in FERMATA, "it is about compiled code")
 
 
 def tool(name: str, *arguments: object, succeeds: bool = True) -> str:

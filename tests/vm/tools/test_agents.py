@@ -1,6 +1,6 @@
 """Java agents and native agents. HotSpot is the oracle wherever it can be."""
 
-from harness import HOTSPOT, NATIVE_AGENT, ToolTest
+from harness import HOTSPOT, NATIVE_AGENT, ToolTest, needs_compiler
 
 ASM = "--add-exports=java.base/jdk.internal.org.objectweb.asm=ALL-UNNAMED"
 
@@ -21,11 +21,13 @@ class Agents(ToolTest):
         self.assertEqual(self.run_java(f"-javaagent:{self.java_agent()}", "-Xmn1m", ASM, "RedefinitionStorm"),
                          "consistent\n")
 
+    @needs_compiler
     def test_discarded_code_is_reused_before_the_cache_is_full(self) -> None:
         output = self.run_java(f"-javaagent:{self.java_agent()}", "-Xbatch", "-XX:ReservedCodeCacheSize=8m",
                                "-Xlog:safepoint", ASM, "RedefinitionStorm")
         self.assertGreater(output.count('"RecycleCode"'), 3)
 
+    @needs_compiler
     def test_attached_agent_changes_an_inlined_method(self) -> None:
         process = self.start("-Xbatch", "-XX:+PrintCompilation", main="HotLoop")
         compiled = process.ask("until compiled")
