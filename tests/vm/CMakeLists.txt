@@ -85,6 +85,11 @@ foreach(topic options refusals logs launcher containers)
   add_vm_test(launcher.${topic} debug
               ${here}/launcher/check ${topic} ${PROJECT_BINARY_DIR} ${classes}/launcher ${FERMATA_JDK})
 endforeach()
+# Only without assertions, because the debug build accepts these flags.
+if(NOT CMAKE_BUILD_TYPE STREQUAL Debug)
+  add_vm_test(launcher.release_refusals ""
+              ${here}/launcher/check release_refusals ${PROJECT_BINARY_DIR} ${classes}/launcher ${FERMATA_JDK})
+endif()
 
 compile_java(compiler compiler)
 foreach(topic graphs flags events)
