@@ -60,7 +60,7 @@ class GraphTest::Reader {
  public:
   explicit Reader(GraphTest& test) : test_(test), graph_(*test.graph_), block_(graph_.blocks[0]) {}
 
-  void read_line(std::string line) {
+  void read_line(const std::string& line) {
     const size_t bracket = line.find('[');
     FrameState* state = bracket != std::string::npos
                             ? state_of(line.substr(bracket + 1, line.find(']') - bracket - 1))
