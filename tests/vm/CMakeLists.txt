@@ -129,7 +129,7 @@ compile_java(embedding embedding)
 add_vm_test(embedding debug ${here}/embedding/check ${PROJECT_BINARY_DIR} ${FERMATA_JDK} ${classes}/embedding)
 
 compile_java(workloads ${PROJECT_SOURCE_DIR}/workloads)
-foreach(workload kernels pauses churn)
+foreach(workload kernels pauses churn service)
   add_vm_test(workloads.${workload} "" ${here}/check-workload ${workload} ${PROJECT_BINARY_DIR} ${FERMATA_JDK}
               ${classes}/workloads)
 endforeach()

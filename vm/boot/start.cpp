@@ -111,6 +111,16 @@ void boot_class_library(JavaThread& thread) {
       fmt::format("Error occurred during initialization of VM\n{}", describe_throwable(failure))};
 }
 
+// Off the process's first thread, glibc makes a system call for each page by which malloc grows, and loading
+// the first classes would make 1,400. It never makes that call twice for a page, so growing once in large
+// steps spares them.
+void stretch_malloc_arena() {
+  constexpr size_t below_mmap_threshold = 120 * kib, total = 10 * mib;
+  std::array<void* volatile, total / below_mmap_threshold> blocks{};
+  for (void* volatile& block : blocks) block = std::malloc(below_mmap_threshold);
+  for (void* block : blocks) std::free(block);
+}
+
 }  // namespace
 
 JavaThread& start_vm() {
@@ -127,6 +137,7 @@ JavaThread& start_vm() {
   guard_main_stack();
   reserve_class_space();
   create_java_heap();
+  stretch_malloc_arena();
   create_safepoint_domain();
   install_signal_handlers();
   jit::start_compiler();

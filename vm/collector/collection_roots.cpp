@@ -26,16 +26,14 @@ void RuntimeRoots::visit_thread(size_t index, RootVisitor visit) {
   visit_stack_roots(thread.stack, visit);
 }
 
-void RuntimeRoots::visit_young_of_thread(size_t index, FunctionRef<bool(Object**)> visit) {
+void RuntimeRoots::visit_young_of_thread(size_t index, RootVisitor visit) {
   JavaThread& thread = *listed_threads()[index];
-  // Handshakes change these roots while the thread waits.
-  visit_thread_roots(thread, [&](Object** root) { visit(root); });
+  visit_thread_roots(thread, visit);  // Handshakes change these while the thread waits.
   // This load and the exchange pair with the thread's stores in its transitions.
   if (thread.stack.state.load(std::memory_order_relaxed) == StackState::still_and_old) return;
-  bool has_young = false;
-  visit_stack_roots(thread.stack, [&](Object** root) { has_young |= visit(root); });
-  if (StackState still = StackState::still; !has_young)
-    thread.stack.state.compare_exchange_strong(still, StackState::still_and_old, std::memory_order_relaxed);
+  visit_stack_variables(thread.stack, visit);
+  StackState still = StackState::still;
+  thread.stack.state.compare_exchange_strong(still, StackState::still_and_old, std::memory_order_relaxed);
 }
 
 void RuntimeRoots::visit_kept_while_young(RootVisitor visit) {

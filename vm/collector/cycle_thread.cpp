@@ -29,9 +29,9 @@ class CycleThread::Cycle {
     show_stacks();
     log_phase("Concurrent Scan Roots", start);
     pass(CycleBreakpoint::before_marking);
-    while (java_barrier.is_marking()) {
+    for (bool is_first = true; java_barrier.is_marking(); is_first = false) {
       start = monotonic_nanoseconds();
-      in_background([] { java_heap->mark(); });
+      in_background([&] { mark(is_first); });
       if (!java_barrier.is_marking()) break;
       log_phase("Concurrent Mark", start);
       pass(CycleBreakpoint::before_remark);
@@ -57,26 +57,41 @@ class CycleThread::Cycle {
     log(fmt::format("{} {:.3f}ms", name, static_cast<double>(end - start) / 1e6));
   }
 
+  // The stop has a young collection first, so that the marker never meets a young object.
   void begin_marking(const char* cause) {
     int64_t start = 0, end = 0;
+    std::string young_line;
     stop_the_world(collector_, "InitialMark", [&] {
+      young_line = owner_.pauses_.collect_during_stop(CollectionKind::tenuring, "Initial Mark", roots_);
       start = monotonic_nanoseconds();
       number_ = owner_.pauses_.next_collection_number();
       thread_ids_.reserve(listed_threads().size());
-      for (JavaThread* thread : listed_threads()) {
-        thread->carrier.allocation_buffer.retire();
-        thread_ids_.push_back(thread->carrier.mutator_id);
-      }
+      for (const JavaThread* thread : listed_threads()) thread_ids_.push_back(thread->carrier.mutator_id);
       java_heap->begin_marking(roots_);
+      owner_.pauses_.set_soft_clock();
       end = monotonic_nanoseconds();
     });
     paused_nanoseconds_ += end - start;
+    owner_.pauses_.report_clearing(collector_, roots_, false);
+    if (!young_line.empty()) in_background([&] { write_log(LogTopic::gc, young_line); });
     log_phase(fmt::format("Pause Initial Mark ({})", cause), start, end);
   }
 
-  // The young generation comes first, because the next young collection would have to finish it.
+  // The other markers end when the work does. If the system has no more threads, this one does it all.
+  static void mark(bool with_others) {
+    constexpr size_t processors_per_marker = 4;
+    const size_t markers = options.marking_threads != 0
+                               ? options.marking_threads
+                               : java_heap->settings().processors / processors_per_marker;
+    const auto run_marker = [] {
+      name_current_thread("GC Marker");
+      java_heap->mark();
+    };
+    for (size_t count = 1; with_others && count < markers && start_internal_thread(run_marker);) ++count;
+    java_heap->mark();
+  }
+
   void show_stacks() {
-    in_background([] { java_heap->scan_young_roots(); });
     for (const fermata_thread_id id : thread_ids_) {
       for (bool is_shown = false; java_barrier.is_marking() && !is_shown; collector_.poll()) {
         is_shown = true;
@@ -135,14 +150,23 @@ void CycleThread::pass_breakpoint(JavaThread& collector, CycleBreakpoint place) 
 void CycleThread::run_cycle(JavaThread& collector, const char* cause) {
   ++cycles_begun_;
   // Taken after the count, so that a request that this cycle takes waits for no later one in vain.
-  if (const char* requested = requested_cause_.exchange(nullptr)) {
-    cause = requested;
-    if (wanted_breakpoint_ == 0) pauses_.collect(collector, CollectionKind::tenuring, cause);
-  }
+  if (const char* requested = requested_cause_.exchange(nullptr)) cause = requested;
   Cycle(*this, collector).run(cause);
   const BlockedScope blocked(collector);
   ++cycles_ended_;
   futex_wake(cycles_ended_);
+  java_heap->release_free_memory(false);
+}
+
+// Returns whether the program is at rest too: the old generation has all but ceased to grow for that long.
+bool CycleThread::rest(JavaThread& collector, int64_t deadline) {
+  const size_t before = java_heap->statistics().old.used;
+  {
+    const BlockedScope blocked(collector);
+    java_heap->touch_pages_ahead();
+    news_.await(deadline);
+  }
+  return monotonic_nanoseconds() >= deadline && java_heap->statistics().old.used < before + mib;
 }
 
 void CycleThread::run() {
@@ -152,21 +176,22 @@ void CycleThread::run() {
     is_started_ = false;
     return futex_wake(cycles_ended_);
   }
-  // Only right after a young collection, which leaves the marker few young objects to scan. That also keeps a
-  // heap that stays above the threshold from being marked without end.
+  constexpr int64_t nanoseconds_of_rest = 1'000'000'000;
+  bool is_at_rest = false;
+  // A heap that stays above the threshold is marked again only after a young collection.
   for (int64_t young_count_seen = -1;;) {
     const int64_t start = monotonic_nanoseconds();
-    const int64_t young_count = java_heap->statistics().young.count;
-    if (options.mark_a_lot || requested_cause_ != nullptr ||
-        (young_count != young_count_seen && java_heap->is_cycle_due())) {
-      run_cycle(*collector, options.mark_a_lot ? "Stress" : "Occupancy");
-      young_count_seen = java_heap->statistics().young.count;
-      if (requested_cause_ != nullptr) continue;
+    const bool is_due = java_heap->statistics().young.count != young_count_seen && java_heap->is_cycle_due();
+    if (options.mark_a_lot || requested_cause_ != nullptr || is_due ||
+        (is_at_rest && java_heap->has_grown_since_cycle())) {
+      young_count_seen = java_heap->statistics().young.count + 1;  // With the cycle's own.
+      run_cycle(*collector, options.mark_a_lot ? "Stress" : is_due ? "Occupancy" : "Idle");
+      is_at_rest = false;
+      if (!options.mark_a_lot || requested_cause_ != nullptr) continue;
     }
-    const BlockedScope blocked(*collector);
-    java_heap->touch_promotion_pages();
     // Even under stress the program gets some time between the stops of two cycles.
-    news_.await(options.mark_a_lot ? deadline_after(1, (monotonic_nanoseconds() - start) / 2) : no_deadline);
+    const int64_t time = options.mark_a_lot ? (monotonic_nanoseconds() - start) / 2 : nanoseconds_of_rest;
+    is_at_rest = rest(*collector, deadline_after(1, time));
   }
 }
 
@@ -180,8 +205,7 @@ void CycleThread::wake(JavaThread& thread) {
 }
 
 void CycleThread::wake_if_needed(JavaThread& thread) {
-  if (options.mark_a_lot || java_heap->is_promotion_near_untouched_pages() || java_heap->is_cycle_due())
-    wake(thread);
+  if (options.mark_a_lot || java_heap->wants_pages_ahead() || java_heap->is_cycle_due()) wake(thread);
 }
 
 uint32_t CycleThread::request_cycle(JavaThread& thread, const char* cause) {
@@ -191,30 +215,27 @@ uint32_t CycleThread::request_cycle(JavaThread& thread, const char* cause) {
   return number;
 }
 
+void CycleThread::await_cycle_until(uint32_t number, int64_t deadline) {
+  const uint32_t ended = cycles_ended_;
+  if (!is_over(number)) futex_wait(cycles_ended_, ended, deadline);
+}
+
 void CycleThread::await_cycle(JavaThread& thread, uint32_t number) {
   const BlockedScope blocked(thread);
   // The time limit is for a collector that has failed to start between the two loads.
-  for (uint32_t ended = 0; static_cast<int32_t>(number - (ended = cycles_ended_)) > 0 && is_started_;)
-    futex_wait(cycles_ended_, ended, deadline_after(1, 1'000'000'000));
+  while (!is_over(number)) await_cycle_until(number, deadline_after(1, 1'000'000'000));
 }
 
 void CycleThread::run_cycle_to(JavaThread& thread, CycleBreakpoint place) {
   const auto number = static_cast<uint32_t>(place);
-  if (place == CycleBreakpoint::after_initial_mark) await_cycle_in_progress(thread);
+  if (place == CycleBreakpoint::after_initial_mark) await_cycle(thread, latest_cycle());
   wanted_breakpoint_ = number;
   futex_wake(wanted_breakpoint_);
-  if (place == CycleBreakpoint::end) return void(await_cycle_in_progress(thread));
+  if (place == CycleBreakpoint::end) return await_cycle(thread, latest_cycle());
   if (place == CycleBreakpoint::after_initial_mark) request_cycle(thread, "Breakpoint");
   const BlockedScope blocked(thread);
   for (uint32_t reached = 0; (reached = reached_breakpoint_) != number;)
     futex_wait(reached_breakpoint_, reached);
-}
-
-bool CycleThread::await_cycle_in_progress(JavaThread& thread) {
-  const uint32_t number = cycles_begun_;
-  if (number == cycles_ended_) return false;
-  await_cycle(thread, number);
-  return true;
 }
 
 }  // namespace fermata::vm

@@ -23,15 +23,20 @@ class CycleThread {
   // faults.
   void wake_if_needed(JavaThread& thread);
 
-  // Has a new cycle begin, with an empty young generation so that it finds all garbage. `cause` is a literal.
-  // Returns the number to await.
+  // Has a new cycle begin. `cause` is a literal. Returns the number to await.
   uint32_t request_cycle(JavaThread& thread, const char* cause);
+  // The number of the cycle in progress, or else of the last.
+  uint32_t latest_cycle() const { return cycles_begun_; }
+  // Also true if the system has no thread to run it. For any state.
+  bool is_over(uint32_t number) const {
+    return static_cast<int32_t>(number - cycles_ended_) <= 0 || !is_started_;
+  }
+  bool has_thread() const { return is_started_; }
   void await_cycle(JavaThread& thread, uint32_t number);
-  // False if there was none.
-  bool await_cycle_in_progress(JavaThread& thread);
+  // In the blocked state. It may return early.
+  void await_cycle_until(uint32_t number, int64_t deadline);
 
-  // Returns once the collector is waiting there. The first begins a cycle, with the young generation as it
-  // is.
+  // Returns once the collector is waiting there. The first begins a cycle.
   void run_cycle_to(JavaThread& thread, CycleBreakpoint place);
 
  private:
@@ -39,6 +44,7 @@ class CycleThread {
 
   void wake(JavaThread& thread);
   void run();
+  bool rest(JavaThread& collector, int64_t deadline);
   void run_cycle(JavaThread& collector, const char* cause);
   void pass_breakpoint(JavaThread& collector, CycleBreakpoint place);
 

@@ -19,6 +19,7 @@ class GenerationalCollector final : public Collector {
                               FunctionRef<void(std::span<const Handle>)> operation);
 
   Allocation collect_and_allocate(JavaThread& thread, size_t size, bool pinned) override;
+  void assist(JavaThread& thread, size_t size) override;
   void collect_for_stress(JavaThread& thread) override;
   void note_new_class(JavaThread& thread) override;
   size_t unload_classes(JavaThread& thread, MetadataSpace space, bool is_last_resort) override;
@@ -26,9 +27,17 @@ class GenerationalCollector final : public Collector {
   MemoryPools& pools() { return parties_.pools; }
   CollectionHistory& history() { return parties_.history; }
   PendingReferences& pending_references() { return parties_.pending_references; }
+  AllocationWaits& waits() { return parties_.waits; }
   CycleThread& cycle_thread() { return cycle_thread_; }
 
  private:
+  // What a thread tries when the heap has no room, in order.
+  enum class Remedy : uint8_t { young, cycle_in_progress, new_cycle, full, last_resort };
+
+  void apply(JavaThread& thread, Remedy remedy, size_t size);
+  void help_until_there_is_room(JavaThread& thread, uint32_t cycle, size_t size);
+  void help_cycle(uint32_t cycle, int64_t nanoseconds);
+
   CollectionParties parties_;
   Pauses pauses_{parties_};
   CycleThread cycle_thread_{parties_, pauses_};

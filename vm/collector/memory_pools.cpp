@@ -20,7 +20,7 @@ SpaceUsage usage_of(const std::atomic<size_t>& count, size_t limit) {
 PoolUsages MemoryPools::measure_and_raise_peaks() {
   const HeapStatistics heap = java_heap->statistics();
   const PoolUsages usages{heap.eden,
-                          heap.survivor,
+                          {},  // What survives a young collection is old at once.
                           heap.old,
                           usage_of(metaspace_bytes, options.max_metaspace_size),
                           usage_of(class_space_bytes, options.max_class_space_size),

@@ -3,7 +3,9 @@
 #include <fmt/core.h>
 
 #include "logging/log.hpp"
+#include "objects/core_classes.hpp"
 #include "references/java_heap.hpp"
+#include "runtime/classes/loaders.hpp"
 #include "runtime/monitors/monitors.hpp"
 #include "runtime/redefinition/redefinition.hpp"
 #include "safepoints/safepoints.hpp"
@@ -25,8 +27,10 @@ int64_t pause_between(const HeapStatistics& before, const HeapStatistics& after)
 
 std::string describe_collection(int64_t number, const char* cause, const HeapStatistics& before,
                                 const HeapStatistics& after) {
-  return fmt::format("GC({}) Pause {} ({}) {}M->{}M({}M) {:.3f}ms", number,
-                     after.full.count != before.full.count ? "Full" : "Young", cause, before.used() / mib,
+  const char* const name = after.full.count != before.full.count               ? "Full"
+                           : after.tenured_in_place != before.tenured_in_place ? "Young (In Place)"
+                                                                               : "Young";
+  return fmt::format("GC({}) Pause {} ({}) {}M->{}M({}M) {:.3f}ms", number, name, cause, before.used() / mib,
                      after.used() / mib, after.committed() / mib,
                      static_cast<double>(pause_between(before, after)) / 1e6);
 }
@@ -48,35 +52,49 @@ void Pauses::report_clearing(JavaThread& thread, RuntimeRoots& roots, bool has_m
     write_log(LogTopic::class_unload, "unloading class " + name);
 }
 
-std::optional<CollectionKind> Pauses::collect(JavaThread& thread, CollectionKind kind, const char* cause) {
+void Pauses::set_soft_clock() {
+  assert_world_is_stopped();
+  if (soft_clock_ == nullptr) {
+    Class* const klass = find_loaded_class(core.boot_loader, "java/lang/ref/SoftReference");
+    if (klass == nullptr) return;
+    soft_clock_ = klass->mirror_object->address<int64_t>(klass->find_field("clock", "J")->offset);
+  }
+  *soft_clock_ = java_heap->soft_clock();
+}
+
+std::string Pauses::collect_during_stop(CollectionKind kind, const char* cause, RuntimeRoots& roots) {
+  const HeapStatistics before = java_heap->statistics();
+  for_each_thread([](JavaThread& each) { each.carrier.allocation_buffer.retire(); });
+  deflate_idle_monitors();
+  if (kind >= CollectionKind::full) free_unused_definitions();
+  const PoolUsages usages = parties_.pools.measure();
+  java_heap->collect(kind, roots);
+  set_soft_clock();
+  const HeapStatistics after = java_heap->statistics();
+  parties_.history.record(kind >= CollectionKind::full ? Collected::everything : Collected::young, cause,
+                          pause_between(before, after), usages);
+  const int64_t number = next_collection_number();
+  return is_logged(LogTopic::gc) ? describe_collection(number, cause, before, after) : std::string();
+}
+
+bool Pauses::collect(JavaThread& thread, CollectionKind kind, const char* cause) {
   const HeapStatistics seen = java_heap->statistics();
   RuntimeRoots roots(parties_.helpers);
-  std::string log_line;
-  bool has_collected = false;
+  std::optional<std::string> log_line;
   if (kind >= CollectionKind::full) events.full_collection(thread, false);
   stop_the_world(thread, kind < CollectionKind::full ? "GenCollectForAllocation" : "GenCollectFull", [&] {
-    const HeapStatistics before = java_heap->statistics();
-    if (is_done_already(kind, seen, before)) return;
-    has_collected = true;
-    for_each_thread([](JavaThread& each) { each.carrier.allocation_buffer.retire(); });
-    deflate_idle_monitors();
-    if (kind >= CollectionKind::full) free_unused_definitions();
-    const PoolUsages usages = parties_.pools.measure();
-    kind = java_heap->collect(kind, roots);
-    const HeapStatistics after = java_heap->statistics();
-    parties_.history.record(kind >= CollectionKind::full ? Collected::everything : Collected::young, cause,
-                            pause_between(before, after), usages);
-    const int64_t number = next_collection_number();
-    if (is_logged(LogTopic::gc)) log_line = describe_collection(number, cause, before, after);
+    if (!is_done_already(kind, seen, java_heap->statistics()))
+      log_line = collect_during_stop(kind, cause, roots);
   });
-  if (!has_collected) return std::nullopt;
+  if (!log_line) return false;
   report_clearing(thread, roots, kind >= CollectionKind::full);
-  if (!log_line.empty()) {
+  if (!log_line->empty() || kind >= CollectionKind::thorough) {
     const BlockedScope blocked(thread);
-    write_log(LogTopic::gc, log_line);
+    if (!log_line->empty()) write_log(LogTopic::gc, *log_line);
+    if (kind >= CollectionKind::thorough) java_heap->release_free_memory(true);
   }
   if (kind >= CollectionKind::full) events.full_collection(thread, true);
-  return kind;
+  return true;
 }
 
 }  // namespace fermata::vm

@@ -1,6 +1,7 @@
 // Young and full collections, each of which is one stop, and the bookkeeping that a cycle's stops share.
 #pragma once
 
+#include "collector/allocation_waits.hpp"
 #include "collector/collection_history.hpp"
 #include "collector/collection_roots.hpp"
 #include "collector/pending_references.hpp"
@@ -15,16 +16,20 @@ struct CollectionParties {
   CollectionHistory history{pools};
   PendingReferences pending_references;
   UnloadingPacer unloading_pacer;
+  AllocationWaits waits;
 };
 
 class Pauses {
  public:
   explicit Pauses(CollectionParties& parties) : parties_(parties) {}
 
-  // Returns what was done, which may be more. Does nothing if another thread does as much before this one has
-  // stopped the world. `cause` is a literal.
-  std::optional<CollectionKind> collect(JavaThread& thread, CollectionKind kind, const char* cause);
+  // False if another thread does as much before this one has stopped the world. `cause` is a literal.
+  bool collect(JavaThread& thread, CollectionKind kind, const char* cause);
+  // The part of that within the stop. Returns the line for the log, if there is a log.
+  std::string collect_during_stop(CollectionKind kind, const char* cause, RuntimeRoots& roots);
 
+  // During a stop: lets soft references tell the time of their uses from now on.
+  void set_soft_clock();
   // During a stop: the next number for the log's "GC(n)".
   int64_t next_collection_number();
   // After a stop that may have cleared references, and if `has_marked`, unloaded classes.
@@ -32,7 +37,9 @@ class Pauses {
 
  private:
   CollectionParties& parties_;
-  int64_t collections_begun_ = 0;  // Changes only during stops.
+  // These change only during stops.
+  int64_t collections_begun_ = 0;
+  int64_t* soft_clock_ = nullptr;  // The static field, once its class has been loaded.
 };
 
 }  // namespace fermata::vm

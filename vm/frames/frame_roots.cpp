@@ -67,8 +67,7 @@ const ReferenceMap& map_of(const Frame& frame) {
 // Running code keeps its objects. Their slots are shared by all threads, and are updated with the weak ones.
 void visit_code_roots(const CompiledMethod& code, RootVisitor visit) {
   for (Object* const& slot : code.objects) {
-    // Atomic because other threads of a young collection may be updating the slot. It publishes nothing.
-    Object* copy = __atomic_load_n(&slot, __ATOMIC_RELAXED);
+    Object* copy = slot;
     visit(&copy);
   }
 }
@@ -94,6 +93,11 @@ void visit_frame_roots(const FrameWalk& walk, RootVisitor visit) {
 
 void visit_stack_roots(const ExecutionStack& stack, RootVisitor visit) {
   for (FrameWalk walk(stack); walk; walk.next()) visit_frame_roots(walk, visit);
+}
+
+void visit_stack_variables(const ExecutionStack& stack, RootVisitor visit) {
+  for (FrameWalk walk(stack); walk; walk.next())
+    walk.compiled() ? walk.compiled().visit_references(visit) : visit_frame_roots(walk, visit);
 }
 
 }  // namespace fermata::vm

@@ -18,5 +18,7 @@ inline Class* class_kept_by(const FrameWalk& walk) {
 
 // Of every frame.
 void visit_stack_roots(const ExecutionStack& stack, RootVisitor visit);
+// The same without the objects of compiled code, which are shown only as copies.
+void visit_stack_variables(const ExecutionStack& stack, RootVisitor visit);
 
 }  // namespace fermata::vm

@@ -1,8 +1,9 @@
 // Finds the instances of a class without a long stop.
 //
-// It walks the old generation while the program runs, again and again, but each time only the blocks that
-// have been filled since the time before. A stop then covers the little that is left, and the young
-// generation. It may report an object more than once, and one that is dead but has not been swept.
+// It walks the old generation while the program runs, again and again, but each time only the regions that
+// have been filled since the time before. A stop then covers the little that is left, and the
+// nursery. It may report an object more than once, and one that is dead but has not been swept. It finds no
+// pinned small object, which is to say no mirror and no array of cells.
 #pragma once
 
 #include "objects/class.hpp"
@@ -28,8 +29,9 @@ class Census {
 
   Spaces& spaces_;
   const Class* wanted_;
-  size_t next_offset_ = 0, passes_ = 0;
-  // Values of BlockSpace::filling(): when the pass before this one began, and when this one did.
+  size_t next_region_ = 0, next_granule_ = 0, passes_ = 0;
+  bool is_in_pass_ = false;
+  // Values of RegionSpace::filling(): when the pass before this one began, and when this one did.
   uint64_t covered_ = 0, pass_began_ = 0;
 };
 

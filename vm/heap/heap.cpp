@@ -1,27 +1,13 @@
+// A heap's collections, and what it tells about itself. heap_allocation.cpp has the rest.
 #include "heap/heap.hpp"
 
 #include <algorithm>
-#include <cstring>
 
 #include "heap/evacuate/compaction.hpp"
 #include "heap/trace/verifier.hpp"
 
 namespace fermata::vm {
 namespace {
-
-// Small enough to be zeroed between two polls, and to stay in the first-level cache until it is used.
-constexpr size_t allocation_buffer_size = 8 * kib;
-// See allocate_from_reserve.
-constexpr size_t reserve_size = mib;
-
-size_t reservable_size(const HeapSettings& settings) {
-  return std::min(settings.max_size, HeapSettings::largest_size);
-}
-
-// Promotion may take the old generation beyond the limit until a collection ends.
-size_t most_old_objects(const HeapSettings& settings) {
-  return (2 * reservable_size(settings) + 64 * mib) / sizeof(Object);
-}
 
 void measure(SpaceUsage& usage, size_t used, size_t committed, size_t max) {
   usage.used = used;
@@ -33,230 +19,168 @@ void measure(SpaceUsage& usage, size_t used, size_t committed, size_t max) {
 
 Heap::Heap(const HeapSettings& settings, Barrier& barrier, ClassGroups& class_groups)
     : settings_(settings),
-      spaces_(reservable_size(settings), settings.young_size, barrier, class_groups),
-      old_collector_(spaces_, most_old_objects(settings), settings.verifies),
-      sizing_(settings_, spaces_.young.eden_capacity(), spaces_.young.survivor_capacity()) {
-  fit_eden();
-}
-
-// What eden may use of the heap's limit.
-size_t Heap::headroom() const {
-  return settings_.max_size -
-         std::min(settings_.max_size, spaces_.old_bytes() + spaces_.young.used_survivors().size);
-}
-
-// With less eden than this, the program would do little but collect; it is out of memory instead.
-size_t Heap::least_eden() const {
-  return std::min(sizing_.eden_size(), std::max(settings_.max_size / 64, 64 * kib));
-}
-
-void Heap::fit_eden() {
-  spaces_.young.limit_eden(headroom() >= least_eden() ? std::min(headroom(), sizing_.eden_size()) : 0);
-}
-
-void Heap::note_room() {
-  retained_bytes_ = spaces_.old_bytes() - bytes_outside_eden_ + spaces_.young.used_survivors().size;
-  fit_eden();
-}
-
-Allocation Heap::allocate_old(size_t size, bool pinned) {
-  const std::lock_guard lock(spaces_.lock);
-  if (size + spaces_.young.used_eden().size > headroom()) return {};
-  Allocation allocation{};
-  if (size <= large_object_threshold) {
-    if (!pinned && bytes_outside_eden_ + size > sizing_.eden_size()) return {};
-    allocation = {static_cast<Object*>(std::memset(spaces_.blocks.allocate(size, pinned), 0, size)), true};
-    if (!pinned) bytes_outside_eden_ += size;
-  } else {
-    // Large objects count against eden's size, but the first after a collection may be of any size.
-    const size_t allocated = bytes_outside_eden_;
-    if ((allocated != 0 && allocated + size > sizing_.eden_size()) || !spaces_.large.has_run_for(size))
-      return {};
-    allocation = spaces_.large.allocate(size);
-    bytes_outside_eden_ += size;
-  }
-  fit_eden();
-  return allocation;
-}
-
-Allocation Heap::allocate(AllocationBuffer& buffer, size_t size, bool pinned) {
-  assert_heap_is_accessible();
-  assert_not_in_stop();
-  if (!pinned && size <= large_object_threshold) {
-    Object* object =
-        spaces_.young.allocate(buffer, size, settings_.uses_allocation_buffers ? allocation_buffer_size : 0);
-    // A collection makes no room in an eden that critical sections have filled.
-    if (object != nullptr || !spaces_.young.is_eden_crowded(large_object_threshold)) return {object, true};
-  }
-  const Allocation allocation = allocate_old(size, pinned);
-  if (allocation.object != nullptr) buffer.bytes_taken += size;
-  return allocation;
-}
-
-Object* Heap::allocate_from_reserve(size_t size) {
-  const std::lock_guard lock(spaces_.lock);
-  if (size > large_object_threshold || spaces_.old_bytes() > settings_.max_size + reserve_size)
-    return nullptr;
-  return static_cast<Object*>(std::memset(spaces_.blocks.allocate(size, false), 0, size));
-}
-
-void Heap::tenure_large_object(Object* object) {
-  const std::lock_guard lock(spaces_.lock);
-  spaces_.large.tenure(LargeSpace::header_of(object), old_collector_.is_marking());
-}
-
-bool Heap::had_room_for(size_t size) {
-  const std::lock_guard lock(spaces_.lock);
-  return retained_bytes_ + size + least_eden() <= settings_.max_size &&
-         (size <= large_object_threshold || spaces_.large.has_run_for(size));
-}
-
-void Heap::touch_promotion_pages() {
-  if (!wants_touching_.exchange(false, std::memory_order_relaxed)) return;
-  while (!is_promotion_near_untouched_pages()) {
-    AddressRange range;
-    old_collector_.work([&] {
-      const std::lock_guard lock(spaces_.lock);
-      range = spaces_.blocks.claim_untouched(std::min(sizing_.room_to_touch(), headroom()));
-      return false;
-    });
-    if (range.size == 0) return;
-    spaces_.blocks.touch_pages(range);
-  }
+      spaces_(std::min(settings.max_size, HeapSettings::largest_size), settings.processors,
+              settings.uses_huge_pages, barrier, class_groups),
+      scavenger_(spaces_, settings.most_scavengers),
+      old_collector_(spaces_, settings.processors, settings.verifies) {
+  if (settings.touches_initial_size) residency_.warm_up(settings.initial_size);
 }
 
 HeapStatistics Heap::statistics() {
   const std::lock_guard lock(spaces_.lock);
   HeapStatistics now = history_;
-  const YoungSpace& young = spaces_.young;
-  measure(now.eden, young.used_eden().size, sizing_.eden_size(), young.eden_capacity());
-  measure(now.survivor, young.used_survivors().size, sizing_.survivor_size(), young.survivor_capacity());
-  const size_t young_committed = now.eden.committed + now.survivor.committed;
-  const size_t rest_of_initial = settings_.initial_size - std::min(settings_.initial_size, young_committed);
-  measure(now.old, spaces_.old_bytes(), std::max(sizing_.marking_threshold(), rest_of_initial),
-          settings_.max_size);
-  // The old generation grows at eden's expense.
-  for (SpaceUsage* usage : {&now.old, &now.eden, &now.survivor}) {
+  measure(now.eden, spaces_.nursery.used_bytes(), sizing_.size(), sizing_.most_size());
+  const size_t committed = std::max(spaces_.resident_bytes(), settings_.initial_size);
+  measure(now.old, spaces_.regions.used_bytes() + spaces_.large.used_bytes(),
+          committed - std::min(committed, now.eden.committed), settings_.max_size);
+  // The old generation grows at the nursery's expense.
+  for (SpaceUsage* usage : {&now.old, &now.eden}) {
     const size_t excess = now.committed() - std::min(now.committed(), settings_.max_size);
     usage->committed -= std::min(excess, usage->committed - usage->used);
   }
   return now;
 }
 
-bool Heap::is_fragmented() const {
-  return spaces_.blocks.occupied_bytes() - spaces_.blocks.used_bytes() > settings_.max_size / 4;
+size_t Heap::resident_bytes() {
+  const std::lock_guard lock(spaces_.lock);
+  return spaces_.resident_bytes();
 }
 
-size_t Heap::touched_bytes() const { return spaces_.blocks.touched_bytes() + spaces_.large.touched_bytes(); }
+void Heap::collect_young_generation(CollectionKind kind, Roots& roots) {
+  const bool may_take_long = kind >= CollectionKind::full;
+  std::unique_lock lock(spaces_.lock);
+  const bool has_few_holes = spaces_.regions.hole_bytes() < 8 * mib + spaces_.regions.old_bytes() / 8;
+  const bool wants_regions = has_few_holes && spaces_.free_bytes() > spaces_.max_size / 4;
+  ScavengePlan plan = sizing_.plan(spaces_.nursery.occupied_bytes(), wants_regions);
+  if (kind != CollectionKind::young) plan.tenuring_age = 0;
+  if (may_take_long) plan.budget = SIZE_MAX;
+  lock.unlock();
+  const ScavengeOutcome outcome = scavenger_.collect(roots, plan);
+  lock.lock();
+  if (!may_take_long) sizing_.note(outcome);
+  history_.tenured_in_place += outcome.has_evacuated ? 0 : 1;
+  new_large_bytes_ = new_large_count_ = 0;
+  pacer_.note_growth(spaces_.tenured_bytes());
+}
 
-void Heap::note_old_collection(bool was_concurrent) {
-  is_cycle_open_ = false;
-  sizing_.note_old_collection(spaces_.tenured_bytes(), was_concurrent);
+// Needs the lock.
+void Heap::note_old_collection() {
+  live_before_last_cycle_ = pacer_.live_bytes();
+  pacer_.note_swept(spaces_.tenured_bytes());
+  room_after_collection_ = room();
   history_.last_full_at = monotonic_nanoseconds();
 }
 
-void Heap::collect_young_generation(Roots& roots, int64_t start, bool promotes_all) {
-  const size_t eden_bytes = spaces_.young.used_eden().size, block_bytes = spaces_.blocks.used_bytes();
-  scavenge(spaces_, roots, sizing_.plan_scavenge(promotes_all));
-  if (promotes_all) return;
-  sizing_.note_scavenge({eden_bytes, spaces_.young.used_survivors().size,
-                         spaces_.blocks.used_bytes() - block_bytes, monotonic_nanoseconds() - start,
-                         start - last_collection_end_});
-  wants_touching_.store(!spaces_.blocks.has_touched_room_for(sizing_.room_to_touch()),
-                        std::memory_order_relaxed);
-}
-
 void Heap::collect_old_generation(CollectionKind kind, Roots& roots) {
-  const bool is_thorough = kind >= CollectionKind::thorough || needs_compaction_;
-  old_collector_.collect_at_once(
-      roots, kind == CollectionKind::last_resort || sizing_.should_clear_soft_references());
-  if (is_thorough || is_fragmented()) compact(spaces_, roots);
-  if (is_thorough || touched_bytes() > settings_.max_size) {
-    spaces_.blocks.release_free_blocks();
-    spaces_.large.release_free_runs();
-  }
-  needs_compaction_ = false;
-  note_old_collection(false);
+  std::unique_lock lock(spaces_.lock);
+  const int64_t now = soft_clock();
+  const int64_t soft_horizon = kind == CollectionKind::last_resort ? INT64_MAX : pacer_.soft_horizon(now);
+  pacer_.note_marking_began(spaces_.tenured_bytes(), now);
+  lock.unlock();
+  old_collector_.collect_at_once(roots, soft_horizon);
+  compact(spaces_, roots, kind == CollectionKind::last_resort);
+  lock.lock();
+  pacer_.note_marking_ended(0, old_collector_.marking_work_done());
+  note_old_collection();
 }
 
-CollectionKind Heap::collect(CollectionKind kind, Roots& roots) {
+void Heap::collect(CollectionKind kind, Roots& roots) {
   assert_world_is_stopped();
   const int64_t start = monotonic_nanoseconds();
-  const OldCollector::Turn turn(old_collector_);
-  if (kind == CollectionKind::young && needs_compaction_) kind = CollectionKind::full;
   const bool is_full = kind >= CollectionKind::full;
-  if (is_full && old_collector_.is_marking()) {
-    is_cycle_open_ = false;
-    old_collector_.abandon_marking(roots);
-  }
-  if (is_full) old_collector_.finish_sweeping(roots);
-  old_collector_.prepare_for_scavenge(roots);
-  close_cycle_if_swept();
+  std::optional<WorkGate::Closed> alone;
+  if (is_full || settings_.verifies) alone.emplace(old_collector_.gate());
+  if (is_full) old_collector_.end_cycle(roots);
 
   if (settings_.verifies) verify_heap(spaces_, roots);
-  collect_young_generation(roots, start, kind != CollectionKind::young);
+  collect_young_generation(kind, roots);
   if (is_full) collect_old_generation(kind, roots);
   if (settings_.verifies) verify_heap(spaces_, roots);
-  bytes_outside_eden_ = 0;
-  note_room();
 
-  last_collection_end_ = monotonic_nanoseconds();
+  const std::lock_guard lock(spaces_.lock);
+  room_after_collection_ = room();
+  residency_.review();
   CollectorTotals& totals = is_full ? history_.full : history_.young;
   ++totals.count;
-  totals.nanoseconds += last_collection_end_ - start;
+  totals.nanoseconds += monotonic_nanoseconds() - start;
   if (kind == CollectionKind::last_resort) ++history_.last_resorts;
-  return kind;
 }
 
 bool Heap::is_cycle_due() {
   const std::lock_guard lock(spaces_.lock);
-  return !is_cycle_open_ && spaces_.tenured_bytes() > sizing_.marking_threshold();
+  return old_collector_.phase() == OldCollector::Phase::idle && spaces_.tenured_bytes() > pacer_.threshold();
 }
 
 void Heap::begin_marking(Roots& roots) {
   assert_world_is_stopped();
-  const int64_t start = monotonic_nanoseconds();
-  is_cycle_open_ = true;
-  sizing_.note_marking_began();
-  old_collector_.begin_marking(roots, sizing_.should_clear_soft_references());
+  const int64_t start = monotonic_nanoseconds(), now = soft_clock();
+  const WorkGate::Closed alone(old_collector_.gate());
+  std::unique_lock lock(spaces_.lock);
+  const int64_t soft_horizon = pacer_.soft_horizon(now);
+  pacer_.note_marking_began(spaces_.tenured_bytes(), now);
+  lock.unlock();
+  old_collector_.begin_marking(roots, soft_horizon);
+  lock.lock();
   history_.concurrent.nanoseconds += monotonic_nanoseconds() - start;
-}
-
-void Heap::scan_young_roots() {
-  old_collector_.work([this] { return old_collector_.scan_some_young_roots(); });
-}
-
-void Heap::mark() {
-  old_collector_.work([this] { return old_collector_.mark_some(); });
 }
 
 bool Heap::try_to_finish_marking(Roots& roots) {
   assert_world_is_stopped();
   const int64_t start = monotonic_nanoseconds();
+  const WorkGate::Closed alone(old_collector_.gate());
+  std::unique_lock lock(spaces_.lock);
+  const size_t tenured = spaces_.tenured_bytes();  // The holes are unknown from here until the sweep.
+  lock.unlock();
   old_collector_.try_to_finish_marking(roots);
+  lock.lock();
   history_.concurrent.nanoseconds += monotonic_nanoseconds() - start;
-  return !old_collector_.is_marking();
+  if (spaces_.barrier.is_marking()) return false;
+  pacer_.note_marking_ended(tenured, old_collector_.marking_work_done());
+  return true;
 }
 
 void Heap::sweep(Roots& roots) {
-  old_collector_.work([&] {
-    if (old_collector_.sweep_some(roots)) return true;
-    close_cycle_if_swept();
-    return false;
+  old_collector_.sweep(roots, [this] {
+    const std::lock_guard lock(spaces_.lock);
+    note_old_collection();
+    ++history_.concurrent.count;
   });
 }
 
-// Whoever ends the sweep calls this: the background thread, or a young collection.
-void Heap::close_cycle_if_swept() {
-  if (!is_cycle_open_ || !old_collector_.is_idle()) return;
+// Needs the lock. A heap that has needed little is not made to look larger.
+size_t Heap::bytes_to_keep_warm() const {
+  constexpr size_t most_beyond_nursery = 16 * mib;
+  return sizing_.size() + std::min(spaces_.regions.old_bytes() / 2, most_beyond_nursery);
+}
+
+bool Heap::wants_pages_ahead() {
   const std::lock_guard lock(spaces_.lock);
-  note_old_collection(true);
-  ++history_.concurrent.count;
-  // Holes that promotion is about to fill are no reason to compact; running out of whole blocks is.
-  needs_compaction_ =
-      is_fragmented() && spaces_.blocks.occupied_bytes() + spaces_.large.used_bytes() > settings_.max_size;
-  needs_compaction_ |= touched_bytes() > 2 * settings_.max_size;
-  note_room();
+  return spaces_.regions.old_bytes() > 4 * mib && residency_.lacks_warm(bytes_to_keep_warm() / 2);
+}
+
+void Heap::touch_pages_ahead() {
+  if (!wants_pages_ahead()) return;
+  std::unique_lock lock(spaces_.lock);
+  const size_t bytes = bytes_to_keep_warm();
+  lock.unlock();
+  residency_.warm_up(bytes);
+}
+
+void Heap::release_free_memory(bool all) {
+  std::unique_lock lock(spaces_.lock);
+  // A cycle begins at the threshold, and the program goes on meanwhile.
+  const size_t needed = pacer_.threshold() + pacer_.threshold() / 2 + bytes_to_keep_warm();
+  lock.unlock();
+  residency_.trim(std::max(all ? 0 : needed, settings_.least_size));
+}
+
+// What a cycle has found live just after growing may have been a burst.
+bool Heap::has_grown_since_cycle() {
+  constexpr size_t least_worth_a_cycle = 64 * mib;
+  const std::lock_guard lock(spaces_.lock);
+  const size_t settled = std::min(pacer_.live_bytes(), live_before_last_cycle_);
+  const size_t tenured = spaces_.tenured_bytes();
+  return tenured > settings_.least_size && tenured > settled + std::max(settled / 4, least_worth_a_cycle);
 }
 
 }  // namespace fermata::vm

@@ -8,7 +8,10 @@
 
 #include "heap/census.hpp"
 #include "heap/mark/old_collector.hpp"
-#include "heap/sizing.hpp"
+#include "heap/nursery_sizing.hpp"
+#include "heap/pacer.hpp"
+#include "heap/residency.hpp"
+#include "heap/spaces/hole_allocator.hpp"
 #include "heap/statistics.hpp"
 
 namespace fermata::vm {
@@ -22,88 +25,108 @@ class Heap {
 
   const HeapSettings& settings() const { return settings_; }
   HeapStatistics statistics();
+  size_t resident_bytes();  // Of the memory for objects.
 
-  // Allocation.
+  // Allocation. It throws std::bad_alloc if the kernel refuses memory within the limit.
 
-  // For when the buffer is too small. Before its next safepoint, the caller writes the header and then passes
-  // the object to Barrier::keep_alive. A pinned object is never moved.
+  // For when the buffer is too small. The caller writes the header before its next safepoint. A pinned object
+  // is old and never moves; a large one that may hold references must be pinned. Any other is young.
   Allocation allocate(AllocationBuffer& buffer, size_t size, bool pinned);
   // A little memory beyond the limit, so that an OutOfMemoryError can have a stack trace. Zeroed, or null.
-  Object* allocate_from_reserve(size_t size);
-  // For a large object that only metadata will refer to, which young collections do not see.
-  void tenure_large_object(Object* object);
+  Object* allocate_from_reserve(AllocationBuffer& buffer, size_t size);
   // Whether the last collection left room for such an object, though other threads may since have taken it.
   bool had_room_for(size_t size);
 
-  // Page faults. One can take milliseconds, so those that touch are for the blocked state. All work in any.
+  // What a thread owes before it allocates. The tests are hints; the work is for the blocked state.
 
-  bool is_eden_near_untouched_pages() const { return spaces_.young.is_near_untouched_pages(); }
-  void touch_next_eden_pages() { spaces_.young.touch_next_pages(); }
+  bool needs_upkeep() const { return residency_.needs_upkeep(); }
+  void do_upkeep() { residency_.do_upkeep(); }
   void touch_large_object(Object* object, bool with_elements) { spaces_.large.touch(object, with_elements); }
-  // A hint for the background thread, with no partner.
-  bool is_promotion_near_untouched_pages() const { return wants_touching_.load(std::memory_order_relaxed); }
-  // Takes the page faults that the next young collection would, until that comes.
-  void touch_promotion_pages();
+  // 0 unless a cycle has fallen behind, or is late to begin.
+  int64_t assist_nanoseconds() const {
+    return spaces_.barrier.is_marking() ? pacer_.assist_nanoseconds(old_collector_.marking_work_done())
+                                        : pacer_.delay_nanoseconds();
+  }
+  // Marks or sweeps until the deadline. False if there was nothing that this thread could do.
+  bool help_cycle(Roots& roots, int64_t deadline) { return old_collector_.help(roots, deadline); }
 
   // Objects and classes.
 
-  bool is_in_young_space(const Object* object) const { return spaces_.young.contains(object); }
+  // Whether the next young collection may move or free it.
+  bool is_young(const Object* object) const { return spaces_.pages.is_young(object); }
   // For an interned string whose part of the table has not been cleaned since the last marking.
   bool is_dead(Object* string) const {
-    return spaces_.blocks.contains(string) && spaces_.blocks.is_dead(string);
+    return spaces_.pages.state_of(string) == PageState::old && spaces_.regions.is_dead(string);
   }
   // For a class that has a mirror, which no longer names it, and that belongs to no group.
   void discard_class(std::unique_ptr<Class> klass) { old_collector_.discard(std::move(klass)); }
   Census begin_census(const Class* wanted) { return {spaces_, wanted}; }
   // The references that the collector has cleared, chained through Reference.discovered.
   Object*& pending_references() { return spaces_.pending_references; }
+  // What SoftReference.clock should say, in milliseconds.
+  int64_t soft_clock() const { return (monotonic_nanoseconds() - created_at_) / 1'000'000; }
 
   // Collection.
 
-  // During a stop, with all buffers retired. Returns what was done: a young collection becomes a full one
-  // when the old generation needs compacting.
-  CollectionKind collect(CollectionKind kind, Roots& roots);
+  // During a stop, with all buffers retired.
+  void collect(CollectionKind kind, Roots& roots);
 
   // A concurrent cycle, in order, for one thread that is in the blocked state except during its stops. A full
   // collection may overtake the cycle, and its remaining phases then do nothing.
 
-  // In the running state.
-  bool is_cycle_due();
-  // During a stop, with all buffers retired.
+  bool is_cycle_due();  // In any state.
+  // During a stop, right after a tenuring collection.
   void begin_marking(Roots& roots);
-  void scan_young_roots();
-  // Once every thread has shown its stack. Repeat the two while the barrier is_marking.
-  void mark();
+  // Once every thread has shown its stack. Repeat the two while the barrier is_marking. More threads may
+  // `mark`.
+  void mark() { old_collector_.mark(); }
   bool try_to_finish_marking(Roots& roots);  // During a stop.
   void sweep(Roots& roots);
 
- private:
-  size_t headroom() const;
-  size_t least_eden() const;
-  void fit_eden();
-  void note_room();
-  Allocation allocate_old(size_t size, bool pinned);
+  // Between cycles, for the same thread.
 
-  bool is_fragmented() const;
-  size_t touched_bytes() const;
-  void collect_young_generation(Roots& roots, int64_t start, bool promotes_all);
+  bool wants_pages_ahead();  // In any state.
+  // Takes the page faults that the next nurseries and young collections would.
+  void touch_pages_ahead();
+  // Gives the kernel the free memory that the program will not need before the next cycle, or else all.
+  void release_free_memory(bool all);
+  // Whether so much may have died unseen that a cycle is worth its while in a program that is at rest.
+  bool has_grown_since_cycle();
+
+ private:
+  // Of the limit, with an empty nursery.
+  struct Room {
+    size_t free_bytes, hole_bytes;
+  };
+
+  Object* allocate_young(AllocationBuffer& buffer, size_t size, bool from_reserve);
+  Object* allocate_pinned(size_t size);
+  Allocation allocate_large(size_t size, bool as_old);
+  bool may_grow_nursery() const;
+  Room room() const;
+  bool fits(size_t size, Room room) const;
+  size_t bytes_to_keep_warm() const;
+
+  void collect_young_generation(CollectionKind kind, Roots& roots);
   void collect_old_generation(CollectionKind kind, Roots& roots);
-  void note_old_collection(bool was_concurrent);
-  void close_cycle_if_swept();
+  void note_old_collection();
 
   const HeapSettings settings_;
+  const int64_t created_at_ = monotonic_nanoseconds();
   Spaces spaces_;
+  Scavenger scavenger_;
   OldCollector old_collector_;
+  Residency residency_{spaces_};
+  Mutex<LockRank::pinned_allocation> pinned_lock_;
+  HoleAllocator pinned_allocator_{spaces_, Region::Use::pinned};
 
-  // Written during stops, or with the spaces' lock. The background thread uses them only with its turn.
-  Sizing sizing_;
+  // Under the spaces' lock.
+  NurserySizing sizing_{settings_};
+  Pacer pacer_{settings_};
   HeapStatistics history_;
-  size_t retained_bytes_ = 0;      // In use after the last collection.
-  size_t bytes_outside_eden_ = 0;  // Of new objects since the last collection that count against its size.
-  int64_t last_collection_end_ = monotonic_nanoseconds();
-  bool is_cycle_open_ = false, needs_compaction_ = false;
-
-  std::atomic<bool> wants_touching_{false};
+  Room room_after_collection_{};
+  size_t new_large_bytes_ = 0, new_large_count_ = 0;  // Since the last young collection.
+  size_t live_before_last_cycle_ = 0;
 };
 
 }  // namespace fermata::vm

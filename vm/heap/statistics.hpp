@@ -8,9 +8,9 @@ namespace fermata::vm {
 
 enum class CollectionKind : uint8_t {
   young,
-  tenuring,  // Young, and promotes all that lives.
-  full,
-  thorough,    // Full, and then compacts and returns free memory to the system.
+  tenuring,    // Young, and leaves not even a large object young.
+  full,        // Marks, sweeps and compacts in one stop.
+  thorough,    // Full, and then returns free memory to the system.
   last_resort  // Thorough, and clears soft references.
 };
 
@@ -23,14 +23,15 @@ struct CollectorTotals {
 };
 
 struct HeapStatistics {
-  SpaceUsage eden, survivor, old;  // Large arrays count as old.
+  SpaceUsage eden, old;  // The first is the nursery. Large arrays count as old.
   CollectorTotals young, full;
   CollectorTotals concurrent;  // The cycles that have ended, and the time in their stops.
   int64_t last_resorts = 0;
-  int64_t last_full_at = 0;  // Or concurrent cycle, in monotonic nanoseconds.
+  int64_t tenured_in_place = 0;  // Of the nurseries; the others were evacuated.
+  int64_t last_full_at = 0;      // Or concurrent cycle, in monotonic nanoseconds.
 
-  size_t used() const { return eden.used + survivor.used + old.used; }
-  size_t committed() const { return eden.committed + survivor.committed + old.committed; }
+  size_t used() const { return eden.used + old.used; }
+  size_t committed() const { return eden.committed + old.committed; }
 };
 
 }  // namespace fermata::vm

@@ -10,6 +10,7 @@ namespace reference_fields {
 inline constinit FieldOffset referent{"java/lang/ref/Reference", "referent"};
 inline constinit FieldOffset next{"java/lang/ref/Reference", "next"};
 inline constinit FieldOffset discovered{"java/lang/ref/Reference", "discovered"};
+inline constinit FieldOffset timestamp{"java/lang/ref/SoftReference", "timestamp"};  // Of its last use.
 }  // namespace reference_fields
 
 inline HeapSlot* slot_of_field(Object* object, const FieldOffset& field) {

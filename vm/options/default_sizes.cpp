@@ -36,7 +36,8 @@ size_t default_max_heap(const HeapRequest& heap, size_t memory) {
 void size_heap(OptionDraft& draft, size_t machine_memory) {
   constexpr size_t least_heap = 2 * mib, usual_least = 8 * mib, usual_initial = 128 * mib;
   HeapRequest& heap = draft.heap;
-  size_t &max = draft.options.max_heap_size, &initial = draft.options.initial_heap_size, &least = heap.least;
+  size_t &max = draft.options.max_heap_size, &initial = draft.options.initial_heap_size,
+         &least = draft.options.least_heap_size;
   const bool has_max_share = settle_share(draft, "Max", heap.max);
   const bool has_small_share = settle_share(draft, "Min", heap.small_max);
   const bool has_initial_share = settle_share(draft, "Initial", heap.initial);
@@ -63,18 +64,15 @@ void size_heap(OptionDraft& draft, size_t machine_memory) {
 
 void size_young_generation(OptionDraft& draft) {
   constexpr size_t least_young = 512 * kib, least_old = 512 * kib, usual_most = 512 * mib;
-  constexpr size_t usual_initial = 32 * mib * 4 / 3;  // Three quarters of it are eden.
   Options& chosen = draft.options;
   size_t &most = chosen.young_size, &initial = chosen.initial_young_size;
   const bool has_ratio = draft.was_given("NewRatio");
   const auto part_of = [&](size_t heap) {
     return heap / (draft.heap.old_per_young + 1) / young_alignment * young_alignment;
   };
-  // All of it counts against `ulimit -d` from the start.
-  const size_t affordable = std::min(usual_most, data_limit() / 8 / young_alignment * young_alignment);
-  if (most == 0) most = std::min(part_of(chosen.max_heap_size), has_ratio ? SIZE_MAX : affordable);
+  if (most == 0) most = std::min(part_of(chosen.max_heap_size), has_ratio ? SIZE_MAX : usual_most);
   most = std::clamp(std::max(most, initial), least_young, chosen.max_heap_size - least_old);
-  if (initial == 0) initial = has_ratio ? part_of(chosen.initial_heap_size) : usual_initial;
+  if (initial == 0 && has_ratio) initial = part_of(chosen.initial_heap_size);
   initial = std::clamp(initial, least_young, most);
 }
 

@@ -12,9 +12,11 @@ std::vector<FlagBinding> memory_flags(OptionDraft& draft) {
   Options& chosen = draft.options;
   HeapRequest& heap = draft.heap;
   return {
+      {"bool", "AlwaysPreTouch", &chosen.touches_initial_heap},
       {"intx", "AutoBoxCacheMax", &draft.box_cache_max, not_negative},
       {"size_t", "CollectEvery", &chosen.collect_every},
       {"size_t", "CompressedClassSpaceSize", &chosen.max_class_space_size, {mib, 3 * gib}},
+      {"uint", "ConcGCThreads", &chosen.marking_threads, {0, 1024}},
       {"bool", "DisableExplicitGC", &chosen.disable_explicit_gc},
       {"size_t", "ErgoHeapSizeLimit", &heap.most_by_default},
       {"bool", "ExplicitGCInvokesConcurrent", &chosen.is_explicit_gc_concurrent},
@@ -32,7 +34,7 @@ std::vector<FlagBinding> memory_flags(OptionDraft& draft) {
       {"uintx", "MaxRAMFraction", &heap.max.fraction, positive},
       {"double", "MaxRAMPercentage", &heap.max.percentage, percentage},
       {"size_t", "MetaspaceSize", &chosen.metaspace_size},
-      {"size_t", "MinHeapSize", &heap.least},
+      {"size_t", "MinHeapSize", &chosen.least_heap_size},
       {"uintx", "MinRAMFraction", &heap.small_max.fraction, positive},
       {"double", "MinRAMPercentage", &heap.small_max.percentage, percentage},
       {"uintx", "NewRatio", &heap.old_per_young, positive},
@@ -41,6 +43,7 @@ std::vector<FlagBinding> memory_flags(OptionDraft& draft) {
       {"uint", "ParallelGCThreads", &chosen.collector_threads, {0, 1024}},
       {"bool", "ScrambleReferences", &chosen.scramble_references},
       {"intx", "ThreadStackSize", &draft.stack_kilobytes},
+      {"bool", "UseTransparentHugePages", &chosen.uses_huge_pages},
       {"bool", "VerifyHeap", &chosen.verify_heap},
   };
 }
@@ -154,7 +157,6 @@ std::vector<Flag> facts_about(const Options& chosen) {
 // Libraries ask about these too. Like any flag without a binding, one that is given is reported as given.
 std::vector<Flag> unbound_defaults() {
   return {
-      {"bool", "AlwaysPreTouch", false},
       {"intx", "CICompilerCount", size_t{1}},
       {"bool", "ClassUnloading", true},
       {"ccstrlist", "CompileCommand", std::string()},

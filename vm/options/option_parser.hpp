@@ -22,7 +22,7 @@ struct ShareOfMemory {
 struct HeapRequest {
   size_t max_memory = 128 * gib;
   ShareOfMemory max{4}, small_max{2}, initial{64};
-  size_t least = 0, most_by_default = 0;
+  size_t most_by_default = 0;
   size_t old_per_young = 2;
 };
 

@@ -46,13 +46,15 @@ struct Options {
   bool use_biased_locking = false;
   size_t bulk_rebias_threshold = 20, bulk_revoke_threshold = 40;  // In revocations for one class.
 
-  size_t max_heap_size = 0, initial_heap_size = 0;
+  size_t max_heap_size = 0, initial_heap_size = 0, least_heap_size = 0;
+  bool touches_initial_heap = false, uses_huge_pages = true;
   size_t young_size = 0, initial_young_size = 0;  // It grows and shrinks between the two.
   size_t max_metaspace_size = SIZE_MAX, max_class_space_size = gib;
-  size_t metaspace_size = 4 * mib;  // Up to here, class metadata is no reason to collect.
-  size_t pause_goal_milliseconds = 20;
-  size_t collector_threads = 0;      // That share a young collection; 0 is one for each processor.
-  size_t marking_start_percent = 0;  // Of the heap; 0 lets the collector choose.
+  size_t metaspace_size = 4 * mib;     // Up to here, class metadata is no reason to collect.
+  size_t pause_goal_milliseconds = 0;  // 0 lets the collector choose.
+  size_t collector_threads = 0;        // That share a young collection; 0 is one for each processor.
+  size_t marking_threads = 0;          // 0 is one for every four processors.
+  size_t marking_start_percent = 0;    // Of the heap; 0 lets the collector choose.
   size_t thread_stack_size = mib;
   int processor_count = 1;
   bool use_container_support = true;

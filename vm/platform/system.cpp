@@ -71,8 +71,11 @@ void Permit::await(int64_t deadline) {
   uint32_t expected = absent;
   state_.compare_exchange_strong(expected, awaited);
   // A signal, or the late wake-up of an earlier grant, is no reason for LockSupport.park to return.
-  while (state_ == awaited && (deadline == no_deadline || monotonic_nanoseconds() < deadline))
+  // It sleeps even if the deadline has passed, since programs back off with parkNanos(1).
+  while (state_ == awaited) {
     futex_wait(state_, awaited, deadline);
+    if (deadline != no_deadline && monotonic_nanoseconds() >= deadline) break;
+  }
   try_take();
 }
 

@@ -7,7 +7,7 @@
 namespace fermata::vm {
 
 // At a fixed address, so that a store reaches its state without a load of a pointer. Compiled code embeds the
-// address of the card table, and tests the copy of is_marking() that each carrier has.
+// address of the page table, and tests the copy of is_marking() that each carrier has.
 inline constinit Barrier java_barrier;
 
 inline Object* keep_alive(Object* object) { return java_barrier.keep_alive(object); }
@@ -26,6 +26,7 @@ inline Object* compare_and_exchange_reference(HeapSlot* slot, Object* expected, 
 }
 
 inline Object* load_referent(Object* reference) { return java_barrier.load_referent(reference); }
+inline Object* peek_at_referent(Object* reference) { return java_barrier.peek_at_referent(reference); }
 
 inline void copy_references(HeapSlot* to, const HeapSlot* from, size_t count) {
   java_barrier.copy(to, from, count);

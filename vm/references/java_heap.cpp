@@ -12,17 +12,24 @@ namespace {
 
 HeapSettings settings_from_options() {
   constexpr size_t most_default_scavengers = 8;
+  constexpr size_t longest_goal = 1'000'000;  // In milliseconds. A longer one would overflow.
   const bool has_thread_count = options.collector_threads != 0;
+  const auto processors = static_cast<size_t>(options.processor_count);
+  // As on HotSpot, three quarters of the young generation are for new objects.
   return {.max_size = options.max_heap_size,
           .initial_size = options.initial_heap_size,
-          .young_size = options.young_size,
-          .initial_young_size = options.initial_young_size,
-          .pause_goal_milliseconds = options.pause_goal_milliseconds,
+          .least_size = options.least_heap_size,
+          .least_nursery_size = options.initial_young_size / 4 * 3,
+          .most_nursery_size = options.young_size / 4 * 3,
+          .pause_goal_nanoseconds =
+              static_cast<int64_t>(std::min(options.pause_goal_milliseconds, longest_goal)) * 1'000'000,
           .marking_start_percent = options.marking_start_percent,
-          .most_scavengers = has_thread_count
-                                 ? options.collector_threads
-                                 : std::min<size_t>(options.processor_count, most_default_scavengers),
+          .processors = processors,
+          .most_scavengers =
+              has_thread_count ? options.collector_threads : std::min(processors, most_default_scavengers),
           .always_shares = has_thread_count,
+          .touches_initial_size = options.touches_initial_heap,
+          .uses_huge_pages = options.uses_huge_pages,
           .uses_allocation_buffers = options.collect_every == 0,  // Only the slow path counts allocations.
           .verifies = options.verify_heap};
 }
@@ -34,7 +41,7 @@ size_t expected_footprint(const HeapSettings& settings) {
   const size_t limit = std::min(settings.max_size, HeapSettings::largest_size);
   const size_t room = address_space_limit() - std::min(address_space_limit(), for_the_rest);
   const size_t waste = std::min(limit / 4, limit / 16 + 512 * mib);
-  return std::clamp(room, limit, limit + waste + settings.young_size);
+  return std::clamp(room, limit, limit + waste);
 }
 
 }  // namespace

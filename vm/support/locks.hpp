@@ -30,8 +30,6 @@ namespace fermata::vm {
   X(collection_history) \
   X(pool_peaks) \
   X(pending_references) \
-  X(collector_turn) \
-  X(scavenger_workers) \
   /* Tables that a collection visits. */ \
   X(thread_list) \
   X(spare_threads) \
@@ -41,7 +39,10 @@ namespace fermata::vm {
   X(global_references) \
   /* Memory for objects and classes. */ \
   X(work_pool) \
-  X(promoters) \
+  X(discovered_references) \
+  X(snapshot_stripe) \
+  X(mark_pool) \
+  X(pinned_allocation) \
   X(spaces) \
   X(class_space) \
   /* Leaves, whose holders at most log or take more memory. */ \

@@ -1,22 +1,25 @@
 // The one interface through which the program loads, stores and copies the references in a heap.
 //
-// A store dirties the card of the slot, so that a young collection finds old-to-young references without
-// scanning the old generation. While the old generation is being marked, a store first hands the value that
-// it overwrites to the marker, which therefore finds all that was reachable when marking began. No safepoint
-// may fall between the parts of a store. A load only decodes.
+// A store into a young object tells the collector nothing. A store into an old one remembers the slot if the
+// value is young, so that a young collection need not scan the old generation. While that is being marked,
+// the store also hands the value that it overwrites to the marker, which therefore finds all that was
+// reachable when marking began. No safepoint may fall between the parts of a store. A load only decodes.
 #pragma once
 
-#include "heap/barrier/card_table.hpp"
+#include "heap/barrier/page_table.hpp"
 #include "objects/object_slots.hpp"
 
 namespace fermata::vm {
 
-// The marker, as the barrier sees it.
+class RememberedSlots;
+
+// The marker, as the barrier sees it. Any thread may call it, and reaches no safepoint.
 class Snapshot {
  public:
-  // Keeps the object, which may be null, alive through this marking. Any thread may call it. It reaches no
-  // safepoint.
+  // Keeps the object, which may be null, alive through this marking.
   virtual void remember(Object* object) noexcept = 0;
+  // Clears the java.lang.ref.Reference now, if the marker has decided to and has yet to get round to it.
+  virtual void settle(Object* reference) noexcept = 0;
 
  protected:
   ~Snapshot() = default;
@@ -30,11 +33,14 @@ class Barrier {
   Barrier& operator=(const Barrier&) = delete;
 
   // For the heap: when it is made, and during the stops at both ends of a marking.
-  void set_card_table(CardTable table) { card_table_ = table; }
+  void connect(PageTable pages, RememberedSlots& remembered) {
+    pages_ = pages;
+    remembered_ = &remembered;
+  }
   void begin_marking(Snapshot& snapshot);
   void end_marking();
 
-  CardTable card_table() const { return card_table_; }
+  PageTable pages() const { return pages_; }
   bool is_marking() const { return snapshot_ != nullptr; }
 
   // For a reference that is about to be overwritten, or has been read from a weak slot or root. Takes null.
@@ -53,9 +59,8 @@ class Barrier {
   // A release store, which pairs with `load`: even through a data race, no thread may see an object before
   // its header and zeroed fields.
   void store(HeapSlot* slot, Object* value) const {
-    before_overwriting(slot);
+    before_storing(slot, value);
     slot->store_without_barrier<std::memory_order_release>(value);
-    card_table_.dirty(slot);
   }
 
   // These three are sequentially consistent, and pair with each other.
@@ -64,46 +69,53 @@ class Barrier {
     return slot->load_without_barrier<std::memory_order_seq_cst>();
   }
   void store_volatile(HeapSlot* slot, Object* value) const {
-    before_overwriting(slot);
+    before_storing(slot, value);
     slot->store_without_barrier<std::memory_order_seq_cst>(value);
-    card_table_.dirty(slot);
   }
-  // Returns the value that it found.
+  // Returns the value that it found. If the comparison fails, the barrier was needless but harmless.
   Object* compare_and_exchange(HeapSlot* slot, Object* expected, Object* value) const {
-    assert_heap_is_accessible();
-    Object* const found = slot->compare_and_exchange_without_barrier(expected, value);
-    if (found == expected) {
-      keep_alive(found);
-      card_table_.dirty(slot);
-    }
-    return found;
+    before_storing(slot, value);
+    return slot->compare_and_exchange_without_barrier(expected, value);
   }
 
-  // Reference.get, which makes the referent strongly reachable again.
-  Object* load_referent(Object* reference) const { return keep_alive(load(referent_slot(reference))); }
+  // Reference.get, which makes the referent strongly reachable again, and Reference.refersTo, which does not.
+  Object* load_referent(Object* reference) const { return keep_alive(peek_at_referent(reference)); }
+  Object* peek_at_referent(Object* reference) const {
+    if (is_marking()) [[unlikely]]
+      snapshot_->settle(reference);
+    return load(referent_slot(reference));
+  }
 
   // The ranges may overlap. Does not poll, so copy long runs in pieces.
   void copy(HeapSlot* to, const HeapSlot* from, size_t count) const;
   // All instance fields, into a new object of the same class that the program cannot see yet.
   void copy_fields(Object* to, Object* from) const;
 
-  // For a slot of an object that has been taken from an allocation buffer since the last possible safepoint.
-  // That object is young and its slots are null, so the collector need hear nothing.
+  // For a slot of a small object that has been allocated since the last possible safepoint. That object is
+  // young, so the collector need hear nothing.
   void initialize(HeapSlot* slot, Object* value) const {
     assert_heap_is_accessible();
     slot->store_unshared(value);
   }
-  // Lets the first `size` bytes of a new object be initialized in that way, wherever it was allocated.
-  void allow_initializing(Object* object, size_t size) const { card_table_.dirty(object, size); }
+
+  // For an old slot into which a young object is about to be stored.
+  void remember_slot(HeapSlot* slot) const noexcept;
 
  private:
-  void before_overwriting(const HeapSlot* slot) const {
+  // Another thread may store between this and the store. Then its value is overwritten unseen, but the first
+  // of the two has seen the value that the slot had when marking began, which is the one that counts.
+  void before_storing(HeapSlot* slot, Object* value) const {
     assert_heap_is_accessible();
+    if (pages_.state_of(slot) == PageState::young) return;
     if (is_marking()) [[unlikely]]
       snapshot_->remember(slot->load_without_barrier());
+    if (pages_.is_young(value)) remember_slot(slot);
   }
 
-  CardTable card_table_;
+  void copy_into_old(HeapSlot* to, const HeapSlot* from, size_t count) const;
+
+  PageTable pages_;
+  RememberedSlots* remembered_ = nullptr;
   Snapshot* snapshot_ = nullptr;  // Null between markings. Changes only during stops.
 };
 

@@ -1,89 +1,28 @@
-// The young collection, which any number of threads may share.
-//
-// Invariant, before and after: an old slot that refers to a young object lies on a dirty card.
-// Promotion cannot fail, because the old generation may exceed its budget until the collection ends.
+// Until it commits, an evacuation writes only to its copies, and to the headers of their originals. So a
+// marker cannot come upon a copy, and undoing it is putting the headers back.
 //
 // Threads that meet at an object both copy it, and one compare-and-exchange picks the copy that stays. Only
-// its maker reads that copy before the end, so the atomics here are relaxed and pair only with themselves.
+// its maker reads that copy before the end, so the atomics on headers are relaxed and pair only with
+// themselves.
 #include "heap/evacuate/scavenger.hpp"
 
 #include <algorithm>
 #include <cstring>
-#include <deque>
 
-#include "heap/evacuate/work_pool.hpp"
-#include "heap/trace/reference_processor.hpp"
+#include "heap/evacuate/young_references.hpp"
+#include "heap/spaces/hole_allocator.hpp"
 
 namespace fermata::vm {
 namespace {
 
 // Where the next copies will go is fetched this many bytes ahead.
 constexpr size_t copy_prefetch_distance = 256;
-
-// A part of the old generation to look for young objects in: of one large object, or else of one block.
-struct Area {
-  Object* large_object;
-  AddressRange range;
-};
-
-// Work that one thread leaves to another: an area of a large object, or slots that refer to from-space.
-struct Task {
-  Area area;
-  std::vector<HeapSlot*> slots;
-};
-
-// What the threads share.
-struct Scavenge {
-  Scavenge(Spaces& all_spaces, Roots& all_roots, const ScavengePlan& chosen)
-      : spaces(all_spaces), roots(all_roots), plan(chosen), thread_count(roots.count_threads()) {}
-
-  Spaces& spaces;
-  Roots& roots;
-  const ScavengePlan plan;
-  const size_t thread_count;
-  std::vector<Area> dirty_areas;
-  std::atomic<size_t> next_root{0}, next_area{0}, survivor_bytes{0};
-  WorkPool<Task> pool;
-};
-
-// Cleans the dirty cards of the range, and passes on their memory in runs that cross no block's end.
-template <typename Visit>
-void take_dirty_cards(CardTable table, AddressRange range, Visit visit) {
-  constexpr size_t longest_run = BlockSpace::block_size / 4;
-  if (range.size == 0) return;
-  const auto begins_run = [table](const uint8_t* card) {
-    return reinterpret_cast<uintptr_t>(table.start_of(card)) % longest_run == 0;
-  };
-  uint8_t* const end = table.card_of(range.end() - 1) + 1;
-  for (uint8_t* card = table.card_of(range.start); card != end;) {
-    uint8_t* const first = static_cast<uint8_t*>(std::memchr(card, cards::dirty, end - card));
-    if (first == nullptr) return;
-    card = first;
-    do {
-      *card++ = cards::clean;
-    } while (card != end && *card == cards::dirty && !begins_run(card));
-    visit(AddressRange{table.start_of(first), (card - first) * cards::span});
-  }
-}
-
-// Before any copying, which dirties cards again.
-std::vector<Area> take_dirty_areas(Spaces& spaces) {
-  const CardTable table = spaces.barrier.card_table();
-  std::vector<Area> areas;
-  take_dirty_cards(table, spaces.blocks.extent(), [&](AddressRange range) {
-    if (!spaces.blocks.is_in_empty_block(range.start)) areas.push_back({nullptr, range});
-  });
-  for (LargeSpace::Header* header : spaces.large.old()) {
-    if (header->object()->klass()->shape == Shape::primitive_array) continue;
-    take_dirty_cards(table, {reinterpret_cast<char*>(header), header->size}, [&](AddressRange range) {
-      areas.push_back({header->object(), range});
-    });
-  }
-  return areas;
-}
+constexpr size_t bytes_per_unit_of_work = 64, roots_per_unit_of_work = 2;
+// As a class id, a word of these lies outside the class space.
+constexpr char poison_byte = '\xdc';
 
 // Most objects are too small to be worth a call.
-void copy_object(char* to, const char* from, size_t size) {
+[[gnu::always_inline]] inline void copy_object(char* to, const char* from, size_t size) {
   constexpr size_t piece = 16;
   if (size > 8 * piece) return void(std::memcpy(to, from, size));
   std::memcpy(to + size - piece, from + size - piece, piece);
@@ -93,145 +32,144 @@ void copy_object(char* to, const char* from, size_t size) {
   }
 }
 
+}  // namespace
+
 // One thread's part. It keeps copies of what its loops read, on cache lines of its own.
-class alignas(64) Worker final : ReferenceProcessor::Tracer {
+class alignas(64) Scavenger::Worker final : YoungReferences::Tracer {
  public:
-  explicit Worker(Scavenge& shared)
+  explicit Worker(Scavenger& shared)
       : shared_(shared),
-        large_(shared.spaces.large),
-        card_table_(shared.spaces.barrier.card_table()),
-        young_(shared.spaces.young.memory()),
-        from_(shared.spaces.young.from_space()),
-        to_(shared.spaces.young.to_space()),
-        tenuring_age_(shared.plan.tenuring_age),
-        is_alone_(shared.plan.helpers == 0),
-        promoter_(shared.spaces.blocks, shared.plan.touching_distance) {}
+        pages_(shared.spaces_.pages),
+        large_(shared.spaces_.layout.large()),
+        allocator_(shared.spaces_, Region::Use::old) {}
 
   void run() {
+    budget_ = shared_.plan_.budget;
+    is_alone_ = shared_.plan_.helpers == 0;
+    work_ = copied_bytes_ = root_count_ = 0;
     scan_roots();
-    scan_dirty_areas();
-    finish_tasks();
-  }
-
-  // These three are for one thread, after the others have left.
-  void adopt_references(Worker& other) { references_.adopt(other.references_); }
-
-  void process_weak_references() {
-    references_.process(*this, shared_.spaces.barrier, shared_.spaces.pending_references);
-    shared_.roots.update_weak(
-        [this](Object** root) { is_unreached(*root) ? void(*root = nullptr) : relocate(root); }, false);
-  }
-
-  void finish() {
-    promoter_.finish(shared_.spaces.barrier.is_marking());
-    if (survivor_end_ == to_.start + shared_.survivor_bytes) {
-      shared_.survivor_bytes = survivor_top_ - to_.start;
-    } else {
-      mark_gap(survivor_top_, survivor_end_);
+    drain();
+    scan_remembered_slots();
+    while (std::optional<std::vector<HeapSlot*>> slots = shared_.pool_.take()) {
+      slots_.insert(slots_.end(), slots->begin(), slots->end());
+      drain();
     }
+  }
+
+  // The rest are for one thread, after the others have left.
+  void adopt_references(Worker& other) { references_.adopt(other.references_); }
+  Object* process_references(Object* pending) { return references_.process(*this, pending); }
+
+  void report(ScavengeOutcome& outcome) const {
+    outcome.copied_bytes += copied_bytes_;
+    outcome.work = std::max(outcome.work, work_);
+    outcome.root_work = std::max(outcome.root_work, root_count_ / roots_per_unit_of_work);
+  }
+
+  // These two need the spaces' lock.
+  void commit_copies() { allocator_.commit(); }
+  void discard_copies() { allocator_.roll_back(); }
+
+  void update_roots() {
+    // A marker may be reading the root of a class loader. See Scavenger::commit.
+    for (Object** root : young_roots_)
+      __atomic_store_n(root, shared_.new_address_of(*root), __ATOMIC_RELEASE);
+  }
+  void hand_over_slots_to_large() {
+    shared_.slots_to_large_.insert(shared_.slots_to_large_.end(), slots_to_large_.begin(),
+                                   slots_to_large_.end());
+  }
+  void restore_headers() {
+    for (Object* original : originals_)
+      *original->address<uint64_t>(0) = *original->forwardee()->address<uint64_t>(0);
+  }
+  void forget() {
+    young_roots_.clear();
+    originals_.clear();
+    slots_to_large_.clear();
+    references_.forget();
   }
 
  private:
-  // Takes a piece of to-space for this thread. Once that fails, the thread promotes everything.
-  [[gnu::noinline]] bool claim_survivor_room(size_t size) {
-    const size_t limit = std::min(shared_.plan.survivor_limit, to_.size);
-    const size_t wanted = std::max(size, std::min(limit / 64, 4 * kib) * 8);
-    size_t used = shared_.survivor_bytes.load(std::memory_order_relaxed);
-    do {
-      if (used + wanted > limit) {
-        tenuring_age_ = 0;
-        return false;
-      }
-    } while (!shared_.survivor_bytes.compare_exchange_weak(used, used + wanted, std::memory_order_relaxed));
-    if (survivor_end_ != to_.start + used) {
-      mark_gap(survivor_top_, survivor_end_);
-      survivor_top_ = to_.start + used;
-    }
-    survivor_end_ = to_.start + used + wanted;
-    return true;
+  bool has_failed() const { return shared_.has_failed_.load(std::memory_order_relaxed); }
+
+  [[gnu::noinline]] Object* fail(Object* object) {
+    shared_.has_failed_.store(true, std::memory_order_relaxed);
+    return object;
   }
 
+  // Of a small young object. Once the collection has failed, the result does not matter.
   [[gnu::always_inline]] Object* evacuate(Object* object) {
-    constexpr unsigned age_shift = 32;
-    static_assert(std::endian::native == std::endian::little && offsetof(Object, hash_and_age) == 4);
     uint64_t* const first_word = object->address<uint64_t>(0);
     uint64_t header = __atomic_load_n(first_word, __ATOMIC_RELAXED);
     if ((header & Object::forwarded_tag) == Object::forwarded_tag) return object->forwardee();
 
     const Class* klass = object->klass();
     const size_t size = object_size(object);
-    const bool stays_young =
-        (header >> age_shift & Object::age_mask) < tenuring_age_ &&
-        (size <= static_cast<size_t>(survivor_end_ - survivor_top_) || claim_survivor_room(size));
-    char* const place =
-        stays_young ? std::exchange(survivor_top_, survivor_top_ + size) : promoter_.allocate(size);
+    work_ += 1 + size / bytes_per_unit_of_work;
+    char* const place = work_ <= budget_ ? allocator_.allocate(size) : nullptr;
+    if (place == nullptr) [[unlikely]]
+      return fail(object);
     auto* const copy = reinterpret_cast<Object*>(place);
     copy_object(place, object->address<char>(0), size);
-    *copy->address<uint64_t>(0) = header + (uint64_t{stays_young} << age_shift);
+    *copy->address<uint64_t>(0) = header;
     const uint64_t forwarding = reinterpret_cast<uintptr_t>(copy) + Object::forwarded_tag;
     if (is_alone_) {
       *first_word = forwarding;
     } else if (!__atomic_compare_exchange_n(first_word, &header, forwarding, false, __ATOMIC_RELAXED,
                                             __ATOMIC_RELAXED)) {
-      stays_young ? void(survivor_top_ = place) : promoter_.undo(place, size);
+      allocator_.undo(size);
       return object->forwardee();
     }
+    originals_.push_back(object);
+    copied_bytes_ += size;
     __builtin_prefetch(place + copy_prefetch_distance, 1);
-    for_each_strong_slot(copy, klass, [this](HeapSlot* slot) { note(slot); });
+    for_each_strong_slot(
+        copy, klass, [this](HeapSlot * slot) __attribute__((always_inline)) { note(slot); });
     if (klass->shape == Shape::reference) [[unlikely]]
       note_referent(copy);
     return copy;
   }
 
-  // Returns whether the object is young after this collection.
-  [[gnu::noinline]] bool reach_large(Object* object) {
+  // Whether the slot's object is one to evacuate. A young large one holds no references, and only has to be
+  // reached.
+  [[gnu::always_inline]] bool reach(HeapSlot* slot, Object* object) {
+    if (!pages_.is_young(object)) return false;
+    if (!large_.contains(object)) [[likely]]
+      return true;
+    reach_large(slot, object);
+    return false;
+  }
+
+  // The slot is null for a root.
+  [[gnu::noinline]] void reach_large(HeapSlot* slot, Object* object) {
     LargeSpace::Header& header = LargeSpace::header_of(object);
-    if (!header.is_young) return false;
-    if (header.try_reach() && object->klass()->shape != Shape::primitive_array) {
-      const AddressRange whole{reinterpret_cast<char*>(&header), header.size};
-      for (size_t done = 0; done < whole.size; done += BlockSpace::block_size)
-        shared_.pool.give(
-            {{object, {whole.start + done, std::min(whole.size - done, BlockSpace::block_size)}}, {}});
-    }
-    return !shared_.plan.promotes_all && !header.is_ripe();
+    header.is_reached.store(true, std::memory_order_relaxed);
+    slot != nullptr ? slots_to_large_.push_back(slot)
+                    : header.is_in_root.store(true, std::memory_order_relaxed);
   }
 
-  void relocate(Object** root) {
-    if (from_.contains(*root)) {
-      *root = evacuate(*root);
-    } else if (large_.contains(*root)) {
-      reach_large(*root);
-    }
-  }
-
-  // Once for each slot. Copying is put off until `drain`, by when the object may be in the cache.
+  // Once for each slot of a copy. Copying is put off until `drain`, by when the object may be in the cache.
   [[gnu::always_inline]] void note(HeapSlot* slot) {
     Object* const object = slot->load_unshared();
-    if (from_.contains(object)) {
-      __builtin_prefetch(object, 1);
-      slots_.push_back(slot);
-    } else if (large_.contains(object) && reach_large(object)) {
-      dirty_card_of(slot);
-    }
+    if (!reach(slot, object)) return;
+    __builtin_prefetch(object, 1);
+    slots_.push_back(slot);
   }
 
   [[gnu::noinline]] void note_referent(Object* reference) {
     HeapSlot* referent = referent_slot(reference);
-    if (!is_unreached(referent->load_unshared()) || !references_.discover(reference)) note(referent);
-  }
-
-  void dirty_card_of(const HeapSlot* slot) const {
-    __atomic_store_n(card_table_.card_of(slot), cards::dirty, __ATOMIC_RELAXED);
+    if (!shared_.is_unreached(referent->load_unshared()) || !references_.discover(reference)) note(referent);
   }
 
   void drain() {
     while (!slots_.empty()) {
+      if (has_failed()) [[unlikely]]
+        return slots_.clear();
       HeapSlot* const slot = slots_.back();
       slots_.pop_back();
-      Object* const copy = evacuate(slot->load_unshared());
-      slot->store_unshared(copy);
-      if (young_.contains(copy) && !to_.contains(slot)) dirty_card_of(slot);
-      if (slots_.size() > 2 && shared_.pool.is_anyone_hungry()) [[unlikely]]
+      slot->store_unshared(evacuate(slot->load_unshared()));
+      if (slots_.size() > 2 && shared_.pool_.is_anyone_hungry()) [[unlikely]]
         give_away_oldest_slots();
     }
   }
@@ -239,116 +177,92 @@ class alignas(64) Worker final : ReferenceProcessor::Tracer {
   // The oldest slots are nearest the roots, and so tend to have the most behind them.
   [[gnu::noinline]] void give_away_oldest_slots() {
     const auto end = slots_.begin() + std::ssize(slots_) / 2;
-    shared_.pool.give({{}, {slots_.begin(), end}});
+    shared_.pool_.give({slots_.begin(), end});
     slots_.erase(slots_.begin(), end);
   }
 
-  // An old reference object keeps a young referent; the next marking decides about it.
-  void scan_part_of(Object* object, AddressRange range) {
-    if (object->klass()->shape != Shape::reference_array) {
-      for_each_slot(object, [&](HeapSlot* slot) {
-        if (range.contains(slot)) note(slot);
-      });
-      return;
-    }
-    HeapSlot* const elements = object->element_slots();
-    HeapSlot* const end = std::min(elements + object->length, reinterpret_cast<HeapSlot*>(range.end()));
-    for (HeapSlot* slot = std::max(elements, reinterpret_cast<HeapSlot*>(range.start)); slot < end; ++slot)
-      note(slot);
-  }
-
-  void scan(const Area& area) {
-    if (area.large_object != nullptr) return scan_part_of(area.large_object, area.range);
-    shared_.spaces.blocks.for_each_object_in(area.range,
-                                             [&](Object* object) { scan_part_of(object, area.range); });
-  }
+  [[gnu::noinline]] void evacuate_from_outside(Object* object) { evacuate(object); }
 
   // Part 0 is the global roots, and each other part is a thread.
   void scan_roots() {
-    const auto visit = [this](Object** root) { relocate(root); };
-    for (size_t part = 0;
-         (part = shared_.next_root.fetch_add(1, std::memory_order_relaxed)) <= shared_.thread_count;
-         drain()) {
+    const auto visit = [this](Object** root) {
+      ++root_count_;
+      if (!reach(nullptr, *root) || has_failed()) return;
+      young_roots_.push_back(root);
+      evacuate_from_outside(*root);
+    };
+    Roots& roots = *shared_.roots_;
+    for (size_t part = 0; !has_failed() && (part = shared_.next_root_part_.fetch_add(
+                                                1, std::memory_order_relaxed)) <= shared_.thread_count_;) {
       if (part != 0) {
-        shared_.roots.visit_young_of_thread(part - 1, [this](Object** root) {
-          relocate(root);
-          return shared_.spaces.is_young(*root);
-        });
+        roots.visit_young_of_thread(part - 1, visit);
       } else {
-        shared_.roots.visit_globals(visit);
-        shared_.roots.visit_kept_while_young(visit);
-        shared_.spaces.visit_own_roots(visit);
+        roots.visit_globals(visit);
+        roots.visit_kept_while_young(visit);
+        shared_.spaces_.visit_own_young_roots(visit);
       }
     }
   }
 
-  void scan_dirty_areas() {
-    constexpr size_t batch = 8;
-    const std::span<const Area> areas = shared_.dirty_areas;
-    for (size_t first = 0;
-         (first = shared_.next_area.fetch_add(batch, std::memory_order_relaxed)) < areas.size(); drain()) {
-      for (const Area& area : areas.subspan(first, std::min(batch, areas.size() - first))) scan(area);
+  // Draining after each slot keeps together what was made together, and so is likely to die together.
+  void scan_remembered_slots() {
+    constexpr size_t prefetch_distance = 8;
+    RememberedSlots& remembered = shared_.spaces_.remembered;
+    for (size_t part = 0; (part = shared_.next_slot_part_.fetch_add(1, std::memory_order_relaxed)) <
+                          remembered.part_count();) {
+      const std::span<HeapSlot* const> slots = remembered.part(part);
+      for (size_t index = 0; index < slots.size() && !has_failed(); ++index) {
+        if (index + prefetch_distance < slots.size()) __builtin_prefetch(slots[index + prefetch_distance], 1);
+        Object* const object = slots[index]->load_without_barrier();
+        if (!reach(slots[index], object)) continue;
+        evacuate_from_outside(object);
+        drain();
+      }
     }
-  }
-
-  void finish_tasks() {
-    drain();
-    while (std::optional<Task> task = shared_.pool.take()) {
-      slots_.insert(slots_.end(), task->slots.begin(), task->slots.end());
-      if (task->area.large_object != nullptr) scan(task->area);
-      drain();
-    }
-  }
-
-  bool is_unreached(Object* object) const {
-    if (from_.contains(object)) {
-      const uint32_t lock_word = __atomic_load_n(&object->lock_word, __ATOMIC_RELAXED);
-      return (lock_word & Object::forwarded_tag) != Object::forwarded_tag;
-    }
-    return large_.contains(object) && LargeSpace::header_of(object).is_young_and_unreached();
   }
 
   bool is_reached(HeapSlot* slot) override {
-    if (is_unreached(slot->load_unshared())) return false;
-    note(slot);
-    drain();
+    if (shared_.is_unreached(slot->load_unshared())) return false;
+    trace_from(slot);
     return true;
   }
 
   void trace_from(HeapSlot* slot) override {
     note(slot);
-    finish_tasks();
+    drain();
   }
 
-  Scavenge& shared_;
-  const LargeSpace& large_;
-  const CardTable card_table_;
-  const AddressRange young_, from_, to_;
-  uint32_t tenuring_age_;
-  const bool is_alone_;
-  char *survivor_top_ = nullptr, *survivor_end_ = nullptr;
-  std::vector<HeapSlot*> slots_;  // Each refers to from-space.
-  BlockSpace::Promoter promoter_;
-  ReferenceProcessor references_{false};
+  Scavenger& shared_;
+  const PageTable pages_;
+  const AddressRange large_;
+  bool is_alone_ = true;
+  size_t budget_ = 0, work_ = 0, copied_bytes_ = 0, root_count_ = 0;
+  std::vector<HeapSlot*> slots_;  // Of copies. Each refers to a small young object.
+  std::vector<HeapSlot*> slots_to_large_;
+  std::vector<Object*> originals_;
+  std::vector<Object**> young_roots_;
+  HoleAllocator allocator_;
+  YoungReferences references_;
 };
 
 // Makes each pinned young array its own copy. That overwrites only the header, which C code does not see.
-class StrandedArrays {
+class Scavenger::PinnedArrays {
  public:
-  StrandedArrays(const YoungSpace& young, Roots& roots) {
+  PinnedArrays(const Spaces& spaces, Roots& roots) {
     for (Object* array : roots.pinned_arrays()) {
       FERMATA_VM_ASSERT(array->klass()->shape == Shape::primitive_array);
-      if (!young.contains(array)) continue;
+      if (!spaces.pages.is_young(array) || spaces.large.contains(array)) continue;
       ranges_.push_back({array->address<char>(0), object_size(array)});
       headers_.push_back(*array);
       array->forward_to(array);
     }
   }
 
-  std::vector<AddressRange> restore_headers() {
+  // By address.
+  std::span<const AddressRange> restore_headers() {
     for (size_t index = 0; index < ranges_.size(); ++index)
       *reinterpret_cast<Object*>(ranges_[index].start) = headers_[index];
-    return std::move(ranges_);
+    return ranges_;
   }
 
  private:
@@ -356,28 +270,133 @@ class StrandedArrays {
   std::vector<Object> headers_;
 };
 
-}  // namespace
+Scavenger::Scavenger(Spaces& spaces, size_t most_threads) : spaces_(spaces), workers_(most_threads) {
+  for (std::unique_ptr<Worker>& worker : workers_) worker = std::make_unique<Worker>(*this);
+}
 
-void scavenge(Spaces& spaces, Roots& roots, const ScavengePlan& plan) {
-  assert_world_is_stopped();
-  FERMATA_VM_ASSERT(plan.tenuring_age <= Object::age_mask);
-  StrandedArrays stranded(spaces.young, roots);
-  Scavenge shared(spaces, roots, plan);
-  shared.dirty_areas = take_dirty_areas(spaces);
-  std::deque<Worker> workers;
-  Mutex<LockRank::scavenger_workers> workers_lock;
-  roots.share_work(plan.helpers, [&] {
-    if (!shared.pool.join()) return;
-    std::unique_lock lock(workers_lock);
-    Worker& worker = workers.emplace_back(shared);
-    lock.unlock();
-    worker.run();
+Scavenger::~Scavenger() = default;
+
+bool Scavenger::is_unreached(Object* object) const {
+  if (!spaces_.pages.is_young(object)) return false;
+  if (spaces_.large.contains(object)) return !LargeSpace::header_of(object).is_reached;
+  return (__atomic_load_n(&object->lock_word, __ATOMIC_RELAXED) & Object::forwarded_tag) !=
+         Object::forwarded_tag;
+}
+
+// Of null, an old object, or a young one that has been reached.
+Object* Scavenger::new_address_of(Object* object) const {
+  return spaces_.pages.is_young(object) && !spaces_.large.contains(object) ? object->forwardee() : object;
+}
+
+// The copies get their marks first. The release stores pair with the loads of a marker, which so never finds
+// one unmarked.
+void Scavenger::commit(std::span<const std::unique_ptr<Worker>> workers) {
+  {
+    const std::lock_guard lock(spaces_.lock);
+    for (const auto& worker : workers) worker->commit_copies();
+  }
+  for (const auto& worker : workers) {
+    worker->update_roots();
+    worker->hand_over_slots_to_large();
+  }
+  for (size_t part = 0; part < spaces_.remembered.part_count(); ++part) {
+    for (HeapSlot* slot : spaces_.remembered.part(part)) {
+      Object* const object = slot->load_without_barrier();
+      if (Object* moved = new_address_of(object); moved != object)
+        slot->store_without_barrier<std::memory_order_release>(moved);
+    }
+  }
+  roots_->update_weak(
+      [this](Object** root) { *root = is_unreached(*root) ? nullptr : new_address_of(*root); }, false);
+}
+
+// A region with pinned arrays becomes old, with nothing else in it.
+void Scavenger::free_nursery(std::span<const AddressRange> pinned) {
+  RegionSpace& space = spaces_.regions;
+  const bool is_marking = spaces_.barrier.is_marking();
+  const std::lock_guard lock(spaces_.lock);
+  for (const AddressRange array : pinned) {
+    Region& region = space.region_of(array.start);
+    if (!region.is_old()) space.make_old(region, Region::Use::old, is_marking);
+    const size_t first = space.granule_of(array.start);
+    space.fill(region, first, first + array.size / Region::granule, is_marking);
+  }
+  // Backwards, so that the next nursery goes through the same memory in the same order.
+  for (Region* region : spaces_.nursery.regions() | std::views::reverse) {
+    if (region->is_old()) {
+      space.offer_holes(*region);
+      continue;
+    }
+    const AddressRange used = spaces_.nursery.used_part(*region);
+    if (plan_.poisons) std::fill(used.start, used.end(), poison_byte);
+    space.free(*region);
+  }
+  spaces_.nursery.restart();
+  spaces_.large.sweep_young(plan_.tenuring_age, is_marking);
+}
+
+void Scavenger::tenure_in_place() {
+  RegionSpace& space = spaces_.regions;
+  const bool is_marking = spaces_.barrier.is_marking();
+  const std::lock_guard lock(spaces_.lock);
+  for (Region* region : spaces_.nursery.regions()) {
+    const size_t used = spaces_.nursery.used_part(*region).size;
+    space.make_old(*region, Region::Use::old, is_marking);
+    space.fill(*region, 0, used / Region::granule, is_marking);
+    if (region == spaces_.nursery.regions().back()) space.offer_holes(*region);
+  }
+  spaces_.nursery.restart();
+  spaces_.large.tenure_all(is_marking);
+}
+
+bool Scavenger::try_to_evacuate(ScavengeOutcome& outcome) {
+  thread_count_ = roots_->count_threads();
+  next_worker_ = next_root_part_ = next_slot_part_ = 0;
+  has_failed_ = false;
+  pool_.reopen();
+  PinnedArrays pinned(spaces_, *roots_);
+  roots_->share_work(plan_.helpers, [this] {
+    if (pool_.join()) workers_.at(next_worker_.fetch_add(1, std::memory_order_relaxed))->run();
   });
-  for (size_t index = 1; index < workers.size(); ++index) workers[0].adopt_references(workers[index]);
-  workers[0].process_weak_references();
-  for (Worker& worker : workers) worker.finish();
-  spaces.large.sweep_young(plan.promotes_all, spaces.barrier.is_marking());
-  spaces.young.finish_collection(shared.survivor_bytes, stranded.restore_headers(), plan.poisons);
+  const std::span workers = std::span(workers_).first(next_worker_);
+  for (const auto& other : workers.subspan(1)) workers[0]->adopt_references(*other);
+  Object* const pending = has_failed_ ? nullptr : workers[0]->process_references(spaces_.pending_references);
+
+  if (has_failed_) {
+    for (const auto& worker : workers) worker->restore_headers();
+    pinned.restore_headers();
+    const std::lock_guard lock(spaces_.lock);
+    for (const auto& worker : workers) worker->discard_copies();
+  } else {
+    commit(workers);
+    spaces_.pending_references = pending;
+    free_nursery(pinned.restore_headers());
+  }
+  for (const auto& worker : workers) {
+    worker->report(outcome);
+    worker->forget();
+  }
+  return !has_failed_;
+}
+
+ScavengeOutcome Scavenger::collect(Roots& roots, const ScavengePlan& plan) {
+  assert_world_is_stopped();
+  FERMATA_VM_ASSERT(plan.helpers < workers_.size());
+  roots_ = &roots;
+  plan_ = plan;
+  ScavengeOutcome outcome{.nursery_bytes = spaces_.nursery.used_bytes()};
+  outcome.has_evacuated =
+      plan.budget != 0 && !spaces_.remembered.has_overflowed() && try_to_evacuate(outcome);
+  if (!outcome.has_evacuated) {
+    tenure_in_place();
+    roots.visit_kept_while_young([](Object**) {});  // So that it forgets them.
+  }
+  spaces_.remembered.clear();
+  for (HeapSlot* slot : slots_to_large_) {
+    if (spaces_.pages.is_young(slot->load_without_barrier())) spaces_.remembered.add(slot, false);
+  }
+  slots_to_large_.clear();
+  return outcome;
 }
 
 }  // namespace fermata::vm

@@ -1,22 +1,64 @@
-// The young collection.
+// The young collection, after which every small object is old.
+//
+// It *evacuates*: it copies the live young objects into the old generation's holes, and frees the nursery.
+// That takes time in proportion to what lives, so it has a budget. Beyond that it undoes its work and
+// *tenures the nursery in place*: the regions become old as they are, garbage and all, which takes next to no
+// time.
 #pragma once
 
+#include <memory>
+
+#include "heap/evacuate/work_pool.hpp"
 #include "heap/spaces/spaces.hpp"
 #include "heap/trace/roots.hpp"
 
 namespace fermata::vm {
 
+// Work is counted, not timed, so that a preempted collector does not give up. The unit is a small object.
 struct ScavengePlan {
-  uint32_t tenuring_age = 0;  // Objects that have survived this often go to the old generation.
-  size_t survivor_limit = 0;  // So do those beyond this many bytes.
+  size_t budget = SIZE_MAX;  // For each thread. With 0, it does not try to evacuate.
   size_t helpers = 0;
-  size_t touching_distance = 0;  // Promoting threads take page faults this far ahead.
-  bool promotes_all = false;     // Large objects too.
-  bool poisons = false;          // Overwrites the space that it has emptied.
+  uint8_t tenuring_age = 3;  // Of large objects.
+  bool poisons = false;      // Overwrites the nursery that it has emptied.
 };
 
-// During a stop, with no allocation buffer open. Copies live young objects to the other survivor space or to
-// the old generation, whose large objects must be swept.
-void scavenge(Spaces& spaces, Roots& roots, const ScavengePlan& plan);
+struct ScavengeOutcome {
+  bool has_evacuated = false;
+  size_t nursery_bytes = 0, copied_bytes = 0;
+  size_t work = 0, root_work = 0;  // In copying and in scanning roots, of the thread that did most.
+};
+
+class Scavenger {
+ public:
+  Scavenger(Spaces& spaces, size_t most_threads);
+  ~Scavenger();
+
+  // During a stop, with no allocation buffer open. Markers and sweepers may be at work.
+  ScavengeOutcome collect(Roots& roots, const ScavengePlan& plan);
+
+ private:
+  class Worker;
+  class PinnedArrays;
+
+  bool try_to_evacuate(ScavengeOutcome& outcome);
+  void commit(std::span<const std::unique_ptr<Worker>> workers);
+  void free_nursery(std::span<const AddressRange> pinned);
+  void tenure_in_place();
+  bool is_unreached(Object* object) const;
+  Object* new_address_of(Object* object) const;
+
+  Spaces& spaces_;
+  std::vector<std::unique_ptr<Worker>> workers_;  // They keep their buffers from one collection to the next.
+
+  // Of the collection in progress.
+  Roots* roots_ = nullptr;
+  ScavengePlan plan_;
+  std::vector<HeapSlot*> slots_to_large_;  // Old ones that refer to a large object which was young.
+  size_t thread_count_ = 0;
+  WorkPool<std::vector<HeapSlot*>> pool_;
+  // These only share out work or cut it short. They are relaxed, and pair only with themselves.
+  std::atomic<size_t> next_worker_{0}, next_root_part_{0}, next_slot_part_{0};
+  alignas(64) std::atomic<bool> has_failed_{false};
+};
 
 }  // namespace fermata::vm

@@ -16,6 +16,14 @@ namespace fermata::vm {
 template <typename Task>
 class WorkPool {
  public:
+  // For the next collection, when no thread is left in this one.
+  void reopen() {
+    FERMATA_VM_ASSERT(tasks_.empty());
+    busy_ = 0;
+    is_over_ = false;
+    has_news_.store(false, std::memory_order_relaxed);
+  }
+
   // False if the work is over.
   bool join() {
     const std::lock_guard lock(lock_);
@@ -33,7 +41,7 @@ class WorkPool {
     has_news_.store(true, std::memory_order_relaxed);
   }
 
-  // Waits for a task, or for the end. After the end, one thread may join again by giving and taking.
+  // Waits for a task, or for the end.
   std::optional<Task> take() {
     std::unique_lock lock(lock_);
     while (tasks_.empty()) {

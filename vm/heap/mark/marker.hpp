@@ -1,86 +1,61 @@
 // Finds the live objects of the old generation, and the live classes, as of the moment when it began.
 //
-// It works in steps, between which the program and young collections may run. It never marks a young object.
-// Instead, all that were young at the start count as roots, and what is promoted later is born marked.
+// Any number of threads may mark at once, beside the program and young collections. There is no young object
+// at the start, and whatever becomes old later counts as marked. So a marker never looks into an object that
+// could move or be freed.
 #pragma once
 
-#include "heap/mark/snapshot_queue.hpp"
-#include "heap/spaces/spaces.hpp"
-#include "heap/trace/reference_processor.hpp"
+#include "heap/barrier/stripes.hpp"
+#include "heap/mark/discovered_references.hpp"
 #include "heap/trace/roots.hpp"
 
 namespace fermata::vm {
 
-// One thread at a time calls these.
-class Marker final : ReferenceProcessor::Tracer {
+class Marker final : public Snapshot {
  public:
-  Marker(Spaces& spaces, size_t max_objects);
+  Marker(Spaces& spaces, size_t processors) : spaces_(spaces), stripes_(processors) {}
 
-  // During a stop, with no allocation buffer open.
-  void begin(bool clear_soft_references);
-  void mark(Object* object) {
-    if (try_mark(object)) unscanned_.push_back(object);
-  }
-  void mark(ClassGroup* group) {
-    if (std::exchange(group->last_marking, marking_number_) == marking_number_) return;
-    --unmarked_groups_;
-    unscanned_groups_.push_back({group, 0});
-  }
-  // For the barrier.
-  Snapshot& snapshot() { return snapshot_; }
+  void remember(Object* object) noexcept override;
+  void settle(Object* reference) noexcept override { references_.settle(reference); }
 
-  // Each does some tens of microseconds of work, and returns false once it has found none. The first must be
-  // finished before a young collection.
-  bool scan_some_young_roots();
-  bool mark_some();
-  bool sort_some_references();
+  // Marks for as long as it finds work and `goes_on`, which it asks every few microseconds. False if it found
+  // none, though another thread may still have some.
+  bool work(FunctionRef<bool()> goes_on);
+  // A hint, with no partner: whether a thread is in `work`.
+  bool is_busy() const { return workers_.load(std::memory_order_relaxed) != 0; }
+  // In objects, or as much for parts of arrays. A statistic, with no partner.
+  size_t work_done() const { return work_done_.load(std::memory_order_relaxed); }
 
-  // During a stop, when mark_some finds nothing: clears references and weak roots.
-  void finish(Roots& roots);
+  // The rest need a stop, with no other thread in `work`.
+
+  void begin(int64_t soft_horizon);
+  void mark(ClassGroup* group);
+  // Ends the marking, with its references and weak roots, unless that takes more than so many steps.
+  bool try_to_finish(Roots& roots, size_t most_steps);
   bool found_dead_classes() const { return unmarked_groups_ != 0; }
-  // During a stop: forgets all work and all marks.
+  // Forgets all work and all marks.
   void abandon();
 
-  bool is_live(Object* object) const;
-
  private:
-  // What is left of a long array, which is scanned a part at a time.
-  struct Slice {
-    HeapSlot* next;
-    HeapSlot* end;
-  };
-  struct GroupCursor {
-    ClassGroup* group;
-    size_t next;
+  class Worker;
+
+  // What the barrier has marked, until there is enough for a packet.
+  struct alignas(64) Stripe {
+    Mutex<LockRank::snapshot_stripe> lock;
+    std::vector<MarkTask> tasks;
   };
 
-  bool try_mark(Object* object) {
-    if (spaces_.blocks.contains(object)) return spaces_.blocks.mark(object);
-    return spaces_.large.contains(object) && LargeSpace::header_of(object).try_mark();
-  }
-  // The load pairs with the program's stores, as Barrier::load does.
-  void mark_content_of(const HeapSlot* slot) { mark(slot->load_without_barrier()); }
-  void scan(Object* object, bool is_young);
-  void scan_some(std::vector<Slice>& slices);
-  void scan_some_objects();
-  void scan_part_of_group();
-  void find_some_root_groups();
-  bool take_remembered();
-
-  bool is_reached(HeapSlot* slot) override { return is_live(slot->load_without_barrier()); }
-  void trace_from(HeapSlot* slot) override;
+  bool try_mark(Object* object) const;
+  std::optional<MarkPacket> take_packet();
 
   Spaces& spaces_;
-  std::vector<Object*> unscanned_;
-  std::vector<Slice> slices_, young_slices_;
-  std::vector<AddressRange> young_ranges_;
-  std::vector<Object*> young_large_objects_;
-  std::vector<GroupCursor> unscanned_groups_;
-  size_t unmarked_groups_ = 0;
-  size_t unexamined_groups_ = 0;  // Of the first class groups; they may be roots.
-  ReferenceProcessor references_{false};
+  MarkPool pool_;
+  DiscoveredReferences references_{spaces_, pool_};
+  Stripes<Stripe> stripes_;
   uint32_t marking_number_ = 0;  // A copy of the class groups', for the scanning loop.
-  SnapshotQueue snapshot_;
+  alignas(64) std::atomic<size_t> unmarked_groups_{
+      0};  // The end of `work` orders it with the stop that reads it.
+  std::atomic<size_t> workers_{0}, work_done_{0};
 };
 
 }  // namespace fermata::vm

@@ -1,49 +1,69 @@
 #include "heap/mark/old_collector.hpp"
 
+#include <thread>
+
 #include "heap/trace/verifier.hpp"
-#include "platform/system.hpp"
 
 namespace fermata::vm {
+namespace {
 
-// The accesses to turn_demand_ pair with each other. They are relaxed, because the mutex orders the work.
+// For a thread that waits for work which others have. They give theirs back within some tens of microseconds.
+void wait_for_others() { std::this_thread::sleep_for(std::chrono::microseconds(20)); }
 
-OldCollector::Turn::Turn(OldCollector& collector) : collector_(collector) {
-  assert_world_is_stopped();
-  collector.turn_demand_.store(wanted, std::memory_order_relaxed);
-  collector.turn_.lock();
-}
-
-OldCollector::Turn::~Turn() {
-  collector_.turn_.unlock();
-  if (collector_.turn_demand_.exchange(unwanted, std::memory_order_relaxed) != wanted)
-    futex_wake(collector_.turn_demand_);
-}
-
-void OldCollector::work(FunctionRef<bool()> step) {
-  for (;;) {
-    {
-      const std::lock_guard lock(turn_);
-      while (turn_demand_.load(std::memory_order_relaxed) == unwanted) {
-        if (!step()) return;
-      }
-    }
-    uint32_t seen = wanted;
-    if (turn_demand_.compare_exchange_strong(seen, awaited, std::memory_order_relaxed) || seen == awaited)
-      futex_wait(turn_demand_, awaited);
-  }
-}
+}  // namespace
 
 void OldCollector::discard(std::unique_ptr<Class> klass) {
-  if (!is_marking()) return;
+  if (phase() != Phase::marking) return;
   const std::lock_guard lock(spaces_.lock);
   discarded_.push_back(std::move(klass));
 }
 
-void OldCollector::begin_marking(Roots& roots, bool clear_soft_references) {
-  FERMATA_VM_ASSERT(is_idle());
-  marker_.begin(clear_soft_references);
-  roots.visit_globals([this](Object** root) { marker_.mark(*root); });
-  spaces_.barrier.begin_marking(marker_.snapshot());
+void OldCollector::mark() {
+  for (;;) {
+    {
+      const WorkGate::Pass pass(gate_);
+      if (phase() != Phase::marking) return;
+      if (marker_.work([&] { return !pass.must_leave(); })) continue;
+    }
+    if (!marker_.is_busy()) return;
+    wait_for_others();
+  }
+}
+
+void OldCollector::sweep(Roots& roots, FunctionRef<void()> on_end) {
+  for (;;) {
+    {
+      const WorkGate::Pass pass(gate_);
+      if (phase() != Phase::sweeping) return;
+      bool has_work = true;
+      while (has_work && !pass.must_leave()) has_work = sweep_some(roots);
+      if (has_work) continue;
+      if (std::unique_lock lock(spaces_.lock); regions_being_swept_ == 0) {
+        lock.unlock();
+        on_end();
+        return phase_.store(Phase::idle, std::memory_order_relaxed);
+      }
+    }
+    wait_for_others();
+  }
+}
+
+bool OldCollector::help(Roots& roots, int64_t deadline) {
+  const WorkGate::Pass pass(gate_);
+  const auto goes_on = [&] { return !pass.must_leave() && monotonic_nanoseconds() < deadline; };
+  if (phase() == Phase::marking) return marker_.work(goes_on);
+  if (phase() == Phase::idle || !sweep_some(roots)) return false;
+  while (goes_on() && sweep_some(roots)) {
+  }
+  return true;
+}
+
+void OldCollector::begin_marking(Roots& roots, int64_t soft_horizon) {
+  FERMATA_VM_ASSERT(phase() == Phase::idle);
+  marker_.begin(soft_horizon);
+  roots.visit_globals([this](Object** root) { marker_.remember(*root); });
+  phase_.store(Phase::marking, std::memory_order_relaxed);
+  spaces_.barrier.begin_marking(marker_);
   roots.tell_threads_about_marking();
 }
 
@@ -54,75 +74,73 @@ void OldCollector::end_marking(Roots& roots) {
 }
 
 void OldCollector::try_to_finish_marking(Roots& roots) {
-  FERMATA_VM_ASSERT(is_marking());
-  constexpr int most_steps = 4;
-  for (int steps = 0; marker_.mark_some(); ++steps) {
-    if (steps == most_steps) return;
-  }
+  FERMATA_VM_ASSERT(phase() == Phase::marking);
+  constexpr size_t most_steps = 12;
+  if (!marker_.try_to_finish(roots, most_steps)) return;
   end_marking(roots);
   begin_sweeping(roots);
 }
 
-void OldCollector::abandon_marking(Roots& roots) {
-  if (!is_marking()) return;
-  marker_.abandon();
-  end_marking(roots);
+void OldCollector::end_cycle(Roots& roots) {
+  if (phase() == Phase::marking) {
+    marker_.abandon();
+    end_marking(roots);
+  }
+  while (phase() == Phase::sweeping && sweep_some(roots)) {
+  }
+  phase_.store(Phase::idle, std::memory_order_relaxed);
 }
 
-// Dead objects may outlast their classes: sweeping reads no object, and scanning a card skips the dead.
+// Dead objects may outlast their classes, since sweeping reads no object.
 void OldCollector::begin_sweeping(Roots& roots) {
-  marker_.finish(roots);
   if (verifies_) verify_marks(spaces_, roots);
   if (marker_.found_dead_classes()) {
     ClassGroups& groups = spaces_.class_groups;
-    for (const auto& group : groups) group->is_marked = groups.was_reached(*group);
+    size_t index = 0, gone_with_old_loaders = 0;
+    for (const auto& group : groups) {
+      group->is_marked = groups.was_reached(*group);
+      if (index++ < spaces_.groups_with_old_loaders && !group->is_marked) ++gone_with_old_loaders;
+    }
+    spaces_.groups_with_old_loaders -= gone_with_old_loaders;
     roots.forget_dead_classes();
     groups.destroy_unmarked();
   }
-  spaces_.blocks.begin_sweep();
-  spaces_.large.begin_sweep();
   roots.begin_cleaning_strings();
-  is_cleaning_ = is_sweeping_ = true;
-}
-
-bool OldCollector::sweep_some_large_objects() {
+  is_cleaning_ = true;
   const std::lock_guard lock(spaces_.lock);
-  return spaces_.large.sweep_some();
+  spaces_.regions.begin_sweep();
+  spaces_.large.begin_sweep();
+  phase_.store(Phase::sweeping, std::memory_order_relaxed);
 }
 
-// The blocks come last, because the cleaning needs their marks.
+// The regions come last, because the cleaning needs their marks. False once no work is left to take.
 bool OldCollector::sweep_some(Roots& roots) {
-  if (sweep_some_large_objects()) return true;
+  std::unique_lock lock(spaces_.lock);
+  if (spaces_.large.sweep_some()) return true;
   if (is_cleaning_) {
-    is_cleaning_ = roots.clean_some_strings();
-  } else if (is_sweeping_) {
-    const std::lock_guard lock(spaces_.lock);
-    is_sweeping_ = spaces_.blocks.sweep_some();
+    lock.unlock();
+    if (!roots.clean_some_strings()) is_cleaning_ = false;
+    return true;
   }
-  return is_sweeping_;
+  Region* const region = spaces_.regions.take_unswept();
+  if (region == nullptr) return false;
+  ++regions_being_swept_;
+  lock.unlock();
+  const RegionSpace::Holes holes = RegionSpace::survey(*region);
+  lock.lock();
+  spaces_.regions.sweep(*region, holes);
+  --regions_being_swept_;
+  return true;
 }
 
-void OldCollector::finish_sweeping(Roots& roots) {
-  while (sweep_some(roots)) {
-  }
-}
-
-// Sweeping is quick, and makes room for promotion. Cleaning can take seconds, so no young collection waits.
-void OldCollector::prepare_for_scavenge(Roots& roots) {
-  while (scan_some_young_roots() || sweep_some_large_objects()) {
-  }
-  if (!is_cleaning_) finish_sweeping(roots);
-}
-
-void OldCollector::collect_at_once(Roots& roots, bool clear_soft_references) {
-  FERMATA_VM_ASSERT(is_idle());
-  marker_.begin(clear_soft_references);
-  roots.visit_strong([this](Object** root) { marker_.mark(*root); });
+void OldCollector::collect_at_once(Roots& roots, int64_t soft_horizon) {
+  FERMATA_VM_ASSERT(phase() == Phase::idle);
+  marker_.begin(soft_horizon);
+  roots.visit_strong([this](Object** root) { marker_.remember(*root); });
   roots.visit_active_classes([this](Class* klass) { marker_.mark(klass->group); });
-  while (marker_.mark_some()) {
-  }
+  marker_.try_to_finish(roots, SIZE_MAX);
   begin_sweeping(roots);
-  finish_sweeping(roots);
+  end_cycle(roots);
 }
 
 }  // namespace fermata::vm

@@ -1,67 +1,62 @@
-// The phases of a collection of the old generation, and who may advance them.
-//
-// One background thread works on a cycle from outside the running state, so only stops that need the heap
-// wait for it. It has the turn while it works, and hands it over between two steps when such a stop asks.
+// The phases of collecting the old generation: marking, and then sweeping. Any thread may help with either.
 #pragma once
 
+#include <memory>
+
 #include "heap/mark/marker.hpp"
+#include "heap/mark/work_gate.hpp"
 
 namespace fermata::vm {
 
 class OldCollector {
  public:
-  // Keeps the background thread still. For a stop.
-  class Turn {
-   public:
-    [[nodiscard]] explicit Turn(OldCollector& collector);
-    ~Turn();
-    Turn(const Turn&) = delete;
-    Turn& operator=(const Turn&) = delete;
+  enum class Phase : uint8_t { idle, marking, sweeping };
 
-   private:
-    OldCollector& collector_;
-  };
+  OldCollector(Spaces& spaces, size_t processors, bool verifies)
+      : spaces_(spaces), marker_(spaces, processors), verifies_(verifies) {}
 
-  OldCollector(Spaces& spaces, size_t max_objects, bool verifies)
-      : spaces_(spaces), marker_(spaces, max_objects), verifies_(verifies) {}
+  // Outside a stop it is only a hint, with no partner. The gate orders its changes with the workers.
+  Phase phase() const { return phase_.load(std::memory_order_relaxed); }
+  size_t marking_work_done() const { return marker_.work_done(); }
+  WorkGate& gate() { return gate_; }
 
-  bool is_marking() const { return spaces_.barrier.is_marking(); }
-  // Destroys it once the marker cannot be looking at it.
+  // In the running state. A marker may be reading the class through its mirror, so it lasts as long as they
+  // work.
   void discard(std::unique_ptr<Class> klass);
 
-  // For the background thread: repeats `step`, with the turn, until it returns false.
-  void work(FunctionRef<bool()> step);
+  // These are for the blocked state, and do nothing once a full collection has overtaken the cycle.
 
-  // The rest need the turn. Those that return a bool are steps, and do nothing in the wrong phase.
-  bool scan_some_young_roots() { return is_marking() && marker_.scan_some_young_roots(); }
-  bool mark_some() { return is_marking() && (marker_.mark_some() || marker_.sort_some_references()); }
-  bool sweep_some(Roots& roots);
-  bool is_idle() const { return !is_marking() && !is_sweeping_; }
+  // Until there is nothing left to mark, but for what the program is yet to report.
+  void mark();
+  // Until all is swept. Then calls `on_end`, beside no stop that closes the gate.
+  void sweep(Roots& roots, FunctionRef<void()> on_end);
+  // Whichever is due, until the deadline. False if there was nothing that this thread could do.
+  bool help(Roots& roots, int64_t deadline);
 
-  // And these also need a stop.
-  void begin_marking(Roots& roots, bool clear_soft_references);
-  // Leaves is_marking true if more than a little work remains.
+  // These need a stop and a closed gate. The two that begin a marking also need an empty young generation.
+
+  void begin_marking(Roots& roots, int64_t soft_horizon);
+  // Goes on to sweeping, unless more than a little work remains.
   void try_to_finish_marking(Roots& roots);
-  void prepare_for_scavenge(Roots& roots);
-  void abandon_marking(Roots& roots);
-  void finish_sweeping(Roots& roots);
-  // Marks and sweeps. The young generation must be empty.
-  void collect_at_once(Roots& roots, bool clear_soft_references);
+  // Abandons the marking, or finishes the sweep.
+  void end_cycle(Roots& roots);
+  // Marks and sweeps.
+  void collect_at_once(Roots& roots, int64_t soft_horizon);
 
  private:
   void end_marking(Roots& roots);
   void begin_sweeping(Roots& roots);
-  bool sweep_some_large_objects();
+  bool sweep_some(Roots& roots);
 
   Spaces& spaces_;
   Marker marker_;
+  WorkGate gate_;
   const bool verifies_;
-  bool is_cleaning_ = false, is_sweeping_ = false;  // Cleaning the strings is a part of sweeping.
-  std::vector<std::unique_ptr<Class>> discarded_;   // Under the spaces' lock.
-  Mutex<LockRank::collector_turn> turn_;
-  // A futex. `awaited` is `wanted`, and says that the background thread must be woken afterwards.
-  enum TurnDemand : uint32_t { unwanted, wanted, awaited };
-  alignas(64) std::atomic<uint32_t> turn_demand_{unwanted};
+  std::atomic<Phase> phase_{Phase::idle};
+  size_t regions_being_swept_ = 0;                 // Under the spaces' lock.
+  std::vector<std::unique_ptr<Class>> discarded_;  // The same.
+  // Cleaning the strings is a part of sweeping. Each store pairs with the loads in sweep_some.
+  std::atomic<bool> is_cleaning_{false};
 };
 
 }  // namespace fermata::vm

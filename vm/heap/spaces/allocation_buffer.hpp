@@ -1,4 +1,4 @@
-// How a thread allocates without synchronizing, and how the young generation stays walkable meanwhile.
+// How a thread allocates without synchronizing, and how the nursery stays walkable meanwhile.
 #pragma once
 
 #include <cstdint>
@@ -12,13 +12,13 @@ struct Allocation {
   bool is_zeroed;  // Only large objects may not be. If one is, its pages are untouched.
 };
 
-// Where the young generation holds no object, the first word tells the size of the gap. It has the tag of a
+// Where the nursery holds no object, the first word tells the size of the gap. It has the tag of a
 // forwarded object, which no object has between collections.
 inline void mark_gap(char* start, const char* end) {
   if (start != end) *reinterpret_cast<uintptr_t*>(start) = (end - start) | Object::forwarded_tag;
 }
 
-// A zeroed piece of eden that one thread allocates from.
+// A zeroed piece of the nursery that one thread allocates from.
 struct AllocationBuffer {
   char* top = nullptr;
   char* end = nullptr;

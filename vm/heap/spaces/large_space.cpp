@@ -2,16 +2,22 @@
 
 #include <algorithm>
 
-#include "platform/system.hpp"
+#include "heap/spaces/bits.hpp"
 
 namespace fermata::vm {
+namespace {
 
-LargeSpace::LargeSpace(AddressRange memory, CardTable card_table)
-    : memory_(memory), backing_(memory, card_table), touched_end_(memory.start) {
+AddressRange run_of(LargeSpace::Header* header) { return {reinterpret_cast<char*>(header), header->size}; }
+
+}  // namespace
+
+LargeSpace::LargeSpace(AddressRange memory, PageTable pages, bool uses_huge_pages)
+    : memory_(memory), pages_(pages), backing_(memory, pages, uses_huge_pages) {
   add_run(memory.start, memory.size);
 }
 
 void LargeSpace::add_run(char* start, size_t size) {
+  if (size == 0) return;
   free_by_address_.emplace(start, size);
   free_by_size_.emplace(size, start);
 }
@@ -27,31 +33,40 @@ bool LargeSpace::has_run_for(size_t size) {
 }
 
 void LargeSpace::touch(Object* object, bool with_elements) {
-  Header& header = header_of(object);
-  const AddressRange run{reinterpret_cast<char*>(&header), header.size};
-  with_elements ? backing_.touch_pages(run) : backing_.touch_cards(run);
+  const AddressRange run = run_of(&header_of(object));
+  if (with_elements) touch_pages(run);
   constexpr size_t most_ahead = 32 * mib;
   if (backing_.commit(run.end() - memory_.start + std::min(run.size, most_ahead)))
-    backing_.touch_pages({run.end(), 1});
+    touch_pages({run.end(), 1});
 }
 
-Allocation LargeSpace::allocate(size_t size) {
+Allocation LargeSpace::allocate(size_t size, bool as_old, bool is_marking) {
   const size_t needed = run_size(size);
   const auto run = free_by_size_.lower_bound({needed, nullptr});
   FERMATA_VM_ASSERT(run != free_by_size_.end());
   const auto [available, start] = *run;
   remove_run(start, available);
-  if (available > needed) add_run(start + needed, available - needed);
+  add_run(start + needed, available - needed);
 
-  const bool is_zeroed = start >= touched_end_;
-  touched_end_ = std::max(touched_end_, start + needed);
-  young_.push_back(new (start) Header{needed});
-  young_bytes_ += needed;
-  return {young_.back()->object(), is_zeroed};
+  const size_t first = page_of(start), end = page_of(start + needed);
+  if (end / bits::per_word >= resident_.size()) resident_.resize(end / bits::per_word + 1);
+  const size_t had_pages = bits::count(resident_.data(), first, end);
+  bits::set(resident_.data(), first, end);
+  resident_pages_ += end - first - had_pages;
+
+  Header& header = *new (start) Header{needed};
+  if (as_old) {
+    adopt_as_old(header, is_marking);
+  } else {
+    pages_.set(start, granule, PageState::young);
+    young_.push_back(&header);
+    young_bytes_ += needed;
+  }
+  return {header.object(), had_pages == 0};
 }
 
-void LargeSpace::free(Header* header) {
-  AddressRange run{reinterpret_cast<char*>(header), header->size};
+void LargeSpace::free(AddressRange run) {
+  pages_.set(run.start, granule, PageState::settled);
   if (const auto above = free_by_address_.find(run.end()); above != free_by_address_.end()) {
     run.size += above->second;
     remove_run(above->first, above->second);
@@ -66,68 +81,84 @@ void LargeSpace::free(Header* header) {
   add_run(run.start, run.size);
 }
 
-void LargeSpace::adopt_as_old(Header& header, bool as_marked) {
-  header.is_marked = as_marked;
-  header.is_young = false;
+void LargeSpace::adopt_as_old(Header& header, bool is_marking) {
+  pages_.set(&header, granule, is_marking ? PageState::settled : PageState::unmarked_large);
   old_.push_back(&header);
   old_bytes_ += header.size;
 }
 
-void LargeSpace::tenure(Header& header, bool as_marked) {
-  if (std::erase(young_, &header) == 0) return;
-  young_bytes_ -= header.size;
-  adopt_as_old(header, as_marked);
+void LargeSpace::hide_from_barrier() const {
+  for (const Header* header : young_) pages_.set(header, granule, PageState::settled);
 }
 
-void LargeSpace::sweep_young(bool promotes_all, bool promotes_as_marked) {
+void LargeSpace::sweep_young(uint8_t tenuring_age, bool is_marking) {
   assert_world_is_stopped();
   std::erase_if(young_, [&](Header* header) {
     const bool is_live = header->is_reached.exchange(false);
-    if (is_live && !promotes_all && !header->is_ripe()) {
-      ++header->age;
-      return false;
-    }
+    if (is_live && !header->is_in_root && header->age++ < tenuring_age) return false;
     young_bytes_ -= header->size;
-    if (is_live) {
-      adopt_as_old(*header, promotes_as_marked);
-    } else {
-      free(header);
-    }
+    is_live ? adopt_as_old(*header, is_marking) : free(run_of(header));
     return true;
   });
+}
+
+void LargeSpace::tenure_all(bool is_marking) {
+  assert_world_is_stopped();
+  for (Header* header : std::exchange(young_, {})) adopt_as_old(*header, is_marking);
+  young_bytes_ = 0;
 }
 
 bool LargeSpace::sweep_some() {
   if (unswept_count_ == 0) return false;
   Header* header = old_[--unswept_count_];
-  header->is_remembered = false;
-  if (header->is_marked.exchange(false)) return true;
+  if (pages_.try_change(header, PageState::settled, PageState::unmarked_large)) return true;
   old_[unswept_count_] = old_.back();
   old_.pop_back();
   old_bytes_ -= header->size;
-  free(header);
+  free(run_of(header));
   return true;
 }
 
 void LargeSpace::for_each_unfreed_object(FunctionRef<void(Object*)> visit) const {
   for (Header* header : young_) visit(header->object());
   for (size_t index = 0; index < old_.size(); ++index) {
-    if (index >= unswept_count_ || old_[index]->is_marked) visit(old_[index]->object());
+    if (index >= unswept_count_ || pages_.state_of(old_[index]) == PageState::settled)
+      visit(old_[index]->object());
   }
 }
 
 void LargeSpace::clear_marks() {
-  for (Header* header : old_) header->is_marked = header->is_remembered = false;
+  for (const Header* header : old_) pages_.set(header, granule, PageState::unmarked_large);
 }
 
-void LargeSpace::release_free_runs() {
-  for (const auto& [start, size] : free_by_address_) {
-    const bool is_zeroed = release_pages(start, size);
-    if (is_zeroed && start + size == memory_.end()) {
-      char* const released = start + -reinterpret_cast<uintptr_t>(start) % page_size();
-      touched_end_ = std::min(touched_end_, released);
-    }
+AddressRange LargeSpace::take_resident(size_t most) {
+  constexpr int most_runs_searched = 16;
+  const size_t known_pages = resident_.size() * bits::per_word;
+  auto run = free_by_address_.lower_bound(next_searched_);
+  for (int count = 0; count < most_runs_searched && run != free_by_address_.end(); ++count, ++run) {
+    const auto [start, size] = *run;
+    const size_t run_end = std::min(page_of(start + size), known_pages);
+    const size_t first = bits::find(resident_.data(), true, page_of(start), run_end);
+    if (first == run_end) continue;
+    const size_t end =
+        bits::find(resident_.data(), false, first, std::min(run_end, first + most / granule + 1));
+    const AddressRange taken{memory_.start + first * granule, (end - first) * granule};
+    remove_run(start, size);
+    add_run(start, taken.start - start);
+    add_run(taken.end(), start + size - taken.end());
+    next_searched_ = start;
+    return taken;
   }
+  next_searched_ = run != free_by_address_.end() ? run->first : nullptr;
+  return {};
+}
+
+void LargeSpace::put_back(AddressRange range, bool was_released) {
+  if (was_released) {
+    bits::clear(resident_.data(), page_of(range.start), page_of(range.end()));
+    resident_pages_ -= range.size / granule;
+  }
+  free(range);
 }
 
 }  // namespace fermata::vm

@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "heap/barrier/card_table.hpp"
+#include "heap/barrier/page_table.hpp"
 #include "platform/address_space.hpp"
 
 namespace fermata::vm {
@@ -21,8 +21,8 @@ struct AddressRange {
 
 constexpr size_t huge_page_size = 2 * mib;
 
-// Except for the start of the range, so that a small program stays small.
-void prefer_huge_pages(AddressRange range);
+// Takes the page faults of the range now. Changes no byte, whoever else is writing there.
+void touch_pages(AddressRange range);
 
 // Addresses that are not memory yet, for as long as this lives.
 class Reservation {
@@ -39,25 +39,23 @@ class Reservation {
   AddressRange range_;
 };
 
-// The reserved addresses of a space and of its cards, which become memory as the space grows.
+// The reserved addresses of a space and of its part of the page table, which become memory as the space
+// grows.
 class SpaceMemory {
  public:
-  // Both ends are multiples of huge_page_size.
-  SpaceMemory(AddressRange addresses, CardTable card_table);
+  // So that each space has whole pages of the page table.
+  static constexpr size_t alignment = PageTable::page_size * PageTable::page_size;
+
+  // Both ends are multiples of `alignment` from the heap's start.
+  SpaceMemory(AddressRange addresses, PageTable pages, bool uses_huge_pages);
 
   // For the first `size` bytes. False if the kernel refuses.
   [[nodiscard]] bool commit(size_t size);
-  // The same, for a space that fills from several places and so chooses its huge pages itself.
-  [[nodiscard]] bool commit_small_pages(size_t size);
-
-  // Takes the page faults of the range and of its cards now. Changes no byte, whoever else is writing there.
-  void touch_pages(AddressRange range) const;
-  void touch_cards(AddressRange range) const;
 
  private:
   char* const start_;
-  const CardTable card_table_;
-  GrowingMemory objects_, cards_;
+  const bool uses_huge_pages_;
+  GrowingMemory objects_, page_states_;
 };
 
 }  // namespace fermata::vm

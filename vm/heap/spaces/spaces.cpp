@@ -3,29 +3,56 @@
 namespace fermata::vm {
 namespace {
 
-// Each old space reserves several times the heap's limit, so that promotion never fails and immovable objects
-// do not fragment the heap to death.
-constexpr size_t block_reservation_factor = 3, large_reservation_factor = 4, reservation_margin = 64 * mib;
-
-size_t whole_huge_pages(size_t size) { return align_up(size, huge_page_size); }
+// Large objects never move, so their addresses fragment.
+constexpr size_t large_reservation_factor = 3;
+// For the reserve beyond the limit, and for regions that are out of the pool to be touched or released.
+constexpr size_t reservation_margin = 64 * mib;
 
 }  // namespace
 
-AddressLayout::AddressLayout(size_t max_heap_size, size_t young_size)
-    : young_size_(whole_huge_pages(young_size)),
-      blocks_size_(whole_huge_pages(block_reservation_factor * max_heap_size + reservation_margin)),
-      large_size_(whole_huge_pages(large_reservation_factor * max_heap_size + reservation_margin)),
-      reservation_(huge_page_size + spaces_size() + spaces_size() / cards::span),
-      start_(reinterpret_cast<char*>(whole_huge_pages(reinterpret_cast<uintptr_t>(reservation_.start())))) {}
+AddressLayout::AddressLayout(size_t max_heap_size)
+    : regions_size_(align_up(max_heap_size + reservation_margin, SpaceMemory::alignment)),
+      large_size_(
+          align_up(large_reservation_factor * max_heap_size + reservation_margin, SpaceMemory::alignment)),
+      reservation_(huge_page_size + spaces_size() + spaces_size() / PageTable::page_size),
+      start_(reinterpret_cast<char*>(
+          align_up(reinterpret_cast<uintptr_t>(reservation_.start()), huge_page_size))) {}
 
-Spaces::Spaces(size_t max_heap_size, size_t young_size, Barrier& heap_barrier, ClassGroups& groups)
-    : layout(max_heap_size, young_size),
+Spaces::Spaces(size_t max_heap_size, size_t processors, bool uses_huge_pages, Barrier& heap_barrier,
+               ClassGroups& groups)
+    : max_size(max_heap_size),
+      layout(max_heap_size),
+      pages(layout.pages()),
       barrier(heap_barrier),
       class_groups(groups),
-      young(layout.young(), align_up(young_size, BlockSpace::block_size), layout.card_table()),
-      blocks(layout.blocks(), layout.card_table()),
-      large(layout.large(), layout.card_table()) {
-  barrier.set_card_table(layout.card_table());
+      regions(layout.regions(), pages, uses_huge_pages),
+      nursery(regions, pages),
+      large(layout.large(), pages, uses_huge_pages),
+      remembered(processors, [this] {
+        const std::lock_guard held(lock);
+        nursery.hide_from_barrier();
+        large.hide_from_barrier();
+      }) {
+  barrier.connect(pages, remembered);
+}
+
+void Spaces::for_each_old_object(FunctionRef<void(Object*)> visit) const {
+  assert_world_is_stopped();
+  for (const Region& region : regions.all()) {
+    if (region.is_old()) regions.for_each_object_in(region, visit);
+  }
+  large.for_each_unfreed_object([&](Object* object) {
+    if (object->klass()->shape != Shape::primitive_array) visit(object);
+  });
+}
+
+void Spaces::for_each_object_in_nursery(FunctionRef<void(Object*)> visit) const {
+  assert_world_is_stopped();
+  for (const Region* region : nursery.regions()) {
+    for (AddressRange rest = nursery.used_part(*region); rest.size != 0;) {
+      if (Object* object = take_first_object(rest)) visit(object);
+    }
+  }
 }
 
 void Spaces::visit_own_roots(RootVisitor visit) {
@@ -33,6 +60,13 @@ void Spaces::visit_own_roots(RootVisitor visit) {
   visit(&pending_references);
   for (const auto& group : class_groups) {
     if (group->loader != nullptr) visit(&group->loader->object);
+  }
+}
+
+void Spaces::visit_own_young_roots(RootVisitor visit) {
+  assert_world_is_stopped();
+  for (; groups_with_old_loaders < class_groups.size(); ++groups_with_old_loaders) {
+    if (Loader* loader = class_groups[groups_with_old_loaders]->loader.get()) visit(&loader->object);
   }
 }
 

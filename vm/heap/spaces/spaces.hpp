@@ -1,67 +1,81 @@
-// All that the collectors of one heap work on: its three spaces, its barrier and its classes.
+// All that the collectors of one heap work on: its spaces, its barrier and its classes.
 #pragma once
 
 #include "heap/barrier/barrier.hpp"
-#include "heap/spaces/block_space.hpp"
+#include "heap/barrier/remembered_slots.hpp"
 #include "heap/spaces/large_space.hpp"
-#include "heap/spaces/young_space.hpp"
+#include "heap/spaces/nursery.hpp"
 #include "objects/loader.hpp"
 
 namespace fermata::vm {
 
 // Objects above this size never move.
-constexpr size_t large_object_threshold = BlockSpace::max_object_size;
+constexpr size_t large_object_threshold = RegionSpace::max_object_size;
 
-// One reservation: young generation | blocks | large objects | the cards of all three.
+// One reservation: regions | large objects | the page table of both.
 class AddressLayout {
  public:
   // Throws std::bad_alloc.
-  AddressLayout(size_t max_heap_size, size_t young_size);
+  explicit AddressLayout(size_t max_heap_size);
 
-  AddressRange young() const { return {start_, young_size_}; }
-  AddressRange blocks() const { return {young().end(), blocks_size_}; }
-  AddressRange large() const { return {blocks().end(), large_size_}; }
-  CardTable card_table() const { return {start_, large().end()}; }
+  AddressRange regions() const { return {start_, regions_size_}; }
+  AddressRange large() const { return {regions().end(), large_size_}; }
+  PageTable pages() const { return {start_, large().end()}; }
 
  private:
-  size_t spaces_size() const { return young_size_ + blocks_size_ + large_size_; }
+  size_t spaces_size() const { return regions_size_ + large_size_; }
 
-  const size_t young_size_, blocks_size_, large_size_;
+  const size_t regions_size_, large_size_;
   const Reservation reservation_;
   char* const start_;
 };
 
 struct Spaces {
   // Throws std::bad_alloc.
-  Spaces(size_t max_heap_size, size_t young_size, Barrier& heap_barrier, ClassGroups& groups);
+  Spaces(size_t max_heap_size, size_t processors, bool uses_huge_pages, Barrier& heap_barrier,
+         ClassGroups& groups);
 
+  const size_t max_size;
   const AddressLayout layout;
+  const PageTable pages;
   Barrier& barrier;
   ClassGroups& class_groups;
-  YoungSpace young;
-  BlockSpace blocks;
-  LargeSpace large;
-  // Guards `blocks` and `large`. Its holder reaches no safepoint, and keeps it for about a microsecond.
+  // Guards the three spaces, even during a stop, since the sweep goes on. Its holder reaches no safepoint,
+  // and keeps it for about a microsecond.
   Mutex<LockRank::spaces> lock;
-  Object* pending_references = nullptr;  // Chained through Reference.discovered.
+  RegionSpace regions;
+  Nursery nursery;
+  LargeSpace large;
+  RememberedSlots remembered;
+  Object* pending_references = nullptr;  // Chained through Reference.discovered. It is always old.
 
-  // Outside the young space, and the same without the large objects that are still young.
-  size_t old_bytes() const { return blocks.used_bytes() + large.used_bytes(); }
-  size_t tenured_bytes() const { return blocks.used_bytes() + large.old_bytes(); }
+  // These need the lock.
 
-  // Whether a young collection may free it. False for null.
-  bool is_young(Object* object) const {
-    return young.contains(object) || (large.contains(object) && LargeSpace::header_of(object).is_young);
+  // What the limit leaves for more regions and large objects.
+  size_t free_bytes() const {
+    return max_size - std::min(max_size, regions.old_bytes() + nursery.occupied_bytes() + large.used_bytes());
+  }
+  // The old generation without the holes that can be reused, which is what it takes of the limit.
+  size_t tenured_bytes() const { return regions.old_bytes() - regions.hole_bytes() + large.old_bytes(); }
+  size_t resident_bytes() const { return regions.resident_bytes() + large.resident_bytes(); }
+
+  // Whether the marker has reached the object, or need not. Any thread, without the lock. True for null.
+  bool is_marked(const Object* object) const {
+    if (object == nullptr) return true;
+    const PageState state = pages.state_of(object);
+    return state < PageState::old || (state != PageState::unmarked_large && regions.is_marked(object));
   }
 
-  template <typename Visit>
-  void for_each_old_object(Visit visit) const {
-    blocks.for_each_object(visit);
-    for (LargeSpace::Header* header : large.old()) visit(header->object());
-  }
+  // During a stop, with no sweeper at work and no buffer open. The first leaves out large arrays of
+  // primitives.
+  void for_each_old_object(FunctionRef<void(Object*)> visit) const;
+  void for_each_object_in_nursery(FunctionRef<void(Object*)> visit) const;
 
-  // The roots that the heap itself knows and that young collections keep.
+  // The roots that the heap itself knows.
   void visit_own_roots(RootVisitor visit);
+  // Those of them that may be young, for a young collection.
+  void visit_own_young_roots(RootVisitor visit);
+  size_t groups_with_old_loaders = 0;  // Of the first class groups.
 };
 
 }  // namespace fermata::vm

@@ -14,10 +14,11 @@ class Roots {
   virtual void visit_globals(RootVisitor visit) = 0;
   virtual size_t count_threads() = 0;
   virtual void visit_thread(size_t index, RootVisitor visit) = 0;
-  // The same, but it may leave out roots that cannot refer to young objects. `visit` says whether a root
-  // still does.
-  virtual void visit_young_of_thread(size_t index, FunctionRef<bool(Object**)> visit) = 0;
-  // Weak roots that are not worth clearing in a young collection.
+  // These two are for a young collection, after which all that they refer to is old. It changes the roots
+  // only later in the stop, so their addresses must last. Those of a thread, but perhaps not those that
+  // cannot be young.
+  virtual void visit_young_of_thread(size_t index, RootVisitor visit) = 0;
+  // The weak roots that are not worth clearing so early, and that are new since the last call.
   virtual void visit_kept_while_young(RootVisitor visit) = 0;
   // The primitive arrays that must not move, by address and each once. They are among the threads' roots.
   virtual std::vector<Object*> pinned_arrays() = 0;

@@ -15,9 +15,11 @@ namespace {
 
 class HeapVerifier {
  public:
-  explicit HeapVerifier(Spaces& spaces) : spaces_(spaces), young_ranges_(spaces.young.used_ranges()) {
-    for (const auto* headers : {&spaces.large.young(), &spaces.large.old()}) {
-      for (LargeSpace::Header* header : *headers) large_objects_.insert(header->object());
+  explicit HeapVerifier(Spaces& spaces) : spaces_(spaces) {
+    spaces.large.for_each_unfreed_object([this](Object* object) { large_objects_.insert(object); });
+    for (size_t part = 0; part < spaces.remembered.part_count(); ++part) {
+      const std::span<HeapSlot* const> slots = spaces.remembered.part(part);
+      remembered_.insert(slots.begin(), slots.end());
     }
   }
 
@@ -25,49 +27,51 @@ class HeapVerifier {
     const auto check_root = [this](Object** root) { check(*root, nullptr); };
     roots.visit_strong(check_root);
     roots.update_weak(check_root, true);
-    roots.visit_strings(check_root);
     spaces_.visit_own_roots(check_root);
 
     spaces_.for_each_old_object([this](Object* object) {
-      for_each_slot(object, [&](const HeapSlot* slot) {
+      for_each_slot(object, [&](HeapSlot* slot) {
         Object* const held = slot->load_unshared();
         check(held, object);
-        if (spaces_.is_young(held) && !spaces_.barrier.card_table().is_dirty(slot))
-          fail(held, object, "is young, on a clean card");
+        if (spaces_.pages.is_young(held) && !remembered_.contains(slot) &&
+            !spaces_.remembered.has_overflowed())
+          fail(held, object, "is young, in a slot that is not remembered");
       });
     });
-    for (LargeSpace::Header* header : spaces_.large.young()) check_slots(header->object());
-    for (AddressRange range : young_ranges_) {
-      while (range.size != 0) {
-        if (Object* object = take_first_object(range)) check_slots(object);
-      }
-    }
-  }
-
- private:
-  void check_slots(Object* object) const {
-    for_each_slot(object, [&](const HeapSlot* slot) { check(slot->load_unshared(), object); });
+    spaces_.for_each_object_in_nursery([this](Object* object) {
+      for_each_slot(object, [&](const HeapSlot* slot) { check(slot->load_unshared(), object); });
+    });
   }
 
   void check(Object* object, const Object* holder) const {
     if (object == nullptr) return;
-    if (std::ranges::none_of(young_ranges_, [&](AddressRange range) { return range.contains(object); }) &&
-        !spaces_.blocks.is_object(object) && !large_objects_.contains(object)) {
-      fail(object, holder, "is no object");
-    }
+    if (!is_in_use(object)) fail(object, holder, "is no object");
     if (object->is_forwarded() || !is_class_id(object->class_id)) fail(object, holder, "has a bad header");
   }
 
+ private:
+  bool is_in_use(Object* object) const {
+    const RegionSpace& space = spaces_.regions;
+    if (!space.contains(object)) return large_objects_.contains(object);
+    const Region& region = space.region_of(object);
+    if (&region >= std::to_address(space.all().end()) || region.use == Region::Use::free) return false;
+    return region.is_old() ? bits::test(region.used.data(), space.granule_of(object))
+                           : spaces_.nursery.used_part(region).contains(object);
+  }
+
   Spaces& spaces_;
-  const std::vector<AddressRange> young_ranges_;
   std::unordered_set<Object*> large_objects_;
+  std::unordered_set<HeapSlot*> remembered_;
 };
 
 }  // namespace
 
 void verify_heap(Spaces& spaces, Roots& roots) {
   assert_world_is_stopped();
-  HeapVerifier(spaces).run(roots);
+  HeapVerifier verifier(spaces);
+  verifier.run(roots);
+  // Until the table has been cleaned, it holds dead strings, whose class outlasts them.
+  roots.visit_strings([&](Object** root) { verifier.check(*root, nullptr); });
 }
 
 void verify_marks(Spaces& spaces, Roots& roots) {
@@ -76,10 +80,7 @@ void verify_marks(Spaces& spaces, Roots& roots) {
   std::vector<Object*> unscanned;
   const auto reach = [&](Object* object, const Object* holder) {
     if (object == nullptr || !seen.insert(object).second) return;
-    if (spaces.blocks.contains(object)
-            ? !spaces.blocks.is_marked(object)
-            : spaces.large.contains(object) && !LargeSpace::header_of(object).is_young_or_marked())
-      fail(object, holder, "is live, but not marked");
+    if (!spaces.is_marked(object)) fail(object, holder, "is live, but not marked");
     if (!spaces.class_groups.was_reached(*object->klass()->group))
       fail(object, holder, "has a class that is not marked");
     unscanned.push_back(object);

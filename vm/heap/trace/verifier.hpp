@@ -7,7 +7,7 @@
 
 namespace fermata::vm {
 
-// Looks for a reference that leads to no object, and for an old-to-young one on a clean card.
+// Looks for a reference that leads to no object, and for an old-to-young one that is not remembered.
 void verify_heap(Spaces& spaces, Roots& roots);
 
 // At the end of marking: looks for a live object or class that has no mark.

@@ -32,6 +32,7 @@ bool needs_register(const Node& node, size_t input) {
     case Op::test:
     case Op::guard:
     case Op::branch:
+    case Op::skip_call_if:
     case Op::slow_path_if: return is_type_test(node.condition);
     case Op::class_of:
 

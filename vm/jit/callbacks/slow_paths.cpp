@@ -2,7 +2,6 @@
 
 #include <cmath>
 
-#include "heap/spaces/spaces.hpp"
 #include "interpreter/slow_paths.hpp"
 #include "jit/callbacks/deoptimization.hpp"
 #include "objects/loader.hpp"
@@ -10,24 +9,14 @@
 #include "runtime/monitors/monitors.hpp"
 
 namespace fermata::vm::jit {
-namespace {
-
-// Compiled code fills a small new object without barriers, although this one may not be young.
-Slot as_if_young(Object* object) {
-  java_barrier.allow_initializing(object, std::min(object_size(object), large_object_threshold));
-  return Slot::of(object);
-}
-
-}  // namespace
 
 Slot allocate_object(JavaThread& thread, const Slot* class_alone) {
-  return as_if_young(new_instance(thread, reinterpret_cast<Class*>(class_alone->bits)));
+  return Slot::of(new_instance(thread, reinterpret_cast<Class*>(class_alone->bits)));
 }
 
 Slot allocate_array(JavaThread& thread, const Slot* class_and_length) {
   auto* klass = reinterpret_cast<Class*>(class_and_length->bits);
-  Object* array = new_array(thread, klass, class_and_length[1].as<int32_t>());
-  return klass->shape == Shape::reference_array ? as_if_young(array) : Slot::of(array);
+  return Slot::of(new_array(thread, klass, class_and_length[1].as<int32_t>()));
 }
 
 Slot allocate_multi_array(JavaThread& thread, const Slot* class_dimensions_and_lengths) {
@@ -75,6 +64,14 @@ void scan_code_objects(CompiledMethod* code) noexcept {
   code->scanned_in_marking.store(marking_number, std::memory_order_relaxed);
   for (Object* object : code->objects) remember_for_marking(object);
 }
+
+void remember_slot(HeapSlot* slot) noexcept { java_barrier.remember_slot(slot); }
+
+void before_loading_referent(Object* holder) noexcept {
+  if (holder->klass()->shape == Shape::reference) load_referent(holder);
+}
+
+void before_peeking_at_referent(Object* reference) noexcept { peek_at_referent(reference); }
 
 bool is_subtype(const Class* candidate, const Class* wanted) noexcept {
   return candidate->is_subtype_of(wanted);

@@ -27,6 +27,10 @@ SlowPathOutcome run_slow_path(JavaThread& thread, RuntimeFunction function) noex
 
 // The code's weak slots may hold objects that the marker would otherwise miss.
 void scan_code_objects(CompiledMethod* code) noexcept;
+// The barrier's calls. The last two do all of it but the load, and the first of them takes any object.
+void remember_slot(HeapSlot* slot) noexcept;
+void before_loading_referent(Object* holder) noexcept;
+void before_peeking_at_referent(Object* reference) noexcept;
 bool is_subtype(const Class* candidate, const Class* wanted) noexcept;
 
 }  // namespace fermata::vm::jit

@@ -7,7 +7,6 @@
 #include "interpreter/interpreter.hpp"
 #include "jit/execute/listing.hpp"
 #include "objects/loader.hpp"
-#include "references/java_heap.hpp"
 #include "safepoints/safepoints.hpp"
 
 namespace fermata::vm::jit {
@@ -196,16 +195,10 @@ void Registry::invalidate_all() {
   finish_invalidations(held);
 }
 
-// An object that a young collection leaves in place is old.
 void Registry::visit_young_objects(RootVisitor visit) {
-  std::erase_if(with_young_objects_, [&](const InstalledCode* code) {
-    bool has_young = false;
-    for (Object*& slot : code->objects) {
-      visit(&slot);
-      has_young |= java_heap->is_in_young_space(slot);
-    }
-    return !has_young;
-  });
+  for (const InstalledCode* code : std::exchange(with_young_objects_, {})) {
+    for (Object*& slot : code->objects) visit(&slot);
+  }
 }
 
 // Frames keep their code's objects, so code that loses one has no frame to deoptimize.

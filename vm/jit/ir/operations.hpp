@@ -99,6 +99,7 @@ constexpr uint8_t floating = 64;  // It lies in no block, is available everywher
   X(call_leaf, 0)            /* (argument): calls the function in `value`, which reaches no safepoint. */ \
                              /* With `needs_null_test`, a null argument skips the call. */ \
   X(slow_path_if, 0)         /* (condition): if it holds, only slow nodes run until the next rejoin. */ \
+  X(skip_call_if, 0)         /* (condition): if it holds, a slow path goes on after its next call_leaf. */ \
   X(rejoin, 0)               /* (), or (fast value, slow value): gives that of the path which was taken. */ \
   \
   X(jump, ends_block)          /* To the only successor. */ \
@@ -129,7 +130,8 @@ constexpr bool is_access(Op op) { return op >= Op::load && op <= Op::compare_exc
 
 // Whether it has a condition.
 constexpr bool is_conditional(Op op) {
-  return op == Op::test || op == Op::guard || op == Op::branch || op == Op::slow_path_if;
+  return op == Op::test || op == Op::guard || op == Op::branch || op == Op::slow_path_if ||
+         op == Op::skip_call_if;
 }
 
 enum class Rounding : uint8_t { to_nearest_even, down, up };

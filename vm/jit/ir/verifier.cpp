@@ -64,8 +64,10 @@ class Verifier {
     const bool leaves = node->op == Op::guard || node->op == Op::trap || node->op == Op::throw_;
     require(node->state != nullptr || !(leaves || node->is(trait::safepoint)), node, "the state is missing");
     if (node->is(trait::commutative) || node->op == Op::subtract) {
-      require(node->inputs[0]->kind == node->kind && node->inputs[1]->kind == node->kind, node,
-              "kinds differ");
+      // A barrier may take a reference for its address, if the result is soon gone.
+      const bool takes_address = node->is_temporary() && node->inputs[1]->kind == Kind::reference;
+      require(node->inputs[0]->kind == node->kind && (node->inputs[1]->kind == node->kind || takes_address),
+              node, "kinds differ");
     }
     for_each_use(node, [&](const Node* value) { check_available(node, value, block); });
     check_order(node);
@@ -108,6 +110,7 @@ class Verifier {
     require(path_ != Path::fast ||
                 (node->kind != Kind::reference && node->state == nullptr && !node->is(trait::ends_block)),
             node, "the node must not be skipped");
+    require(node->op != Op::skip_call_if || node->is_slow, node, "only a slow path may skip a call");
     facts_[node->id].path = path_;
     if (node->op == Op::slow_path_if) path_ = Path::fast;
   }

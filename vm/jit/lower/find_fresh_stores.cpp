@@ -1,5 +1,5 @@
-// An object that has met no safepoint since it was allocated is young, and no marker has looked at it. The
-// slow path of an allocation may return an old one, but then dirties its cards: see as_if_young.
+// A small object that has met no safepoint since it was allocated is young, so a store into it needs no
+// barrier.
 #include "heap/spaces/spaces.hpp"
 #include "jit/lower/lower.hpp"
 

@@ -52,7 +52,7 @@ class Lowering {
   bool expands(const Node& node) const {
     if (node.slot == SlotKind::none) return node.op == Op::new_object || node.op == Op::new_array;
     return is_encoded_ ||
-           (node.op == Op::load ? node.slot == SlotKind::referent : node.slot != SlotKind::fresh);
+           (node.op == Op::load ? node.slot >= SlotKind::referent : node.slot != SlotKind::fresh);
   }
 
   void lower_node(Node* node) {
@@ -152,87 +152,123 @@ class Lowering {
 
   // The barriers.
 
-  // Calls a leaf function with what `argument` computes, all out of line, if the old generation is being
-  // marked.
-  template <typename Parameter, typename Argument>
-  void call_while_marking(void (*function)(Parameter*), Argument argument) {
-    if (is_marking_ == nullptr) is_marking_ = thread_field(Type::boolean, is_marking_offset);
-    slow_path_if(Condition::not_equal, is_marking_, zero_);
+  void begin_slow_path_if(Condition condition, Node* left, Node* right) {
+    slow_path_if(condition, left, right);
     is_on_slow_path_ = true;
-    Node* input = argument();
-    Node* call = add(Op::call_leaf, Kind::none, {input});
-    call->value = reinterpret_cast<intptr_t>(function);
-    call->needs_null_test = !input->is_constant();
+  }
+
+  void end_slow_path() {
     is_on_slow_path_ = false;
     add(Op::rejoin, Kind::none, {});
   }
 
-  void keep_alive(Node* object) {
-    call_while_marking(remember_for_marking, [&] { return object; });
+  void skip_call_if(Condition condition, Node* left, Node* right) {
+    add(Op::skip_call_if, Kind::none, {left, right})->condition = condition;
+  }
+
+  template <typename Parameter>
+  void call(void (*function)(Parameter*), Node* argument, bool may_be_null = false) {
+    Node* node = add(Op::call_leaf, Kind::none, {argument});
+    node->value = reinterpret_cast<intptr_t>(function);
+    node->needs_null_test = may_be_null;
+  }
+
+  // Not 0 if the old generation is being marked.
+  Node* is_marking() {
+    if (is_marking_ == nullptr) is_marking_ = thread_field(Type::boolean, is_marking_offset);
+    return is_marking_;
+  }
+
+  template <typename Parameter>
+  void call_while_marking(void (*function)(Parameter*), Node* argument, bool may_be_null = false) {
+    begin_slow_path_if(Condition::not_equal, is_marking(), zero_);
+    call(function, argument, may_be_null);
+    end_slow_path();
   }
 
   // The code holds its objects weakly, and running it may store one where the marker has already looked. This
   // precedes the parameters, which is safe because it needs no register that they arrive in.
   void scan_objects_on_entry(const CompiledMethod* code) {
-    call_while_marking(scan_code_objects, [&] { return pointer(code); });
+    call_while_marking(scan_code_objects, pointer(code));
   }
 
-  void remember_overwritten(const Node& store) {
-    call_while_marking(remember_for_marking, [&] {
-      Node* old = at_address_of(store, Op::load, encoded_kind);
-      old->type = encoded_type;
-      old->order = MemoryOrder::opaque;
-      return decode_to_address(old);
-    });
+  // Of an object that is not null. A young object's pages are all young, or it holds no references.
+  Node* page_state_of(Node* object) {
+    Node* address = temporary(Op::copy, Kind::i64, {object});
+    Node* index = temporary(Op::shift_unsigned, Kind::i64, {address, graph_.int_constant(PageTable::shift)});
+    Node* entry =
+        temporary(Op::add, Kind::i64, {index, graph_.long_constant(static_cast<int64_t>(heap_.page_table))});
+    Node* state = temporary(Op::load, Kind::i32, {entry, zero_});
+    state->type = Type::byte;
+    return state;
   }
 
-  void mark_card(const Node& access) {
-    Node* slot = at_address_of(access, Op::address, Kind::i64);
-    Node* index = temporary(Op::shift_unsigned, Kind::i64, {slot, graph_.int_constant(cards::shift)});
-    Node* card =
-        temporary(Op::add, Kind::i64, {index, graph_.long_constant(static_cast<int64_t>(heap_.card_table))});
-    store(Type::byte, card, 0, graph_.int_constant(cards::dirty));
+  Node* overwritten_address(const Node& access) {
+    Node* old = at_address_of(access, Op::load, encoded_kind);
+    old->type = encoded_type;
+    old->order = MemoryOrder::opaque;
+    return decode_to_address(old);
+  }
+
+  // Barrier::before_storing. A store into a young object pays for one test, and the rest is out of line.
+  void before_storing(const Node& access, Node* value) {
+    Node* const young = graph_.int_constant(static_cast<int32_t>(PageState::young));
+    const bool stores_null = value->is_constant(0);
+    begin_slow_path_if(Condition::not_equal, page_state_of(access.inputs[0]), young);
+    skip_call_if(Condition::equal, is_marking(), zero_);
+    call(remember_for_marking, overwritten_address(access), true);
+    if (!stores_null) {
+      if (!value->is_non_null) skip_call_if(Condition::equal, value, graph_.constant(Kind::reference, 0));
+      skip_call_if(Condition::not_equal, page_state_of(value), young);
+      // An old value on the same page is young too, so the slot is remembered already. That test needs none
+      // for null, and spares most calls to a field that gets one new object after another.
+      Node* differing_bits = temporary(Op::bit_xor, Kind::i64, {overwritten_address(access), value});
+      skip_call_if(Condition::below, differing_bits, graph_.long_constant(PageTable::page_size));
+      call(remember_slot, at_address_of(access, Op::address, Kind::i64));
+    }
+    end_slow_path();
   }
 
   // A constant, such as the mirror with a static field, would be put in a register anew for each of its uses.
-  void keep_base_in_register(Node* access) {
-    if (access->inputs[0]->is_constant())
-      access->inputs[0] = add(Op::copy, Kind::reference, {access->inputs[0]});
+  void keep_in_register(Node*& object) {
+    if (!object->is_constant() || object->is_constant(0)) return;
+    object = add(Op::copy, Kind::reference, {object});
+    object->is_non_null = true;
   }
 
   // The accesses.
 
   void lower_load(Node* load, SlotKind slot) {
+    if (slot >= SlotKind::referent) {
+      call_while_marking(slot == SlotKind::referent ? before_loading_referent : before_peeking_at_referent,
+                         load->inputs[0]);
+    }
     append_decoding(load);
-    if (slot == SlotKind::referent) keep_alive(load);
   }
 
   void lower_store(Node* store, SlotKind slot) {
-    const bool has_barriers = slot != SlotKind::fresh;
-    const bool stores_null = store->inputs[2]->is_constant(0);
-    if (has_barriers) {
-      keep_base_in_register(store);
-      remember_overwritten(*store);
+    if (slot != SlotKind::fresh) {
+      keep_in_register(store->inputs[0]);
+      keep_in_register(store->inputs[2]);
+      before_storing(*store, store->inputs[2]);
     }
     if (is_encoded_) {
       store->inputs[2] = encode(store->inputs[2]);
       store->type = encoded_type;
     }
     append(store);
-    if (has_barriers && !stores_null) mark_card(*store);
   }
 
-  // Only the operation itself can tell what it has overwritten, so that is remembered afterwards. No
-  // safepoint comes between, and the marking cannot end without one. If a comparison has failed, both
-  // barriers are needless but harmless.
+  // The first value is the one to store.
   void lower_atomic(Node* atomic) {
-    keep_base_in_register(atomic);
+    keep_in_register(atomic->inputs[0]);
+    keep_in_register(atomic->inputs[2]);
+    before_storing(*atomic, atomic->inputs[2]);
     for (size_t index = 2; is_encoded_ && index < atomic->inputs.size(); ++index) {
       Node* encoded = atomic->inputs[index] = encode(atomic->inputs[index]);
       if (encoded->is_temporary()) encoded->lifetime = Lifetime::untraced;  // There may be two at once.
     }
-    mark_card(*append_decoding(atomic));
-    keep_alive(atomic);
+    append_decoding(atomic);
   }
 
   // Allocation.
@@ -305,7 +341,7 @@ class Lowering {
 
 }  // namespace
 
-HeapFacts describe_heap() { return {java_barrier.card_table().biased_address(), scrambles_references()}; }
+HeapFacts describe_heap() { return {java_barrier.pages().biased_address(), scrambles_references()}; }
 
 void lower(Graph& graph, const HeapFacts& heap, const CompiledMethod* code_with_weak_slots) {
   Lowering(graph, heap).run(code_with_weak_slots);

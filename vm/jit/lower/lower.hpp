@@ -12,7 +12,7 @@ void find_fresh_stores(Graph& graph);
 
 // What the expansions need to know of the heap, beyond its constants.
 struct HeapFacts {
-  uintptr_t card_table;  // Indexed by an address shifted right by cards::shift.
+  uintptr_t page_table;  // Indexed by an address shifted right by PageTable::shift.
   bool scrambles_references;
 };
 

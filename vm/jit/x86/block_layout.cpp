@@ -28,8 +28,9 @@ bool ends_with_exit_test(const Loop& loop) {
 // steps into which lowering has split an operation.
 bool is_bookkeeping(const Node& node) {
   return node.op == Op::poll || node.op == Op::jump || node.op == Op::anchor || node.op == Op::copy ||
-         node.op == Op::slow_path_if || node.op == Op::rejoin || node.op == Op::call_leaf ||
-         node.order == MemoryOrder::publication || (node.is_temporary() && node.state == nullptr) ||
+         node.op == Op::slow_path_if || node.op == Op::skip_call_if || node.op == Op::rejoin ||
+         node.op == Op::call_leaf || node.order == MemoryOrder::publication ||
+         (node.is_temporary() && node.state == nullptr) ||
          (node.op == Op::store && node.inputs[0]->is_temporary());
 }
 

@@ -136,6 +136,7 @@ class Emitter : Assembler {
   // slow_paths.cpp: those that the graph spells out.
   void emit_slow_path_if(const Step& step);
   void emit_slow_steps(const Step& slow_path_if);
+  void emit_skip(const Step& skip, const Label& after_call);
   void emit_rejoin(const Step& step);
   void emit_leaf_call(const Step& step);
 

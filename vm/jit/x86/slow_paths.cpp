@@ -29,11 +29,34 @@ void Emitter::emit_slow_path_if(const Step& step) {
 
 void Emitter::emit_slow_steps(const Step& slow_path_if) {
   const Step* last = next_slow_path_if_or_rejoin(slow_path_if);
+  std::optional<Label> after_call;
   for (const Step& step : std::span(&slow_path_if + 1, last + 1)) {
     emit_moves(step.moves);
-    if (step.node->is_slow) emit_step(step, nullptr);
+    if (step.node->op == Op::skip_call_if) {
+      emit_skip(step, after_call ? *after_call : after_call.emplace());
+    } else if (step.node->is_slow) {
+      emit_step(step, nullptr);
+    }
+    if (step.node->op == Op::call_leaf && after_call) {
+      L(*after_call);
+      after_call.reset();
+    }
   }
   if (last->node->op == Op::rejoin && !last->inputs.empty()) move(last->result, last->inputs[1]);
+}
+
+// Seldom does a step that is skipped have moves, but they must be made all the same.
+void Emitter::emit_skip(const Step& skip, const Label& after_call) {
+  const Step* call = &skip + 1;
+  while (call->node->op != Op::call_leaf) ++call;
+  const std::span skipped(&skip + 1, call + 1);
+  if (std::ranges::all_of(skipped, [](const Step& step) { return step.moves.empty(); }))
+    return jump_if(skip, true, after_call);
+  Label goes_on;
+  jump_if(skip, false, goes_on);
+  for (const Step& step : skipped) emit_moves(step.moves);
+  jmp(after_call);
+  L(goes_on);
 }
 
 // The end of the fast path.

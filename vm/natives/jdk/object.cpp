@@ -41,7 +41,7 @@ Ref get_referent(JavaThread&, Handle self) { return load_referent(self.get()); }
 
 // Unlike get, this must not make the referent reachable.
 bool refers_to(JavaThread&, Handle self, Handle object) {
-  return load_reference(referent_slot(self.get())) == object.get();
+  return peek_at_referent(self.get()) == object.get();
 }
 
 void clear_referent(JavaThread&, Handle self) { store_reference(referent_slot(self.get()), nullptr); }

@@ -52,8 +52,8 @@ bool manages(Manager manager, MemoryPool pool) {
 
 size_t initial_size_of(MemoryPool pool) {
   const size_t young = std::min(options.initial_young_size, options.initial_heap_size);
-  if (pool == pools::old) return options.initial_heap_size - young;
-  return pool == pools::eden ? young / 4 * 3 : pool == pools::survivor ? young / 8 : 0;
+  const size_t eden = young / 4 * 3;
+  return pool == pools::eden ? eden : pool == pools::old ? options.initial_heap_size - eden : 0;
 }
 
 // Global references, each set once. The accesses pair with the exchange in publish().

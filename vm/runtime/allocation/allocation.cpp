@@ -12,15 +12,20 @@
 namespace fermata::vm {
 namespace {
 
+void do_upkeep_if_needed(JavaThread& thread) {
+  if (!java_heap->needs_upkeep()) return;
+  const BlockedScope blocked(thread);
+  java_heap->do_upkeep();
+}
+
 Allocation allocate_or_collect(JavaThread& thread, size_t size, bool pinned) {
   if (options.collect_every != 0) collector->collect_for_stress(thread);
-  while (java_heap->is_eden_near_untouched_pages()) {
-    const BlockedScope blocked(thread);
-    java_heap->touch_next_eden_pages();
-  }
-  Allocation allocation = java_heap->allocate(thread.carrier.allocation_buffer, size, pinned);
-  if (allocation.object == nullptr && thread.exceptions.is_making_out_of_memory_error) {
-    allocation = {java_heap->allocate_from_reserve(size), true};
+  if (java_heap->assist_nanoseconds() != 0) collector->assist(thread, size);
+  do_upkeep_if_needed(thread);
+  AllocationBuffer& buffer = thread.carrier.allocation_buffer;
+  Allocation allocation = java_heap->allocate(buffer, size, pinned);
+  if (allocation.object == nullptr && thread.exceptions.is_making_out_of_memory_error && !pinned) {
+    allocation = {java_heap->allocate_from_reserve(buffer, size), true};
     if (allocation.object == nullptr) throw_out_of_memory(thread);
   }
   if (allocation.object == nullptr) allocation = collector->collect_and_allocate(thread, size, pinned);
@@ -34,6 +39,7 @@ void initialize_large_object(JavaThread& thread, Allocation allocation, size_t s
   Object* const object = allocation.object;
   *object = {0, 0, primitive_array_class(Type::long_integer)->id, 0};
   const Root root(thread, object);
+  do_upkeep_if_needed(thread);  // Other memory may have to go back to the kernel before this is touched.
   const BlockedScope blocked(thread);
   if (content != nullptr) {
     std::memcpy(object->elements<char>(), content, size - Object::elements_offset);
@@ -50,10 +56,12 @@ Ref allocate(JavaThread& thread, const Class* klass, size_t size, bool pinned = 
   if (!pinned) {
     if (Object* object = try_allocate(thread, klass, size)) return object;
   }
-  const Allocation allocation = allocate_or_collect(thread, size, pinned);
-  if (size > large_object_threshold) initialize_large_object(thread, allocation, size, content);
+  const bool is_large = size > large_object_threshold;
+  const Allocation allocation =
+      allocate_or_collect(thread, size, pinned || (is_large && klass->shape != Shape::primitive_array));
+  if (is_large) initialize_large_object(thread, allocation, size, content);
   allocation.object->class_id = klass->id;
-  return keep_alive(allocation.object);
+  return allocation.object;
 }
 
 }  // namespace
@@ -114,9 +122,7 @@ Ref copy_object(JavaThread& thread, Handle original) {
 }
 
 Ref new_pinned_object(JavaThread& thread, Class* klass, size_t size) {
-  const Root object(thread, allocate(thread, klass, size, true));
-  if (size > large_object_threshold) java_heap->tenure_large_object(object.get());
-  return object;
+  return allocate(thread, klass, size, true);
 }
 
 int32_t identity_hash(JavaThread& thread, Ref object) {

@@ -12,6 +12,8 @@ class Collector {
  public:
   // For when Heap::allocate has failed. The object is null if the heap stays full.
   virtual Allocation collect_and_allocate(JavaThread& thread, size_t size, bool pinned) = 0;
+  // For a thread that is about to allocate while a marking is behind.
+  virtual void assist(JavaThread& thread, size_t size) = 0;
   // At each allocation, under -XX:CollectEvery.
   virtual void collect_for_stress(JavaThread& thread) = 0;
 

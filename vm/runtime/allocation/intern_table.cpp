@@ -38,7 +38,7 @@ class InternTable {
     Entry* entry = spare_ != nullptr ? std::exchange(spare_, spare_->next) : &entries_.emplace_back();
     *entry = {nullptr, hash, string};
     link(entry);
-    if (java_heap->is_in_young_space(string)) young.push_back(entry);
+    if (java_heap->is_young(string)) young.push_back(entry);
     if (++size_ > buckets_.size()) split_bucket();
   }
 
@@ -56,6 +56,7 @@ class InternTable {
   // A split moves entries only upwards, and so none behind the cleaning.
   bool clean_some() {
     constexpr size_t buckets_per_step = 16;
+    if (!is_cleaning_) return false;  // Another thread has finished, and the marks may be gone.
     for (size_t count = 0; count < buckets_per_step && cleaned_count_ < buckets_.size(); ++count) {
       if (const size_t ahead = cleaned_count_ + buckets_per_step; ahead < buckets_.size())
         __builtin_prefetch(buckets_[ahead], 1);
@@ -166,13 +167,11 @@ void visit_young_interned_strings(RootVisitor visit) {
   assert_world_is_stopped();
   constexpr size_t prefetch_distance = 16;  // Entries that have been used before lie in no order.
   std::deque<Entry*>& young = table.young;
-  size_t kept = 0;
   for (size_t index = 0; index < young.size(); ++index) {
     if (index + prefetch_distance < young.size()) __builtin_prefetch(young[index + prefetch_distance], 1);
     visit(&young[index]->string);
-    if (java_heap->is_in_young_space(young[index]->string)) young[kept++] = young[index];
   }
-  young.resize(kept);
+  young.clear();
 }
 
 void visit_interned_strings(RootVisitor visit) {

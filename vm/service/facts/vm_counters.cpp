@@ -61,13 +61,11 @@ class Sample {
 };
 
 void sample_heap(Sample& sample, const HeapStatistics& heap) {
-  const SpaceUsage &eden = heap.eden, &survivor = heap.survivor;
-  sample.set_space("sun.gc.generation.0",
-                   {eden.used + survivor.used, eden.committed + survivor.committed, eden.max + survivor.max});
-  sample.set_space("sun.gc.generation.0.space.0", eden);
-  // The survivors are always shown in the second of the two spaces.
+  sample.set_space("sun.gc.generation.0", heap.eden);
+  sample.set_space("sun.gc.generation.0.space.0", heap.eden);
+  // jstat needs the two survivor spaces, which this heap does without.
   sample.set_space("sun.gc.generation.0.space.1", {});
-  sample.set_space("sun.gc.generation.0.space.2", survivor);
+  sample.set_space("sun.gc.generation.0.space.2", {});
   sample.set_space("sun.gc.generation.1", heap.old);
   sample.set_space("sun.gc.generation.1.space.0", heap.old);
   sample.set_collector("sun.gc.collector.0", heap.young);

@@ -107,11 +107,9 @@ std::string class_histogram(JavaThread& thread, bool collects_first) {
 
 std::string describe_heap() {
   const PoolUsages usages = java_collector.pools().measure();
-  const SpaceUsage &eden = usages[pools::eden], &survivor = usages[pools::survivor],
-                   &old = usages[pools::old];
-  return fmt::format(" young generation   total {}K, used {}K\n{}{} old generation   total {}K, used {}K\n{}",
-                     (eden.committed + survivor.committed) / kib, (eden.used + survivor.used) / kib,
-                     describe_space("eden", eden), describe_space("survivor", survivor), old.committed / kib,
+  const SpaceUsage &eden = usages[pools::eden], &old = usages[pools::old];
+  return fmt::format(" young generation   total {}K, used {}K\n{} old generation   total {}K, used {}K\n{}",
+                     eden.committed / kib, eden.used / kib, describe_space("eden", eden), old.committed / kib,
                      old.used / kib, describe_space("old", old)) +
          fmt::format(
              " Metaspace       used {0}K, committed {0}K\n  class space    used {1}K, committed {1}K\n",

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "collector/generational_collector.hpp"
 #include "options/options.hpp"
 #include "safepoints/culprits.hpp"
 #include "safepoints/safepoints.hpp"
@@ -37,6 +38,19 @@ std::string describe_operation(const fermata_statistics& entry) {
   return text + "\n";
 }
 
+std::string describe_waits() {
+  std::string rows;
+  for (const auto& [name, kind] :
+       {std::pair("stalls", AllocationWait::stall), std::pair("assists", AllocationWait::assist)}) {
+    const AllocationWaits::Totals totals = java_collector.waits().totals(kind);
+    if (totals.count == 0) continue;
+    rows += fmt::format("  {:>10}{:>10}{:>8}  {}\n", duration(totals.nanoseconds), duration(totals.longest),
+                        totals.count, name);
+  }
+  if (rows.empty()) return rows;
+  return fmt::format("Waits for memory:\n  {:>10}{:>10}{:>8}\n{}\n", "total", "longest", "count", rows);
+}
+
 }  // namespace
 
 std::vector<fermata_statistics> stop_statistics() {
@@ -54,6 +68,7 @@ std::string summarize_stops(JavaThread& thread) {
   std::string text;
   for (const fermata_statistics& entry : stop_statistics()) text += describe_operation(entry);
   if (text.empty()) return "There have been no stops.\n";
+  text += describe_waits();
   text += fmt::format("Last to arrive, when that took {} us or more:\n", options.slow_safepoint_microseconds);
   if (worst.empty()) return text + "  none\n";
   std::ranges::sort(worst, std::greater(), &Culprit::total);

@@ -10,7 +10,7 @@ FERMATA_HEAP_SUITE(Allocating);
 
 TEST_P(Allocating, BumpsThroughABuffer) {
   Object *first = world.new_node(1), *second = world.new_node(2);
-  EXPECT_TRUE(world.heap.is_in_young_space(first));
+  EXPECT_TRUE(world.heap.is_young(first));
   EXPECT_EQ(second->address<char>(0), first->address<char>(world.node_class->instance_size));
   EXPECT_EQ(world.buffer.bytes_allocated(), 2 * world.node_class->instance_size);
 }
@@ -36,7 +36,7 @@ TEST_P(Allocating, SaysWhetherALargeObjectIsZeroed) {
   EXPECT_FALSE(reused.is_zeroed);
 }
 
-TEST_P(Allocating, FailsWhenEdenIsFullUntilItIsCollected) {
+TEST_P(Allocating, FailsWhenTheNurseryIsFullUntilItIsCollected) {
   const size_t size = world.node_class->instance_size, eden = world.heap.statistics().eden.committed;
   size_t allocated = 0;
   while (world.try_allocate(world.node_class, size) != nullptr) allocated += size;
@@ -51,7 +51,7 @@ TEST_P(Allocating, NeverMovesPinnedOrLargeObjects) {
   Object *pinned = world.new_instance(world.node_class, true),
          *large = world.new_array(world.byte_array_class, large_length);
   Object *&pinned_root = world.root(pinned), *&large_root = world.root(large);
-  EXPECT_FALSE(world.heap.is_in_young_space(pinned) || world.heap.is_in_young_space(large));
+  EXPECT_FALSE(world.heap.is_young(pinned));
   for (const CollectionKind kind : {CollectionKind::young, CollectionKind::thorough}) {
     world.collect(kind);
     EXPECT_EQ(pinned_root, pinned);
@@ -65,18 +65,19 @@ TEST_P(Allocating, KeepsToTheLimitButForASmallReserve) {
   Object** last = nullptr;
   do {
     last = &world.root(world.new_array(world.byte_array_class, length));
-    world.collect(CollectionKind::tenuring);
+    world.collect(CollectionKind::young);
   } while (world.heap.had_room_for(size));
   EXPECT_LE(world.heap.statistics().used(), small_heap.max_size);
   EXPECT_GT(world.heap.statistics().used(), small_heap.max_size / 20 * 19);
   EXPECT_EQ(world.try_allocate(world.byte_array_class, mib), nullptr);
 
   size_t reserved = 0;
-  while (Object* object = world.heap.allocate_from_reserve(large_object_threshold)) {
-    object->class_id = world.object_class->id;
+  while (Object* object = world.heap.allocate_from_reserve(world.buffer, large_object_threshold)) {
+    *object = {.class_id = world.byte_array_class->id,
+               .length = large_object_threshold - Object::elements_offset};
     reserved += large_object_threshold;
   }
-  EXPECT_GE(reserved, mib);
+  EXPECT_GE(reserved, mib / 4 * 3);
   EXPECT_LE(reserved, 2 * mib);
 
   *last = nullptr;
@@ -84,9 +85,31 @@ TEST_P(Allocating, KeepsToTheLimitButForASmallReserve) {
   EXPECT_TRUE(world.heap.had_room_for(size));
 }
 
+// As a cache does whose entries change their size.
+TEST_P(Allocating, KeepsResidentMemoryToTheLimitWhicheverSpaceHadIt) {
+  for (const int32_t length : {4000, 100'000, 4000}) {
+    const size_t size = world.byte_array_class->array_size(length);
+    std::vector<Object**> held;
+    while (held.size() * size < small_heap.max_size / 4 * 3) {
+      if (Object* array = world.try_allocate(world.byte_array_class, size)) {
+        array->length = length;
+        held.push_back(&world.root(array));
+      } else {
+        world.collect(CollectionKind::young);
+      }
+      if (world.heap.needs_upkeep()) world.heap.do_upkeep();
+      ASSERT_LE(world.heap.resident_bytes(), small_heap.max_size + huge_page_size);
+    }
+    for (Object** root : held) *root = nullptr;
+    world.run_cycle();
+  }
+  world.heap.release_free_memory(true);
+  EXPECT_LE(world.heap.resident_bytes(), 2 * mib);
+}
+
 TEST_P(Allocating, LeavesAnotherHeapAlone) {
   TestHeap other;
-  Object* const unrooted = other.new_node(1);
+  Object*& theirs = other.root(other.new_node(1));
   Object*& mine = world.root(world.new_node(2));
   other.begin_marking();
   EXPECT_FALSE(world.barrier.is_marking());
@@ -94,7 +117,7 @@ TEST_P(Allocating, LeavesAnotherHeapAlone) {
   world.run_cycle();
   EXPECT_TRUE(other.barrier.is_marking());
   other.finish_marking();
-  EXPECT_EQ(TestHeap::number_of(unrooted), 1);
+  EXPECT_EQ(TestHeap::number_of(theirs), 1);
   EXPECT_EQ(TestHeap::number_of(mine), 2);
   EXPECT_EQ(other.heap.statistics().full.count, 0);
   EXPECT_TRUE(other.unloaded_classes.empty());
@@ -119,8 +142,8 @@ TEST(Heaps, ThrowIfThereAreNotEnoughAddresses) {
 TEST_P(Allocating, LetsACensusFindEveryInstanceInEverySpace) {
   Class* subclass = world.define_class("Leaf", world.node_class, {});
   Object*& old = world.root(world.new_node(1));
-  world.collect(CollectionKind::tenuring);
-  Object*& survivor = world.root(world.new_instance(subclass));
+  world.collect(CollectionKind::young);
+  Object*& leaf = world.root(world.new_instance(subclass));
   world.collect(CollectionKind::young);
   world.root(world.new_instance(world.object_class));
 
@@ -129,9 +152,11 @@ TEST_P(Allocating, LetsACensusFindEveryInstanceInEverySpace) {
   Census census = world.heap.begin_census(world.node_class);
   while (census.advance(report)) {
   }
-  Object *late_pinned = world.new_instance(world.node_class, true), *late_young = world.new_node(2);
+  Object*& late_old = world.root(world.new_node(2));
+  world.collect(CollectionKind::young);
+  Object* const late_young = world.new_node(3);
   world.during_stop([&] { census.finish(report); });
-  EXPECT_EQ(found, (std::set{old, survivor, late_pinned, late_young}));
+  EXPECT_EQ(found, (std::set{old, leaf, late_old, late_young}));
 }
 
 }  // namespace

@@ -34,7 +34,7 @@ TEST_P(Marking, FindsAnObjectWhoseLastSlotIsOverwritten) {
   for (const auto& overwrite : ways) {
     for (const int32_t length : {1, large_length}) {
       Object*& holder = world.root(world.new_node(1, world.new_array(world.byte_array_class, length)));
-      world.collect(CollectionKind::tenuring);
+      world.collect(CollectionKind::young);
       world.begin_marking();
       Object* const hidden = world.root(world.get(holder, "left"));
       Object*& watch = world.weak_root(hidden);
@@ -48,7 +48,7 @@ TEST_P(Marking, FindsAnObjectWhoseLastSlotIsOverwritten) {
 
 TEST_P(Marking, KeepsWhatDiesMeanwhileUntilTheNextCycle) {
   Object*& holder = world.root(world.new_node(1, world.new_node(2)));
-  world.collect(CollectionKind::tenuring);
+  world.collect(CollectionKind::young);
   Object*& watch = world.weak_root(world.get(holder, "left"));
   world.begin_marking();
   world.set(holder, "left", nullptr);
@@ -61,11 +61,10 @@ TEST_P(Marking, KeepsWhatDiesMeanwhileUntilTheNextCycle) {
 
 TEST_P(Marking, KeepsWhatOnlyAYoungObjectRefersTo) {
   Object*& root = world.root(world.new_node(1));
-  world.collect(CollectionKind::tenuring);
+  world.collect(CollectionKind::young);
   Object*& watch = world.weak_root(root);
   root = world.new_node(2, root);
   world.begin_marking();
-  world.collect(CollectionKind::young);  // It moves the young one before the marker has run.
   world.finish_marking();
   world.sweep();
   EXPECT_NE(watch, nullptr);
@@ -84,11 +83,38 @@ TEST_P(Marking, KeepsWhatBecomesOldMeanwhile) {
   EXPECT_EQ(world.get(root, "left")->length, large_length);
 }
 
+TEST_P(Marking, KeepsWhatIsPromotedIntoAHoleOfARegionThatIsBeingMarked) {
+  Object*& holder = world.root(world.new_node(1));
+  world.begin_marking();
+  world.set(holder, "left", world.new_node(2));
+  world.collect(CollectionKind::young);
+  Object* const promoted = world.get(holder, "left");
+  ASSERT_EQ(promoted->address<char>(0), holder->address<char>(world.node_class->instance_size));
+  world.finish_marking();
+  world.sweep();
+  EXPECT_EQ(world.heap.statistics().old.used, 2 * world.node_class->instance_size);
+}
+
+TEST_P(Marking, AsksForHelpOnlyWhileTheOldGenerationGrowsFasterThanItIsMarked) {
+  Object*& list = world.root(nullptr);
+  for (int count = 0; count < 10'000; ++count) list = world.new_node(count, list);
+  world.begin_marking();
+  size_t promoted = 0;
+  for (; world.heap.assist_nanoseconds() == 0; promoted += mib) {
+    world.root(world.new_array(world.byte_array_class, mib));
+    world.collect(CollectionKind::young);
+  }
+  EXPECT_GT(promoted, small_heap.max_size / 4);
+  EXPECT_LT(promoted, small_heap.max_size / 2);
+  EXPECT_TRUE(world.heap.help_cycle(world, no_deadline));
+  EXPECT_EQ(world.heap.assist_nanoseconds(), 0);
+  EXPECT_TRUE(world.try_to_finish_marking());
+}
+
 TEST_P(Marking, IsAbandonedForAFullCollection) {
   Object*& root = world.root(world.new_node(1));
-  world.collect(CollectionKind::tenuring);
+  world.collect(CollectionKind::young);
   world.begin_marking();
-  world.heap.scan_young_roots();
   world.heap.mark();
   Object*& watch = world.weak_root(std::exchange(root, nullptr));
   world.collect(CollectionKind::full);
@@ -102,7 +128,7 @@ TEST_P(Marking, IsDueOnceTheOldGenerationHasGrown) {
   while (world.heap.statistics().old.used <= small_heap.initial_size) {
     EXPECT_FALSE(world.heap.is_cycle_due());
     world.root(world.new_array(world.byte_array_class, mib));
-    world.collect(CollectionKind::tenuring);
+    world.collect(CollectionKind::young);
   }
   EXPECT_TRUE(world.heap.is_cycle_due());
   world.run_cycle();
@@ -134,21 +160,32 @@ TEST_P(Marking, KeepsAGroupThatIsBornMeanwhile) {
 
 FERMATA_HEAP_SUITE(Sweeping);
 
-TEST_P(Sweeping, LetsPromotionUseTheFreedCells) {
-  Object *&kept = world.root(world.new_node(1)), *&freed = world.root(world.new_node(2));
-  world.collect(CollectionKind::tenuring);
-  Object* const place = std::exchange(freed, nullptr);
-  world.run_cycle();
-  freed = world.new_node(3);
-  world.collect(CollectionKind::tenuring);
-  EXPECT_EQ(freed, place);
-  EXPECT_EQ(TestHeap::number_of(kept), 1);
+TEST_P(Sweeping, LetsPromotionUseEachHoleForAnObjectThatFitsIt) {
+  for (const int32_t length : {200, 900, 3000, 10'000}) {
+    TestHeap own;
+    constexpr int count = 60;
+    std::vector<Object**> roots;
+    for (int index = 0; index < count; ++index)
+      roots.push_back(&own.root(own.new_array(own.byte_array_class, length)));
+    own.collect(CollectionKind::young);
+    std::ranges::sort(roots, {}, [](Object** root) { return *root; });
+    std::set<uintptr_t> regions;
+    for (Object** root : roots) regions.insert(reinterpret_cast<uintptr_t>(*root) / Region::size);
+    for (int index = 1; index < count; index += 3) *roots[index] = nullptr;
+    own.run_cycle();
+
+    for (int index = 1; index < count; index += 3)
+      *roots[index] = own.new_array(own.byte_array_class, length);
+    own.collect(CollectionKind::young);
+    for (Object** root : roots)
+      EXPECT_TRUE(regions.contains(reinterpret_cast<uintptr_t>(*root) / Region::size)) << length;
+  }
 }
 
 TEST_P(Sweeping, JoinsTheRunsOfNeighbouringLargeObjects) {
   std::array<Object**, 4> roots{};
   for (Object**& root : roots) root = &world.root(world.new_array(world.byte_array_class, large_length));
-  world.collect(CollectionKind::tenuring);
+  world.collect(CollectionKind::young);
   Object* const first = *roots[0];
   for (const size_t index : {0, 2, 1}) {
     *roots[index] = nullptr;
@@ -159,12 +196,12 @@ TEST_P(Sweeping, JoinsTheRunsOfNeighbouringLargeObjects) {
 
 TEST_P(Sweeping, SparesWhatIsPromotedAfterMarkingHasEnded) {
   world.root(world.new_node(1));
-  world.collect(CollectionKind::tenuring);
+  world.collect(CollectionKind::young);
   world.begin_marking();
   world.finish_marking();
   Object*& late = world.root(world.new_node(2));
   Object*& string = world.interned(late);
-  world.collect(CollectionKind::tenuring);
+  world.collect(CollectionKind::young);
   world.sweep();
   EXPECT_EQ(string, late);
   EXPECT_EQ(world.heap.statistics().old.used, 2 * world.node_class->instance_size);
@@ -172,7 +209,7 @@ TEST_P(Sweeping, SparesWhatIsPromotedAfterMarkingHasEnded) {
 
 TEST_P(Sweeping, DropsDeadInternedStrings) {
   Object *&dead = world.interned(world.new_node(1)), *&live = world.interned(world.root(world.new_node(2)));
-  world.collect(CollectionKind::tenuring);
+  world.collect(CollectionKind::young);
   EXPECT_NE(dead, nullptr);
   world.run_cycle();
   EXPECT_EQ(dead, nullptr);
@@ -181,8 +218,8 @@ TEST_P(Sweeping, DropsDeadInternedStrings) {
 
 FERMATA_HEAP_SUITE(Compacting);
 
-// Fills several blocks with byte arrays that know their index, and then keeps only a few in each block.
-constexpr int32_t filled_count = 2000, kept_one_in = 50, filler_length = 200;
+// Fills several regions with byte arrays that know their index, and then keeps only a few in each.
+constexpr int32_t filled_count = 4000, kept_one_in = 50, filler_length = 200;
 
 Object*& fragment(TestHeap& world) {
   Object*& all = world.root(world.new_array(world.object_array_class, filled_count));
@@ -191,64 +228,47 @@ Object*& fragment(TestHeap& world) {
     *filler->elements<int32_t>() = index;
     world.barrier.store(all->element_slots() + index, filler);
   }
-  world.collect(CollectionKind::tenuring);
+  world.collect(CollectionKind::young);
   for (int32_t index = 0; index < filled_count; ++index) {
     if (index % kept_one_in != 0) world.barrier.store(all->element_slots() + index, nullptr);
   }
   return all;
 }
 
-size_t count_blocks_with_fillers(TestHeap& world, Object* all) {
-  std::set<uintptr_t> blocks;
+size_t count_regions_with_fillers(TestHeap& world, Object* all) {
+  std::set<uintptr_t> regions;
   for (int32_t index = 0; index < filled_count; index += kept_one_in) {
     Object* filler = world.barrier.load(all->element_slots() + index);
     EXPECT_EQ(*filler->elements<int32_t>(), index);
-    blocks.insert(reinterpret_cast<uintptr_t>(filler) / BlockSpace::block_size);
+    regions.insert(reinterpret_cast<uintptr_t>(filler) / Region::size);
   }
-  return blocks.size();
+  return regions.size();
 }
 
-TEST_P(Compacting, PacksSparseBlocksAndUpdatesEveryKindOfReference) {
+TEST_P(Compacting, PacksSparseRegionsAndUpdatesEveryKindOfReference) {
   Object*& all = fragment(world);
   std::vector<std::array<Object**, 3>> roots;
   for (int32_t index = 0; index < filled_count; index += kept_one_in) {
     Object* filler = world.barrier.load(all->element_slots() + index);
     roots.push_back({&world.root(filler), &world.weak_root(filler), &world.interned(filler)});
   }
+  world.run_cycle();
+  EXPECT_GT(count_regions_with_fillers(world, all), 5);
   world.collect(CollectionKind::full);
-  EXPECT_GT(count_blocks_with_fillers(world, all), 5);
-  world.collect(CollectionKind::thorough);
-  EXPECT_EQ(count_blocks_with_fillers(world, all), 1);
+  EXPECT_EQ(count_regions_with_fillers(world, all), 1);
   for (size_t kept = 0; kept < roots.size(); ++kept) {
     for (Object** root : roots[kept])
       EXPECT_EQ(*root, world.barrier.load(all->element_slots() + kept * kept_one_in));
   }
 }
 
-TEST_P(Compacting, DirtiesTheNewCardOfASlotThatRefersToAPinnedYoungArray) {
-  constexpr int count = 4000;
-  std::vector<Object**> holders(count);
-  for (Object**& holder : holders) holder = &world.root(world.new_node(0));
-  world.collect(CollectionKind::tenuring);
-  // The last block becomes the sparsest, and an earlier one has room for what is left of it.
-  std::ranges::sort(holders, {}, [](Object** holder) { return *holder; });
-  for (int index = count / 2; index < count - 1; ++index) *holders[index] = nullptr;
-  Object*& holder = *holders.back();
-  Object *const before = holder, *const array = world.root(world.new_array(world.byte_array_class, 1));
-  world.pin(array);
-  world.set(holder, "left", array);
-  world.collect(CollectionKind::thorough);
-  ASSERT_NE(holder, before);
-  EXPECT_TRUE(world.barrier.card_table().is_dirty(TestHeap::slot_of(holder, "left")));
-}
-
 TEST_P(Compacting, LeavesPinnedArraysWhereTheyAre) {
   Object*& all = fragment(world);
-  const size_t blocks = count_blocks_with_fillers(world, all);
+  const size_t regions = count_regions_with_fillers(world, all);
   for (int32_t index = 0; index < filled_count; index += kept_one_in)
     world.pin(world.root(world.barrier.load(all->element_slots() + index)));
   world.collect(CollectionKind::thorough);
-  EXPECT_EQ(count_blocks_with_fillers(world, all), blocks);
+  EXPECT_EQ(count_regions_with_fillers(world, all), regions);
 }
 
 }  // namespace

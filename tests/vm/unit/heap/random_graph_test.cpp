@@ -26,7 +26,7 @@ HeapSlot* nth_slot(Object* object, size_t index) {
 
 class RandomProgram {
  public:
-  // With `uses_threads`, the marker runs beside the program and helpers share young collections. Without, the
+  // With `uses_threads`, markers run beside the program and helpers share young collections. Without, the
   // seed decides everything.
   RandomProgram(uint32_t seed, bool uses_threads)
       : random_(seed), uses_threads_(uses_threads), world_(settings_for(uses_threads)) {
@@ -47,6 +47,8 @@ class RandomProgram {
         copy_elements();
       } else if (choice < 970) {
         use_weak_variable();
+      } else if (choice < 975) {
+        below(4) == 0 ? collect_after_burst() : make_garbage();
       } else if (choice < 990) {
         advance_cycle();
       } else {
@@ -57,6 +59,7 @@ class RandomProgram {
     const HeapStatistics totals = world_.heap.statistics();
     EXPECT_GT(totals.young.count, 0);
     EXPECT_GT(totals.concurrent.count, 0);
+    EXPECT_GT(totals.tenured_in_place, 0);
     EXPECT_GT(most_reached_, 10 * variable_count);
   }
 
@@ -75,6 +78,9 @@ class RandomProgram {
 
   static HeapSettings settings_for(bool uses_threads) {
     HeapSettings settings = small_heap;
+    // A small budget, so that some evacuations are undone.
+    settings.least_nursery_size = 0;
+    settings.pause_goal_nanoseconds = 120'000;
     settings.most_scavengers = uses_threads ? 3 : 1;
     settings.always_shares = uses_threads;
     return settings;
@@ -87,9 +93,8 @@ class RandomProgram {
   }
 
   CollectionKind any_kind() {
-    constexpr CollectionKind rare[] = {CollectionKind::tenuring, CollectionKind::full,
-                                       CollectionKind::thorough};
-    return below(4) != 0 ? CollectionKind::young : rare[below(std::size(rare))];
+    constexpr CollectionKind rare[] = {CollectionKind::full, CollectionKind::thorough};
+    return below(6) != 0 ? CollectionKind::young : rare[below(std::size(rare))];
   }
 
   // By a short walk from a variable.
@@ -134,6 +139,27 @@ class RandomProgram {
     assign(variable, object);
   }
 
+  // Enough to take the nursery beyond its least size.
+  void make_garbage() {
+    constexpr int32_t length = 8 * kib;
+    for (size_t made = 0; made < Region::size; made += length) {
+      Object* array =
+          world_.try_allocate(world_.byte_array_class, world_.byte_array_class->array_size(length));
+      if (array != nullptr) array->length = length;
+    }
+  }
+
+  // More survivors than the budget allows, which are no part of the model.
+  void collect_after_burst() {
+    constexpr int length = 10'000;
+    for (int count = 0; count < length; ++count) {
+      Object* node = world_.try_allocate(world_.node_class, world_.node_class->instance_size);
+      if (node != nullptr) world_.set(node, "left", std::exchange(burst_, node));
+    }
+    collect(CollectionKind::young);
+    burst_ = nullptr;
+  }
+
   void store() {
     Object* holder = any_object();
     store_into(holder, below(10) == 0 ? nullptr : any_object());
@@ -173,16 +199,15 @@ class RandomProgram {
   }
 
   void advance_cycle() {
-    marker_ = {};
+    markers_ = {};
     switch (phase_) {
       case Phase::idle:
         world_.begin_marking();
         phase_ = Phase::begun;
         break;
       case Phase::begun:
-        world_.heap.scan_young_roots();
         if (uses_threads_) {
-          marker_ = std::jthread([this] { world_.heap.mark(); });
+          for (std::jthread& marker : markers_) marker = std::jthread([this] { world_.heap.mark(); });
         } else {
           world_.heap.mark();
         }
@@ -199,7 +224,10 @@ class RandomProgram {
     }
   }
 
-  void collect(CollectionKind kind) { compare_with_model(world_.collect(kind) >= CollectionKind::full); }
+  void collect(CollectionKind kind) {
+    world_.collect(kind);
+    compare_with_model(kind >= CollectionKind::full);
+  }
 
   // After a full collection, the heap must also hold nothing more than the model reaches.
   void compare_with_model(bool is_exact) {
@@ -229,7 +257,7 @@ class RandomProgram {
       if (found == reached.end() && !is_exact) continue;
       ASSERT_EQ(*weak.root, found != reached.end() ? found->second : nullptr);
     }
-    // A cell or a run of pages is at most a quarter larger than its object.
+    // A run of pages is at most a quarter larger than its object, and so is a pinned one with its prefix.
     ASSERT_GE(world_.heap.statistics().used(), live_bytes);
     ASSERT_TRUE(!is_exact || world_.heap.statistics().used() <= live_bytes + live_bytes / 4);
   }
@@ -237,11 +265,12 @@ class RandomProgram {
   std::mt19937 random_;
   const bool uses_threads_;
   TestHeap world_;
+  Object*& burst_ = world_.root(nullptr);
   std::array<Variable, variable_count> variables_, weak_variables_;
   std::vector<Modelled> model_{1};  // By id.
   Phase phase_ = Phase::idle;
   size_t most_reached_ = 0;
-  std::jthread marker_;
+  std::array<std::jthread, 3> markers_;
 };
 
 FERMATA_HEAP_SUITE(RandomGraphs);

@@ -26,10 +26,11 @@ TestHeap::TestHeap(const HeapSettings& settings) : heap(settings, barrier, class
   Class* reference =
       define_class("java/lang/ref/Reference", object_class,
                    {{"referent", any_object}, {"next", any_object}, {"discovered", any_object}});
-  reference_classes_ = {{Strength::soft, define_class("java/lang/ref/SoftReference", reference, {})},
-                        {Strength::weak, define_class("java/lang/ref/WeakReference", reference, {})},
-                        {Strength::final, define_class("java/lang/ref/FinalReference", reference, {})},
-                        {Strength::phantom, define_class("java/lang/ref/PhantomReference", reference, {})}};
+  reference_classes_ = {
+      {Strength::soft, define_class("java/lang/ref/SoftReference", reference, {{"timestamp", "J"}})},
+      {Strength::weak, define_class("java/lang/ref/WeakReference", reference, {})},
+      {Strength::final, define_class("java/lang/ref/FinalReference", reference, {})},
+      {Strength::phantom, define_class("java/lang/ref/PhantomReference", reference, {})}};
 }
 
 Class* TestHeap::add_class(const char* name, Class* super, ClassGroup* group) {
@@ -64,12 +65,13 @@ Class* TestHeap::define_array_class(const char* name, Type element) {
 }
 
 Object* TestHeap::try_allocate(const Class* klass, size_t size, bool pinned) {
+  pinned |= size > large_object_threshold && klass->shape != Shape::primitive_array;
   Allocation allocation{pinned ? nullptr : buffer.try_allocate(size), true};
   if (allocation.object == nullptr) allocation = heap.allocate(buffer, size, pinned);
   if (allocation.object == nullptr) return nullptr;
   if (!allocation.is_zeroed) std::fill_n(allocation.object->address<char>(0), size, 0);
   allocation.object->class_id = klass->id;
-  return barrier.keep_alive(allocation.object);
+  return allocation.object;
 }
 
 Object* TestHeap::allocate(const Class* klass, size_t size, bool pinned) {
@@ -130,20 +132,26 @@ void TestHeap::during_stop(FunctionRef<void()> operation) {
   operation();
 }
 
-CollectionKind TestHeap::collect(CollectionKind kind) {
-  during_stop([&] { kind = heap.collect(kind, *this); });
-  return kind;
+void TestHeap::collect(CollectionKind kind) {
+  during_stop([&] { heap.collect(kind, *this); });
 }
 
 void TestHeap::begin_marking() {
-  during_stop([&] { heap.begin_marking(*this); });
+  during_stop([&] {
+    heap.collect(CollectionKind::tenuring, *this);
+    heap.begin_marking(*this);
+  });
+}
+
+bool TestHeap::try_to_finish_marking() {
+  during_stop([&] { heap.try_to_finish_marking(*this); });
+  return !barrier.is_marking();
 }
 
 void TestHeap::finish_marking() {
-  heap.scan_young_roots();
   while (barrier.is_marking()) {
     heap.mark();
-    during_stop([&] { heap.try_to_finish_marking(*this); });
+    try_to_finish_marking();
   }
 }
 
@@ -165,10 +173,6 @@ std::vector<Object*> TestHeap::take_pending_references() {
 
 void TestHeap::visit_thread(size_t index, RootVisitor visit) {
   for (; index < thread_roots_.size(); index += thread_count) visit(&thread_roots_[index]);
-}
-
-void TestHeap::visit_young_of_thread(size_t index, FunctionRef<bool(Object**)> visit) {
-  visit_thread(index, [&](Object** root) { visit(root); });
 }
 
 std::vector<Object*> TestHeap::pinned_arrays() {

@@ -15,8 +15,8 @@ namespace fermata::vm {
 
 constexpr HeapSettings small_heap{.max_size = 32 * mib,
                                   .initial_size = 8 * mib,
-                                  .young_size = mib,
-                                  .initial_young_size = mib,
+                                  .least_nursery_size = mib,
+                                  .most_nursery_size = mib,
                                   .verifies = true};
 
 // The length of a large array, of any type.
@@ -61,10 +61,12 @@ class TestHeap final : public Roots {
   void pin(Object* array) { pinned_.push_back(array); }
   void unpin_all() { pinned_.clear(); }
 
-  CollectionKind collect(CollectionKind kind);
-  // The phases of a cycle that need roots. finish_marking does whatever marking is left.
+  void collect(CollectionKind kind);
+  // The phases of a cycle that need roots. The first has a young collection first.
+  // finish_marking does whatever marking is left.
   void begin_marking();
   void finish_marking();
+  bool try_to_finish_marking();
   void sweep() { heap.sweep(*this); }
   void run_cycle();
 
@@ -93,7 +95,7 @@ class TestHeap final : public Roots {
   void visit_globals(RootVisitor) override {}
   size_t count_threads() override { return thread_count; }
   void visit_thread(size_t index, RootVisitor visit) override;
-  void visit_young_of_thread(size_t index, FunctionRef<bool(Object**)> visit) override;
+  void visit_young_of_thread(size_t index, RootVisitor visit) override { visit_thread(index, visit); }
   void visit_kept_while_young(RootVisitor visit) override { visit_strings(visit); }
   std::vector<Object*> pinned_arrays() override;
   void update_weak(RootVisitor update, bool include_old) override;

@@ -6,11 +6,12 @@ namespace {
 
 FERMATA_HEAP_SUITE(Verifying);
 
-TEST_P(Verifying, FindsAStoreThatDirtiedNoCard) {
+TEST_P(Verifying, FindsAStoreThatWasNotRemembered) {
   Object*& old = world.root(world.new_node(1));
-  world.collect(CollectionKind::tenuring);
+  world.collect(CollectionKind::young);
   TestHeap::slot_of(old, "left")->store_without_barrier(world.new_node(2));
-  EXPECT_DEATH(world.collect(CollectionKind::young), "held by a Node, is young, on a clean card");
+  EXPECT_DEATH(world.collect(CollectionKind::young),
+               "held by a Node, is young, in a slot that is not remembered");
 }
 
 TEST_P(Verifying, FindsARootThatACollectionWasNotShown) {
@@ -20,7 +21,7 @@ TEST_P(Verifying, FindsARootThatACollectionWasNotShown) {
   EXPECT_DEATH(world.collect(CollectionKind::young), "held by a root, is no object");
 }
 
-TEST_P(Verifying, FindsAReferenceToAFreedCell) {
+TEST_P(Verifying, FindsAReferenceToAFreedObject) {
   Object *&holder = world.root(world.new_node(1)), *const freed = world.new_instance(world.node_class, true);
   world.collect(CollectionKind::full);
   world.set(holder, "left", freed);
@@ -34,7 +35,7 @@ TEST_P(Verifying, FindsADamagedHeader) {
 
 TEST_P(Verifying, FindsAnObjectThatWasHiddenFromTheMarker) {
   Object*& holder = world.root(world.new_node(1, world.new_node(2)));
-  world.collect(CollectionKind::tenuring);
+  world.collect(CollectionKind::young);
   world.begin_marking();
   world.root(world.get(holder, "left"));
   TestHeap::slot_of(holder, "left")->store_without_barrier(nullptr);
@@ -60,7 +61,7 @@ TEST_P(Preconditions, ForbidAllocationDuringAStop) {
 TEST_P(Preconditions, ForbidACycleBeforeTheLastIsSwept) {
   world.begin_marking();
   world.finish_marking();
-  EXPECT_DEATH(world.begin_marking(), "not is_idle");
+  EXPECT_DEATH(world.begin_marking(), "Phase::idle");
 }
 
 }  // namespace

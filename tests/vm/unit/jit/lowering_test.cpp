@@ -7,8 +7,8 @@
 namespace fermata::vm::jit {
 namespace {
 
-constexpr HeapFacts plain{.card_table = 7000, .scrambles_references = false};
-constexpr HeapFacts scrambled{.card_table = 7000, .scrambles_references = true};
+constexpr HeapFacts plain{.page_table = 7000, .scrambles_references = false};
+constexpr HeapFacts scrambled{.page_table = 7000, .scrambles_references = true};
 
 class Lower : public GraphTest {
  protected:
@@ -23,44 +23,57 @@ class Lower : public GraphTest {
     return text.substr(first, text.rfind("return") - first);
   }
 
-  size_t cards_marked_by(std::string_view body) { return count_of("store B", lowered(plain, body)); }
+  size_t barriers_in(std::string_view body) {
+    return count_of("slow_path_if not_equal", lowered(plain, body));
+  }
 };
 
-TEST_F(Lower, PutsBothBarriersAroundAStore) {
+TEST_F(Lower, PutsBothBarriersBehindOneTestOfTheHolder) {
   EXPECT_GRAPH(lowered(plain, "store L #16 *8 release v0 v2 v1"), R"(
-    slow_path_if not_equal [is_marking] 0
-    slow: t3 = load.i64 J #16 *8 opaque v0 v2
-    slow: call_leaf t3
+    t3 = copy.i64 v0
+    t4 = shift_unsigned.i64 t3 12
+    t5 = add.i64 t4 7000
+    t6 = load.i32 B t5 0
+    slow_path_if not_equal t6 1
+    slow: skip_call_if equal [is_marking] 0
+    slow: t7 = load.i64 J #16 *8 opaque v0 v2
+    slow: call_leaf t7
+    slow: skip_call_if equal v1 null
+    slow: t8 = copy.i64 v1
+    slow: t9 = shift_unsigned.i64 t8 12
+    slow: t10 = add.i64 t9 7000
+    slow: t11 = load.i32 B t10 0
+    slow: skip_call_if not_equal t11 1
+    slow: t12 = load.i64 J #16 *8 opaque v0 v2
+    slow: t13 = bit_xor.i64 t12 v1
+    slow: skip_call_if below t13 4096
+    slow: t14 = address.i64 #16 *8 v0 v2
+    slow: call_leaf t14
     rejoin
-    store L #16 *8 release v0 v2 v1
-    t4 = address.i64 #16 *8 v0 v2
-    t5 = shift_unsigned.i64 t4 9
-    t6 = add.i64 t5 7000
-    store B t6 0 1)");
+    store L #16 *8 release v0 v2 v1)");
 }
 
 TEST_F(Lower, DecodesTheOldReferenceAndEncodesTheNew) {
-  EXPECT_GRAPH(lowered(scrambled, "store L #16 v0 0 v1"), R"(
-    slow_path_if not_equal [is_marking] 0
-    slow: t3 = load.i64 J #16 opaque v0 0
-    slow: t4 = negate.i64 t3
-    slow: call_leaf t4
+  const std::string text = lowered(scrambled, "store L #16 v0 0 v1");
+  EXPECT_EQ(count_of("slow: t8 = negate.i64 t7", text) + count_of("slow: t14 = negate.i64 t13", text), 2);
+  EXPECT_GRAPH(text.substr(text.find("rejoin")), R"(
     rejoin
-    t5 = copy.i64 v1
-    t6 = negate.i64 t5
-    store J #16 v0 0 t6
-    t7 = address.i64 #16 v0 0
-    t8 = shift_unsigned.i64 t7 9
-    t9 = add.i64 t8 7000
-    store B t9 0 1)");
+    t17 = copy.i64 v1
+    t18 = negate.i64 t17
+    store J #16 v0 0 t18)");
 }
 
-TEST_F(Lower, MarksNoCardForNull) {
+TEST_F(Lower, RemembersNoSlotForNull) {
   EXPECT_GRAPH(lowered(scrambled, "store L #16 v0 0 null"), R"(
-    slow_path_if not_equal [is_marking] 0
-    slow: t3 = load.i64 J #16 opaque v0 0
-    slow: t4 = negate.i64 t3
-    slow: call_leaf t4
+    t3 = copy.i64 v0
+    t4 = shift_unsigned.i64 t3 12
+    t5 = add.i64 t4 7000
+    t6 = load.i32 B t5 0
+    slow_path_if not_equal t6 1
+    slow: skip_call_if equal [is_marking] 0
+    slow: t7 = load.i64 J #16 opaque v0 0
+    slow: t8 = negate.i64 t7
+    slow: call_leaf t8
     rejoin
     store J #16 v0 0 0)");
 }
@@ -82,43 +95,37 @@ TEST_F(Lower, DecodesALoadFromTheHeapAndNoOther) {
     v7 = load.i64 J #24 v5 0)");
 }
 
-TEST_F(Lower, KeepsAReferentAliveUnlessItIsOnlyCompared) {
+TEST_F(Lower, ShowsAReferenceToTheMarkerBeforeItsReferentIsLoaded) {
   EXPECT_GRAPH(lowered(plain, "v3 = load.ref L #16 referent v0 0\n v4 = load.ref L #16 peeked v1 0"), R"(
+    slow_path_if not_equal [is_marking] 0
+    slow: call_leaf v0
+    rejoin
     v3 = load.ref L #16 v0 0
     slow_path_if not_equal [is_marking] 0
-    slow: call_leaf v3
+    slow: call_leaf v1
     rejoin
     v4 = load.ref L #16 v1 0)");
 }
 
-TEST_F(Lower, RemembersWhatAnExchangeHasFound) {
-  EXPECT_GRAPH(lowered(plain, "v3 = exchange.ref L sequential v0 v2 v1"), R"(
-    v3 = exchange.ref L sequential v0 v2 v1
-    t4 = address.i64 v0 v2
-    t5 = shift_unsigned.i64 t4 9
-    t6 = add.i64 t5 7000
-    store B t6 0 1
-    slow_path_if not_equal [is_marking] 0
-    slow: call_leaf v3
-    rejoin)");
+TEST_F(Lower, GivesAnExchangeTheBarrierOfAStore) {
+  const auto barrier_of = [this](std::string_view access) {
+    const std::string text = lowered(plain, access);
+    return text.substr(0, text.find("rejoin"));
+  };
+  EXPECT_EQ(barrier_of("v3 = exchange.ref L sequential v0 v2 v1"), barrier_of("store L v0 v2 v1"));
 }
 
 TEST_F(Lower, EncodesBothOperandsOfACompareAndExchange) {
-  EXPECT_GRAPH(lowered(scrambled, "v3 = compare_exchange.ref L #16 sequential v0 0 v1 v0"), R"(
-    t3 = copy.i64 v1
-    v4 = negate.i64 t3
-    t5 = copy.i64 v0
-    v6 = negate.i64 t5
-    v7 = compare_exchange.i64 J #16 sequential v0 0 v4 v6
-    t8 = negate.i64 v7
-    v9 = copy.ref t8
-    t10 = address.i64 #16 v0 0
-    t11 = shift_unsigned.i64 t10 9
-    t12 = add.i64 t11 7000
-    store B t12 0 1
-    slow_path_if not_equal [is_marking] 0
-    slow: call_leaf v9
-    rejoin)");
+  const std::string text = lowered(scrambled, "v3 = compare_exchange.ref L #16 sequential v0 0 v1 v0");
+  EXPECT_GRAPH(text.substr(text.find("rejoin")), R"(
+    rejoin
+    t17 = copy.i64 v1
+    v18 = negate.i64 t17
+    t19 = copy.i64 v0
+    v20 = negate.i64 t19
+    v21 = compare_exchange.i64 J #16 sequential v0 0 v18 v20
+    t22 = negate.i64 v21
+    v23 = copy.ref t22)");
 }
 
 TEST_F(Lower, AllocatesAnObjectFromTheBufferAndPublishesIt) {
@@ -158,15 +165,14 @@ TEST_F(Lower, LeavesLargeAndNegativeSizesToTheRuntime) {
 }
 
 TEST_F(Lower, OmitsBarriersOnlyForASmallObjectThatHasMetNoSafepoint) {
-  EXPECT_EQ(cards_marked_by("v3 = new_array.ref Points 10 []\n store L #16 v3 0 v1"), 0);
-  EXPECT_EQ(cards_marked_by("v3 = new_array.ref Points 100000 []\n store L #16 v3 0 v1"), 1);
-  EXPECT_EQ(cards_marked_by("v3 = new_array.ref Points v2 []\n store L #16 v3 0 v1"), 1);
-  EXPECT_EQ(cards_marked_by("v3 = new_object.ref Huge []\n store L #16 v3 0 v1"), 1);
-  EXPECT_EQ(cards_marked_by("v3 = new_object.ref Point []\n poll []\n store L #16 v3 0 v1"), 1);
-  EXPECT_EQ(
-      cards_marked_by("v3 = new_object.ref Point []\n v4 = new_object.ref Point []\n store L #16 v3 0 v4"),
-      1);
-  EXPECT_EQ(cards_marked_by("v3 = new_object.ref Point []\n store L #16 v0 0 v3"), 1);
+  EXPECT_EQ(barriers_in("v3 = new_array.ref Points 10 []\n store L #16 v3 0 v1"), 0);
+  EXPECT_EQ(barriers_in("v3 = new_array.ref Points 100000 []\n store L #16 v3 0 v1"), 1);
+  EXPECT_EQ(barriers_in("v3 = new_array.ref Points v2 []\n store L #16 v3 0 v1"), 1);
+  EXPECT_EQ(barriers_in("v3 = new_object.ref Huge []\n store L #16 v3 0 v1"), 1);
+  EXPECT_EQ(barriers_in("v3 = new_object.ref Point []\n poll []\n store L #16 v3 0 v1"), 1);
+  EXPECT_EQ(barriers_in("v3 = new_object.ref Point []\n v4 = new_object.ref Point []\n store L #16 v3 0 v4"),
+            1);
+  EXPECT_EQ(barriers_in("v3 = new_object.ref Point []\n store L #16 v0 0 v3"), 1);
 }
 
 TEST_F(Lower, StillEncodesAStoreWithoutBarriers) {

@@ -77,7 +77,7 @@ class AllocateRegisters : public GraphTest {
     text += fmt::format("{}\n", body);
     for (int value = live; value-- > 0;) text += fmt::format("keep_alive v{}\n", value);
     read(text + "return");
-    lower(*graph_, {.card_table = 7000, .scrambles_references = scrambles}, nullptr);
+    lower(*graph_, {.page_table = 7000, .scrambles_references = scrambles}, nullptr);
     verify_graph(*graph_, "lowering");
     return allocate_registers(*graph_);
   }

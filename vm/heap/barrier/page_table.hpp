@@ -1,0 +1,62 @@
+// One byte for each 4 KiB of a heap, which tells the barrier and the collectors what kind of object lies
+// there.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+namespace fermata::vm {
+
+enum class PageState : uint8_t {
+  // The marker need not look: the page is free, its objects have become old since marking began, or its large
+  // object has been marked.
+  settled,
+  young,
+  old,             // Small objects, whose marks are in their region.
+  pinned,          // The same, for those that never move.
+  unmarked_large,  // The first page of an old large object.
+};
+
+// A view of the table, as small as a pointer, so a hot loop keeps a copy. The spaces own the memory.
+//
+// The states publish nothing. So the accesses are relaxed, and pair only with each other.
+class PageTable {
+ public:
+  static constexpr unsigned shift = 12;
+  static constexpr size_t page_size = size_t{1} << shift;
+
+  constexpr PageTable() = default;
+  PageTable(const char* heap_start, const char* first_entry)
+      : biased_address_(reinterpret_cast<uintptr_t>(first_entry) -
+                        (reinterpret_cast<uintptr_t>(heap_start) >> shift)) {}
+
+  // Where the entry of address 0 would be, so that finding an entry takes a shift and an addition.
+  uintptr_t biased_address() const { return biased_address_; }
+  PageState* entry_of(const void* address) const {
+    return reinterpret_cast<PageState*>(biased_address_ + (reinterpret_cast<uintptr_t>(address) >> shift));
+  }
+
+  // The address lies in the heap.
+  PageState state_of(const void* address) const {
+    return __atomic_load_n(entry_of(address), __ATOMIC_RELAXED);
+  }
+  // Takes null too.
+  bool is_young(const void* address) const {
+    return address != nullptr && state_of(address) == PageState::young;
+  }
+
+  void set(const void* start, size_t size, PageState state) const {
+    for (PageState *entry = entry_of(start), *end = entry + size / page_size; entry != end; ++entry)
+      __atomic_store_n(entry, state, __ATOMIC_RELAXED);
+  }
+  // True for one of the threads that try at once.
+  bool try_change(const void* address, PageState from, PageState to) const {
+    return __atomic_compare_exchange_n(entry_of(address), &from, to, false, __ATOMIC_RELAXED,
+                                       __ATOMIC_RELAXED);
+  }
+
+ private:
+  uintptr_t biased_address_ = 0;
+};
+
+}  // namespace fermata::vm

@@ -1,0 +1,33 @@
+// Sizes each nursery so that what survives it can be copied within a young collection's budget.
+#pragma once
+
+#include "heap/evacuate/scavenger.hpp"
+#include "heap/settings.hpp"
+
+namespace fermata::vm {
+
+class NurserySizing {
+ public:
+  explicit NurserySizing(const HeapSettings& settings);
+
+  size_t size() const { return size_; }
+  size_t least_size() const { return least_size_; }
+  size_t most_size() const { return most_size_; }
+
+  // `wants_regions` says that the old generation has few holes to fill, and much room to grow.
+  ScavengePlan plan(size_t nursery_bytes, bool wants_regions);
+  void note(const ScavengeOutcome& outcome);
+
+ private:
+  size_t target_work() const;
+
+  const HeapSettings& settings_;
+  const size_t least_size_, most_size_;
+  size_t size_;
+  bool wants_regions_ = false;
+  size_t last_work_ = 0, root_work_ = 0;  // Of the last evacuation.
+  // Nurseries to tenure in place before evacuation is tried again: in all, and from now on.
+  size_t untried_row_ = 0, untried_left_ = 0;
+};
+
+}  // namespace fermata::vm
