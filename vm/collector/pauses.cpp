@@ -81,7 +81,7 @@ bool Pauses::collect(JavaThread& thread, CollectionKind kind, const char* cause)
   const HeapStatistics seen = java_heap->statistics();
   RuntimeRoots roots(parties_.helpers);
   std::optional<std::string> log_line;
-  if (kind >= CollectionKind::full) events.full_collection(thread, false);
+  if (kind >= CollectionKind::full) events.full_collection(thread, /*has_collected=*/false);
   stop_the_world(thread, kind < CollectionKind::full ? "GenCollectForAllocation" : "GenCollectFull", [&] {
     if (!is_done_already(kind, seen, java_heap->statistics()))
       log_line = collect_during_stop(kind, cause, roots);
@@ -93,7 +93,7 @@ bool Pauses::collect(JavaThread& thread, CollectionKind kind, const char* cause)
     if (!log_line->empty()) write_log(LogTopic::gc, *log_line);
     if (kind >= CollectionKind::thorough) java_heap->release_free_memory(true);
   }
-  if (kind >= CollectionKind::full) events.full_collection(thread, true);
+  if (kind >= CollectionKind::full) events.full_collection(thread, /*has_collected=*/true);
   return true;
 }
 

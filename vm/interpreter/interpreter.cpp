@@ -53,7 +53,11 @@ auto* field_place(Object* object, size_t offset) {
 
 template <typename T>
 auto* element_place(Object* array, Slot index) {
-  return field_place<T>(array, Object::elements_offset) + index.as<uint32_t>();
+  if constexpr (std::is_pointer_v<T>) {
+    return array->element_slot(index.as<uint32_t>());
+  } else {
+    return array->elements<T>() + index.as<uint32_t>();
+  }
 }
 
 Object* value_at(HeapSlot* place) { return load_reference(place); }

@@ -60,6 +60,16 @@ void Class::operator delete(void* memory) {
 Class::Class() : id(static_cast<uint32_t>(reinterpret_cast<char*>(this) - class_space_base)) {}
 Class::~Class() = default;
 
+void Class::unload() {
+  assert_world_is_stopped();
+  id = 0;  // A profile may still have it, and asks is_class_id.
+  for (Method& method : methods) method.id.give_up();
+  history = nullptr;  // Its obsolete methods have numbers too.
+  if (file != nullptr) file->metaspace_charge = {};
+  metaspace_charge = {};
+  class_space_charge = {};
+}
+
 bool Class::is_record() const {
   return is_final() && file != nullptr && file->record_components && super->name == "java/lang/Record";
 }

@@ -106,6 +106,9 @@ struct Class {
   // Returns null when the class space is full.
   static void* operator new(size_t size) noexcept;
   static void operator delete(void* memory);
+  // During a stop. Gives up what can be seen without a reference to the class: its methods' numbers, and its
+  // share of the metaspace.
+  void unload();
 
   Ref mirror() const { return mirror_object; }
   const ConstantPool& constants() const { return file->constants; }
@@ -154,7 +157,7 @@ inline std::string_view package_of(std::string_view class_name) {
 }
 
 void reserve_class_space();
-// For verifying the heap, while the world is stopped.
+// Whether a class that has not been unloaded has this id now.
 bool is_class_id(uint32_t id);
 
 // Of anything but a mirror, whose size depends on the class that it stands for.

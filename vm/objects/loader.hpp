@@ -94,8 +94,16 @@ class ClassGroups {
 
   // These two are for the collector, during a stop.
   void begin_marking() { ++marking_number_; }
-  void destroy_unmarked() {
-    std::erase_if(groups_, [](const auto& group) { return !group->is_marked; });
+  // Nothing leads to these groups afterwards, so any thread may free them at its leisure.
+  std::vector<std::unique_ptr<ClassGroup>> take_unmarked() {
+    std::vector<std::unique_ptr<ClassGroup>> unmarked;
+    for (std::unique_ptr<ClassGroup>& group : groups_) {
+      if (group->is_marked) continue;
+      for (const auto& klass : group->classes) klass->unload();
+      unmarked.push_back(std::move(group));
+    }
+    std::erase(groups_, nullptr);
+    return unmarked;
   }
 
  private:

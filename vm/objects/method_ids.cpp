@@ -48,9 +48,10 @@ uint64_t take_number() {
 }  // namespace
 
 // Relaxed: no other thread can reach the method, and the stop orders the entry's store with lookups.
-MethodId::~MethodId() {
+void MethodId::give_up() {
   const uint64_t number = number_.load(std::memory_order_relaxed);
   if (number == 0) return;
+  number_.store(0, std::memory_order_relaxed);
   const std::lock_guard lock(table_lock);
   entry_of(number)->number.store(0, std::memory_order_relaxed);
   const bool is_worn_out = number + one_use < number;

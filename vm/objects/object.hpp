@@ -46,8 +46,9 @@ class Ref {
 
 // A type as which an object's memory may be read without the barrier.
 template <typename T, typename Bare = std::remove_cv_t<std::remove_pointer_t<T>>>
-concept NotAReference = !std::is_same_v<Bare, Object> && !std::is_same_v<Bare, Ref> &&
-                        !std::is_same_v<Bare, HeapSlot> && !std::is_same_v<Bare, EncodedReference>;
+concept NotAReference =
+    !std::is_same_v<Bare, Object> && !std::is_same_v<Bare, Ref> && !std::is_same_v<Bare, HeapSlot> &&
+    !std::is_same_v<Bare, CompressedReference> && !std::is_same_v<Bare, WideReference>;
 
 struct Object {
   static constexpr size_t alignment = 8;
@@ -74,7 +75,7 @@ struct Object {
 
   // For the barrier, which the rest of the VM reaches through references/heap_access.hpp.
   HeapSlot* slot_at(size_t offset) { return reinterpret_cast<HeapSlot*>(address<char>(offset)); }
-  HeapSlot* element_slots() { return slot_at(elements_offset); }
+  HeapSlot* element_slot(size_t index) { return slot_after(slot_at(elements_offset), index); }
 
   // While a collection moves an object, the original's first word leads to the copy.
   bool is_forwarded() const { return (lock_word & forwarded_tag) == forwarded_tag; }
@@ -83,6 +84,8 @@ struct Object {
     *address<uintptr_t>(0) = reinterpret_cast<uintptr_t>(copy) + forwarded_tag;
   }
 };
+
+static_assert(Object::alignment == 1 << compression_shift);
 
 // Is given roots, which it may change. A root is a reference outside the heap, and holds a plain address.
 using RootVisitor = FunctionRef<void(Object**)>;

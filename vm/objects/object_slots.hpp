@@ -25,8 +25,8 @@ inline HeapSlot* referent_slot(Object* reference) {
 template <typename Visit>
 [[gnu::always_inline]] inline void for_each_strong_slot(Object* object, const Class* klass, Visit&& visit) {
   if (klass->shape == Shape::reference_array) {
-    HeapSlot* slot = object->element_slots();
-    for (HeapSlot* const end = slot + object->length; slot != end; ++slot) visit(slot);
+    const size_t length = object->length;
+    for (size_t index = 0; index < length; ++index) visit(object->element_slot(index));
     return;
   }
   for (const uint32_t offset : klass->reference_offsets) visit(object->slot_at(offset));

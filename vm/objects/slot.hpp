@@ -85,7 +85,7 @@ decltype(auto) with_primitive_type(Type type, Action action) {
 
 // As a field or an element.
 inline uint32_t size_of(Type type) {
-  return type == Type::reference ? heap_slot_size
+  return type == Type::reference ? heap_slot_size()
                                  : with_primitive_type(type, [](auto zero) { return sizeof zero; });
 }
 

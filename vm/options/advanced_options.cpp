@@ -84,10 +84,9 @@ bool apply_protocol_choice(Options& chosen, const AdvancedOption& option) {
 bool is_satisfied(const AdvancedOption& option) {
   constexpr std::string_view switches =
       " IgnoreUnrecognizedVMOptions UnlockDiagnosticVMOptions UnlockExperimentalVMOptions UseSharedSpaces ";
-  constexpr std::string_view always_off = " OmitStackTraceInFastThrow UseCompressedOops ";
   if (option.is_switch)
     return hotspot::lists(switches, option.name) ||
-           (!option.is_on() && hotspot::lists(always_off, option.name));
+           (!option.is_on() && option.name == "OmitStackTraceInFastThrow");
   if (!hotspot::lists(" BiasedLockingStartupDelay PrintSafepointStatisticsCount ", option.name)) return false;
   if (!parse_size(option.value)) option.refuse();
   return true;

@@ -85,11 +85,21 @@ void size_metaspace(Options& chosen) {
   chosen.metaspace_size = std::min(chosen.metaspace_size, chosen.max_metaspace_size);
 }
 
+// The low addresses must hold the heap three times: once for small objects, and twice for large ones, which
+// never move and so leave gaps.
+void choose_reference_size(Options& chosen) {
+  constexpr size_t largest_compressed_heap = 9 * gib;
+  static_assert(3 * largest_compressed_heap < low_addresses_end - low_addresses_start);
+  chosen.compress_references = chosen.compress_references &&
+                               chosen.max_heap_size <= largest_compressed_heap && are_low_addresses_free();
+}
+
 }  // namespace
 
 void fit_to_machine(OptionDraft& draft) {
   ControlGroups groups = draft.options.use_container_support ? ControlGroups("/proc/self") : ControlGroups();
   size_heap(draft, std::min(physical_memory(), groups.memory_limit()));
+  choose_reference_size(draft.options);
   size_young_generation(draft);
   size_metaspace(draft.options);
   watch_processors(draft.processor_count, std::move(groups));

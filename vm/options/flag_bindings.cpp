@@ -43,6 +43,7 @@ std::vector<FlagBinding> memory_flags(OptionDraft& draft) {
       {"uint", "ParallelGCThreads", &chosen.collector_threads, {0, 1024}},
       {"bool", "ScrambleReferences", &chosen.scramble_references},
       {"intx", "ThreadStackSize", &draft.stack_kilobytes},
+      {"bool", "UseCompressedOops", &chosen.compress_references},
       {"bool", "UseTransparentHugePages", &chosen.uses_huge_pages},
       {"bool", "VerifyHeap", &chosen.verify_heap},
   };
@@ -143,7 +144,6 @@ std::vector<Flag> facts_about(const Options& chosen) {
       {"bool", "OmitStackTraceInFastThrow", false},
       {"ccstr", "SafepointPoll", std::string(poll_names[static_cast<size_t>(chosen.safepoint_poll)])},
       {"bool", "UseCompressedClassPointers", true},
-      {"bool", "UseCompressedOops", false},
       {"bool", "UseG1GC", false},
       {"bool", "UseParallelGC", false},
       {"bool", "UseSerialGC", false},

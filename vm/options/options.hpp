@@ -65,6 +65,7 @@ struct Options {
   std::vector<AssertionRule> assertion_rules;  // In the order given.
 
   bool disable_explicit_gc = false;
+  bool compress_references = true;  // See objects/heap_slot.hpp.
   bool is_explicit_gc_concurrent = false;
   bool exit_on_out_of_memory = false, crash_on_out_of_memory = false;
   std::string out_of_memory_commands;  // For the shell, with semicolons or newlines between.

@@ -90,6 +90,24 @@ char* reserve_addresses(size_t size) {
   return leaves_reservations_unmapped() ? choose_remote_addresses(size) : map_inaccessible(size);
 }
 
+char* reserve_low_addresses(size_t size) {
+  if (leaves_reservations_unmapped()) return nullptr;
+  for (uintptr_t place = low_addresses_start; place + size <= low_addresses_end; place += gib) {
+    // The kernel takes a hint wherever it leads to free addresses.
+    void* const start = mmap(reinterpret_cast<void*>(place), size, PROT_NONE, anonymous, -1, 0);
+    if (start == MAP_FAILED) return nullptr;
+    if (start == reinterpret_cast<void*>(place)) return static_cast<char*>(start);
+    munmap(start, size);
+  }
+  return nullptr;
+}
+
+bool are_low_addresses_free() {
+  constexpr size_t size = low_addresses_end - low_addresses_start;
+  char* const start = reserve_low_addresses(size);
+  return start != nullptr && munmap(start, size) == 0;
+}
+
 void release_addresses(char* start, size_t size) { munmap(start, size); }
 
 bool set_aside_for_growth(size_t size) {

@@ -21,6 +21,11 @@ bool has_addresses_for(size_t size);
 
 // Null if the kernel refuses.
 char* reserve_addresses(size_t size);
+// The same among the low addresses. Those below them are left to programs that need 32-bit addresses.
+constexpr uintptr_t low_addresses_start = 2 * gib, low_addresses_end = 32 * gib;
+char* reserve_low_addresses(size_t size);
+// Whether all of those could be reserved now. Never under `ulimit -v`.
+bool are_low_addresses_free();
 // Gives them back, with whatever memory they have become.
 void release_addresses(char* start, size_t size);
 

@@ -35,7 +35,7 @@ inline void copy_references(HeapSlot* to, const HeapSlot* from, size_t count) {
 // The caller has checked the index, and the type of what it stores.
 inline HeapSlot* element_slot(Object* array, int32_t index) {
   FERMATA_VM_ASSERT(array->klass()->shape == Shape::reference_array && index >= 0 && index < array->length);
-  return array->element_slots() + index;
+  return array->element_slot(index);
 }
 inline Ref load_element(Ref array, int32_t index) { return load_reference(element_slot(array, index)); }
 inline void store_element(Object* array, int32_t index, Object* value) {

@@ -47,7 +47,8 @@ size_t expected_footprint(const HeapSettings& settings) {
 }  // namespace
 
 void create_java_heap() {
-  checked::scrambles_references = options.scramble_references;
+  reference_encoding = {.is_compressed = options.compress_references,
+                        .is_scrambled = options.scramble_references};
   const HeapSettings settings = settings_from_options();
   try {
     if (!set_aside_for_growth(expected_footprint(settings))) throw std::bad_alloc();

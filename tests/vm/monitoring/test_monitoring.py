@@ -59,8 +59,12 @@ class Flags(ProbeTest):
                          r"^\[\+DisableExplicitGC, MaxDirectMemorySize=1m, .*-XX:Flags=flags]")
 
     def test_what_the_vm_is_not(self) -> None:
-        self.assertEqual(self.probe("-XX:+UseG1GC -XX:-UseCompressedOops", "flags UseG1GC UseCompressedOops"),
-                         "UseG1GC false ERGONOMIC false\nUseCompressedOops false VM_CREATION false\n")
+        self.assertEqual(self.probe("-XX:+UseG1GC", "flags UseG1GC"), "UseG1GC false ERGONOMIC false\n")
+
+    def test_references_are_compressed_where_the_heap_allows_it(self) -> None:
+        for options, expected in (("-Xmx9g", "true"), ("-Xmx10g", "false"), ("-Xmx1g -XX:-UseCompressedOops", "false"),
+                                  ("-Xmx40g -XX:+UseCompressedOops", "false")):
+            self.assertRegex(self.probe(options, "flags UseCompressedOops"), f"^UseCompressedOops {expected} ")
 
     def test_printed(self) -> None:
         text = self.probe("-XX:+PrintFlagsFinal -XX:+PrintCommandLineFlags -Xmx33m -XX:MaxRAMPercentage=10", "flags")

@@ -53,29 +53,29 @@ class Barrier {
   // Pairs with `store`. What follows depends on the address, which orders it on every supported processor.
   Object* load(const HeapSlot* slot) const {
     assert_heap_is_accessible();
-    return slot->load_without_barrier();
+    return load_without_barrier(slot);
   }
 
   // A release store, which pairs with `load`: even through a data race, no thread may see an object before
   // its header and zeroed fields.
   void store(HeapSlot* slot, Object* value) const {
     before_storing(slot, value);
-    slot->store_without_barrier<std::memory_order_release>(value);
+    store_without_barrier<std::memory_order_release>(slot, value);
   }
 
   // These three are sequentially consistent, and pair with each other.
   Object* load_volatile(const HeapSlot* slot) const {
     assert_heap_is_accessible();
-    return slot->load_without_barrier<std::memory_order_seq_cst>();
+    return load_without_barrier<std::memory_order_seq_cst>(slot);
   }
   void store_volatile(HeapSlot* slot, Object* value) const {
     before_storing(slot, value);
-    slot->store_without_barrier<std::memory_order_seq_cst>(value);
+    store_without_barrier<std::memory_order_seq_cst>(slot, value);
   }
   // Returns the value that it found. If the comparison fails, the barrier was needless but harmless.
   Object* compare_and_exchange(HeapSlot* slot, Object* expected, Object* value) const {
     before_storing(slot, value);
-    return slot->compare_and_exchange_without_barrier(expected, value);
+    return compare_and_exchange_without_barrier(slot, expected, value);
   }
 
   // Reference.get, which makes the referent strongly reachable again, and Reference.refersTo, which does not.
@@ -95,7 +95,7 @@ class Barrier {
   // young, so the collector need hear nothing.
   void initialize(HeapSlot* slot, Object* value) const {
     assert_heap_is_accessible();
-    slot->store_unshared(value);
+    store_unshared(slot, value);
   }
 
   // For an old slot into which a young object is about to be stored.
@@ -108,7 +108,7 @@ class Barrier {
     assert_heap_is_accessible();
     if (pages_.state_of(slot) == PageState::young) return;
     if (is_marking()) [[unlikely]]
-      snapshot_->remember(slot->load_without_barrier());
+      snapshot_->remember(load_without_barrier(slot));
     if (pages_.is_young(value)) remember_slot(slot);
   }
 

@@ -38,7 +38,9 @@ class PageTable {
 
   // The address lies in the heap.
   PageState state_of(const void* address) const {
-    return __atomic_load_n(entry_of(address), __ATOMIC_RELAXED);
+    PageState state{};
+    __atomic_load(entry_of(address), &state, __ATOMIC_RELAXED);
+    return state;
   }
   // Takes null too.
   bool is_young(const void* address) const {
@@ -47,12 +49,12 @@ class PageTable {
 
   void set(const void* start, size_t size, PageState state) const {
     for (PageState *entry = entry_of(start), *end = entry + size / page_size; entry != end; ++entry)
-      __atomic_store_n(entry, state, __ATOMIC_RELAXED);
+      __atomic_store(entry, &state, __ATOMIC_RELAXED);
   }
   // True for one of the threads that try at once.
   bool try_change(const void* address, PageState from, PageState to) const {
-    return __atomic_compare_exchange_n(entry_of(address), &from, to, false, __ATOMIC_RELAXED,
-                                       __ATOMIC_RELAXED);
+    return __atomic_compare_exchange(entry_of(address), &from, &to, false, __ATOMIC_RELAXED,
+                                     __ATOMIC_RELAXED);
   }
 
  private:

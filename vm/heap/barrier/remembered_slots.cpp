@@ -27,7 +27,7 @@ void RememberedSlots::add(HeapSlot* slot, bool is_known) noexcept {
   }
   if (is_known) return;
   // Whoever has put the slot here lists it too, before its next safepoint.
-  auto& recent = stripe.recent[reinterpret_cast<uintptr_t>(slot) / heap_slot_size % stripe.recent.size()];
+  auto& recent = stripe.recent[reinterpret_cast<uintptr_t>(slot) % stripe.recent.size()];
   if (recent.load(relaxed) == slot) return;
   recent.store(slot, relaxed);
 

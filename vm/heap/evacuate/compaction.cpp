@@ -1,6 +1,7 @@
 #include "heap/evacuate/compaction.hpp"
 
 #include <cstring>
+#include <ranges>
 
 namespace fermata::vm {
 namespace {
@@ -103,7 +104,7 @@ class Compaction {
   void update_references() {
     spaces_.for_each_old_object([this](Object* object) {
       for_each_slot(object,
-                    [this](HeapSlot* slot) { slot->store_unshared(new_address_of(slot->load_unshared())); });
+                    [this](HeapSlot* slot) { store_unshared(slot, new_address_of(load_unshared(slot))); });
     });
     constexpr uintptr_t updated_tag = 1;
     visit_roots([this](Object** root) {

@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <ranges>
 
 #include "heap/evacuate/young_references.hpp"
 #include "heap/spaces/hole_allocator.hpp"
@@ -151,7 +152,7 @@ class alignas(64) Scavenger::Worker final : YoungReferences::Tracer {
 
   // Once for each slot of a copy. Copying is put off until `drain`, by when the object may be in the cache.
   [[gnu::always_inline]] void note(HeapSlot* slot) {
-    Object* const object = slot->load_unshared();
+    Object* const object = load_unshared(slot);
     if (!reach(slot, object)) return;
     __builtin_prefetch(object, 1);
     slots_.push_back(slot);
@@ -159,7 +160,7 @@ class alignas(64) Scavenger::Worker final : YoungReferences::Tracer {
 
   [[gnu::noinline]] void note_referent(Object* reference) {
     HeapSlot* referent = referent_slot(reference);
-    if (!shared_.is_unreached(referent->load_unshared()) || !references_.discover(reference)) note(referent);
+    if (!shared_.is_unreached(load_unshared(referent)) || !references_.discover(reference)) note(referent);
   }
 
   void drain() {
@@ -168,7 +169,7 @@ class alignas(64) Scavenger::Worker final : YoungReferences::Tracer {
         return slots_.clear();
       HeapSlot* const slot = slots_.back();
       slots_.pop_back();
-      slot->store_unshared(evacuate(slot->load_unshared()));
+      store_unshared(slot, evacuate(load_unshared(slot)));
       if (slots_.size() > 2 && shared_.pool_.is_anyone_hungry()) [[unlikely]]
         give_away_oldest_slots();
     }
@@ -213,7 +214,7 @@ class alignas(64) Scavenger::Worker final : YoungReferences::Tracer {
       const std::span<HeapSlot* const> slots = remembered.part(part);
       for (size_t index = 0; index < slots.size() && !has_failed(); ++index) {
         if (index + prefetch_distance < slots.size()) __builtin_prefetch(slots[index + prefetch_distance], 1);
-        Object* const object = slots[index]->load_without_barrier();
+        Object* const object = load_without_barrier(slots[index]);
         if (!reach(slots[index], object)) continue;
         evacuate_from_outside(object);
         drain();
@@ -222,7 +223,7 @@ class alignas(64) Scavenger::Worker final : YoungReferences::Tracer {
   }
 
   bool is_reached(HeapSlot* slot) override {
-    if (shared_.is_unreached(slot->load_unshared())) return false;
+    if (shared_.is_unreached(load_unshared(slot))) return false;
     trace_from(slot);
     return true;
   }
@@ -301,9 +302,9 @@ void Scavenger::commit(std::span<const std::unique_ptr<Worker>> workers) {
   }
   for (size_t part = 0; part < spaces_.remembered.part_count(); ++part) {
     for (HeapSlot* slot : spaces_.remembered.part(part)) {
-      Object* const object = slot->load_without_barrier();
+      Object* const object = load_without_barrier(slot);
       if (Object* moved = new_address_of(object); moved != object)
-        slot->store_without_barrier<std::memory_order_release>(moved);
+        store_without_barrier<std::memory_order_release>(slot, moved);
     }
   }
   roots_->update_weak(
@@ -393,7 +394,7 @@ ScavengeOutcome Scavenger::collect(Roots& roots, const ScavengePlan& plan) {
   }
   spaces_.remembered.clear();
   for (HeapSlot* slot : slots_to_large_) {
-    if (spaces_.pages.is_young(slot->load_without_barrier())) spaces_.remembered.add(slot, false);
+    if (spaces_.pages.is_young(load_without_barrier(slot))) spaces_.remembered.add(slot, false);
   }
   slots_to_large_.clear();
   return outcome;

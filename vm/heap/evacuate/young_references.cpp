@@ -30,11 +30,11 @@ std::vector<Object*> YoungReferences::take_unreached(Strength strength, Tracer& 
 Object* YoungReferences::process(Tracer& tracer, Object* pending) {
   assert_world_is_stopped();
   const auto notify = [&](Object* reference) {
-    slot_of_field(reference, reference_fields::discovered)->store_unshared(std::exchange(pending, reference));
+    store_unshared(slot_of_field(reference, reference_fields::discovered), std::exchange(pending, reference));
   };
   const auto clear = [&](Strength strength) {
     for (Object* reference : take_unreached(strength, tracer)) {
-      referent_slot(reference)->store_unshared(nullptr);
+      store_unshared(referent_slot(reference), nullptr);
       notify(reference);
     }
   };
@@ -45,7 +45,7 @@ Object* YoungReferences::process(Tracer& tracer, Object* pending) {
     for (Object* reference : finalizable) {
       tracer.trace_from(referent_slot(reference));
       // A final reference keeps its referent for the finalizer, so `next` tells that it has had its turn.
-      slot_of_field(reference, reference_fields::next)->store_unshared(reference);
+      store_unshared(slot_of_field(reference, reference_fields::next), reference);
       notify(reference);
     }
     kept_any = !finalizable.empty();

@@ -23,12 +23,12 @@ Object* take_last(std::deque<Object*>& objects) {
 // A listed soft or weak reference has itself in its field `discovered`, which is otherwise null until it is
 // notified. The load pairs with the release in `unlist`.
 bool DiscoveredReferences::is_listed(Object* reference) const {
-  return discovered_slot(reference)->load_without_barrier<std::memory_order_acquire>() == reference;
+  return load_without_barrier<std::memory_order_acquire>(discovered_slot(reference)) == reference;
 }
 
 void DiscoveredReferences::unlist(Object* reference) const {
   if (is_listed(reference))
-    discovered_slot(reference)->store_without_barrier<std::memory_order_release>(nullptr);
+    store_without_barrier<std::memory_order_release>(discovered_slot(reference), nullptr);
 }
 
 bool DiscoveredReferences::discover(Object* reference) {
@@ -41,9 +41,9 @@ bool DiscoveredReferences::discover(Object* reference) {
   }
   // A final reference keeps its referent for the finalizer, so `next` tells that it has had its turn.
   if (strength == Strength::final &&
-      slot_of_field(reference, reference_fields::next)->load_without_barrier() != nullptr)
+      load_without_barrier(slot_of_field(reference, reference_fields::next)) != nullptr)
     return false;
-  if (strength < Strength::final) discovered_slot(reference)->store_without_barrier(reference);
+  if (strength < Strength::final) store_without_barrier(discovered_slot(reference), reference);
   const std::lock_guard lock(lock_);
   (strength < Strength::final ? weak_ : strength == Strength::final ? final_ : phantom_).push_back(reference);
   return true;
@@ -61,23 +61,23 @@ void DiscoveredReferences::begin(Decision decision) {
 }
 
 void DiscoveredReferences::notify(Object* reference) {
-  discovered_slot(reference)->store_without_barrier<std::memory_order_release>(first_notified_);
+  store_without_barrier<std::memory_order_release>(discovered_slot(reference), first_notified_);
   if (std::exchange(first_notified_, reference) == nullptr) last_notified_ = reference;
 }
 
 // A reference that the program has cleared is not notified.
 void DiscoveredReferences::clear_if_unreached(Object* reference) {
   HeapSlot* const slot = referent_slot(reference);
-  Object* const referent = slot->load_without_barrier();
+  Object* const referent = load_without_barrier(slot);
   if (!spaces_.is_marked(referent) &&
-      slot->compare_and_exchange_without_barrier(referent, nullptr) == referent)
+      compare_and_exchange_without_barrier(slot, referent, nullptr) == referent)
     notify(reference);
 }
 
 void DiscoveredReferences::finalize_if_unreached(Object* reference) {
-  Object* const referent = referent_slot(reference)->load_without_barrier();
+  Object* const referent = load_without_barrier(referent_slot(reference));
   if (spaces_.is_marked(referent)) return;
-  slot_of_field(reference, reference_fields::next)->store_without_barrier(reference);
+  store_without_barrier(slot_of_field(reference, reference_fields::next), reference);
   notify(reference);
   finalizable_.push_back(referent);
 }
@@ -127,7 +127,7 @@ bool DiscoveredReferences::try_put_aside(Object* object) {
 // If the reference is no longer listed, the caller's load of the referent comes after the decision about it.
 void DiscoveredReferences::settle(Object* reference) {
   if (!is_deciding() || !is_listed(reference) ||
-      spaces_.is_marked(referent_slot(reference)->load_without_barrier()))
+      spaces_.is_marked(load_without_barrier(referent_slot(reference))))
     return;
   const std::lock_guard lock(lock_);
   if (is_deciding() && is_listed(reference)) clear_if_unreached(reference);
@@ -139,7 +139,7 @@ void DiscoveredReferences::end_marking() {
   for (Object* reference : weak_) unlist(reference);
   for (auto* list : {&weak_, &final_, &phantom_}) list->clear();
   if (first_notified_ == nullptr) return;
-  discovered_slot(last_notified_)->store_without_barrier(spaces_.pending_references);
+  store_without_barrier(discovered_slot(last_notified_), spaces_.pending_references);
   spaces_.pending_references = std::exchange(first_notified_, nullptr);
 }
 

@@ -31,8 +31,8 @@ class MarkTask {
 
 // What is left of a long array.
 struct ArraySlice {
-  HeapSlot* next;
-  HeapSlot* end;
+  HeapSlot* first;
+  size_t count;
 };
 
 // What is left of the classes and cells of a group.

@@ -6,7 +6,7 @@ namespace fermata::vm {
 namespace {
 
 constexpr size_t objects_per_step = 128;
-constexpr ptrdiff_t slots_per_slice = 1024;
+constexpr size_t slots_per_slice = 1024;
 constexpr size_t slots_per_unit_of_work = 8;
 constexpr size_t tasks_per_packet = 512;
 // A thread may be waiting for metadata_lock, in the running state.
@@ -61,7 +61,7 @@ class Marker::Worker {
   }
   // The load pairs with the program's stores, as Barrier::load does, and with those of a young collection.
   [[gnu::always_inline]] void note_content_of(const HeapSlot* slot) {
-    note(slot->load_without_barrier<std::memory_order_acquire>());
+    note(load_without_barrier<std::memory_order_acquire>(slot));
   }
 
   // Objects wait their turn in a short queue while their memory is fetched.
@@ -86,7 +86,7 @@ class Marker::Worker {
     if (last_marking_of(klass->group).load(std::memory_order_relaxed) != marker_.marking_number_) [[unlikely]]
       marker_.mark(klass->group);
     if (klass->shape == Shape::reference_array) {
-      ArraySlice elements{object->element_slots(), object->element_slots() + object->length};
+      ArraySlice elements{object->element_slot(0), static_cast<size_t>(object->length)};
       return unpack(elements);
     }
     for_each_strong_slot(object, klass, [this](const HeapSlot* slot) { note_content_of(slot); });
@@ -96,7 +96,7 @@ class Marker::Worker {
 
   void scan_special_object(Object* object, Shape shape) {
     if (shape == Shape::reference) {
-      Object* const referent = referent_slot(object)->load_without_barrier<std::memory_order_acquire>();
+      Object* const referent = load_without_barrier<std::memory_order_acquire>(referent_slot(object));
       if (!spaces_.is_marked(referent) && !marker_.references_.discover(object)) note(referent);
     } else if (shape == Shape::mirror) {
       if (const Class* mirrored = class_of_mirror(object)) marker_.mark(mirrored->group);
@@ -111,12 +111,13 @@ class Marker::Worker {
   void unpack(std::vector<MarkTask>& tasks) { tasks_ = std::move(tasks); }
 
   void unpack(ArraySlice& slice) {
-    if (slice.end - slice.next > slots_per_slice) [[unlikely]] {
-      marker_.pool_.give(ArraySlice{slice.next + slots_per_slice, slice.end});
-      slice.end = slice.next + slots_per_slice;
+    if (slice.count > slots_per_slice) [[unlikely]] {
+      marker_.pool_.give(ArraySlice{slot_after(slice.first, slots_per_slice), slice.count - slots_per_slice});
+      slice.count = slots_per_slice;
     }
-    work_ += (slice.end - slice.next) / slots_per_unit_of_work;
-    while (slice.next != slice.end) note_content_of(slice.next++);
+    work_ += slice.count / slots_per_unit_of_work;
+    const auto [first, count] = slice;
+    for (size_t index = 0; index < count; ++index) note_content_of(slot_after(first, index));
   }
 
   // Whatever joins a group after the start was reachable then, or is new, so growth in between does no harm.

@@ -94,6 +94,7 @@ void OldCollector::end_cycle(Roots& roots) {
 // Dead objects may outlast their classes, since sweeping reads no object.
 void OldCollector::begin_sweeping(Roots& roots) {
   if (verifies_) verify_marks(spaces_, roots);
+  std::vector<std::unique_ptr<ClassGroup>> unloaded;
   if (marker_.found_dead_classes()) {
     ClassGroups& groups = spaces_.class_groups;
     size_t index = 0, gone_with_old_loaders = 0;
@@ -103,17 +104,29 @@ void OldCollector::begin_sweeping(Roots& roots) {
     }
     spaces_.groups_with_old_loaders -= gone_with_old_loaders;
     roots.forget_dead_classes();
-    groups.destroy_unmarked();
+    unloaded = groups.take_unmarked();
   }
   roots.begin_cleaning_strings();
   is_cleaning_ = true;
   const std::lock_guard lock(spaces_.lock);
+  FERMATA_VM_ASSERT(unloaded_.empty());
+  unloaded_ = std::move(unloaded);
   spaces_.regions.begin_sweep();
   spaces_.large.begin_sweep();
   phase_.store(Phase::sweeping, std::memory_order_relaxed);
 }
 
-// The regions come last, because the cleaning needs their marks. False once no work is left to take.
+// It takes some microseconds for each class, so it is done without the lock.
+bool OldCollector::free_unloaded_group(SpacesLock& held) {
+  if (unloaded_.empty()) return false;
+  const std::unique_ptr<ClassGroup> group = std::move(unloaded_.back());
+  unloaded_.pop_back();
+  held.unlock();
+  return true;
+}
+
+// The regions come after the strings, because the cleaning needs their marks. False once no work is left to
+// take.
 bool OldCollector::sweep_some(Roots& roots) {
   std::unique_lock lock(spaces_.lock);
   if (spaces_.large.sweep_some()) return true;
@@ -123,7 +136,7 @@ bool OldCollector::sweep_some(Roots& roots) {
     return true;
   }
   Region* const region = spaces_.regions.take_unswept();
-  if (region == nullptr) return false;
+  if (region == nullptr) return free_unloaded_group(lock);
   ++regions_being_swept_;
   lock.unlock();
   const RegionSpace::Holes holes = RegionSpace::survey(*region);

@@ -44,17 +44,21 @@ class OldCollector {
   void collect_at_once(Roots& roots, int64_t soft_horizon);
 
  private:
+  using SpacesLock = std::unique_lock<decltype(Spaces::lock)>;
+
   void end_marking(Roots& roots);
   void begin_sweeping(Roots& roots);
   bool sweep_some(Roots& roots);
+  bool free_unloaded_group(SpacesLock& held);
 
   Spaces& spaces_;
   Marker marker_;
   WorkGate gate_;
   const bool verifies_;
   std::atomic<Phase> phase_{Phase::idle};
-  size_t regions_being_swept_ = 0;                 // Under the spaces' lock.
-  std::vector<std::unique_ptr<Class>> discarded_;  // The same.
+  size_t regions_being_swept_ = 0;                     // Under the spaces' lock.
+  std::vector<std::unique_ptr<Class>> discarded_;      // The same.
+  std::vector<std::unique_ptr<ClassGroup>> unloaded_;  // The same. The sweep frees them.
   // Cleaning the strings is a part of sweeping. Each store pairs with the loads in sweep_some.
   std::atomic<bool> is_cleaning_{false};
 };

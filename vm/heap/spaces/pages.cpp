@@ -15,7 +15,7 @@ void touch_pages(AddressRange range) {
     __atomic_fetch_add(reinterpret_cast<volatile uint8_t*>(address), 0, __ATOMIC_RELAXED);
 }
 
-Reservation::Reservation(size_t size) : range_{reserve_addresses(size), size} {
+Reservation::Reservation(size_t size, char* (*reserve)(size_t)) : range_{reserve(size), size} {
   if (range_.start == nullptr) throw std::bad_alloc();
 }
 

@@ -28,7 +28,7 @@ void touch_pages(AddressRange range);
 class Reservation {
  public:
   // Throws std::bad_alloc.
-  explicit Reservation(size_t size);
+  explicit Reservation(size_t size, char* (*reserve)(size_t) = reserve_addresses);
   ~Reservation() { release_addresses(range_.start, range_.size); }
   Reservation(const Reservation&) = delete;
   Reservation& operator=(const Reservation&) = delete;

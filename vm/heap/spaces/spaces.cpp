@@ -8,13 +8,22 @@ constexpr size_t large_reservation_factor = 3;
 // For the reserve beyond the limit, and for regions that are out of the pool to be touched or released.
 constexpr size_t reservation_margin = 64 * mib;
 
+size_t large_reservation(size_t max_heap_size, size_t regions_size) {
+  const size_t wanted = large_reservation_factor * max_heap_size + reservation_margin;
+  // The margin here is for the page table and for alignment.
+  const size_t low_room = low_addresses_end - low_addresses_start - regions_size - reservation_margin;
+  return align_up(compresses_references() ? std::min(wanted, low_room) : wanted, SpaceMemory::alignment);
+}
+
+static_assert(low_addresses_end == uintptr_t{1} << (32 + compression_shift));
+
 }  // namespace
 
 AddressLayout::AddressLayout(size_t max_heap_size)
     : regions_size_(align_up(max_heap_size + reservation_margin, SpaceMemory::alignment)),
-      large_size_(
-          align_up(large_reservation_factor * max_heap_size + reservation_margin, SpaceMemory::alignment)),
-      reservation_(huge_page_size + spaces_size() + spaces_size() / PageTable::page_size),
+      large_size_(large_reservation(max_heap_size, regions_size_)),
+      reservation_(huge_page_size + spaces_size() + spaces_size() / PageTable::page_size,
+                   compresses_references() ? reserve_low_addresses : reserve_addresses),
       start_(reinterpret_cast<char*>(
           align_up(reinterpret_cast<uintptr_t>(reservation_.start()), huge_page_size))) {}
 

@@ -12,7 +12,8 @@ namespace fermata::vm {
 // Objects above this size never move.
 constexpr size_t large_object_threshold = RegionSpace::max_object_size;
 
-// One reservation: regions | large objects | the page table of both.
+// One reservation: regions | large objects | the page table of both. For compressed references it lies among
+// the low addresses.
 class AddressLayout {
  public:
   // Throws std::bad_alloc.

@@ -31,7 +31,7 @@ class HeapVerifier {
 
     spaces_.for_each_old_object([this](Object* object) {
       for_each_slot(object, [&](HeapSlot* slot) {
-        Object* const held = slot->load_unshared();
+        Object* const held = load_unshared(slot);
         check(held, object);
         if (spaces_.pages.is_young(held) && !remembered_.contains(slot) &&
             !spaces_.remembered.has_overflowed())
@@ -39,7 +39,7 @@ class HeapVerifier {
       });
     });
     spaces_.for_each_object_in_nursery([this](Object* object) {
-      for_each_slot(object, [&](const HeapSlot* slot) { check(slot->load_unshared(), object); });
+      for_each_slot(object, [&](const HeapSlot* slot) { check(load_unshared(slot), object); });
     });
   }
 
@@ -95,7 +95,7 @@ void verify_marks(Spaces& spaces, Roots& roots) {
   while (!unscanned.empty()) {
     Object* object = unscanned.back();
     unscanned.pop_back();
-    for_each_slot(object, [&](const HeapSlot* slot) { reach(slot->load_unshared(), object); });
+    for_each_slot(object, [&](const HeapSlot* slot) { reach(load_unshared(slot), object); });
   }
 }
 

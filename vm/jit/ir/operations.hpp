@@ -45,6 +45,7 @@ constexpr uint8_t floating = 64;  // It lies in no block, is available everywher
   X(bit_or, pure | commutative)         /* (left, right) */ \
   X(bit_xor, pure | commutative)        /* (left, right) */ \
   X(shift_left, pure)                   /* (integer, distance): the distance is an int, modulo the width. */ \
+                                        /* After lowering it may widen an int, with zeros, and give a reference. */ \
   X(shift_right, pure)                  /* (integer, distance): copies the sign. */ \
   X(shift_unsigned, pure)               /* (integer, distance): to the right. */ \
   X(rotate_left, pure)                  /* (integer, distance) */ \

@@ -15,10 +15,6 @@
 namespace fermata::vm::jit {
 namespace {
 
-// An EncodedReference, as the graph sees it.
-constexpr Type encoded_type = heap_slot_size == sizeof(int64_t) ? Type::long_integer : Type::integer;
-constexpr Kind encoded_kind = heap_slot_size == sizeof(int64_t) ? Kind::i64 : Kind::i32;
-
 constexpr size_t object_alignment = 8;
 constexpr size_t is_marking_offset = offsetof(JavaThread, carrier.is_marking);
 constexpr size_t buffer_top_offset = offsetof(JavaThread, carrier.allocation_buffer.top);
@@ -29,7 +25,9 @@ class Lowering {
   Lowering(Graph& graph, const HeapFacts& heap)
       : graph_(graph),
         heap_(heap),
-        is_encoded_(heap.scrambles_references || heap_slot_size != sizeof(Object*)) {}
+        is_encoded_(heap.encoding.is_compressed || heap.encoding.is_scrambled),
+        encoded_type_(heap.encoding.is_compressed ? Type::integer : Type::long_integer),
+        encoded_kind_(heap.encoding.is_compressed ? Kind::i32 : Kind::i64) {}
 
   void run(const CompiledMethod* code_with_weak_slots) {
     std::vector<Node*> originals;
@@ -127,27 +125,38 @@ class Lowering {
 
   // The encoding.
 
+  // A store of a compressed reference takes the low half of the result.
   Node* encode(Node* reference) {
-    if (reference->is_constant(0)) return graph_.constant(encoded_kind, 0);
+    if (reference->is_constant(0)) return graph_.constant(encoded_kind_, 0);
     Node* bits = temporary(Op::copy, Kind::i64, {reference});
-    return heap_.scrambles_references ? temporary(Op::negate, Kind::i64, {bits}) : bits;
+    if (heap_.encoding.is_compressed) bits = temporary(Op::shift_unsigned, Kind::i64, {bits, shift()});
+    return heap_.encoding.is_scrambled ? temporary(Op::negate, Kind::i64, {bits}) : bits;
+  }
+
+  Node* shift() { return graph_.int_constant(compression_shift); }
+
+  Node* unscramble(Node* encoded) {
+    return heap_.encoding.is_scrambled ? temporary(Op::negate, encoded_kind_, {encoded}) : encoded;
   }
 
   Node* decode_to_address(Node* encoded) {
-    return heap_.scrambles_references ? temporary(Op::negate, Kind::i64, {encoded}) : encoded;
+    Node* bits = unscramble(encoded);
+    return heap_.encoding.is_compressed ? temporary(Op::shift_left, Kind::i64, {bits, shift()}) : bits;
   }
 
-  // Appends an access that gives a reference. Returns the node that touches the slot.
-  Node* append_decoding(Node* access) {
-    if (!is_encoded_) return append(access);
+  // Appends an access that gives a reference.
+  void append_decoding(Node* access) {
+    if (!is_encoded_) return void(append(access));
     FERMATA_VM_ASSERT(access->state == nullptr);  // Only an access outside the heap may fault.
     Node* encoded = append(graph_.copy_of(*access));
-    encoded->kind = encoded_kind;
-    encoded->type = encoded_type;
-    // An atomic operation needs the scratch registers for itself.
-    encoded->lifetime = access->op == Op::load ? Lifetime::temporary : Lifetime::untraced;
-    turn_into(access, Op::copy, {decode_to_address(encoded)});
-    return encoded;
+    encoded->kind = encoded_kind_;
+    encoded->type = encoded_type_;
+    // No temporary, so that it is decoded in the register where it stays. And an atomic operation needs the
+    // scratch registers for itself.
+    encoded->lifetime = Lifetime::untraced;
+    Node* bits = unscramble(encoded);
+    heap_.encoding.is_compressed ? turn_into(access, Op::shift_left, {bits, shift()})
+                                 : turn_into(access, Op::copy, {bits});
   }
 
   // The barriers.
@@ -204,8 +213,8 @@ class Lowering {
   }
 
   Node* overwritten_address(const Node& access) {
-    Node* old = at_address_of(access, Op::load, encoded_kind);
-    old->type = encoded_type;
+    Node* old = at_address_of(access, Op::load, encoded_kind_);
+    old->type = encoded_type_;
     old->order = MemoryOrder::opaque;
     return decode_to_address(old);
   }
@@ -254,7 +263,7 @@ class Lowering {
     }
     if (is_encoded_) {
       store->inputs[2] = encode(store->inputs[2]);
-      store->type = encoded_type;
+      store->type = encoded_type_;
     }
     append(store);
   }
@@ -333,6 +342,8 @@ class Lowering {
   Graph& graph_;
   const HeapFacts& heap_;
   const bool is_encoded_;  // Whether a slot holds anything but the plain address.
+  const Type encoded_type_;
+  const Kind encoded_kind_;
   Node* const zero_ = graph_.int_constant(0);
   Node* is_marking_ = nullptr;
   Block* block_ = nullptr;
@@ -341,7 +352,7 @@ class Lowering {
 
 }  // namespace
 
-HeapFacts describe_heap() { return {java_barrier.pages().biased_address(), scrambles_references()}; }
+HeapFacts describe_heap() { return {java_barrier.pages().biased_address(), reference_encoding}; }
 
 void lower(Graph& graph, const HeapFacts& heap, const CompiledMethod* code_with_weak_slots) {
   Lowering(graph, heap).run(code_with_weak_slots);

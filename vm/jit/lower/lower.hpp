@@ -3,6 +3,7 @@
 #pragma once
 
 #include "jit/ir/graph.hpp"
+#include "objects/heap_slot.hpp"
 
 namespace fermata::vm::jit {
 
@@ -13,7 +14,7 @@ void find_fresh_stores(Graph& graph);
 // What the expansions need to know of the heap, beyond its constants.
 struct HeapFacts {
   uintptr_t page_table;  // Indexed by an address shifted right by PageTable::shift.
-  bool scrambles_references;
+  ReferenceEncoding encoding;
 };
 
 // Of the running VM.

@@ -28,9 +28,7 @@ MemoryOrder order_of(const Field& field) {
   return field.is_volatile() ? MemoryOrder::sequential : MemoryOrder::plain;
 }
 
-uint8_t element_shift_of(Type type) {
-  return type == Type::reference ? log2_heap_slot_size : std::countr_zero(size_of(type));
-}
+uint8_t element_shift_of(Type type) { return std::countr_zero(size_of(type)); }
 
 bool is_stable(const Field& field) {
   return field.info != nullptr && (field.info->vm_annotations & vm_annotation::stable) != 0;

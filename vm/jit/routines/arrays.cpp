@@ -22,7 +22,7 @@ Answer copy(JavaThread& /*thread*/, const Slot* arguments) {
   if (!fits || !has_range(from, from_index, count) || !has_range(to, to_index, count)) return declined;
   if (static_cast<size_t>(count) << shift > (of_references ? kib : bulk_chunk_size)) return declined;
   if (of_references) {
-    copy_references(to->element_slots() + to_index, from->element_slots() + from_index, count);
+    copy_references(to->element_slot(to_index), from->element_slot(from_index), count);
   } else {
     std::memmove(to->elements<char>() + (to_index << shift), from->elements<char>() + (from_index << shift),
                  count << shift);

@@ -1,4 +1,4 @@
-// Loads, stores, atomic operations and fences. By now a reference is 64 bits like any other.
+// Loads, stores, atomic operations and fences. By now a reference is a plain address.
 #include "jit/x86/emitter.hpp"
 #include "options/options.hpp"
 

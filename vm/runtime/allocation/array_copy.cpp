@@ -64,13 +64,12 @@ void copy_primitives(JavaThread& thread, Handle from, size_t from_index, Handle 
 
 void copy_compatible(JavaThread& thread, Handle from, int32_t from_index, Handle to, int32_t to_index,
                      int32_t count) {
-  constexpr int32_t chunk = bulk_chunk_size / heap_slot_size / 2;
+  constexpr int32_t chunk = bulk_chunk_size / sizeof(WideReference) / 2;
   const bool backwards = from_index < to_index;
   for (int32_t done = 0;; thread.poll()) {
     const int32_t size = std::min(count - done, chunk);
     const int32_t offset = backwards ? count - done - size : done;
-    copy_references(to->element_slots() + to_index + offset, from->element_slots() + from_index + offset,
-                    size);
+    copy_references(to->element_slot(to_index + offset), from->element_slot(from_index + offset), size);
     done += size;
     if (done == count) return;
   }

@@ -15,7 +15,7 @@ HeapSlot* take_cell(ClassGroup& group) {
     return cell;
   }
   if (group.cell_arrays.empty() || group.cells_used == group.cell_arrays.back()->length) return nullptr;
-  return group.cell_arrays.back()->element_slots() + group.cells_used++;
+  return group.cell_arrays.back()->element_slot(group.cells_used++);
 }
 
 }  // namespace
@@ -32,10 +32,9 @@ HeapSlot* new_cell(JavaThread& thread, ClassGroup* group, Handle value) {
       }
     }
     // Most groups need few cells, so the arrays start small and double. Each leaves room for its header.
-    constexpr size_t first_words = 8, most_doublings = 5,
-                     header_words = Object::elements_offset / sizeof(uint64_t);
-    const auto length =
-        static_cast<int32_t>((first_words << std::min(array_count, most_doublings)) - header_words);
+    constexpr size_t first_size = 64, most_doublings = 5;
+    const size_t size = first_size << std::min(array_count, most_doublings);
+    const auto length = static_cast<int32_t>((size - Object::elements_offset) / heap_slot_size());
     const Ref array = new_pinned_object(thread, core.object_array, core.object_array->array_size(length));
     array->length = length;
     const std::lock_guard lock(metadata_lock);

@@ -16,15 +16,19 @@ static_assert(CanBeReadDirectly<int64_t> && CanBeReadDirectly<Class*>);
 static_assert(!CanBeReadDirectly<Object*> && !CanBeReadDirectly<const Object*> &&
               !CanBeReadDirectly<Object* const>);
 static_assert(!CanBeReadDirectly<Ref> && !CanBeReadDirectly<HeapSlot> &&
-              !CanBeReadDirectly<EncodedReference>);
+              !CanBeReadDirectly<CompressedReference> && !CanBeReadDirectly<WideReference>);
 static_assert(!std::is_convertible_v<HeapSlot*, Object**> && !std::is_convertible_v<Object**, HeapSlot*>);
-static_assert(!std::is_convertible_v<HeapSlot&, Object*> && !std::is_assignable_v<HeapSlot&, Object*>);
-static_assert(!std::is_copy_assignable_v<HeapSlot>);
+
+template <typename T>
+concept CanBeIndexed = requires(T* pointer) {
+  pointer + 1;
+};
+
+static_assert(CanBeIndexed<Object*> && !CanBeIndexed<HeapSlot>);
 
 FERMATA_HEAP_SUITE(Access);
 
 TEST_P(Access, ZeroedMemoryIsNull) {
-  EXPECT_EQ(encode_reference(nullptr), EncodedReference{});
   EXPECT_EQ(world.get(world.new_instance(world.node_class), "left"), nullptr);
 }
 
@@ -48,20 +52,28 @@ TEST_P(Access, ExchangesOnlyWhatWasExpected) {
   EXPECT_EQ(world.barrier.load(slot), other);
 }
 
+TEST_P(Access, GivesAnElementFourBytesIfItIsCompressed) {
+  EXPECT_EQ(object_size(world.new_array(world.object_array_class, 10)), std::get<0>(GetParam()) ? 56 : 96);
+}
+
 TEST_P(Access, CopiesOverlappingRangesAsIfThroughABuffer) {
   constexpr int32_t length = 24;
-  HeapSlot* slots = world.new_array(world.object_array_class, length)->element_slots();
+  Object* const young = world.new_array(world.object_array_class, length);
+  Object* const old = world.new_array(world.object_array_class, large_length);
   std::vector<Object*> nodes(length);
   for (Object*& node : nodes) node = world.new_node(0);
   for (int32_t from = 0; from < length; ++from) {
     for (int32_t to = 0; to < length; ++to) {
       const int32_t count = length - std::max(from, to);
-      for (int32_t index = 0; index < length; ++index) world.barrier.store(slots + index, nodes[index]);
-      world.barrier.copy(slots + to, slots + from, count);
       std::vector<Object*> expected = nodes;
       std::copy_n(nodes.begin() + from, count, expected.begin() + to);
-      for (int32_t index = 0; index < length; ++index)
-        ASSERT_EQ(world.barrier.load(slots + index), expected[index]) << from << " to " << to;
+      for (Object* array : {young, old}) {
+        for (int32_t index = 0; index < length; ++index)
+          world.barrier.store(array->element_slot(index), nodes[index]);
+        world.barrier.copy(array->element_slot(to), array->element_slot(from), count);
+        for (int32_t index = 0; index < length; ++index)
+          ASSERT_EQ(world.barrier.load(array->element_slot(index)), expected[index]) << from << " to " << to;
+      }
     }
   }
 }
@@ -84,15 +96,13 @@ TEST_P(Access, CopiesEveryFieldAndNothingOfTheHeader) {
 
 class Scrambling : public testing::Test {
  protected:
-  Scrambling() { checked::scrambles_references = true; }
-  ~Scrambling() override { checked::scrambles_references = false; }
-
   // What code that takes the slot for a plain pointer gets.
   static Object*& bypass(Object* node) {
     return *reinterpret_cast<Object**>(TestHeap::slot_of(node, "left"));
   }
   static uint32_t use(const volatile Object* object) { return object->class_id; }
 
+  const ChosenEncoding encoding{{.is_scrambled = true}};
   TestHeap world;
 };
 
@@ -110,7 +120,7 @@ TEST_F(Scrambling, CrashesTheLoadAfterAStoreThatBypassedIt) {
 }
 
 TEST_F(Scrambling, IsWhatMakesABypassCrash) {
-  checked::scrambles_references = false;
+  reference_encoding.is_scrambled = false;
   EXPECT_EQ(use(bypass(world.new_node(1, world.new_node(2)))), world.node_class->id);
 }
 

@@ -151,6 +151,31 @@ TEST_P(Marking, UnloadsAGroupOnceNoInstanceOrMirrorOfItIsLeft) {
   EXPECT_EQ(world.class_groups.size(), 1);
 }
 
+TEST_P(Marking, UnloadsAClassInTheStopAndFreesItInTheSweep) {
+  struct Witness : MethodAttachment {
+    explicit Witness(bool& flag) : is_freed(flag) {}
+    ~Witness() override { is_freed = true; }
+    bool& is_freed;
+  };
+  bool is_freed = false;
+  std::atomic<size_t> charged = 100;
+  Class* klass = world.define_class("Doomed", world.object_class, {}, &world.class_groups.add());
+  klass->link_records = std::make_unique<Witness>(is_freed);
+  klass->metaspace_charge = {charged, charged};
+  klass->methods = std::vector<Method>(1);
+  const uint64_t number = MethodId::of(klass->methods[0]);
+  const uint32_t id = klass->id;
+
+  world.begin_marking();
+  world.finish_marking();
+  EXPECT_FALSE(is_class_id(id));
+  EXPECT_EQ(MethodId::find(number), nullptr);
+  EXPECT_EQ(charged, 0);
+  EXPECT_FALSE(is_freed);
+  world.sweep();
+  EXPECT_TRUE(is_freed);
+}
+
 TEST_P(Marking, KeepsAGroupThatIsBornMeanwhile) {
   world.begin_marking();
   world.define_class("Late", world.object_class, {}, &world.class_groups.add());
@@ -226,11 +251,11 @@ Object*& fragment(TestHeap& world) {
   for (int32_t index = 0; index < filled_count; ++index) {
     Object* filler = world.new_array(world.byte_array_class, filler_length);
     *filler->elements<int32_t>() = index;
-    world.barrier.store(all->element_slots() + index, filler);
+    world.barrier.store(all->element_slot(index), filler);
   }
   world.collect(CollectionKind::young);
   for (int32_t index = 0; index < filled_count; ++index) {
-    if (index % kept_one_in != 0) world.barrier.store(all->element_slots() + index, nullptr);
+    if (index % kept_one_in != 0) world.barrier.store(all->element_slot(index), nullptr);
   }
   return all;
 }
@@ -238,7 +263,7 @@ Object*& fragment(TestHeap& world) {
 size_t count_regions_with_fillers(TestHeap& world, Object* all) {
   std::set<uintptr_t> regions;
   for (int32_t index = 0; index < filled_count; index += kept_one_in) {
-    Object* filler = world.barrier.load(all->element_slots() + index);
+    Object* filler = world.barrier.load(all->element_slot(index));
     EXPECT_EQ(*filler->elements<int32_t>(), index);
     regions.insert(reinterpret_cast<uintptr_t>(filler) / Region::size);
   }
@@ -249,7 +274,7 @@ TEST_P(Compacting, PacksSparseRegionsAndUpdatesEveryKindOfReference) {
   Object*& all = fragment(world);
   std::vector<std::array<Object**, 3>> roots;
   for (int32_t index = 0; index < filled_count; index += kept_one_in) {
-    Object* filler = world.barrier.load(all->element_slots() + index);
+    Object* filler = world.barrier.load(all->element_slot(index));
     roots.push_back({&world.root(filler), &world.weak_root(filler), &world.interned(filler)});
   }
   world.run_cycle();
@@ -258,7 +283,7 @@ TEST_P(Compacting, PacksSparseRegionsAndUpdatesEveryKindOfReference) {
   EXPECT_EQ(count_regions_with_fillers(world, all), 1);
   for (size_t kept = 0; kept < roots.size(); ++kept) {
     for (Object** root : roots[kept])
-      EXPECT_EQ(*root, world.barrier.load(all->element_slots() + kept * kept_one_in));
+      EXPECT_EQ(*root, world.barrier.load(all->element_slot(kept * kept_one_in)));
   }
 }
 
@@ -266,7 +291,7 @@ TEST_P(Compacting, LeavesPinnedArraysWhereTheyAre) {
   Object*& all = fragment(world);
   const size_t regions = count_regions_with_fillers(world, all);
   for (int32_t index = 0; index < filled_count; index += kept_one_in)
-    world.pin(world.root(world.barrier.load(all->element_slots() + index)));
+    world.pin(world.root(world.barrier.load(all->element_slot(index))));
   world.collect(CollectionKind::thorough);
   EXPECT_EQ(count_regions_with_fillers(world, all), regions);
 }

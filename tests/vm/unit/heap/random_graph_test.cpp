@@ -20,7 +20,7 @@ size_t count_slots(const Object* object) {
 
 HeapSlot* nth_slot(Object* object, size_t index) {
   const Class* klass = object->klass();
-  return klass->shape == Shape::reference_array ? object->element_slots() + index
+  return klass->shape == Shape::reference_array ? object->element_slot(index)
                                                 : object->slot_at(klass->reference_offsets[index]);
 }
 
@@ -185,7 +185,7 @@ class RandomProgram {
     }
     const size_t count = below(std::min(from->length, to->length) + 1);
     const size_t from_index = below(from->length - count + 1), to_index = below(to->length - count + 1);
-    world_.barrier.copy(to->element_slots() + to_index, from->element_slots() + from_index, count);
+    world_.barrier.copy(to->element_slot(to_index), from->element_slot(from_index), count);
     const std::vector<Id> source = model_[id_of(from)].slots;
     std::copy_n(source.data() + from_index, count, model_[id_of(to)].slots.data() + to_index);
   }

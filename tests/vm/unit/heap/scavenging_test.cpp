@@ -41,19 +41,33 @@ TEST_P(Scavenging, FindsWhatEachKindOfStoreHasPutIntoAnOldObject) {
   Object* clone = world.root(world.new_instance(world.node_class, true));
   world.collect(CollectionKind::young);
   constexpr size_t stride = 64;
-  HeapSlot* const slots = array->element_slots();
   Object* source = world.new_array(world.object_array_class, 2 * stride);
-  world.barrier.store(source->element_slots() + 2 * stride - 1, world.new_node(4));
-  world.barrier.store(slots, world.new_node(1));
-  world.barrier.store_volatile(slots + 2 * stride, world.new_node(2));
-  world.barrier.compare_and_exchange(slots + 4 * stride, nullptr, world.new_node(3));
-  world.barrier.copy(slots + 6 * stride + 1, source->element_slots(), 2 * stride);
+  world.barrier.store(source->element_slot(2 * stride - 1), world.new_node(4));
+  world.barrier.store(array->element_slot(0), world.new_node(1));
+  world.barrier.store_volatile(array->element_slot(2 * stride), world.new_node(2));
+  world.barrier.compare_and_exchange(array->element_slot(4 * stride), nullptr, world.new_node(3));
+  world.barrier.copy(array->element_slot(6 * stride + 1), source->element_slot(0), 2 * stride);
   world.barrier.copy_fields(clone, world.new_node(0, world.new_node(5)));
   world.collect(CollectionKind::young);
 
   for (int64_t number = 0; const size_t place : {0, 2, 4, 8})
-    EXPECT_EQ(TestHeap::number_of(world.barrier.load(slots + place * stride)), ++number);
+    EXPECT_EQ(TestHeap::number_of(world.barrier.load(array->element_slot(place * stride))), ++number);
   EXPECT_EQ(TestHeap::number_of(world.get(clone, "left")), 5);
+}
+
+TEST_P(Scavenging, FindsOneYoungObjectAmongOldOnesThatAreCopied) {
+  constexpr int32_t length = 40;
+  Object* const array = world.root(world.new_array(world.object_array_class, large_length));
+  Object*& old = world.root(world.new_node(-1));
+  world.collect(CollectionKind::young);
+  for (int32_t place = 0; place < length; ++place) {
+    Object* const source = world.new_array(world.object_array_class, length);
+    for (int32_t index = 0; index < length; ++index)
+      world.barrier.store(source->element_slot(index), index == place ? world.new_node(place) : old);
+    world.barrier.copy(array->element_slot(0), source->element_slot(0), length);
+    world.collect(CollectionKind::young);
+    ASSERT_EQ(TestHeap::number_of(world.barrier.load(array->element_slot(place))), place);
+  }
 }
 
 TEST_P(Scavenging, FindsWhatAStaticFieldHolds) {
@@ -70,7 +84,7 @@ TEST_P(Scavenging, FindsWhatAStaticFieldHolds) {
 TEST_P(Scavenging, FreesALargeObjectThatDiesYoungAndScansOneThatLives) {
   Object*& dead = world.weak_root(world.new_array(world.byte_array_class, large_length));
   Object* live = world.root(world.new_array(world.object_array_class, large_length));
-  HeapSlot* last = live->element_slots() + large_length - 1;
+  HeapSlot* last = live->element_slot(large_length - 1);
   world.barrier.store(last, world.new_node(1));
   world.collect(CollectionKind::young);
   EXPECT_EQ(dead, nullptr);
@@ -123,13 +137,13 @@ TEST_P(Scavenging, MakesOneCopyOfEachObjectHoweverManyThreadsMeetAtIt) {
     for (Object** array : arrays) *array = shared.new_array(shared.object_array_class, count);
     for (int32_t index = 0; index < count; ++index) {
       Object* node = shared.new_node(index);
-      for (Object** array : arrays) shared.barrier.store((*array)->element_slots() + index, node);
+      for (Object** array : arrays) shared.barrier.store((*array)->element_slot(index), node);
     }
     shared.collect(CollectionKind::young);
     for (int32_t index = 0; index < count; ++index) {
-      Object* node = shared.barrier.load((*arrays[0])->element_slots() + index);
+      Object* node = shared.barrier.load((*arrays[0])->element_slot(index));
       ASSERT_EQ(TestHeap::number_of(node), index);
-      for (Object** array : arrays) ASSERT_EQ(shared.barrier.load((*array)->element_slots() + index), node);
+      for (Object** array : arrays) ASSERT_EQ(shared.barrier.load((*array)->element_slot(index)), node);
     }
   }
 }
@@ -234,16 +248,16 @@ TEST_P(TenuringInPlace, FollowsMoreStoresThanCanBeRemembered) {
   constexpr int32_t length = 2 * RememberedSlots::capacity;
   Object* const array = world.root(world.new_array(world.object_array_class, length));
   Object* const node = world.new_node(1);
-  for (int32_t index = 0; index < length; ++index) world.barrier.store(array->element_slots() + index, node);
+  for (int32_t index = 0; index < length; ++index) world.barrier.store(array->element_slot(index), node);
   EXPECT_EQ(world.heap.allocate(world.buffer, sizeof(Object), false).object, nullptr);
   world.collect(CollectionKind::young);
-  EXPECT_EQ(world.barrier.load(array->element_slots() + length - 1), node);
+  EXPECT_EQ(world.barrier.load(array->element_slot(length - 1)), node);
   EXPECT_EQ(TestHeap::number_of(node), 1);
 
-  world.barrier.store(array->element_slots(), world.new_node(2));
+  world.barrier.store(array->element_slot(0), world.new_node(2));
   world.collect(CollectionKind::young);
   EXPECT_EQ(world.heap.statistics().tenured_in_place, 1);
-  EXPECT_EQ(TestHeap::number_of(world.barrier.load(array->element_slots())), 2);
+  EXPECT_EQ(TestHeap::number_of(world.barrier.load(array->element_slot(0))), 2);
 }
 
 }  // namespace

@@ -114,20 +114,29 @@ class TestHeap final : public Roots {
   std::vector<Object*> pinned_;
 };
 
-// Runs each test with plain references and with scrambled ones.
-class HeapTest : public testing::TestWithParam<bool> {
- protected:
-  HeapTest() { checked::scrambles_references = GetParam(); }
-  ~HeapTest() override { checked::scrambles_references = false; }
+// Holds for as long as it lives, so it must come before a heap.
+struct ChosenEncoding {
+  explicit ChosenEncoding(ReferenceEncoding encoding) { reference_encoding = encoding; }
+  ~ChosenEncoding() { reference_encoding = {}; }
+};
 
+// Runs each test in each encoding of references.
+class HeapTest : public testing::TestWithParam<std::tuple<bool, bool>> {
+  const ChosenEncoding encoding_{{std::get<0>(GetParam()), std::get<1>(GetParam())}};
+
+ protected:
   TestHeap world;
 };
 
+inline std::string name_encoding(const testing::TestParamInfo<HeapTest::ParamType>& run) {
+  const auto [is_compressed, is_scrambled] = run.param;
+  return std::string(is_compressed ? "compressed" : "wide") + (is_scrambled ? "_scrambled" : "");
+}
+
 // NOLINTBEGIN(bugprone-macro-parentheses): it is a name.
-#define FERMATA_HEAP_SUITE(Suite)                        \
-  using Suite = HeapTest;                                \
-  INSTANTIATE_TEST_SUITE_P(Heap, Suite, testing::Bool(), \
-                           [](const auto& run) { return run.param ? "scrambled" : "plain"; })
+#define FERMATA_HEAP_SUITE(Suite) \
+  using Suite = HeapTest;         \
+  INSTANTIATE_TEST_SUITE_P(Heap, Suite, testing::Combine(testing::Bool(), testing::Bool()), name_encoding)
 // NOLINTEND(bugprone-macro-parentheses)
 
 }  // namespace fermata::vm

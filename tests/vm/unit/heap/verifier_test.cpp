@@ -9,7 +9,7 @@ FERMATA_HEAP_SUITE(Verifying);
 TEST_P(Verifying, FindsAStoreThatWasNotRemembered) {
   Object*& old = world.root(world.new_node(1));
   world.collect(CollectionKind::young);
-  TestHeap::slot_of(old, "left")->store_without_barrier(world.new_node(2));
+  store_without_barrier(TestHeap::slot_of(old, "left"), world.new_node(2));
   EXPECT_DEATH(world.collect(CollectionKind::young),
                "held by a Node, is young, in a slot that is not remembered");
 }
@@ -38,7 +38,7 @@ TEST_P(Verifying, FindsAnObjectThatWasHiddenFromTheMarker) {
   world.collect(CollectionKind::young);
   world.begin_marking();
   world.root(world.get(holder, "left"));
-  TestHeap::slot_of(holder, "left")->store_without_barrier(nullptr);
+  store_without_barrier(TestHeap::slot_of(holder, "left"), nullptr);
   EXPECT_DEATH(world.finish_marking(), "held by a root, is live, but not marked");
 }
 

@@ -168,7 +168,7 @@ GraphTest::GraphTest() {
   points_.name = "Points";
   points_.id = 300;
   points_.component = &point_;
-  points_.element_shift = log2_heap_slot_size;
+  points_.element_shift = std::countr_zero(heap_slot_size());
   // Only Object has no superclass, and the compiler knows that everything is one.
   point_.super = points_.super = &huge_;
 }

@@ -7,8 +7,9 @@
 namespace fermata::vm::jit {
 namespace {
 
-constexpr HeapFacts plain{.page_table = 7000, .scrambles_references = false};
-constexpr HeapFacts scrambled{.page_table = 7000, .scrambles_references = true};
+constexpr HeapFacts plain{.page_table = 7000, .encoding = {}};
+constexpr HeapFacts scrambled{.page_table = 7000, .encoding = {.is_scrambled = true}};
+constexpr HeapFacts compressed{.page_table = 7000, .encoding = {.is_compressed = true}};
 
 class Lower : public GraphTest {
  protected:
@@ -63,6 +64,16 @@ TEST_F(Lower, DecodesTheOldReferenceAndEncodesTheNew) {
     store J #16 v0 0 t18)");
 }
 
+TEST_F(Lower, StoresACompressedReferenceAsAnInt) {
+  const std::string text = lowered(compressed, "store L #12 v0 0 v1");
+  EXPECT_EQ(count_of("slow: t8 = shift_left.i64 t7 3", text), 1);
+  EXPECT_GRAPH(text.substr(text.find("rejoin")), R"(
+    rejoin
+    t17 = copy.i64 v1
+    t18 = shift_unsigned.i64 t17 3
+    store I #12 v0 0 t18)");
+}
+
 TEST_F(Lower, RemembersNoSlotForNull) {
   EXPECT_GRAPH(lowered(scrambled, "store L #16 v0 0 null"), R"(
     t3 = copy.i64 v0
@@ -88,11 +99,16 @@ TEST_F(Lower, DecodesALoadFromTheHeapAndNoOther) {
     v4 = load.ref L #800 thread 0
     v5 = load.i64 J #24 v3 0)");
   EXPECT_GRAPH(lowered(scrambled, loads), R"(
-    t3 = load.i64 J #16 acquire v0 0
-    t4 = negate.i64 t3
+    v3 = load.i64 J #16 acquire v0 0
+    t4 = negate.i64 v3
     v5 = copy.ref t4
     v6 = load.ref L #800 thread 0
     v7 = load.i64 J #24 v5 0)");
+  EXPECT_GRAPH(lowered(compressed, loads), R"(
+    v3 = load.i32 I #16 acquire v0 0
+    v4 = shift_left.ref v3 3
+    v5 = load.ref L #800 thread 0
+    v6 = load.i64 J #24 v4 0)");
 }
 
 TEST_F(Lower, ShowsAReferenceToTheMarkerBeforeItsReferentIsLoaded) {

@@ -68,16 +68,18 @@ class Machine {
   const Node* floating_ = nullptr;
 };
 
+constexpr ReferenceEncoding encodings[] = {{false, false}, {false, true}, {true, false}, {true, true}};
+
 class AllocateRegisters : public GraphTest {
  protected:
   // v0 is an int, and v1 up to `live` - 1 are references. All are used again after the body.
-  Allocation allocate(int live, std::string_view body, bool scrambles = false) {
+  Allocation allocate(int live, std::string_view body, ReferenceEncoding encoding = {}) {
     std::string text = "v0 = load.i32 I thread 0\n";
     for (int value = 1; value < live; ++value) text += fmt::format("v{} = load.ref L root thread 0\n", value);
     text += fmt::format("{}\n", body);
     for (int value = live; value-- > 0;) text += fmt::format("keep_alive v{}\n", value);
     read(text + "return");
-    lower(*graph_, {.page_table = 7000, .scrambles_references = scrambles}, nullptr);
+    lower(*graph_, {.page_table = 7000, .encoding = encoding}, nullptr);
     verify_graph(*graph_, "lowering");
     return allocate_registers(*graph_);
   }
@@ -99,9 +101,9 @@ TEST_F(AllocateRegisters, KeepsEveryValueFindableOnEveryPathUnderAnyPressure) {
     v94 = new_object.ref Point [v93]
     store L #16 v94 0 v93)";
   constexpr int slow_path_ifs = 7;
-  for (const bool scrambles : {false, true}) {
+  for (const ReferenceEncoding encoding : encodings) {
     for (int live = 3; live <= 2 * general_count; ++live) {
-      const Allocation allocation = allocate(live, body, scrambles);
+      const Allocation allocation = allocate(live, body, encoding);
       for (int diverted = 0; diverted <= slow_path_ifs; ++diverted) {
         SCOPED_TRACE(fmt::format("{} live, slow path {}", live, diverted));
         Machine(allocation).run(graph_->blocks[0], diverted);
@@ -111,8 +113,8 @@ TEST_F(AllocateRegisters, KeepsEveryValueFindableOnEveryPathUnderAnyPressure) {
 }
 
 TEST_F(AllocateRegisters, NeedsNoRegisterForABarrier) {
-  for (const bool scrambles : {false, true})
-    EXPECT_EQ(moves_in(allocate(general_count, "store L #16 *8 v1 v0 v2", scrambles).blocks[0]), 0);
+  for (const ReferenceEncoding encoding : encodings)
+    EXPECT_EQ(moves_in(allocate(general_count, "store L #16 *8 v1 v0 v2", encoding).blocks[0]), 0);
 }
 
 TEST_F(AllocateRegisters, NeedsOnlyTheRegisterOfTheResultForAnAllocation) {
