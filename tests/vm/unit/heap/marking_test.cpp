@@ -189,9 +189,8 @@ TEST_P(Sweeping, LetsPromotionUseEachHoleForAnObjectThatFitsIt) {
   for (const int32_t length : {200, 900, 3000, 10'000}) {
     TestHeap own;
     constexpr int count = 60;
-    std::vector<Object**> roots;
-    for (int index = 0; index < count; ++index)
-      roots.push_back(&own.root(own.new_array(own.byte_array_class, length)));
+    std::vector<Object**> roots(count);
+    for (Object**& root : roots) root = &own.root(own.new_array(own.byte_array_class, length));
     own.collect(CollectionKind::young);
     std::ranges::sort(roots, {}, [](Object** root) { return *root; });
     std::set<uintptr_t> regions;
