@@ -58,7 +58,8 @@ class Cleanup(ToolTest):
             with self.subTest(kind):
                 sizes = [int(size) for size in self.run_java("-Xmx128m", f"-Dcount={count}", "Rounds", kind).split()]
                 self.assertEqual(len(sizes), 5)
-                self.assertLess(sizes[-1], 1.1 * sizes[1], sizes)
+                # The strings take until the third round to fill the heap. A leak would add a round's worth twice more.
+                self.assertLess(sizes[-1], 1.05 * sizes[2], sizes)
 
 
 class BiasedLocking(ToolTest):
