@@ -7,6 +7,13 @@
 namespace fermata::vm {
 namespace {
 
+// The table of regions becomes memory so much at a time.
+constexpr size_t table_step = 64 * kib;
+
+size_t table_size_for(AddressRange memory) {
+  return align_up(memory.size / Region::size * sizeof(Region), table_step);
+}
+
 RegionSpace::Holes find_holes(const Region::Bitmap& bitmap) {
   RegionSpace::Holes holes{.used_bytes = Region::size};
   for (size_t end = 0; end != Region::granules;) {
@@ -52,10 +59,9 @@ RegionSpace::RegionSpace(AddressRange memory, PageTable pages, bool uses_huge_pa
     : memory_(memory),
       pages_(pages),
       backing_(memory, pages, uses_huge_pages),
-      table_addresses_(align_up(memory.size / Region::size * sizeof(Region), 64 * kib)),
+      table_addresses_(table_size_for(memory)),
       regions_(reinterpret_cast<Region*>(table_addresses_.start())) {
-  table_backing_.initialize(table_addresses_.start(),
-                            align_up(memory.size / Region::size * sizeof(Region), 64 * kib), 64 * kib);
+  table_backing_.initialize(table_addresses_.start(), table_size_for(memory), table_step);
 }
 
 bool RegionSpace::grow(size_t count) {

@@ -15,7 +15,6 @@
 namespace fermata::vm::jit {
 namespace {
 
-constexpr size_t object_alignment = 8;
 constexpr size_t is_marking_offset = offsetof(JavaThread, carrier.is_marking);
 constexpr size_t buffer_top_offset = offsetof(JavaThread, carrier.allocation_buffer.top);
 constexpr size_t buffer_end_offset = offsetof(JavaThread, carrier.allocation_buffer.end);
@@ -335,8 +334,8 @@ class Lowering {
                  graph_.int_constant(static_cast<int32_t>(longest_small_array(klass) + 1)));
     Node* end = temporary(Op::address, Kind::i64, {memory, length});
     end->scale = klass->element_shift;
-    end->value = Object::elements_offset + object_alignment - 1;
-    return temporary(Op::bit_and, Kind::i64, {end, graph_.long_constant(-int64_t{object_alignment})});
+    end->value = Object::elements_offset + Object::alignment - 1;
+    return temporary(Op::bit_and, Kind::i64, {end, graph_.long_constant(-int64_t{Object::alignment})});
   }
 
   Graph& graph_;
