@@ -101,7 +101,7 @@ add_vm_test(random "" ${here}/random/check ${PROJECT_BINARY_DIR} ${FERMATA_JDK} 
 
 add_native_part(collector_tests collector/collector.c)
 compile_java(collector collector)
-foreach(topic marking mutation one_thread late protocols budget)
+foreach(topic marking moving mutation one_thread late protocols budget)
   set(labels xint)
   if(NOT topic MATCHES "protocols|budget")
     list(APPEND labels debug)

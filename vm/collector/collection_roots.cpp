@@ -13,6 +13,8 @@
 #include "safepoints/safepoints.hpp"
 #include "threads/thread_registry.hpp"
 #include "threads/thread_roots.hpp"
+#include "frames/changed_frames.hpp"
+#include "references/java_heap.hpp"
 
 namespace fermata::vm {
 
@@ -26,14 +28,25 @@ void RuntimeRoots::visit_thread(size_t index, RootVisitor visit) {
   visit_stack_roots(thread.stack, visit);
 }
 
-void RuntimeRoots::visit_young_of_thread(size_t index, RootVisitor visit) {
+void RuntimeRoots::visit_young_globals(RootVisitor visit) { visit_young_global_roots(visit); }
+
+bool RuntimeRoots::visit_young_of_thread(size_t index, size_t& deep_frames, RootVisitor visit) {
   JavaThread& thread = *listed_threads()[index];
   visit_thread_roots(thread, visit);  // Handshakes change these while the thread waits.
   // This load and the exchange pair with the thread's stores in its transitions.
-  if (thread.stack.state.load(std::memory_order_relaxed) == StackState::still_and_old) return;
-  visit_stack_variables(thread.stack, visit);
-  StackState still = StackState::still;
-  thread.stack.state.compare_exchange_strong(still, StackState::still_and_old, std::memory_order_relaxed);
+  StackState state = thread.stack.state.load(std::memory_order_relaxed);
+  if (state == StackState::still_and_old) return true;
+  const auto keep_and_visit = [&](Object** root) {
+    java_heap->keep_in_place(*root);
+    visit(root);
+  };
+  const RootVisitor visit_last_time = java_heap->is_defragmenting() ? RootVisitor(keep_and_visit) : visit;
+  const bool is_still = state == StackState::still;
+  const ChangedFrames changed =
+      visit_changed_frames(thread.stack, deep_frames, is_still ? visit_last_time : visit, visit_last_time);
+  deep_frames -= changed.deep_count;
+  if (is_still) thread.stack.state.compare_exchange_strong(state, StackState::still_and_old, std::memory_order_relaxed);
+  return changed.is_whole;
 }
 
 void RuntimeRoots::visit_kept_while_young(RootVisitor visit) {

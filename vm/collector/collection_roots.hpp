@@ -20,7 +20,8 @@ class RuntimeRoots final : public Roots {
   void visit_globals(RootVisitor visit) override;
   size_t count_threads() override;
   void visit_thread(size_t index, RootVisitor visit) override;
-  void visit_young_of_thread(size_t index, RootVisitor visit) override;
+  void visit_young_globals(RootVisitor visit) override;
+  bool visit_young_of_thread(size_t index, size_t& deep_frames, RootVisitor visit) override;
   void visit_kept_while_young(RootVisitor visit) override;
   std::vector<Object*> pinned_arrays() override;
   void update_weak(RootVisitor update, bool include_old) override;

@@ -1,18 +1,9 @@
 // The thread that collects the old generation while the program runs. It starts when it is first needed.
 #pragma once
 
-#include "collector/pauses.hpp"
+#include "collector/cycle.hpp"
 
 namespace fermata::vm {
-
-// For tests, which go through these in order and may leave any out but the first and the last.
-enum class CycleBreakpoint : uint8_t {
-  after_initial_mark = 1,
-  before_marking,
-  before_remark,
-  before_sweeping,
-  end = 0
-};
 
 // The thread never ends, so this must last as long as the process.
 class CycleThread {
@@ -23,8 +14,8 @@ class CycleThread {
   // faults.
   void wake_if_needed(JavaThread& thread);
 
-  // Has a new cycle begin. `cause` is a literal. Returns the number to await.
-  uint32_t request_cycle(JavaThread& thread, const char* cause);
+  // Has a new cycle begin. Returns the number to await.
+  uint32_t request_cycle(JavaThread& thread, CycleRequest request);
   // The number of the cycle in progress, or else of the last.
   uint32_t latest_cycle() const { return cycles_begun_; }
   // Also true if the system has no thread to run it. For any state.
@@ -40,12 +31,10 @@ class CycleThread {
   void run_cycle_to(JavaThread& thread, CycleBreakpoint place);
 
  private:
-  class Cycle;
-
   void wake(JavaThread& thread);
   void run();
   bool rest(JavaThread& collector, int64_t deadline);
-  void run_cycle(JavaThread& collector, const char* cause);
+  void run_cycle(JavaThread& collector, CycleRequest request);
   void pass_breakpoint(JavaThread& collector, CycleBreakpoint place);
 
   CollectionParties& parties_;
@@ -53,7 +42,7 @@ class CycleThread {
   Permit news_;
   // These are sequentially consistent. Each pairs with itself, between the collector and those who ask it or
   // wait for it.
-  std::atomic<bool> is_started_{false};
+  std::atomic<bool> is_started_{false}, is_thorough_requested_{false};
   std::atomic<const char*> requested_cause_{nullptr};
   std::atomic<uint32_t> cycles_begun_{0}, cycles_ended_{0};
   std::atomic<uint32_t> wanted_breakpoint_{0}, reached_breakpoint_{0};

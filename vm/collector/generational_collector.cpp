@@ -16,11 +16,14 @@ void GenerationalCollector::collect(JavaThread& thread, CollectionKind kind, con
     cycle_thread_.wake_if_needed(thread);
 }
 
+// False if the system has no thread to run it.
+bool GenerationalCollector::await_new_cycle(JavaThread& thread, CycleRequest request) {
+  cycle_thread_.await_cycle(thread, cycle_thread_.request_cycle(thread, request));
+  return cycle_thread_.has_thread();
+}
+
 void GenerationalCollector::collect_on_request(JavaThread& thread, const char* cause) {
-  if (options.disable_explicit_gc) return;
-  if (options.is_explicit_gc_concurrent)
-    cycle_thread_.await_cycle(thread, cycle_thread_.request_cycle(thread, cause));
-  if (!options.is_explicit_gc_concurrent || !cycle_thread_.has_thread())
+  if (!options.is_explicit_gc_concurrent || !await_new_cycle(thread, {cause, true}))
     return collect(thread, CollectionKind::thorough, cause);
   const BlockedScope blocked(thread);
   java_heap->release_free_memory(true);
@@ -85,7 +88,7 @@ void GenerationalCollector::apply(JavaThread& thread, Remedy remedy, size_t size
     case Remedy::cycle_in_progress:
       return help_until_there_is_room(thread, cycle_thread_.latest_cycle(), size);
     case Remedy::new_cycle:
-      return help_until_there_is_room(thread, cycle_thread_.request_cycle(thread, "Allocation Stall"), size);
+      return help_until_there_is_room(thread, cycle_thread_.request_cycle(thread, {"Allocation Stall"}), size);
     case Remedy::full: return collect(thread, CollectionKind::full, cause);
     case Remedy::last_resort: return collect(thread, CollectionKind::last_resort, cause);
   }
@@ -99,6 +102,7 @@ Allocation GenerationalCollector::collect_and_allocate(JavaThread& thread, size_
     const bool has_room = java_heap->had_room_for(size);
     if (!has_room && remedy != Remedy::last_resort) {
       if (!stalled_at) stalled_at = monotonic_nanoseconds();
+      java_heap->note_stall(size);
       remedy = static_cast<Remedy>(static_cast<int>(remedy) + 1);
       continue;
     }
@@ -126,13 +130,16 @@ void GenerationalCollector::collect_for_stress(JavaThread& thread) {
 void GenerationalCollector::note_new_class(JavaThread& thread) {
   const UnloadingPacer::Advice advice = parties_.unloading_pacer.advise();
   if (advice == UnloadingPacer::Advice::go_on) return;
-  const uint32_t cycle = cycle_thread_.request_cycle(thread, "Metadata GC Threshold");
+  const uint32_t cycle = cycle_thread_.request_cycle(thread, {"Metadata GC Threshold"});
   if (advice == UnloadingPacer::Advice::await_cycle) cycle_thread_.await_cycle(thread, cycle);
 }
 
 size_t GenerationalCollector::unload_classes(JavaThread& thread, MetadataSpace space, bool is_last_resort) {
-  collect(thread, is_last_resort ? CollectionKind::last_resort : CollectionKind::full,
-          is_last_resort ? "Metadata GC Clear Soft References" : "Metadata GC Threshold");
+  if (is_last_resort) {
+    collect(thread, CollectionKind::last_resort, "Metadata GC Clear Soft References");
+  } else if (const char* cause = "Metadata GC Threshold"; !await_new_cycle(thread, {cause})) {
+    collect(thread, CollectionKind::full, cause);
+  }
   const MemoryPool pool = space == MetadataSpace::metaspace ? pools::metaspace : pools::class_space;
   return history().last(Generation::old).after[pool].used;
 }

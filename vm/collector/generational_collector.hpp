@@ -10,7 +10,7 @@ class GenerationalCollector final : public Collector {
  public:
   // Collects in one stop, unless another thread does as much first. `cause` is a literal.
   void collect(JavaThread& thread, CollectionKind kind, const char* cause);
-  // System.gc, as the options say.
+  // For System.gc and its like. Returns when a whole cycle has passed, or as the options say a full collection.
   void collect_on_request(JavaThread& thread, const char* cause);
 
   // Runs `operation` in a stop, with every instance of the class, and perhaps some dead ones. Most of the
@@ -34,6 +34,7 @@ class GenerationalCollector final : public Collector {
   // What a thread tries when the heap has no room, in order.
   enum class Remedy : uint8_t { young, cycle_in_progress, new_cycle, full, last_resort };
 
+  bool await_new_cycle(JavaThread& thread, CycleRequest request);
   void apply(JavaThread& thread, Remedy remedy, size_t size);
   void help_until_there_is_room(JavaThread& thread, uint32_t cycle, size_t size);
   void help_cycle(uint32_t cycle, int64_t nanoseconds);

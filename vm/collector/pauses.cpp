@@ -6,7 +6,7 @@
 #include "objects/core_classes.hpp"
 #include "references/java_heap.hpp"
 #include "runtime/classes/loaders.hpp"
-#include "runtime/monitors/monitors.hpp"
+#include "runtime/monitors/monitor_table.hpp"
 #include "runtime/redefinition/redefinition.hpp"
 #include "safepoints/safepoints.hpp"
 #include "threads/events.hpp"

@@ -3,7 +3,7 @@
 #include "frames/compiler.hpp"
 #include "objects/loader.hpp"
 #include "runtime/classes/loader_constraints.hpp"
-#include "runtime/monitors/monitors.hpp"
+#include "runtime/monitors/monitor_table.hpp"
 
 namespace fermata::vm {
 namespace {
@@ -27,10 +27,17 @@ void visit_global_roots(RootVisitor visit) {
   visit_inflated_monitors(visit);
 }
 
+void visit_young_global_roots(RootVisitor visit) {
+  assert_world_is_stopped();
+  strong_global_references.visit_young(visit);
+  visit_inflated_monitors(visit);
+}
+
 void update_weak_roots(RootVisitor update, bool include_old) {
   assert_world_is_stopped();
+  if (!include_old) return weak_global_references.visit_young(update);
   weak_global_references.visit(update);
-  if (include_old && compiler != nullptr) compiler->update_objects(update);
+  if (compiler != nullptr) compiler->update_objects(update);
 }
 
 void forget_dead_classes_everywhere() {

@@ -5,10 +5,11 @@
 
 namespace fermata::vm {
 
-// All are called during a stop. Every collection pays for these two, and so do the two short stops of
-// concurrent marking. A cell (see new_cell) costs them nothing, and keeps its object as long as its class.
+// All are called during a stop. The two stops of a marking pay for every root here, and a young collection
+// only for the new ones. A cell (see new_cell) costs them nothing, and keeps its object as long as its class.
 
 void visit_global_roots(RootVisitor visit);
+void visit_young_global_roots(RootVisitor visit);
 // `update` sets the root of a dead object to null. Roots that can only be old need `include_old`. Whoever
 // reads a weak root and lets the program have the object passes it through keep_alive.
 void update_weak_roots(RootVisitor update, bool include_old);

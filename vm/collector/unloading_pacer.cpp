@@ -4,6 +4,7 @@
 
 #include "options/options.hpp"
 #include "support/metaspace_charge.hpp"
+#include "references/java_heap.hpp"
 
 namespace fermata::vm {
 
@@ -14,12 +15,19 @@ UnloadingPacer::Advice UnloadingPacer::advise() {
   const size_t live = metadata_after_marking_.load(std::memory_order_relaxed);
   // Reaching the limit would cost a full collection.
   const size_t half_of_room = std::max((options.max_metaspace_size - live) / 2, least_allowance);
-  const size_t allowance = std::min(std::max(usual_allowance, live), half_of_room);
-  const size_t threshold = std::max(live + allowance, options.metaspace_size);
-  if (total <= threshold) return Advice::go_on;
+  const auto exceeds = [&](size_t allowance, size_t times) {
+    allowance = std::min(std::max({usual_allowance, live, allowance}), half_of_room);
+    return total > std::max(live + allowance, options.metaspace_size) + (times - 1) * allowance;
+  };
+  if (!exceeds(0, 1)) return Advice::go_on;
+  // A cycle takes time by the size of the heap, so a large heap is not marked for a few classes. What is
+  // counted here is some eighth of the memory that they take.
+  constexpr size_t heap_per_allowance = 64;
+  const size_t by_heap = java_heap->statistics().old.used / heap_per_allowance;
+  if (!exceeds(by_heap, 1)) return Advice::go_on;
   if (!has_requested_cycle_.exchange(true, std::memory_order_relaxed)) return Advice::request_cycle;
   // Beyond this, classes are coming faster than cycles end.
-  return total > threshold + allowance ? Advice::await_cycle : Advice::go_on;
+  return exceeds(by_heap, 2) ? Advice::await_cycle : Advice::go_on;
 }
 
 void UnloadingPacer::note_marking() {

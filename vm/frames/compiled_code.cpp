@@ -12,18 +12,22 @@ const Site& CompiledMethod::site_at(const uint8_t* return_address) const {
   return *site;
 }
 
-// A frame that is marked for deoptimization keeps its true return address in its spare word.
+// A frame that is sealed or marked for deoptimization keeps its true return address in its spare word.
 CompiledFrame::CompiledFrame(const uint8_t** return_slot, Slot* registers)
     : return_slot_(return_slot), registers_(registers) {
-  const uint8_t* address = return_slot[is_marked_for_deoptimization() ? 1 : 0];
+  const uint8_t* address = return_slot[is_redirected() ? 1 : 0];
   if (address == code_space.segment_end) return;
   code_ = code_space.method_at(address - 1);
   site_ = &code_->site_at(address);
 }
 
 void CompiledFrame::mark_for_deoptimization() const {
-  if (is_marked_for_deoptimization()) return;
-  return_slot_[1] = std::exchange(return_slot_[0], code_space.deoptimize);
+  if (!is_redirected()) return_slot_[1] = return_slot_[0];
+  return_slot_[0] = code_space.deoptimize;
+}
+
+void CompiledFrame::seal() const {
+  if (!is_redirected()) return_slot_[1] = std::exchange(return_slot_[0], code_space.unseal);
 }
 
 Slot* CompiledFrame::slot_at(Location location) const {

@@ -91,6 +91,7 @@ struct CodeSpace {
   CompiledMethod** methods = nullptr;    // One for each granule.
   const uint8_t* segment_end = nullptr;  // What the oldest frame of a segment returns to.
   const uint8_t* deoptimize = nullptr;   // What the callee of a marked frame returns to.
+  const uint8_t* unseal = nullptr;       // The same for a sealed frame.
 
   CompiledMethod* method_at(const uint8_t* address) const {
     const size_t offset = address - start;
@@ -101,7 +102,7 @@ inline constinit CodeSpace code_space;
 
 // What is left of an interpreted frame while compiled code runs in its place.
 struct Replacement {
-  uint64_t flags;
+  uint32_t flags;
   Slot* top = nullptr;  // Set when the interpreter has its frame back: the end of the top frame's operands.
 };
 
@@ -141,8 +142,13 @@ class CompiledFrame {
   bool is_marked_for_deoptimization() const { return *return_slot_ == code_space.deoptimize; }
   void mark_for_deoptimization() const;
 
+  // A seal lasts until control comes back to the frame, or it is marked. See frames/changed_frames.hpp.
+  bool is_sealed() const { return *return_slot_ == code_space.unseal; }
+  void seal() const;
+
  private:
   CompiledFrame(const uint8_t** return_slot, Slot* registers);
+  bool is_redirected() const { return is_marked_for_deoptimization() || is_sealed(); }
   Slot* slot_at(Location location) const;
 
   const uint8_t** return_slot_ = nullptr;

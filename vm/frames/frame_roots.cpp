@@ -95,9 +95,4 @@ void visit_stack_roots(const ExecutionStack& stack, RootVisitor visit) {
   for (FrameWalk walk(stack); walk; walk.next()) visit_frame_roots(walk, visit);
 }
 
-void visit_stack_variables(const ExecutionStack& stack, RootVisitor visit) {
-  for (FrameWalk walk(stack); walk; walk.next())
-    walk.compiled() ? walk.compiled().visit_references(visit) : visit_frame_roots(walk, visit);
-}
-
 }  // namespace fermata::vm

@@ -10,6 +10,10 @@ namespace fermata::vm {
 
 // Of the frame that the walk is at.
 void visit_frame_roots(const FrameWalk& walk, RootVisitor visit);
+// The same without the objects of compiled code, which are shown only as copies.
+inline void visit_frame_variables(const FrameWalk& walk, RootVisitor visit) {
+  walk.compiled() ? walk.compiled().visit_references(visit) : visit_frame_roots(walk, visit);
+}
 // The class that must stay loaded while that frame runs. Null for compiled code, which has its classes'
 // mirrors among its roots.
 inline Class* class_kept_by(const FrameWalk& walk) {
@@ -18,7 +22,5 @@ inline Class* class_kept_by(const FrameWalk& walk) {
 
 // Of every frame.
 void visit_stack_roots(const ExecutionStack& stack, RootVisitor visit);
-// The same without the objects of compiled code, which are shown only as copies.
-void visit_stack_variables(const ExecutionStack& stack, RootVisitor visit);
 
 }  // namespace fermata::vm

@@ -10,7 +10,7 @@ void Census::examine(Object* object, Report report) const {
 }
 
 // A region that has been filled since this pass began is left to the next. So no object has come to lie
-// across the place where the last step ended.
+// across the place where the last step ended, and one that has moved is found at its new place.
 bool Census::advance_pass(Report report) {
   constexpr size_t objects_per_step = 64;
   const RegionSpace& space = spaces_.regions;

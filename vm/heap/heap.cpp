@@ -53,9 +53,11 @@ void Heap::collect_young_generation(CollectionKind kind, Roots& roots) {
   const bool wants_regions = has_few_holes && spaces_.free_bytes() > spaces_.max_size / 4;
   ScavengePlan plan = sizing_.plan(spaces_.nursery.occupied_bytes(), wants_regions);
   if (kind != CollectionKind::young) plan.tenuring_age = 0;
-  if (may_take_long) plan.budget = SIZE_MAX;
+  if (may_take_long) plan.budget = plan.deep_frames = SIZE_MAX;
   lock.unlock();
+  defragmenter_.note_remembered_slots();
   const ScavengeOutcome outcome = scavenger_.collect(roots, plan);
+  if (outcome.has_left_out_frames) defragmenter_.give_up();
   lock.lock();
   if (!may_take_long) sizing_.note(outcome);
   history_.tenured_in_place += outcome.has_evacuated ? 0 : 1;
@@ -82,6 +84,7 @@ void Heap::collect_old_generation(CollectionKind kind, Roots& roots) {
   lock.lock();
   pacer_.note_marking_ended(0, old_collector_.marking_work_done());
   note_old_collection();
+  fragmentation_.note_cycle_ended();
 }
 
 void Heap::collect(CollectionKind kind, Roots& roots) {
@@ -90,7 +93,10 @@ void Heap::collect(CollectionKind kind, Roots& roots) {
   const bool is_full = kind >= CollectionKind::full;
   std::optional<WorkGate::Closed> alone;
   if (is_full || settings_.verifies) alone.emplace(old_collector_.gate());
-  if (is_full) old_collector_.end_cycle(roots);
+  if (is_full) {
+    old_collector_.end_cycle(roots);
+    defragmenter_.end();
+  }
 
   if (settings_.verifies) verify_heap(spaces_, roots);
   collect_young_generation(kind, roots);
@@ -108,7 +114,8 @@ void Heap::collect(CollectionKind kind, Roots& roots) {
 
 bool Heap::is_cycle_due() {
   const std::lock_guard lock(spaces_.lock);
-  return old_collector_.phase() == OldCollector::Phase::idle && spaces_.tenured_bytes() > pacer_.threshold();
+  return old_collector_.phase() == OldCollector::Phase::idle &&
+         (spaces_.tenured_bytes() > pacer_.threshold() || fragmentation_.is_short_of_regions());
 }
 
 void Heap::begin_marking(Roots& roots) {
@@ -118,6 +125,7 @@ void Heap::begin_marking(Roots& roots) {
   std::unique_lock lock(spaces_.lock);
   const int64_t soft_horizon = pacer_.soft_horizon(now);
   pacer_.note_marking_began(spaces_.tenured_bytes(), now);
+  fragmentation_.note_marking_began();
   lock.unlock();
   old_collector_.begin_marking(roots, soft_horizon);
   lock.lock();
@@ -145,6 +153,50 @@ void Heap::sweep(Roots& roots) {
     note_old_collection();
     ++history_.concurrent.count;
   });
+}
+
+void Heap::discard_class(std::unique_ptr<Class> klass) {
+  is_defragmenting() ? defragmenter_.discard(std::move(klass)) : old_collector_.discard(std::move(klass));
+}
+
+std::vector<Region*> Heap::choose_sparse_regions(bool gives_memory_back) {
+  std::unique_lock lock(spaces_.lock);
+  const DefragmentationGoal goal = settings_.always_defragments
+                                       ? DefragmentationGoal{SIZE_MAX, Region::size}
+                                       : fragmentation_.goal(gives_memory_back && spaces_.resident_bytes() > settings_.least_size);
+  lock.unlock();
+  return defragmenter_.choose_regions(goal);
+}
+
+void Heap::begin_defragmenting(std::vector<Region*> regions) { defragmenter_.begin(std::move(regions)); }
+
+// The gate orders this with the full collection that ends it.
+void Heap::search_for_references() {
+  for (;;) {
+    const WorkGate::Pass pass(old_collector_.gate());
+    while (!pass.must_leave()) {
+      if (!is_defragmenting() || !defragmenter_.incoming()->search_some()) return;
+    }
+  }
+}
+
+void Heap::defragment_some(Roots& roots) {
+  const int64_t start = monotonic_nanoseconds();
+  std::unique_lock lock(spaces_.lock);
+  const size_t deep_frames = sizing_.most_deep_frames();
+  lock.unlock();
+  defragmenter_.step(roots, deep_frames);
+  if (settings_.verifies) verify_heap(spaces_, roots);
+  lock.lock();
+  room_after_collection_ = room();
+  pacer_.note_growth(spaces_.tenured_bytes());
+  residency_.review();
+  history_.concurrent.nanoseconds += monotonic_nanoseconds() - start;
+}
+
+void Heap::end_cycle() {
+  const std::lock_guard lock(spaces_.lock);
+  fragmentation_.note_cycle_ended();
 }
 
 // Needs the lock. A heap that has needed little is not made to look larger.

@@ -13,6 +13,7 @@
 #include "heap/residency.hpp"
 #include "heap/spaces/hole_allocator.hpp"
 #include "heap/statistics.hpp"
+#include "heap/fragmentation.hpp"
 
 namespace fermata::vm {
 
@@ -36,6 +37,8 @@ class Heap {
   Object* allocate_from_reserve(AllocationBuffer& buffer, size_t size);
   // Whether the last collection left room for such an object, though other threads may since have taken it.
   bool had_room_for(size_t size);
+  // It has not, so a cycle should make such room, by defragmenting if need be.
+  void note_stall(size_t size);
 
   // What a thread owes before it allocates. The tests are hints; the work is for the blocked state.
 
@@ -59,7 +62,7 @@ class Heap {
     return spaces_.pages.state_of(string) == PageState::old && spaces_.regions.is_dead(string);
   }
   // For a class that has a mirror, which no longer names it, and that belongs to no group.
-  void discard_class(std::unique_ptr<Class> klass) { old_collector_.discard(std::move(klass)); }
+  void discard_class(std::unique_ptr<Class> klass);
   Census begin_census(const Class* wanted) { return {spaces_, wanted}; }
   // The references that the collector has cleared, chained through Reference.discovered.
   Object*& pending_references() { return spaces_.pending_references; }
@@ -82,6 +85,26 @@ class Heap {
   void mark() { old_collector_.mark(); }
   bool try_to_finish_marking(Roots& roots);  // During a stop.
   void sweep(Roots& roots);
+
+  // After the sweep, for the same thread, perhaps several times over. See evacuate/defragmenter.hpp.
+
+  // Empty unless it is worth defragmenting.
+  std::vector<Region*> choose_sparse_regions(bool gives_memory_back);
+  // During a stop. Then each root of a thread goes to keep_in_place, and each interned string's to
+  // note_lasting_root. Then repeat the next two while the heap is_defragmenting.
+  void begin_defragmenting(std::vector<Region*> regions);
+  void search_for_references();
+  void defragment_some(Roots& roots);  // During a stop, right after a tenuring collection.
+  void end_cycle();
+
+  // These three are for any thread in the running state. The last two take any object.
+  bool is_defragmenting() const { return defragmenter_.incoming() != nullptr; }
+  void keep_in_place(const Object* object) const {
+    if (is_defragmenting()) defragmenter_.incoming()->keep_in_place(object);
+  }
+  void note_lasting_root(Object** root) const {
+    if (is_defragmenting()) defragmenter_.incoming()->note_lasting_root(root);
+  }
 
   // Between cycles, for the same thread.
 
@@ -116,6 +139,7 @@ class Heap {
   Spaces spaces_;
   Scavenger scavenger_;
   OldCollector old_collector_;
+  Defragmenter defragmenter_{spaces_};
   Residency residency_{spaces_};
   Mutex<LockRank::pinned_allocation> pinned_lock_;
   HoleAllocator pinned_allocator_{spaces_, Region::Use::pinned};
@@ -123,6 +147,7 @@ class Heap {
   // Under the spaces' lock.
   NurserySizing sizing_{settings_};
   Pacer pacer_{settings_};
+  Fragmentation fragmentation_{spaces_};
   HeapStatistics history_;
   Room room_after_collection_{};
   size_t new_large_bytes_ = 0, new_large_count_ = 0;  // Since the last young collection.

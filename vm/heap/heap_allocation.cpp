@@ -35,6 +35,11 @@ bool Heap::had_room_for(size_t size) {
          (size <= large_object_threshold || spaces_.large.has_run_for(size));
 }
 
+void Heap::note_stall(size_t size) {
+  const std::lock_guard lock(spaces_.lock);
+  fragmentation_.note_stall(size);
+}
+
 // There must be room to evacuate all of it. One above the least size may be tenured in place instead, and
 // must then leave free regions for the nurseries after it.
 bool Heap::may_grow_nursery() const {

@@ -31,11 +31,19 @@ NurserySizing::NurserySizing(const HeapSettings& settings)
       most_size_(std::max(whole_regions(settings.most_nursery_size), least_size_)),
       size_(std::clamp(first_size, least_size_, most_size_)) {}
 
-// Where the roots alone take longer than the goal, more frequent collections would only scan them more often.
-size_t NurserySizing::target_work() const {
+size_t NurserySizing::work_within_goal() const {
   const int64_t goal =
       settings_.pause_goal_nanoseconds != 0 ? settings_.pause_goal_nanoseconds : usual_pause_goal_nanoseconds;
-  return std::max<size_t>(goal / nanoseconds_per_unit_of_work / budget_per_target, root_work_);
+  return goal / nanoseconds_per_unit_of_work;
+}
+
+// Where the roots alone take longer than the goal, more frequent collections would only scan them more often.
+size_t NurserySizing::target_work() const { return std::max(work_within_goal() / budget_per_target, root_work_); }
+
+// A frame takes about as long as an object. Whoever asks for a large nursery has asked for long pauses.
+size_t NurserySizing::most_deep_frames() const {
+  constexpr size_t bytes_per_frame = 64;
+  return std::max(work_within_goal() / 2, least_size_ / bytes_per_frame);
 }
 
 ScavengePlan NurserySizing::plan(size_t nursery_bytes, bool wants_regions) {
@@ -45,7 +53,7 @@ ScavengePlan NurserySizing::plan(size_t nursery_bytes, bool wants_regions) {
   const size_t least_shared_work =
       (settings_.processors >= many_processors ? 100'000 : 1'000'000) / nanoseconds_per_unit_of_work;
   const bool shares = settings_.always_shares || last_work_ > least_shared_work;
-  ScavengePlan chosen{.helpers = shares ? settings_.most_scavengers - 1 : 0,
+  ScavengePlan chosen{.deep_frames = most_deep_frames(), .helpers = shares ? settings_.most_scavengers - 1 : 0,
                       .poisons = debug_build || settings_.verifies};
   wants_regions_ = wants_regions;
   if (!wants_regions) untried_left_ = 0;
@@ -59,6 +67,7 @@ ScavengePlan NurserySizing::plan(size_t nursery_bytes, bool wants_regions) {
 }
 
 void NurserySizing::note(const ScavengeOutcome& outcome) {
+  if (outcome.has_left_out_frames) return;  // The next will not see those that this one has.
   size_t wanted = size_;
   if (outcome.has_evacuated || outcome.work != 0) {
     last_work_ = outcome.work;

@@ -13,12 +13,14 @@ class NurserySizing {
   size_t size() const { return size_; }
   size_t least_size() const { return least_size_; }
   size_t most_size() const { return most_size_; }
+  size_t most_deep_frames() const;
 
   // `wants_regions` says that the old generation has few holes to fill, and much room to grow.
   ScavengePlan plan(size_t nursery_bytes, bool wants_regions);
   void note(const ScavengeOutcome& outcome);
 
  private:
+  size_t work_within_goal() const;
   size_t target_work() const;
 
   const HeapSettings& settings_;

@@ -21,6 +21,7 @@ struct HeapSettings {
   bool always_shares = false;  // Even a collection that is too short to gain from it.
   bool touches_initial_size = false, uses_huge_pages = true;
   bool uses_allocation_buffers = true;
+  bool always_defragments = false;  // After each sweep, however full the regions are.
   bool verifies = false;  // Checks itself around each collection.
 };
 

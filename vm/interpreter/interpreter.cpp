@@ -105,7 +105,7 @@ auto count(Counter&& counter, int step) {
 }
 
 Frame* push_frame(JavaThread& thread, Frame* caller, Method* method, Instruction* first, Slot* arguments,
-                  uint64_t flags) {
+                  uint32_t flags) {
   auto* frame = reinterpret_cast<Frame*>(arguments + method->max_locals);
   *frame = {caller, method, first, arguments, flags};
   return thread.stack.top_frame = frame;

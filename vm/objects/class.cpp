@@ -20,6 +20,7 @@ namespace {
 
 constexpr size_t class_space_size = gib;
 constexpr size_t class_stride = align_up(sizeof(Class), 64);
+static_assert((class_stride & Object::forwarded_tag) == 0);
 
 Mutex<LockRank::class_space> class_space_lock;
 constinit GrowingMemory class_space;

@@ -161,10 +161,10 @@ void reserve_class_space();
 bool is_class_id(uint32_t id);
 
 // Of anything but a mirror, whose size depends on the class that it stands for.
-inline size_t object_size(const Object* object) {
-  const Class* klass = object->klass();
+inline size_t object_size(const Object* object, const Class* klass) {
   return klass->shape >= Shape::reference_array ? klass->array_size(object->length) : klass->instance_size;
 }
+inline size_t object_size(const Object* object) { return object_size(object, object->klass()); }
 
 // The offset of an instance field of a JDK class, found by name on first use.
 class FieldOffset {

@@ -1,8 +1,9 @@
 // The layout of Java objects, and how C++ code refers to them.
 //
-//   0 lock word | 4 identity hash and age | 8 class id | 12 fields, or array length | 16 elements
+//   0 class id | 4 lock word | 8 fields, or array length | 16 elements
 //
-// Objects are 8-aligned and at least 16 bytes long. The references in them are HeapSlots.
+// The first two are the header. Objects are 8-aligned, and the references in them are HeapSlots. Elements
+// start where they do on HotSpot, since programs count on their alignment in atomic views of a byte[].
 #pragma once
 
 #include <cstdint>
@@ -52,15 +53,13 @@ concept NotAReference =
 
 struct Object {
   static constexpr size_t alignment = 8;
-  static constexpr uint32_t fields_offset = 12, elements_offset = 16;
-  static constexpr uint32_t age_bits = 3, age_mask = (1 << age_bits) - 1;
-  // Monitors never set both low bits of the lock word. The collector does, over the first eight bytes.
-  static constexpr uint32_t forwarded_tag = 3;
+  static constexpr uint32_t fields_offset = 8, elements_offset = 16;
+  // No class id has this bit. The collector sets it in a header that it has replaced with an address.
+  static constexpr uint32_t forwarded_tag = 1;
 
-  uint32_t lock_word;
-  uint32_t hash_and_age;
   uint32_t class_id;
-  int32_t length;  // Arrays only.
+  uint32_t lock_word;  // See objects/lock_word.hpp.
+  int32_t length;      // Arrays only.
 
   Class* klass() const { return class_from_id(class_id); }
 
@@ -77,12 +76,11 @@ struct Object {
   HeapSlot* slot_at(size_t offset) { return reinterpret_cast<HeapSlot*>(address<char>(offset)); }
   HeapSlot* element_slot(size_t index) { return slot_after(slot_at(elements_offset), index); }
 
-  // While a collection moves an object, the original's first word leads to the copy.
-  bool is_forwarded() const { return (lock_word & forwarded_tag) == forwarded_tag; }
-  Object* forwardee() { return reinterpret_cast<Object*>(*address<uintptr_t>(0) - forwarded_tag); }
-  void forward_to(Object* copy) {
-    *address<uintptr_t>(0) = reinterpret_cast<uintptr_t>(copy) + forwarded_tag;
-  }
+  // While a collection moves an object, the original's header leads to the copy.
+  uint64_t& header() { return *address<uint64_t>(0); }
+  bool is_forwarded() const { return (class_id & forwarded_tag) != 0; }
+  Object* forwardee() { return reinterpret_cast<Object*>(header() - forwarded_tag); }
+  void forward_to(Object* copy) { header() = reinterpret_cast<uintptr_t>(copy) + forwarded_tag; }
 };
 
 static_assert(Object::alignment == 1 << compression_shift);

@@ -66,7 +66,7 @@ struct Options {
 
   bool disable_explicit_gc = false;
   bool compress_references = true;  // See objects/heap_slot.hpp.
-  bool is_explicit_gc_concurrent = false;
+  bool is_explicit_gc_concurrent = true;
   bool exit_on_out_of_memory = false, crash_on_out_of_memory = false;
   std::string out_of_memory_commands;  // For the shell, with semicolons or newlines between.
   bool print_flags = false;
@@ -95,7 +95,7 @@ struct Options {
   size_t safepoint_budget_microseconds = 0;  // Reports longer stretches without a poll; 0 is off.
 
   // Stress modes.
-  bool mark_a_lot = false;  // Runs one concurrent cycle after another.
+  bool mark_a_lot = false;  // Runs one concurrent cycle after another, and each defragments.
   bool safepoint_a_lot = false;
   bool verify_heap = false;
   bool scramble_references = debug_build;  // See objects/heap_slot.hpp.

@@ -31,6 +31,7 @@ HeapSettings settings_from_options() {
           .touches_initial_size = options.touches_initial_heap,
           .uses_huge_pages = options.uses_huge_pages,
           .uses_allocation_buffers = options.collect_every == 0,  // Only the slow path counts allocations.
+          .always_defragments = options.mark_a_lot,
           .verifies = options.verify_heap};
 }
 

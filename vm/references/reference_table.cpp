@@ -1,4 +1,5 @@
 #include "references/reference_table.hpp"
+#include "references/java_heap.hpp"
 
 #include <algorithm>
 #include <bit>
@@ -86,7 +87,14 @@ void LocalReferences::clear() { *this = {}; }
 
 Object** GlobalReferences::add(Object* object) {
   const std::lock_guard lock(lock_);
-  return occupy(slots_, vacant_, object);
+  Object** const slot = occupy(slots_, vacant_, object);
+  if (!java_heap->is_young(object)) return slot;
+  // Slots may be used over and over without any collection.
+  if (young_.size() > 2 * slots_.size()) {
+    std::ranges::sort(young_);
+    young_.erase(std::ranges::unique(young_).begin(), young_.end());
+  }
+  return young_.emplace_back(slot);
 }
 
 void GlobalReferences::remove(Object** slot) {
@@ -104,6 +112,14 @@ bool GlobalReferences::contains(Object* const* slot) {
 void GlobalReferences::visit(RootVisitor visit) {
   assert_world_is_stopped();
   slots_.visit(visit);
+}
+
+void GlobalReferences::visit_young(RootVisitor visit) {
+  assert_world_is_stopped();
+  std::erase_if(young_, [](Object** slot) { return !java_heap->is_young(*slot); });
+  for (Object** slot : young_) {
+    if (*slot != nullptr) visit(slot);
+  }
 }
 
 }  // namespace fermata::vm

@@ -60,13 +60,15 @@ class GlobalReferences {
   Object** add(Object* object);
   void remove(Object** slot);
   bool contains(Object* const* slot);
-  // During a stop. Skips null slots.
+  // These two are for a stop, and skip null slots. The second may skip those with an old object.
   void visit(RootVisitor visit);
+  void visit_young(RootVisitor visit);
 
  private:
   Mutex<LockRank::global_references> lock_;
   SlotStack slots_;
   std::vector<Object**> vacant_;
+  std::vector<Object**> young_;  // Each slot with a young object, and some that have had one.
 };
 
 extern GlobalReferences& strong_global_references;

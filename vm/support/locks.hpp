@@ -42,6 +42,7 @@ namespace fermata::vm {
   X(discovered_references) \
   X(snapshot_stripe) \
   X(mark_pool) \
+  X(defragmenter) \
   X(pinned_allocation) \
   X(spaces) \
   X(class_space) \

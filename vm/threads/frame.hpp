@@ -14,7 +14,7 @@ namespace fermata::vm {
 
 struct Frame {
   // Returning from a frame with any flag takes the slow path.
-  enum Flag : uint64_t {
+  enum Flag : uint32_t {
     returns_to_cpp = 1,  // Interpreted, and called by C++ or by compiled code.
     holds_monitors = 2,
     operands_are_dead = 4,     // An exception is looking for its handler.
@@ -28,7 +28,8 @@ struct Frame {
   Method* method;
   Instruction* pc;  // The instruction in progress; null in a native frame.
   Slot* locals;     // In a native frame, the arguments.
-  uint64_t flags;
+  uint32_t flags;
+  uint32_t seals_callers = 0;  // 1 if it does. See frames/changed_frames.hpp.
 
   bool is_native() const { return pc == nullptr; }
   // Only such a frame is given guards_caller, and it ends only through pop_frame.

@@ -43,7 +43,7 @@ public class Marking {
 
   static void beginWithAllOld() {
     sink = null;
-    System.gc();
+    collectAll();
     beginCycle();
   }
 
@@ -60,7 +60,7 @@ public class Marking {
 
   public static void garbageDies() {
     fillSource();
-    System.gc();
+    collectAll();
     source = null;
     expectDeadAfterCycle();
   }
@@ -102,7 +102,7 @@ public class Marking {
 
   public static void onlyYoungObjectHoldsIt() {
     fillSource();
-    System.gc();
+    collectAll();
     hide(source.content);
     source = null;
     beginCycle();
@@ -111,7 +111,7 @@ public class Marking {
   }
 
   static void beginAndMarkWithoutSource() {
-    System.gc();
+    collectAll();
     source = null;
     beginCycle();
     mark();
@@ -176,7 +176,7 @@ public class Marking {
     for (int index = 0; index < 1000; index++) sourceArray[index] = interned(index).repeat(800).intern();
     source = new Box();
     source.content = newTenant();
-    System.gc();
+    collectAll();
     // A dead object on a dirty card holds a young one, and the dead tenant beside it loses its class.
     source.content = new Box();
     WeakReference<Object> young = new WeakReference<>(source.content);
@@ -216,7 +216,7 @@ public class Marking {
       fillSource();
       beginWithAllOld();
       step.run();
-      System.gc();
+      collectAll();
       finishAndExpectAlive();
       source = null;
       expectDeadAfterCycle();
@@ -286,7 +286,7 @@ public class Marking {
   public static void threadDumpFindsLocksInEveryPhase() throws Exception {
     ReentrantLock old = heldLock();
     sourceArray = new Object[] {heldLock(), newTenant()};
-    System.gc();
+    collectAll();
     sourceArray = null;
     beginCycle();
     remark();
@@ -321,7 +321,7 @@ public class Marking {
     source.content = null;
     finishAndExpectAlive();
     ((Runnable) ((Box) sink).content).run();
-    System.gc();
+    collectAll();
     sink = null;
     expectDeadAfterCycle();
   }

@@ -112,7 +112,7 @@ void Barrier::copy_into_old(HeapSlot* to, const HeapSlot* from, size_t count) co
   copy_slots(to, from, count, [&](auto* place, const auto& run) {
     if (lie_on_page_of(run, last_old)) return;
     for (size_t index = 0; index < run.size(); ++index) {
-      if (Object* const value = decode_reference(run[index]); pages.is_young(value)) [[unlikely]] {
+      if (Object* const value = decode_reference(run[index]); pages.moves_soon(value)) [[unlikely]] {
         remember_slot(reinterpret_cast<HeapSlot*>(place + index));
       } else {
         last_old = value;

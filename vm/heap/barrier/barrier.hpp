@@ -1,7 +1,7 @@
 // The one interface through which the program loads, stores and copies the references in a heap.
 //
 // A store into a young object tells the collector nothing. A store into an old one remembers the slot if the
-// value is young, so that a young collection need not scan the old generation. While that is being marked,
+// value is young or in a sparse region, so that no stop need scan the old generation. While that is being marked,
 // the store also hands the value that it overwrites to the marker, which therefore finds all that was
 // reachable when marking began. No safepoint may fall between the parts of a store. A load only decodes.
 #pragma once
@@ -98,7 +98,7 @@ class Barrier {
     store_unshared(slot, value);
   }
 
-  // For an old slot into which a young object is about to be stored.
+  // For an old slot into which an object that moves soon is about to be stored.
   void remember_slot(HeapSlot* slot) const noexcept;
 
  private:
@@ -109,7 +109,7 @@ class Barrier {
     if (pages_.state_of(slot) == PageState::young) return;
     if (is_marking()) [[unlikely]]
       snapshot_->remember(load_without_barrier(slot));
-    if (pages_.is_young(value)) remember_slot(slot);
+    if (pages_.moves_soon(value)) remember_slot(slot);
   }
 
   void copy_into_old(HeapSlot* to, const HeapSlot* from, size_t count) const;

@@ -10,12 +10,17 @@ namespace fermata::vm {
 enum class PageState : uint8_t {
   // The marker need not look: the page is free, its objects have become old since marking began, or its large
   // object has been marked.
-  settled,
-  young,
-  old,             // Small objects, whose marks are in their region.
-  pinned,          // The same, for those that never move.
-  unmarked_large,  // The first page of an old large object.
+  settled = 0,
+  young = 1,
+  old = 2,             // Small objects, whose marks are in their region.
+  sparse = 3,          // Old, and about to be moved out of their region. Never during a marking.
+  pinned = 4,          // As `old`, for those that never move.
+  unmarked_large = 6,  // The first page of an old large object.
 };
+
+// The states with this bit are those whose objects move in a short stop. So the barrier remembers each old
+// slot that comes to refer to one.
+constexpr uint8_t moves_soon_bit = 1;
 
 // A view of the table, as small as a pointer, so a hot loop keeps a copy. The spaces own the memory.
 //
@@ -42,9 +47,14 @@ class PageTable {
     __atomic_load(entry_of(address), &state, __ATOMIC_RELAXED);
     return state;
   }
-  // Takes null too.
+  // These three take null too.
   bool is_young(const void* address) const {
     return address != nullptr && state_of(address) == PageState::young;
+  }
+
+  bool is_sparse(const void* address) const { return address != nullptr && state_of(address) == PageState::sparse; }
+  bool moves_soon(const void* address) const {
+    return address != nullptr && (static_cast<uint8_t>(state_of(address)) & moves_soon_bit) != 0;
   }
 
   void set(const void* start, size_t size, PageState state) const {

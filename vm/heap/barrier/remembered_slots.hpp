@@ -1,4 +1,4 @@
-// The slots of old objects into which a young one has been stored since the last young collection.
+// The slots of old objects into which one that moves soon has been stored since the last young collection.
 //
 // Its size is fixed, and adding never waits for a collection. Well before it is full it asks for one. If the
 // program stores on without allocating, it gives up, and the whole nursery must then become old.

@@ -7,11 +7,11 @@
 #include "heap/evacuate/scavenger.hpp"
 
 #include <algorithm>
-#include <cstring>
 #include <ranges>
 
 #include "heap/evacuate/young_references.hpp"
 #include "heap/spaces/hole_allocator.hpp"
+#include "heap/evacuate/object_copy.hpp"
 
 namespace fermata::vm {
 namespace {
@@ -21,17 +21,6 @@ constexpr size_t copy_prefetch_distance = 256;
 constexpr size_t bytes_per_unit_of_work = 64, roots_per_unit_of_work = 2;
 // As a class id, a word of these lies outside the class space.
 constexpr char poison_byte = '\xdc';
-
-// Most objects are too small to be worth a call.
-[[gnu::always_inline]] inline void copy_object(char* to, const char* from, size_t size) {
-  constexpr size_t piece = 16;
-  if (size > 8 * piece) return void(std::memcpy(to, from, size));
-  std::memcpy(to + size - piece, from + size - piece, piece);
-  for (size_t done = 0; done + piece < size; done += piece) {
-    std::memcpy(to + done, from + done, piece);
-    asm("");  // Or the compiler makes a call of the loop.
-  }
-}
 
 }  // namespace
 
@@ -48,6 +37,7 @@ class alignas(64) Scavenger::Worker final : YoungReferences::Tracer {
     budget_ = shared_.plan_.budget;
     is_alone_ = shared_.plan_.helpers == 0;
     work_ = copied_bytes_ = root_count_ = 0;
+    has_left_out_frames_ = false;
     scan_roots();
     drain();
     scan_remembered_slots();
@@ -63,6 +53,7 @@ class alignas(64) Scavenger::Worker final : YoungReferences::Tracer {
 
   void report(ScavengeOutcome& outcome) const {
     outcome.copied_bytes += copied_bytes_;
+    outcome.has_left_out_frames |= has_left_out_frames_;
     outcome.work = std::max(outcome.work, work_);
     outcome.root_work = std::max(outcome.root_work, root_count_ / roots_per_unit_of_work);
   }
@@ -81,8 +72,7 @@ class alignas(64) Scavenger::Worker final : YoungReferences::Tracer {
                                    slots_to_large_.end());
   }
   void restore_headers() {
-    for (Object* original : originals_)
-      *original->address<uint64_t>(0) = *original->forwardee()->address<uint64_t>(0);
+    for (Object* original : originals_) original->header() = original->forwardee()->header();
   }
   void forget() {
     young_roots_.clear();
@@ -101,19 +91,17 @@ class alignas(64) Scavenger::Worker final : YoungReferences::Tracer {
 
   // Of a small young object. Once the collection has failed, the result does not matter.
   [[gnu::always_inline]] Object* evacuate(Object* object) {
-    uint64_t* const first_word = object->address<uint64_t>(0);
+    uint64_t* const first_word = &object->header();
     uint64_t header = __atomic_load_n(first_word, __ATOMIC_RELAXED);
-    if ((header & Object::forwarded_tag) == Object::forwarded_tag) return object->forwardee();
+    if ((header & Object::forwarded_tag) != 0) return object->forwardee();
 
-    const Class* klass = object->klass();
-    const size_t size = object_size(object);
+    const Class* klass = class_from_id(static_cast<uint32_t>(header));
+    const size_t size = object_size(object, klass);
     work_ += 1 + size / bytes_per_unit_of_work;
     char* const place = work_ <= budget_ ? allocator_.allocate(size) : nullptr;
     if (place == nullptr) [[unlikely]]
       return fail(object);
-    auto* const copy = reinterpret_cast<Object*>(place);
-    copy_object(place, object->address<char>(0), size);
-    *copy->address<uint64_t>(0) = header;
+    Object* const copy = copy_object_to(place, object, header, size);
     const uint64_t forwarding = reinterpret_cast<uintptr_t>(copy) + Object::forwarded_tag;
     if (is_alone_) {
       *first_word = forwarding;
@@ -193,12 +181,14 @@ class alignas(64) Scavenger::Worker final : YoungReferences::Tracer {
       evacuate_from_outside(*root);
     };
     Roots& roots = *shared_.roots_;
+    size_t deep_frames = shared_.plan_.deep_frames;
     for (size_t part = 0; !has_failed() && (part = shared_.next_root_part_.fetch_add(
                                                 1, std::memory_order_relaxed)) <= shared_.thread_count_;) {
       if (part != 0) {
-        roots.visit_young_of_thread(part - 1, visit);
+        has_left_out_frames_ = !roots.visit_young_of_thread(part - 1, deep_frames, visit);
+        if (has_left_out_frames_) fail(nullptr);
       } else {
-        roots.visit_globals(visit);
+        roots.visit_young_globals(visit);
         roots.visit_kept_while_young(visit);
         shared_.spaces_.visit_own_young_roots(visit);
       }
@@ -236,7 +226,7 @@ class alignas(64) Scavenger::Worker final : YoungReferences::Tracer {
   Scavenger& shared_;
   const PageTable pages_;
   const AddressRange large_;
-  bool is_alone_ = true;
+  bool is_alone_ = true, has_left_out_frames_ = false;
   size_t budget_ = 0, work_ = 0, copied_bytes_ = 0, root_count_ = 0;
   std::vector<HeapSlot*> slots_;  // Of copies. Each refers to a small young object.
   std::vector<HeapSlot*> slots_to_large_;
@@ -254,7 +244,7 @@ class Scavenger::PinnedArrays {
       FERMATA_VM_ASSERT(array->klass()->shape == Shape::primitive_array);
       if (!spaces.pages.is_young(array) || spaces.large.contains(array)) continue;
       ranges_.push_back({array->address<char>(0), object_size(array)});
-      headers_.push_back(*array);
+      headers_.push_back(array->header());
       array->forward_to(array);
     }
   }
@@ -262,13 +252,13 @@ class Scavenger::PinnedArrays {
   // By address.
   std::span<const AddressRange> restore_headers() {
     for (size_t index = 0; index < ranges_.size(); ++index)
-      *reinterpret_cast<Object*>(ranges_[index].start) = headers_[index];
+      reinterpret_cast<Object*>(ranges_[index].start)->header() = headers_[index];
     return ranges_;
   }
 
  private:
   std::vector<AddressRange> ranges_;
-  std::vector<Object> headers_;
+  std::vector<uint64_t> headers_;
 };
 
 Scavenger::Scavenger(Spaces& spaces, size_t most_threads) : spaces_(spaces), workers_(most_threads) {
@@ -280,8 +270,7 @@ Scavenger::~Scavenger() = default;
 bool Scavenger::is_unreached(Object* object) const {
   if (!spaces_.pages.is_young(object)) return false;
   if (spaces_.large.contains(object)) return !LargeSpace::header_of(object).is_reached;
-  return (__atomic_load_n(&object->lock_word, __ATOMIC_RELAXED) & Object::forwarded_tag) !=
-         Object::forwarded_tag;
+  return (__atomic_load_n(&object->header(), __ATOMIC_RELAXED) & Object::forwarded_tag) == 0;
 }
 
 // Of null, an old object, or a young one that has been reached.

@@ -17,13 +17,14 @@ namespace fermata::vm {
 // Work is counted, not timed, so that a preempted collector does not give up. The unit is a small object.
 struct ScavengePlan {
   size_t budget = SIZE_MAX;  // For each thread. With 0, it does not try to evacuate.
+  size_t deep_frames = SIZE_MAX;  // The same. See Roots::visit_young_of_thread.
   size_t helpers = 0;
   uint8_t tenuring_age = 3;  // Of large objects.
   bool poisons = false;      // Overwrites the nursery that it has emptied.
 };
 
 struct ScavengeOutcome {
-  bool has_evacuated = false;
+  bool has_evacuated = false, has_left_out_frames = false;
   size_t nursery_bytes = 0, copied_bytes = 0;
   size_t work = 0, root_work = 0;  // In copying and in scanning roots, of the thread that did most.
 };

@@ -8,14 +8,15 @@ bool HoleAllocator::take_region(size_t size_class, size_t misses) {
   constexpr size_t most_misses = 8;
   const std::lock_guard lock(spaces_.lock);
   const size_t last_class = use_ == Region::Use::pinned ? 0 : RegionSpace::class_count - 1;
-  const bool has_free = spaces_.free_bytes() >= Region::size || use_ == Region::Use::pinned;
+  const bool may_take_free = limit_ == Limit::ignored || spaces_.free_bytes() >= Region::size;
+  const bool has_free = may_take_free || use_ == Region::Use::pinned;
   for (size_t each = size_class + (misses >= most_misses && has_free ? 1 : 0); each <= last_class; ++each) {
     if (Region* region = spaces_.regions.take_listed(list_of(each))) {
       taken_.push_back({.region = region, .list = list_of(each), .size_class = size_class});
       return true;
     }
   }
-  Region* const region = spaces_.free_bytes() >= Region::size ? spaces_.regions.take_free() : nullptr;
+  Region* const region = may_take_free ? spaces_.regions.take_free() : nullptr;
   if (region == nullptr) return false;
   spaces_.regions.make_old(*region, use_, spaces_.barrier.is_marking());
   taken_.push_back({.region = region, .list = no_list, .size_class = size_class});

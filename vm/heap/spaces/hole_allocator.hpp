@@ -11,7 +11,10 @@ namespace fermata::vm {
 
 class HoleAllocator {
  public:
-  HoleAllocator(Spaces& spaces, Region::Use use) : spaces_(spaces), use_(use) {}
+  // Whoever is about to free more than it takes may go beyond the heap's limit.
+  enum class Limit : uint8_t { kept, ignored };
+
+  HoleAllocator(Spaces& spaces, Region::Use use, Limit limit = Limit::kept) : spaces_(spaces), use_(use), limit_(limit) {}
 
   // Not zeroed. Null if the heap has no room. It may take the spaces' lock.
   [[gnu::always_inline]] char* allocate(size_t size) {
@@ -61,6 +64,7 @@ class HoleAllocator {
 
   Spaces& spaces_;
   const Region::Use use_;
+  const Limit limit_;
   std::array<Cursor, RegionSpace::class_count> cursors_;
   std::vector<Taken> taken_;
   std::vector<AddressRange> filled_;

@@ -5,7 +5,7 @@
 namespace fermata::vm {
 
 Object* Nursery::allocate(AllocationBuffer& buffer, size_t size, size_t buffer_size) {
-  FERMATA_VM_ASSERT(size >= sizeof(Object) && size % Object::alignment == 0);
+  FERMATA_VM_ASSERT(size != 0 && size % Object::alignment == 0);
   const bool replaces_buffer = size <= buffer_size / 4;
   // These accesses pair with the release in add_region: the page table must say "young" before any store.
   char* start = top_.load(std::memory_order_acquire);

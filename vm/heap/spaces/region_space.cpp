@@ -47,10 +47,17 @@ std::span<Region> take_run(std::deque<Region*>& regions, size_t most) {
 Object* take_first_object(AddressRange& range) {
   // The program may be changing the lock or the hash, which publish nothing.
   const uintptr_t first_word = __atomic_load_n(reinterpret_cast<uintptr_t*>(range.start), __ATOMIC_RELAXED);
-  const bool is_gap = (first_word & Object::forwarded_tag) == Object::forwarded_tag;
+  const bool is_gap = (first_word & Object::forwarded_tag) != 0;
   Object* object = is_gap ? nullptr : reinterpret_cast<Object*>(range.start);
   const size_t size = is_gap ? first_word - Object::forwarded_tag : object_size(object);
   FERMATA_VM_ASSERT(size != 0 && size <= range.size);
+  range = {range.start + size, range.size - size};
+  return object;
+}
+
+Object* take_first_pinned_object(AddressRange& range) {
+  const size_t size = *reinterpret_cast<size_t*>(range.start);
+  auto* const object = reinterpret_cast<Object*>(range.start + Region::pinned_prefix);
   range = {range.start + size, range.size - size};
   return object;
 }
@@ -126,6 +133,8 @@ void RegionSpace::fill(Region& region, size_t first, size_t end, bool is_marking
   region.used_bytes += (end - first) * Region::granule;
   used_bytes_ += (end - first) * Region::granule;
   region.filling = ++filling_;
+  if (filling_log_ != nullptr && region.use == Region::Use::old)
+    filling_log_->push_back({start_of(region, first), (end - first) * Region::granule});
 }
 
 void RegionSpace::refill(Region& region, size_t granules) {
@@ -164,6 +173,28 @@ void RegionSpace::offer_holes(Region& region) { offer(region, find_holes(region.
 void RegionSpace::unlist_all() {
   for (std::vector<Region*>& listed : lists_) listed.clear();
   hole_bytes_ = 0;
+}
+
+void RegionSpace::withhold(std::span<Region* const> regions) {
+  assert_world_is_stopped();
+  for (const Region* region : regions) {
+    pages_.set(start_of(*region), Region::size, PageState::sparse);
+    withheld_bytes_ += Region::size - region->used_bytes;
+  }
+  for (std::vector<Region*>& listed : std::span(lists_).first<class_count>()) {
+    std::erase_if(listed, [&](const Region* region) {
+      if (!pages_.is_sparse(start_of(*region))) return false;
+      hole_bytes_ -= region->hole_bytes;
+      return true;
+    });
+  }
+}
+
+void RegionSpace::stop_withholding(Region& region, bool is_emptied) {
+  withheld_bytes_ -= Region::size - region.used_bytes;
+  if (is_emptied) refill(region, 0);
+  set_old_pages(region);
+  offer_holes(region);
 }
 
 void RegionSpace::clear_marks() {
@@ -214,13 +245,8 @@ void RegionSpace::sweep(Region& region, const Holes& holes) {
 Object* RegionSpace::next_object(const Region& region, size_t& granule) const {
   const uint64_t* kept = (awaits_sweep(region) ? region.marked : region.used).data();
   while ((granule = bits::find(kept, true, granule, Region::granules)) != Region::granules) {
-    char* const start = start_of(region, granule);
-    if (region.use == Region::Use::pinned) {
-      granule += *reinterpret_cast<size_t*>(start) / Region::granule;
-      return reinterpret_cast<Object*>(start + Region::pinned_prefix);
-    }
-    AddressRange rest{start, Region::size - granule * Region::granule};
-    Object* const object = take_first_object(rest);
+    AddressRange rest{start_of(region, granule), Region::size - granule * Region::granule};
+    Object* const object = (region.use == Region::Use::pinned ? take_first_pinned_object : take_first_object)(rest);
     granule = Region::granules - rest.size / Region::granule;
     if (object != nullptr) return object;
   }

@@ -18,6 +18,8 @@ namespace fermata::vm {
 // Removes the first object or gap from memory that was filled as the nursery is, and in which no buffer is
 // open. Null for a gap.
 Object* take_first_object(AddressRange& range);
+// The same for a pinned region. The object may have no class yet.
+Object* take_first_pinned_object(AddressRange& range);
 
 class RegionSpace {
  public:
@@ -47,6 +49,7 @@ class RegionSpace {
   size_t used_bytes() const { return used_bytes_; }  // By old objects.
   size_t old_bytes() const { return old_count_ * Region::size; }
   size_t hole_bytes() const { return hole_bytes_; }  // In the regions that are listed.
+  size_t withheld_bytes() const { return withheld_bytes_; }  // The holes of sparse regions.
   size_t resident_bytes() const { return (region_count_ - cold_.size()) * Region::size; }
   size_t warm_bytes() const { return warm_.size() * Region::size; }
 
@@ -78,6 +81,15 @@ class RegionSpace {
   void unlist_all();
   // For compaction: the objects of the region now take its first granules.
   void refill(Region& region, size_t granules);
+
+  // Sparse regions, which are to be emptied.
+
+  // During a stop. Nothing more is put into these, and their pages are PageState::sparse.
+  void withhold(std::span<Region* const> regions);
+  // Ends that. If the region `is_emptied`, it is freed.
+  void stop_withholding(Region& region, bool is_emptied);
+  // Unless it is null, `fill` adds each run of movable objects to this.
+  void log_fillings(std::vector<AddressRange>* log) { filling_log_ = log; }
 
   // Marks. These need no lock, and are for an object on a page that is old or pinned.
 
@@ -133,11 +145,12 @@ class RegionSpace {
   GrowingMemory table_backing_;
   Region* const regions_;
   size_t region_count_ = 0, old_count_ = 0;
-  size_t used_bytes_ = 0, hole_bytes_ = 0;
+  size_t used_bytes_ = 0, hole_bytes_ = 0, withheld_bytes_ = 0;
   std::deque<Region*> warm_, cold_;  // The warm ones in the order in which they were freed.
   std::array<std::vector<Region*>, class_count + 1> lists_;
   bool is_growth_refused_ = false;
   uint64_t filling_ = 0;
+  std::vector<AddressRange>* filling_log_ = nullptr;
   uint32_t sweep_ = 0;
   size_t unswept_count_ = 0;  // Of the first regions.
 };

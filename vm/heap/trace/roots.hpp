@@ -14,10 +14,13 @@ class Roots {
   virtual void visit_globals(RootVisitor visit) = 0;
   virtual size_t count_threads() = 0;
   virtual void visit_thread(size_t index, RootVisitor visit) = 0;
-  // These two are for a young collection, after which all that they refer to is old. It changes the roots
-  // only later in the stop, so their addresses must last. Those of a thread, but perhaps not those that
-  // cannot be young.
-  virtual void visit_young_of_thread(size_t index, RootVisitor visit) = 0;
+  // These three are for a young collection, after which all that they refer to is old. It changes the roots
+  // only later in the stop, so their addresses must last. They may leave out roots that cannot be young.
+  virtual void visit_young_globals(RootVisitor visit) = 0;
+  // A root that one call shows and the next may not goes to Heap::keep_in_place. `deep_frames` is how many
+  // frames far from the top it may still visit, and it counts that down. If it has to leave some out, it
+  // returns false, and the nursery must then become old where it lies.
+  virtual bool visit_young_of_thread(size_t index, size_t& deep_frames, RootVisitor visit) = 0;
   // The weak roots that are not worth clearing so early, and that are new since the last call.
   virtual void visit_kept_while_young(RootVisitor visit) = 0;
   // The primitive arrays that must not move, by address and each once. They are among the threads' roots.

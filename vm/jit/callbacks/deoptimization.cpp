@@ -56,7 +56,7 @@ void drop_youngest(Segment& segment, const CompiledFrame& frame) {
 
 // Writes the scope's frame at `locals` after those of its callers, and returns the end of its operands.
 Slot* rebuild(JavaThread& thread, const CompiledFrame& compiled, const Scope& scope, const Location* values,
-              Slot* locals, uint64_t flags) {
+              Slot* locals, uint32_t flags) {
   if (scope.caller >= 0) {
     locals = rebuild(thread, compiled, compiled.code().scopes[scope.caller], values + scope.value_count(),
                      locals, std::exchange(flags, 0));

@@ -52,6 +52,7 @@ class Jit final : public Compiler {
     if (options.write_perf_map) add_to_perf_map(memory, stub_bytes, "stubs");
     code_space.segment_end = stubs_.segment_end;
     code_space.deoptimize = stubs_.deoptimize;
+    code_space.unseal = stubs_.unseal;
     Method::uncompiled_entry = stubs_.uncompiled;
     compiled_entry = enter_compiled_method;
     install_fault_handlers();

@@ -227,8 +227,9 @@ class Lowering {
     call(remember_for_marking, overwritten_address(access), true);
     if (!stores_null) {
       if (!value->is_non_null) skip_call_if(Condition::equal, value, graph_.constant(Kind::reference, 0));
-      skip_call_if(Condition::not_equal, page_state_of(value), young);
-      // An old value on the same page is young too, so the slot is remembered already. That test needs none
+      Node* moves_soon = temporary(Op::bit_and, Kind::i32, {page_state_of(value), graph_.int_constant(moves_soon_bit)});
+      skip_call_if(Condition::equal, moves_soon, zero_);
+      // An old value on the same page moves soon too, so the slot is remembered already. That test needs none
       // for null, and spares most calls to a field that gets one new object after another.
       Node* differing_bits = temporary(Op::bit_xor, Kind::i64, {overwritten_address(access), value});
       skip_call_if(Condition::below, differing_bits, graph_.long_constant(PageTable::page_size));

@@ -3,6 +3,7 @@
 
 #include "jit/parse/parser.hpp"
 #include "objects/core_classes.hpp"
+#include "objects/lock_word.hpp"
 
 namespace fermata::vm::jit {
 namespace {
@@ -90,7 +91,7 @@ Parser::Intrinsic Parser::intrinsic(Method* method, const Arguments& arguments) 
   return class_intrinsic(method, arguments);
 }
 
-// Only the first call for an object has to make its hash.
+// The hash is in the lock word, unless it has yet to be made or the monitor is inflated.
 Node* Parser::identity_hash(Method* method, const Arguments& arguments) {
   std::vector<std::pair<Block*, Node*>> results;
   Node* const zero = graph_.int_constant(0);
@@ -98,10 +99,10 @@ Node* Parser::identity_hash(Method* method, const Arguments& arguments) {
   if (is_null != nullptr) results.emplace_back(is_null, zero);
   block_ = is_object;
   if (block_ == nullptr) return join(results);
-  Node* word =
-      access(Op::load, {arguments[0], offsetof(Object, hash_and_age), Type::integer, alias::unknown});
-  Node* hash = compute(Op::shift_unsigned, word, graph_.int_constant(Object::age_bits));
-  const auto [has_none, has_one] = branch(Condition::equal, hash, zero);
+  Node* word = access(Op::load, {arguments[0], offsetof(Object, lock_word), Type::integer, alias::unknown});
+  Node* hash = compute(Op::shift_unsigned, word, graph_.int_constant(lock_tag_bits));
+  Node* tag = compute(Op::bit_and, word, graph_.int_constant(lock_tag_mask));
+  const auto [has_none, has_one] = branch(Condition::not_equal, tag, graph_.int_constant(hashed_tag));
   results.emplace_back(has_one, hash);
   block_ = has_none;
   Node* made = call_routine(routine_for(*method), method, arguments);

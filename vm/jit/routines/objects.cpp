@@ -3,6 +3,7 @@
 
 #include "jit/routines/routine.hpp"
 #include "runtime/allocation/allocation.hpp"
+#include "runtime/monitors/identity_hash.hpp"
 
 namespace fermata::vm::jit {
 namespace {
@@ -12,7 +13,9 @@ constexpr size_t largest_new_array = 4 * kib;
 Class* class_in(Slot mirror) { return class_of_mirror(mirror.as<Object*>()); }
 
 Answer hash(JavaThread& thread, const Slot* arguments) {
-  return answer(arguments->bits != 0 ? identity_hash(thread, arguments->as<Ref>()) : 0);
+  if (arguments->bits == 0) return answer(0);
+  const int32_t found = try_identity_hash(thread, arguments->as<Object*>());
+  return found != 0 ? answer(found) : declined;
 }
 
 Object* try_new_array(JavaThread& thread, const Class* klass, int32_t length) {

@@ -132,6 +132,10 @@ class Emitter : Assembler {
 
   // locks.cpp.
   void emit_lock(const Step& step);
+  void load_lock_id(const Xbyak::Reg32& to, int shift);
+  // These two take the lock word in eax, and end with the zero flag set if they have succeeded.
+  void emit_recursive_lock(const Address& word, bool enters, const Label& by_runtime);
+  void emit_inflated_lock(bool enters, const Label& by_runtime);
 
   // slow_paths.cpp: those that the graph spells out.
   void emit_slow_path_if(const Step& step);

@@ -23,6 +23,9 @@ class StubGenerator : Assembler {
     emit_routine_call();
     emit_slow_path();
     emit_leave();
+    // It is returned to, and goes on at the address in the frame's spare word.
+    stubs_.unseal = begin();
+    jmp(qword[rsp]);
     emit_leaf_call();
     emit_subtype_test();
     stubs_.return_poll = emit_return_poll(false);

@@ -10,7 +10,7 @@ namespace fermata::vm::jit {
 struct Stubs {
   // Calls `code` with the arguments that lie above the thread's top frame, which is an empty segment.
   Slot (*enter)(JavaThread&, const uint8_t* code, Method*);
-  const uint8_t *segment_end, *deoptimize;  // See CodeSpace.
+  const uint8_t *segment_end, *deoptimize, *unseal;  // See CodeSpace.
 
   // Entries of methods. The second is for the Method in r11, and calls what the receiver selects.
   const uint8_t* uncompiled;

@@ -15,13 +15,17 @@ void collect_young(JavaThread& thread) {
   java_collector.collect(thread, CollectionKind::young, "Breakpoint");
 }
 
+void collect_all(JavaThread& thread) { java_collector.collect(thread, CollectionKind::thorough, "Breakpoint"); }
+
 constexpr Builtin control_methods[] = {
     builtin<run_to<CycleBreakpoint::after_initial_mark>>("beginCycle"),
     builtin<run_to<CycleBreakpoint::before_marking>>("scanRoots"),
     builtin<run_to<CycleBreakpoint::before_remark>>("mark"),
     builtin<run_to<CycleBreakpoint::before_sweeping>>("remark"),
+    builtin<run_to<CycleBreakpoint::before_moving>>("findReferences"),
     builtin<run_to<CycleBreakpoint::end>>("finishCycle"),
     builtin<collect_young>("collectYoung"),
+    builtin<collect_all>("collectAll"),
 };
 
 }  // namespace

@@ -6,6 +6,7 @@
 #include "runtime/allocation/intern_table.hpp"
 #include "runtime/invoke/finalization.hpp"
 #include "runtime/monitors/monitors.hpp"
+#include "runtime/monitors/identity_hash.hpp"
 
 namespace fermata::vm {
 namespace {

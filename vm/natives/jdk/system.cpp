@@ -16,6 +16,7 @@
 #include "support/host_hooks.hpp"
 #include "support/plain_text.hpp"
 #include "threads/events.hpp"
+#include "runtime/monitors/identity_hash.hpp"
 
 namespace fermata::vm {
 namespace {
@@ -49,7 +50,9 @@ int64_t free_memory(JavaThread&, Unused) {
   return heap.committed() - heap.used();
 }
 
-void collect(JavaThread& thread, Unused) { java_collector.collect_on_request(thread, "System.gc()"); }
+void collect(JavaThread& thread, Unused) {
+  if (!options.disable_explicit_gc) java_collector.collect_on_request(thread, "System.gc()");
+}
 
 constexpr Builtin runtime_methods[] = {
     builtin<count_processors>("availableProcessors"),

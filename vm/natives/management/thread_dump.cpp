@@ -15,6 +15,7 @@
 #include "safepoints/safepoints.hpp"
 #include "support/clocks.hpp"
 #include "support/text.hpp"
+#include "runtime/monitors/identity_hash.hpp"
 
 namespace fermata::vm::management {
 namespace {

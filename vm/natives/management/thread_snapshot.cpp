@@ -155,6 +155,25 @@ std::vector<ThreadSnapshot> take_snapshots(JavaThread& thread, const char* opera
   return snapshots;
 }
 
+// A deadlock lasts, so one that has begun before this call shows however the threads are read.
+std::vector<int64_t> ids_of_threads_awaiting_locks(JavaThread& thread) {
+  const Class* const synchronizer = synchronizer_class.get(thread);
+  const Root live(thread, live_thread_objects(thread));
+  std::vector<int64_t> ids;
+  for (int32_t index = 0; index < live->length; ++index, thread.poll()) {
+    const Ref each = load_element(live, index);
+    // Pairs with the store in begin_status, which follows that of the blocker.
+    const ThreadStatus status = thread_fields::status.atomic(each).load(std::memory_order_acquire);
+    const Ref blocker = is_parked(status) ? park_blocker.get(each) : Ref();
+    const bool has_owner = blocker != nullptr && blocker->klass()->is_subtype_of(synchronizer) &&
+                           synchronizer_owner.get(blocker) != nullptr;
+    if (status == ThreadStatus::blocked || has_owner) ids.push_back(thread_fields::id.get(each));
+  }
+  const BlockedScope blocked(thread);
+  std::ranges::sort(ids);
+  return ids;
+}
+
 const ThreadSnapshot* find_snapshot(const std::vector<ThreadSnapshot>& snapshots, int64_t id) {
   const auto found = std::ranges::lower_bound(snapshots, id, {}, id_of);
   return found != snapshots.end() && id_of(*found) == id ? &*found : nullptr;

@@ -45,6 +45,9 @@ struct SnapshotRequest {
 std::vector<ThreadSnapshot> take_snapshots(JavaThread& thread, const char* operation,
                                            const SnapshotRequest& request);
 
+// Sorted. No other thread can be part of a deadlock. It stops none.
+std::vector<int64_t> ids_of_threads_awaiting_locks(JavaThread& thread);
+
 // Null if that thread is not among them.
 const ThreadSnapshot* find_snapshot(const std::vector<ThreadSnapshot>& snapshots, int64_t id);
 

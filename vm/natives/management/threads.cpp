@@ -80,7 +80,10 @@ jint thread_infos(JavaThread& thread, jobject ids, jint max_depth, jobject resul
 
 // A Thread[], or null if there are none.
 jobject deadlocks(JavaThread& thread, jboolean monitors_only) {
-  const std::vector<ThreadSnapshot> snapshots = take_snapshots(thread, "FindDeadlocks", {.max_depth = 0});
+  const std::vector<int64_t> suspects = ids_of_threads_awaiting_locks(thread);
+  if (suspects.empty()) return nullptr;
+  const std::vector<ThreadSnapshot> snapshots =
+      take_snapshots(thread, "FindDeadlocks", {.max_depth = 0, .ids = &suspects});
   Deadlock all;
   for (const Deadlock& cycle : find_deadlocks(thread, snapshots, monitors_only)) {
     all.insert(all.end(), cycle.begin(), cycle.end());

@@ -37,7 +37,7 @@ Allocation allocate_or_collect(JavaThread& thread, size_t size, bool pinned) {
 // Meanwhile the object poses as a long[], which a collection does not look into.
 void initialize_large_object(JavaThread& thread, Allocation allocation, size_t size, const char* content) {
   Object* const object = allocation.object;
-  *object = {0, 0, primitive_array_class(Type::long_integer)->id, 0};
+  *object = {.class_id = primitive_array_class(Type::long_integer)->id};
   const Root root(thread, object);
   do_upkeep_if_needed(thread);  // Other memory may have to go back to the kernel before this is touched.
   const BlockedScope blocked(thread);
@@ -123,21 +123,6 @@ Ref copy_object(JavaThread& thread, Handle original) {
 
 Ref new_pinned_object(JavaThread& thread, Class* klass, size_t size) {
   return allocate(thread, klass, size, true);
-}
-
-int32_t identity_hash(JavaThread& thread, Ref object) {
-  // Both accesses pair with this compare-and-exchange in other threads. The hash publishes nothing else.
-  const std::atomic_ref word(object->hash_and_age);
-  uint32_t seen = word.load(std::memory_order_relaxed);
-  while (seen >> Object::age_bits == 0) {
-    uint32_t& seed = thread.carrier.hash_seed;  // Marsaglia's xorshift.
-    seed ^= seed << 13;
-    seed ^= seed >> 17;
-    seed ^= seed << 5;
-    const uint32_t hashed = seen | (seed & ~Object::age_mask);
-    if (word.compare_exchange_strong(seen, hashed, std::memory_order_relaxed)) seen = hashed;
-  }
-  return static_cast<int32_t>(seen >> Object::age_bits);
 }
 
 bool is_immovable(Ref object) { return object_size(object) > large_object_threshold; }

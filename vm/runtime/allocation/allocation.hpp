@@ -29,9 +29,6 @@ Ref copy_object(JavaThread& thread, Handle original);
 // Zeroed, in the old generation, and never moved.
 Ref new_pinned_object(JavaThread& thread, Class* klass, size_t size);
 
-// Never 0, and unchanged when the object moves. Reaches no safepoint.
-int32_t identity_hash(JavaThread& thread, Ref object);
-
 // True for large arrays, whose elements may be used in the blocked or native state while a handle holds them.
 bool is_immovable(Ref object);
 

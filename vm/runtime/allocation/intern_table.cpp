@@ -39,6 +39,7 @@ class InternTable {
     *entry = {nullptr, hash, string};
     link(entry);
     if (java_heap->is_young(string)) young.push_back(entry);
+    java_heap->note_lasting_root(&entry->string);
     if (++size_ > buckets_.size()) split_bucket();
   }
 
@@ -46,6 +47,12 @@ class InternTable {
     for (Entry* entry : buckets_) {
       for (; entry != nullptr; entry = entry->next) visit(&entry->string);
     }
+  }
+
+  // False at the end. An entry keeps its index and its address for good.
+  bool visit_entry(size_t index, RootVisitor visit) {
+    if (index < entries_.size()) visit(&entries_[index].string);
+    return index < entries_.size();
   }
 
   void begin_cleaning() {
@@ -63,7 +70,7 @@ class InternTable {
       for (Entry** place = &buckets_[cleaned_count_++]; *place != nullptr;) {
         if (java_heap->is_dead((*place)->string)) {
           Entry* dead = std::exchange(*place, (*place)->next);
-          dead->next = std::exchange(spare_, dead);
+          *dead = {.next = std::exchange(spare_, dead)};
           --size_;
         } else {
           place = &(*place)->next;
@@ -177,6 +184,16 @@ void visit_young_interned_strings(RootVisitor visit) {
 void visit_interned_strings(RootVisitor visit) {
   assert_world_is_stopped();
   table.visit(visit);
+}
+
+void visit_interned_strings_while_running(JavaThread& thread, RootVisitor visit) {
+  constexpr size_t entries_per_poll = 64;
+  for (size_t index = 0;; thread.poll()) {
+    const std::lock_guard lock(table.lock);
+    for (size_t count = 0; count < entries_per_poll; ++count) {
+      if (!table.visit_entry(index++, visit)) return;
+    }
+  }
 }
 
 void begin_cleaning_interned_strings() { table.begin_cleaning(); }

@@ -10,6 +10,8 @@ Ref intern(JavaThread& thread, Handle string);
 // During a stop. Young collections keep every string of the table.
 void visit_young_interned_strings(RootVisitor visit);
 void visit_interned_strings(RootVisitor visit);
+// It polls. The visitor changes no root, and may be shown null.
+void visit_interned_strings_while_running(JavaThread& thread, RootVisitor visit);
 
 // See Roots::begin_cleaning_strings. The second is for any state.
 void begin_cleaning_interned_strings();

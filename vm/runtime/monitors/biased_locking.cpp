@@ -14,6 +14,7 @@
 #include "safepoints/safepoints.hpp"
 #include "threads/blocked_output.hpp"
 #include "threads/thread_registry.hpp"
+#include "runtime/monitors/monitor_table.hpp"
 
 namespace fermata::vm {
 namespace {
@@ -53,7 +54,7 @@ bool revoke_in_bulk_if_due(JavaThread& thread, Class& klass) {
 }
 
 // The lock stays inflated for a while, which keeps the next thread from biasing it again at once.
-void revoke(JavaThread& thread, Handle object, uint32_t owner, void (*inflate)(Object*)) {
+void revoke(JavaThread& thread, Handle object, uint32_t owner) {
   Class& klass = *object->klass();
   if (!klass.bias.is_forbidden && revoke_in_bulk_if_due(thread, klass)) return;
   const auto take_from = [&](uint32_t held) {
@@ -92,7 +93,7 @@ void exit_biased(Object* object, uint32_t lock_word) {
   lock_word_of(object).store(lock_word - one_level, std::memory_order_release);
 }
 
-bool enter_biased(JavaThread& thread, Handle object, void (*inflate)(Object*)) {
+bool enter_biased(JavaThread& thread, Handle object) {
   while (!try_enter_biased(thread, object.get())) {
     const Class& klass = *object->klass();
     // Relaxed: another thread's word is changed only by the exchange below, or while that thread is held.
@@ -107,10 +108,23 @@ bool enter_biased(JavaThread& thread, Handle object, void (*inflate)(Object*)) {
     } else if (owner_in(word) == thread.stack.lock_id) {
       inflate(object.get());  // The depth has no more room.
     } else {
-      revoke(thread, object, owner_in(word), inflate);
+      revoke(thread, object, owner_in(word));
     }
   }
   return true;
+}
+
+// The accesses are as in enter_biased.
+void remove_bias(JavaThread& thread, Handle object) {
+  for (uint32_t word = 0; is_biased(word = lock_word_of(object.get()).load(std::memory_order_relaxed));) {
+    if (has_lapsed(word, *object->klass())) {
+      lock_word_of(object.get()).compare_exchange_weak(word, 0, std::memory_order_acq_rel);
+    } else if (owner_in(word) == thread.stack.lock_id) {
+      inflate(object.get());
+    } else {
+      revoke(thread, object, owner_in(word));
+    }
+  }
 }
 
 }  // namespace fermata::vm

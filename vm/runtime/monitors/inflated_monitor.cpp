@@ -29,6 +29,14 @@ struct InflatedMonitor::Waiter : Link {
   std::atomic<State> state{awake};
 };
 
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Winvalid-offsetof"  // GCC and Clang support it without a virtual base.
+InflatedMonitor::Layout InflatedMonitor::layout() {
+  static_assert(offsetof(Link, previous) == 0);
+  return {offsetof(InflatedMonitor, state_), offsetof(InflatedMonitor, recursions_), offsetof(InflatedMonitor, queued_)};
+}
+#pragma GCC diagnostic pop
+
 void InflatedMonitor::Link::unlink() {
   previous->next = next;
   next->previous = previous;

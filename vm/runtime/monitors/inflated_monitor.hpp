@@ -1,5 +1,5 @@
-// The record of a monitor that is contended or waited on: its owner, its sleepers and its wait set.
-// Only monitors.cpp uses this.
+// The record of a monitor that is contended, waited on or hashed: its owner, its sleepers and its wait set.
+// Only this folder uses it, and compiled code through `Layout`.
 //
 // Invariant: a release wakes at most one sleeper and one notified waiter, and each of those takes the monitor
 // without leaving the blocked state. If a stop or a suspension would then hold it, it releases the monitor
@@ -12,6 +12,13 @@ namespace fermata::vm {
 
 class alignas(64) InflatedMonitor {
  public:
+  // For compiled code, which enters by changing the state from 0 to owner << 1. It leaves by the reverse, if
+  // there are no recursions and the list at `queued` is empty: a pointer to itself.
+  struct Layout {
+    size_t state, recursions, queued;
+  };
+  static Layout layout();
+
   explicit InflatedMonitor(Object* locked) : object(locked) {}
 
   // Before the record is published.
@@ -42,6 +49,8 @@ class alignas(64) InflatedMonitor {
   void notify(JavaThread& thread, bool all);
 
   Object* object;
+  // The object's identity hash, or 0. It publishes nothing, so its accesses pair only with each other.
+  std::atomic<uint32_t> hash{0};
 
  private:
   // A circular list, or a member of one. Only the monitor's owner touches the links.

@@ -1,7 +1,7 @@
 // Java monitors.
 //
-// An uncontended lock lives in the object's lock word. Contention, waiting or deep recursion inflates it
-// into a record with a futex, which a later stop takes away again if it is idle.
+// An uncontended lock lives in the object's lock word. Contention, waiting, deep recursion or a hash inflates
+// it into a record with a futex, which a later stop takes away again if it is idle.
 #pragma once
 
 #include "threads/handles.hpp"
@@ -39,13 +39,7 @@ class MonitorScope {
   Root object_;
 };
 
-// How many have been inflated since a stop last looked for idle ones.
-size_t unexamined_monitors();
-
-// During a stop.
-uint32_t monitor_owner_id(Object* object);  // An ExecutionStack::lock_id, or 0.
-void deflate_some_monitors(size_t count);   // Looks at so many of the unexamined ones.
-void deflate_idle_monitors();               // For a collection, which must visit them all anyway.
-void visit_inflated_monitors(RootVisitor visit);
+// During a stop. An ExecutionStack::lock_id, or 0.
+uint32_t monitor_owner_id(Object* object);
 
 }  // namespace fermata::vm

@@ -7,6 +7,7 @@
 #include "runtime/classes/loaders.hpp"
 #include "runtime/loading/class_loading.hpp"
 #include "service/agents/environment.hpp"
+#include "runtime/monitors/identity_hash.hpp"
 
 namespace fermata::vm::jvmti {
 namespace {
@@ -227,7 +228,7 @@ void get_object_size(JavaThread&, Environment&, jobject reference, jlong* size) 
 
 void get_object_hash(JavaThread& thread, Environment&, jobject reference, jint* hash) {
   require_pointers(hash);
-  *hash = identity_hash(thread, checked_object(reference));
+  *hash = identity_hash(thread, Root(thread, checked_object(reference)));
 }
 
 }  // namespace

@@ -206,7 +206,7 @@ void set_native_prefix(Environment& environment, const char* prefix) {
 }
 
 void collect(JavaThread& thread, Environment&) {
-  java_collector.collect(thread, CollectionKind::thorough, "JvmtiEnv ForceGarbageCollection");
+  java_collector.collect_on_request(thread, "JvmtiEnv ForceGarbageCollection");
 }
 
 template <typename Extension>

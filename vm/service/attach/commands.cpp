@@ -37,7 +37,7 @@ std::string dump(JavaThread& thread, const CommandLine& line) {
 std::string print_heap(JavaThread&, const CommandLine&) { return describe_heap(); }
 
 std::string collect(JavaThread& thread, const CommandLine&) {
-  java_collector.collect(thread, CollectionKind::thorough, "Diagnostic Command");
+  java_collector.collect_on_request(thread, "Diagnostic Command");
   return {};
 }
 

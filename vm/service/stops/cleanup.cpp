@@ -6,7 +6,7 @@
 
 #include "interpreter/inline_caches.hpp"
 #include "runtime/allocation/intern_table.hpp"
-#include "runtime/monitors/monitors.hpp"
+#include "runtime/monitors/monitor_table.hpp"
 #include "safepoints/safepoints.hpp"
 
 namespace fermata::vm::service {

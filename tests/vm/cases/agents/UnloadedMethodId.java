@@ -1,7 +1,7 @@
 // A profiler may ask about a method whose class has been unloaded, or is being unloaded.
 // options: -agentlib:Jvmti
 // fermata:
-// fermata: -XX:+ExplicitGCInvokesConcurrent
+// fermata: -XX:-ExplicitGCInvokesConcurrent
 import java.util.*;
 import java.util.concurrent.atomic.AtomicLongArray;
 

@@ -1,5 +1,5 @@
 // C threads that end while attached, or that use the VM in the destructors of their thread keys.
-// options: -Xmx128m -Xmn2m -XX:+ExplicitGCInvokesConcurrent
+// options: -Xmx128m -Xmn2m
 // fermata:
 // fermata: -Xlog:safepoint:file=stops.log -XX:SafepointPoll=thread-page
 // arguments: stays destructors

@@ -1,6 +1,6 @@
 // A thread that exits or is cancelled in a native method, below Java frames, does not harm later collections.
 // HotSpot goes on reading the dead stack, so it cannot be the judge.
-// options: -Xmx64m -Xmn2m -XX:+ExplicitGCInvokesConcurrent
+// options: -Xmx64m -Xmn2m
 // fermata: -Xint -XX:+VerifyHeap
 // fermata: -Xcomp -XX:CompileCommand=compileonly,UnwoundThreads::* -XX:+VerifyHeap
 public class UnwoundThreads {

@@ -1,7 +1,7 @@
 // Every collection is counted, timed and announced once, by the bean of its generation.
 // options: -Xms128m -Xmx128m -Xmn16m
 // fermata:
-// fermata: -XX:+ExplicitGCInvokesConcurrent
+// fermata: -XX:-ExplicitGCInvokesConcurrent
 import com.sun.management.*;
 import java.lang.management.ManagementFactory;
 import java.util.*;

@@ -1,7 +1,7 @@
 // Thresholds, their counts and peaks, under full collections and under concurrent cycles.
 // options: -Xms256m -Xmx256m -Xmn16m -XX:MetaspaceSize=64m
 // fermata:
-// fermata: -XX:+ExplicitGCInvokesConcurrent
+// fermata: -XX:-ExplicitGCInvokesConcurrent
 import java.lang.management.*;
 import java.util.ArrayList;
 import java.util.List;

@@ -13,7 +13,13 @@ public final class CollectorControl {
   /** Returns before anything is swept. */
   public static native void remark();
 
+  /** Returns once the references to sparse regions have been found. The cycle must have such regions. */
+  public static native void findReferences();
+
   public static native void finishCycle();
 
   public static native void collectYoung();
+
+  /** A full collection, which overtakes a cycle. */
+  public static native void collectAll();
 }

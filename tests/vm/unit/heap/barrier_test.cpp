@@ -86,12 +86,12 @@ TEST_P(Access, CopiesEveryFieldAndNothingOfTheHeader) {
   uint8_t* const bytes = original->address<uint8_t>(Object::fields_offset);
   std::iota(bytes, original->address<uint8_t>(klass->instance_size), 1);
   for_each_slot(original, [&](HeapSlot* slot) { world.barrier.initialize(slot, held); });
-  original->hash_and_age = 8;
+  original->lock_word = 8;
   world.barrier.copy_fields(copy, original);
   EXPECT_TRUE(std::equal(bytes, original->address<uint8_t>(klass->instance_size),
                          copy->address<uint8_t>(Object::fields_offset)));
   EXPECT_EQ(world.get(copy, "b"), held);
-  EXPECT_EQ(copy->hash_and_age, 0);
+  EXPECT_EQ(copy->lock_word, 0);
 }
 
 class Scrambling : public testing::Test {

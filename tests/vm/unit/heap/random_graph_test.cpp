@@ -8,10 +8,10 @@
 namespace fermata::vm {
 namespace {
 
-// An object's identity hash. 0 stands for null.
+// It lies in an object's lock word. 0 stands for null.
 using Id = uint32_t;
 
-Id id_of(const Object* object) { return object != nullptr ? object->hash_and_age >> Object::age_bits : 0; }
+Id id_of(const Object* object) { return object != nullptr ? object->lock_word : 0; }
 
 size_t count_slots(const Object* object) {
   const Class* klass = object->klass();
@@ -60,12 +60,13 @@ class RandomProgram {
     EXPECT_GT(totals.young.count, 0);
     EXPECT_GT(totals.concurrent.count, 0);
     EXPECT_GT(totals.tenured_in_place, 0);
+    EXPECT_GT(defragmenting_steps_, 0);
     EXPECT_GT(most_reached_, 10 * variable_count);
   }
 
  private:
   static constexpr size_t variable_count = 16;
-  enum class Phase : uint8_t { idle, begun, marking, marked };
+  enum class Phase : uint8_t { idle, begun, marking, marked, defragmenting };
 
   struct Variable {
     Object** root = nullptr;
@@ -83,6 +84,7 @@ class RandomProgram {
     settings.pause_goal_nanoseconds = 120'000;
     settings.most_scavengers = uses_threads ? 3 : 1;
     settings.always_shares = uses_threads;
+    settings.always_defragments = true;
     return settings;
   }
 
@@ -125,7 +127,7 @@ class RandomProgram {
     }
     ASSERT_NE(object, nullptr);
     const auto id = static_cast<Id>(model_.size());
-    object->hash_and_age = id << Object::age_bits;
+    object->lock_word = id;
     if (is_array) {
       object->length = static_cast<int32_t>(length);
     } else {
@@ -219,7 +221,15 @@ class RandomProgram {
         break;
       case Phase::marked:
         world_.sweep();
-        phase_ = Phase::idle;
+        world_.begin_defragmenting();
+        if (uses_threads_) markers_[0] = std::jthread([this] { world_.heap.search_for_references(); });
+        phase_ = Phase::defragmenting;
+        compare_with_model(false);
+        break;
+      case Phase::defragmenting:
+        defragmenting_steps_ += world_.heap.is_defragmenting() ? 1 : 0;
+        world_.defragment_some();
+        if (!world_.heap.is_defragmenting()) phase_ = Phase::idle;
         compare_with_model(false);
     }
   }
@@ -269,7 +279,7 @@ class RandomProgram {
   std::array<Variable, variable_count> variables_, weak_variables_;
   std::vector<Modelled> model_{1};  // By id.
   Phase phase_ = Phase::idle;
-  size_t most_reached_ = 0;
+  size_t most_reached_ = 0, defragmenting_steps_ = 0;
   std::array<std::jthread, 3> markers_;
 };
 

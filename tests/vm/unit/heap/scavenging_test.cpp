@@ -6,17 +6,28 @@ namespace {
 
 FERMATA_HEAP_SUITE(Scavenging);
 
+TEST_P(Scavenging, TenuresInPlaceUntilTheNewFramesFitTheBudget) {
+  world.new_deep_frames = 40'000;
+  for (const bool moves : {false, false, true}) {
+    Object* const original = world.new_node(1);
+    Object*& root = world.root(original);
+    world.collect(CollectionKind::young);
+    EXPECT_EQ(root != original, moves);
+    EXPECT_FALSE(world.heap.is_young(root));
+  }
+}
+
 TEST_P(Scavenging, CopiesWhatIsReachableAndNothingElse) {
   Object* const shared = world.new_node(2);
   Object* const original = world.new_node(1, shared, shared);
   world.set(shared, "left", original);
-  original->hash_and_age = 42 << Object::age_bits;
+  original->lock_word = 42;
   Object *&root = world.root(original), *&garbage = world.weak_root(world.new_node(3, original));
   world.collect(CollectionKind::young);
 
   EXPECT_NE(root, original);
   EXPECT_EQ(TestHeap::number_of(root), 1);
-  EXPECT_EQ(root->hash_and_age >> Object::age_bits, 42);
+  EXPECT_EQ(root->lock_word, 42);
   EXPECT_EQ(TestHeap::number_of(world.get(root, "left")), 2);
   EXPECT_EQ(world.get(root, "left"), world.get(root, "right"));
   EXPECT_EQ(world.get(world.get(root, "left"), "left"), root);
@@ -178,7 +189,7 @@ TEST_P(TenuringInPlace, UndoesAnEvacuationThatOutrunsItsBudget) {
     TestHeap own(budgeted_heap(scavengers));
     Object* const old = own.root(own.new_instance(own.node_class, true));
     Object *const list = new_list(own, beyond_budget), *const pinned = own.new_array(own.byte_array_class, 1);
-    list->hash_and_age = 42 << Object::age_bits;
+    list->lock_word = 42;
     own.set(old, "left", list);
     own.pin(own.root(pinned));
     Object *&root = own.root(list),
@@ -189,7 +200,7 @@ TEST_P(TenuringInPlace, UndoesAnEvacuationThatOutrunsItsBudget) {
     EXPECT_EQ(own.heap.statistics().tenured_in_place, 1);
     EXPECT_EQ(own.heap.statistics().old.used, used) << "no copy is left";
     EXPECT_TRUE(root == list && own.get(old, "left") == list && !own.heap.is_young(list));
-    EXPECT_EQ(list->hash_and_age >> Object::age_bits, 42);
+    EXPECT_EQ(list->lock_word, 42);
     EXPECT_EQ(pinned->length, 1);
     EXPECT_NE(garbage, nullptr);
     own.run_cycle();

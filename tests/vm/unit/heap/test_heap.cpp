@@ -161,6 +161,21 @@ void TestHeap::run_cycle() {
   sweep();
 }
 
+void TestHeap::begin_defragmenting(bool gives_memory_back) {
+  const std::vector<Region*> regions = heap.choose_sparse_regions(gives_memory_back);
+  if (regions.empty()) return;
+  during_stop([&] { heap.begin_defragmenting(regions); });
+  for (Object*& string : strings_) heap.note_lasting_root(&string);
+}
+
+void TestHeap::defragment_some() {
+  heap.search_for_references();
+  during_stop([&] {
+    heap.collect(CollectionKind::tenuring, *this);
+    if (heap.is_defragmenting()) heap.defragment_some(*this);
+  });
+}
+
 std::vector<Object*> TestHeap::take_pending_references() {
   std::vector<Object*> references;
   for (Object* next = std::exchange(heap.pending_references(), nullptr); next != nullptr;) {
@@ -173,6 +188,16 @@ std::vector<Object*> TestHeap::take_pending_references() {
 
 void TestHeap::visit_thread(size_t index, RootVisitor visit) {
   for (; index < thread_roots_.size(); index += thread_count) visit(&thread_roots_[index]);
+}
+
+bool TestHeap::visit_young_of_thread(size_t index, size_t& deep_frames, RootVisitor visit) {
+  if (index == 0) {
+    const size_t visited = std::min(deep_frames, new_deep_frames);
+    deep_frames -= visited;
+    if ((new_deep_frames -= visited) != 0) return false;
+  }
+  visit_thread(index, visit);
+  return true;
 }
 
 std::vector<Object*> TestHeap::pinned_arrays() {

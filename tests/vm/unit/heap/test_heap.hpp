@@ -69,6 +69,9 @@ class TestHeap final : public Roots {
   bool try_to_finish_marking();
   void sweep() { heap.sweep(*this); }
   void run_cycle();
+  // After a sweep. The first does nothing unless the heap wants it, and the second is a search and one step.
+  void begin_defragmenting(bool gives_memory_back = false);
+  void defragment_some();
 
   // Empties the list of cleared references.
   std::vector<Object*> take_pending_references();
@@ -80,6 +83,7 @@ class TestHeap final : public Roots {
   Heap heap;
   AllocationBuffer buffer;
   std::vector<std::string> unloaded_classes;
+  size_t new_deep_frames = 0;  // As many as the first thread pretends to have pushed since it was visited.
 
   // A node has an int, a long `number`, the references `left` and `right`, and a byte.
   Class *object_class, *node_class, *object_array_class, *byte_array_class;
@@ -95,7 +99,8 @@ class TestHeap final : public Roots {
   void visit_globals(RootVisitor) override {}
   size_t count_threads() override { return thread_count; }
   void visit_thread(size_t index, RootVisitor visit) override;
-  void visit_young_of_thread(size_t index, RootVisitor visit) override { visit_thread(index, visit); }
+  void visit_young_globals(RootVisitor) override {}
+  bool visit_young_of_thread(size_t index, size_t& deep_frames, RootVisitor visit) override;
   void visit_kept_while_young(RootVisitor visit) override { visit_strings(visit); }
   std::vector<Object*> pinned_arrays() override;
   void update_weak(RootVisitor update, bool include_old) override;
