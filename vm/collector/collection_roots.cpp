@@ -3,18 +3,18 @@
 #include <algorithm>
 
 #include "collector/root_sets.hpp"
+#include "frames/changed_frames.hpp"
 #include "frames/compiler.hpp"
 #include "frames/frame_roots.hpp"
 #include "frames/watermarks.hpp"
 #include "logging/log.hpp"
 #include "objects/loader.hpp"
+#include "references/java_heap.hpp"
 #include "runtime/allocation/intern_table.hpp"
 #include "runtime/loading/class_loading.hpp"
 #include "safepoints/safepoints.hpp"
 #include "threads/thread_registry.hpp"
 #include "threads/thread_roots.hpp"
-#include "frames/changed_frames.hpp"
-#include "references/java_heap.hpp"
 
 namespace fermata::vm {
 
@@ -45,7 +45,8 @@ bool RuntimeRoots::visit_young_of_thread(size_t index, size_t& deep_frames, Root
   const ChangedFrames changed =
       visit_changed_frames(thread.stack, deep_frames, is_still ? visit_last_time : visit, visit_last_time);
   deep_frames -= changed.deep_count;
-  if (is_still) thread.stack.state.compare_exchange_strong(state, StackState::still_and_old, std::memory_order_relaxed);
+  if (is_still)
+    thread.stack.state.compare_exchange_strong(state, StackState::still_and_old, std::memory_order_relaxed);
   return changed.is_whole;
 }
 

@@ -20,8 +20,9 @@ namespace {
 // The other markers end when the work does. If the system has no more threads, this one does it all.
 void mark(bool with_others) {
   constexpr size_t processors_per_marker = 4;
-  const size_t markers = options.marking_threads != 0 ? options.marking_threads
-                                                      : java_heap->settings().processors / processors_per_marker;
+  const size_t markers = options.marking_threads != 0
+                             ? options.marking_threads
+                             : java_heap->settings().processors / processors_per_marker;
   const auto run_marker = [] {
     name_current_thread("GC Marker");
     java_heap->mark();
@@ -39,7 +40,8 @@ void keep_objects_of_frames_in_place(const JavaThread& thread) {
 }
 
 std::string describe_change(std::string_view phase, size_t before, size_t after) {
-  return fmt::format("{} {}M->{}M({}M)", phase, before / mib, after / mib, java_heap->statistics().committed() / mib);
+  return fmt::format("{} {}M->{}M({}M)", phase, before / mib, after / mib,
+                     java_heap->statistics().committed() / mib);
 }
 
 }  // namespace
@@ -72,18 +74,21 @@ void Cycle::in_background(FunctionRef<void()> work) {
 }
 
 void Cycle::log(std::string_view text) {
-  if (is_logged(LogTopic::gc)) in_background([&] { write_log(LogTopic::gc, fmt::format("GC({}) {}", number_, text)); });
+  if (is_logged(LogTopic::gc))
+    in_background([&] { write_log(LogTopic::gc, fmt::format("GC({}) {}", number_, text)); });
 }
 
 void Cycle::log_phase(std::string_view name, int64_t start, int64_t end) {
   log(fmt::format("{} {:.3f}ms", name, static_cast<double>(end - start) / 1e6));
 }
 
-void Cycle::pause(const char* operation, std::string_view phase, const char* young_cause, FunctionRef<void()> work) {
+void Cycle::pause(const char* operation, std::string_view phase, const char* young_cause,
+                  FunctionRef<void()> work) {
   int64_t start = 0, end = 0;
   std::string young_line;
   stop_the_world(collector_, operation, [&] {
-    if (young_cause != nullptr) young_line = pauses_.collect_during_stop(CollectionKind::tenuring, young_cause, roots_);
+    if (young_cause != nullptr)
+      young_line = pauses_.collect_during_stop(CollectionKind::tenuring, young_cause, roots_);
     start = monotonic_nanoseconds();
     work();
     end = monotonic_nanoseconds();
@@ -114,7 +119,8 @@ void Cycle::show_stacks() {
   for (const fermata_thread_id id : thread_ids_) {
     for (bool is_shown = false; java_barrier.is_marking() && !is_shown; collector_.poll()) {
       is_shown = true;
-      handshake(collector_, "ScanStack", id, [&](JavaThread& thread) { is_shown = try_to_show_whole_stack(thread); });
+      handshake(collector_, "ScanStack", id,
+                [&](JavaThread& thread) { is_shown = try_to_show_whole_stack(thread); });
       if (!is_shown) in_background([] { std::this_thread::yield(); });
     }
   }
@@ -159,7 +165,8 @@ void Cycle::defragment() {
 
 void Cycle::show_roots_to_defragmenter() {
   for (const fermata_thread_id id : thread_ids_) {
-    handshake(collector_, "ScanStack", id, [](const JavaThread& thread) { keep_objects_of_frames_in_place(thread); });
+    handshake(collector_, "ScanStack", id,
+              [](const JavaThread& thread) { keep_objects_of_frames_in_place(thread); });
     collector_.poll();
   }
   visit_interned_strings_while_running(collector_, [](Object** root) { java_heap->note_lasting_root(root); });

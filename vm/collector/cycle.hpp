@@ -27,7 +27,12 @@ class Cycle {
  public:
   Cycle(JavaThread& collector, CollectionParties& parties, Pauses& pauses, CycleRequest request,
         FunctionRef<void(CycleBreakpoint)> pass)
-      : collector_(collector), parties_(parties), pauses_(pauses), request_(request), pass_(pass), roots_(parties.helpers) {}
+      : collector_(collector),
+        parties_(parties),
+        pauses_(pauses),
+        request_(request),
+        pass_(pass),
+        roots_(parties.helpers) {}
 
   void run();
 
@@ -36,7 +41,8 @@ class Cycle {
   void log(std::string_view text);
   void log_phase(std::string_view name, int64_t start, int64_t end = monotonic_nanoseconds());
   // Has a young collection first if there is a `young_cause`, and logs the rest as the `phase`.
-  void pause(const char* operation, std::string_view phase, const char* young_cause, FunctionRef<void()> work);
+  void pause(const char* operation, std::string_view phase, const char* young_cause,
+             FunctionRef<void()> work);
   void note_threads();
 
   void begin_marking();

@@ -88,7 +88,8 @@ void GenerationalCollector::apply(JavaThread& thread, Remedy remedy, size_t size
     case Remedy::cycle_in_progress:
       return help_until_there_is_room(thread, cycle_thread_.latest_cycle(), size);
     case Remedy::new_cycle:
-      return help_until_there_is_room(thread, cycle_thread_.request_cycle(thread, {"Allocation Stall"}), size);
+      return help_until_there_is_room(thread, cycle_thread_.request_cycle(thread, {"Allocation Stall"}),
+                                      size);
     case Remedy::full: return collect(thread, CollectionKind::full, cause);
     case Remedy::last_resort: return collect(thread, CollectionKind::last_resort, cause);
   }

@@ -10,7 +10,8 @@ class GenerationalCollector final : public Collector {
  public:
   // Collects in one stop, unless another thread does as much first. `cause` is a literal.
   void collect(JavaThread& thread, CollectionKind kind, const char* cause);
-  // For System.gc and its like. Returns when a whole cycle has passed, or as the options say a full collection.
+  // For System.gc and its like. Returns when a whole cycle has passed, or as the options say a full
+  // collection.
   void collect_on_request(JavaThread& thread, const char* cause);
 
   // Runs `operation` in a stop, with every instance of the class, and perhaps some dead ones. Most of the

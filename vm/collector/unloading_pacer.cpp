@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "options/options.hpp"
-#include "support/metaspace_charge.hpp"
 #include "references/java_heap.hpp"
+#include "support/metaspace_charge.hpp"
 
 namespace fermata::vm {
 

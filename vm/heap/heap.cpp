@@ -161,9 +161,10 @@ void Heap::discard_class(std::unique_ptr<Class> klass) {
 
 std::vector<Region*> Heap::choose_sparse_regions(bool gives_memory_back) {
   std::unique_lock lock(spaces_.lock);
-  const DefragmentationGoal goal = settings_.always_defragments
-                                       ? DefragmentationGoal{SIZE_MAX, Region::size}
-                                       : fragmentation_.goal(gives_memory_back && spaces_.resident_bytes() > settings_.least_size);
+  const DefragmentationGoal goal =
+      settings_.always_defragments
+          ? DefragmentationGoal{SIZE_MAX, Region::size}
+          : fragmentation_.goal(gives_memory_back && spaces_.resident_bytes() > settings_.least_size);
   lock.unlock();
   return defragmenter_.choose_regions(goal);
 }

@@ -7,13 +7,13 @@
 #include <memory>
 
 #include "heap/census.hpp"
+#include "heap/fragmentation.hpp"
 #include "heap/mark/old_collector.hpp"
 #include "heap/nursery_sizing.hpp"
 #include "heap/pacer.hpp"
 #include "heap/residency.hpp"
 #include "heap/spaces/hole_allocator.hpp"
 #include "heap/statistics.hpp"
-#include "heap/fragmentation.hpp"
 
 namespace fermata::vm {
 

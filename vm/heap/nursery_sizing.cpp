@@ -38,7 +38,9 @@ size_t NurserySizing::work_within_goal() const {
 }
 
 // Where the roots alone take longer than the goal, more frequent collections would only scan them more often.
-size_t NurserySizing::target_work() const { return std::max(work_within_goal() / budget_per_target, root_work_); }
+size_t NurserySizing::target_work() const {
+  return std::max(work_within_goal() / budget_per_target, root_work_);
+}
 
 // A frame takes about as long as an object. Whoever asks for a large nursery has asked for long pauses.
 size_t NurserySizing::most_deep_frames() const {
@@ -53,7 +55,8 @@ ScavengePlan NurserySizing::plan(size_t nursery_bytes, bool wants_regions) {
   const size_t least_shared_work =
       (settings_.processors >= many_processors ? 100'000 : 1'000'000) / nanoseconds_per_unit_of_work;
   const bool shares = settings_.always_shares || last_work_ > least_shared_work;
-  ScavengePlan chosen{.deep_frames = most_deep_frames(), .helpers = shares ? settings_.most_scavengers - 1 : 0,
+  ScavengePlan chosen{.deep_frames = most_deep_frames(),
+                      .helpers = shares ? settings_.most_scavengers - 1 : 0,
                       .poisons = debug_build || settings_.verifies};
   wants_regions_ = wants_regions;
   if (!wants_regions) untried_left_ = 0;

@@ -22,7 +22,7 @@ struct HeapSettings {
   bool touches_initial_size = false, uses_huge_pages = true;
   bool uses_allocation_buffers = true;
   bool always_defragments = false;  // After each sweep, however full the regions are.
-  bool verifies = false;  // Checks itself around each collection.
+  bool verifies = false;            // Checks itself around each collection.
 };
 
 }  // namespace fermata::vm

@@ -25,7 +25,9 @@ constexpr bool is_biased(uint32_t lock_word) { return (lock_word & lock_tag_mask
 constexpr bool is_hashed(uint32_t lock_word) { return (lock_word & lock_tag_mask) == hashed_tag; }
 
 // A hash of 0 stands for none.
-constexpr uint32_t unlocked_word_with(uint32_t hash) { return hash != 0 ? hash << lock_tag_bits | hashed_tag : 0; }
+constexpr uint32_t unlocked_word_with(uint32_t hash) {
+  return hash != 0 ? hash << lock_tag_bits | hashed_tag : 0;
+}
 
 inline std::atomic_ref<uint32_t> lock_word_of(Object* object) { return std::atomic_ref(object->lock_word); }
 

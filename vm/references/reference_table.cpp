@@ -1,8 +1,9 @@
 #include "references/reference_table.hpp"
-#include "references/java_heap.hpp"
 
 #include <algorithm>
 #include <bit>
+
+#include "references/java_heap.hpp"
 
 namespace fermata::vm {
 

@@ -154,7 +154,7 @@ class Dumps(ProbeTest):
         self.assertEqual(self.probe("", "ran-out whole").count("<init>"), 1)
 
     def test_around_full_collections(self) -> None:
-        process = self.start("-XX:+HeapDumpBeforeFullGC", "-XX:HeapDumpPath=full")
+        process = self.start("-XX:+HeapDumpBeforeFullGC", "-XX:HeapDumpPath=full", "-XX:-ExplicitGCInvokesConcurrent")
         process.ask("collect 1")
         process.jcmd("VM.set_flag HeapDumpBeforeFullGC false\nVM.set_flag HeapDumpAfterFullGC true")
         process.ask("collect 1")

@@ -7,7 +7,7 @@ from harness import ToolTest, await_condition
 
 class Logs(ToolTest):
     def log_of(self, *options: str, command: str = "collect 2") -> str:
-        process = self.start(*options, "-XX:GuaranteedSafepointInterval=0")
+        process = self.start(*options, "-XX:GuaranteedSafepointInterval=0", "-XX:-ExplicitGCInvokesConcurrent")
         return process.ask("spin") + process.ask(command) + process.finish()
 
     def test_levels(self) -> None:

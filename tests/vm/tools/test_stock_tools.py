@@ -179,7 +179,7 @@ class Commands(ToolTest):
         self.assertIn("cannot be changed", tool("jinfo", "-flag", "MaxHeapSize=1", process.pid, succeeds=False))
 
     def test_logs_and_stops(self) -> None:
-        process = self.start("-XX:SlowSafepointMicros=0")
+        process = self.start("-XX:SlowSafepointMicros=0", "-XX:-ExplicitGCInvokesConcurrent")
         log = self.folder / "late.log"
         process.ask("spin")
         process.jcmd("VM.log", "what=gc,safepoint", "output=late.log", "decorators=tags")

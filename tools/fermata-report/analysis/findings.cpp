@@ -36,7 +36,8 @@ bool is_low_pause_collection(std::string_view name) {
 }
 bool is_collection(std::string_view name) {
   return is_low_pause_collection(name) || is_full_collection(name) ||
-         contains_any(name, {"Collect", "FailedAllocation", "CMS_", "CGC_", "InitialMark", "Remark", "Defragment"});
+         contains_any(name,
+                      {"Collect", "FailedAllocation", "CMS_", "CGC_", "InitialMark", "Remark", "Defragment"});
 }
 
 std::string_view advice_for_operation(std::string_view name) {

@@ -1,8 +1,8 @@
 // The one interface through which the program loads, stores and copies the references in a heap.
 //
 // A store into a young object tells the collector nothing. A store into an old one remembers the slot if the
-// value is young or in a sparse region, so that no stop need scan the old generation. While that is being marked,
-// the store also hands the value that it overwrites to the marker, which therefore finds all that was
+// value is young or in a sparse region, so that no stop need scan the old generation. While that is being
+// marked, the store also hands the value that it overwrites to the marker, which therefore finds all that was
 // reachable when marking began. No safepoint may fall between the parts of a store. A load only decodes.
 #pragma once
 

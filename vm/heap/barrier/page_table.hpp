@@ -52,7 +52,9 @@ class PageTable {
     return address != nullptr && state_of(address) == PageState::young;
   }
 
-  bool is_sparse(const void* address) const { return address != nullptr && state_of(address) == PageState::sparse; }
+  bool is_sparse(const void* address) const {
+    return address != nullptr && state_of(address) == PageState::sparse;
+  }
   bool moves_soon(const void* address) const {
     return address != nullptr && (static_cast<uint8_t>(state_of(address)) & moves_soon_bit) != 0;
   }

@@ -17,12 +17,14 @@ class Defragmenter::Step {
   bool run(size_t deep_frames) {
     if (!find_roots_of_threads(deep_frames)) return false;
     const std::span<Target> targets = incoming_.targets().first(count_targets_within_budget());
-    if (!std::ranges::all_of(targets, [this](const Target& each) { return each.must_stay || copy_all(each); })) {
+    if (!std::ranges::all_of(targets,
+                             [this](const Target& each) { return each.must_stay || copy_all(each); })) {
       roll_back();
       return false;
     }
     for (const Target& target : targets) update_references_to(target);
-    for (Object* original : originals_) for_each_slot(original->forwardee(), [this](HeapSlot* slot) { update(slot); });
+    for (Object* original : originals_)
+      for_each_slot(original->forwardee(), [this](HeapSlot* slot) { update(slot); });
     update_roots();
     {
       const std::lock_guard lock(spaces_.lock);
@@ -50,7 +52,8 @@ class Defragmenter::Step {
     constexpr size_t budget = 5'000, bytes_per_unit = 256, per_region = 64;
     size_t count = 0, work = 0;
     for (const Target& target : incoming_.targets()) {
-      work += per_region + target.slots.size() + (target.must_stay ? 0 : target.region->used_bytes / bytes_per_unit);
+      work += per_region + target.slots.size() +
+              (target.must_stay ? 0 : target.region->used_bytes / bytes_per_unit);
       if (count != 0 && work > budget) break;
       ++count;
     }
@@ -75,7 +78,9 @@ class Defragmenter::Step {
     allocator_.roll_back();
   }
 
-  bool has_moved(const Object* object) const { return spaces_.pages.is_sparse(object) && object->is_forwarded(); }
+  bool has_moved(const Object* object) const {
+    return spaces_.pages.is_sparse(object) && object->is_forwarded();
+  }
 
   void update(HeapSlot* slot) const {
     if (Object* object = load_unshared(slot); has_moved(object)) store_unshared(slot, object->forwardee());

@@ -66,7 +66,8 @@ void IncomingReferences::note_slots(std::span<HeapSlot* const> slots) {
 }
 
 void IncomingReferences::note_remembered_slots() {
-  for (size_t part = 0; part < spaces_.remembered.part_count(); ++part) note_slots(spaces_.remembered.part(part));
+  for (size_t part = 0; part < spaces_.remembered.part_count(); ++part)
+    note_slots(spaces_.remembered.part(part));
 }
 
 void IncomingReferences::search_slots(HeapSlot* first, size_t count) {

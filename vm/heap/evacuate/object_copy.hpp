@@ -9,7 +9,8 @@ namespace fermata::vm {
 
 // The header is given apart, since another thread may be overwriting the original's. Most objects are too
 // small to be worth a call.
-[[gnu::always_inline]] inline Object* copy_object_to(char* to, Object* original, uint64_t header, size_t size) {
+[[gnu::always_inline]] inline Object* copy_object_to(char* to, Object* original, uint64_t header,
+                                                     size_t size) {
   constexpr size_t piece = 16;
   const char* const from = original->address<char>(0);
   if (size > 8 * piece) {

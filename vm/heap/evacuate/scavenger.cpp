@@ -9,9 +9,9 @@
 #include <algorithm>
 #include <ranges>
 
+#include "heap/evacuate/object_copy.hpp"
 #include "heap/evacuate/young_references.hpp"
 #include "heap/spaces/hole_allocator.hpp"
-#include "heap/evacuate/object_copy.hpp"
 
 namespace fermata::vm {
 namespace {

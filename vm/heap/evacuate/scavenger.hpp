@@ -16,7 +16,7 @@ namespace fermata::vm {
 
 // Work is counted, not timed, so that a preempted collector does not give up. The unit is a small object.
 struct ScavengePlan {
-  size_t budget = SIZE_MAX;  // For each thread. With 0, it does not try to evacuate.
+  size_t budget = SIZE_MAX;       // For each thread. With 0, it does not try to evacuate.
   size_t deep_frames = SIZE_MAX;  // The same. See Roots::visit_young_of_thread.
   size_t helpers = 0;
   uint8_t tenuring_age = 3;  // Of large objects.

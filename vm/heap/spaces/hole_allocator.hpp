@@ -14,7 +14,8 @@ class HoleAllocator {
   // Whoever is about to free more than it takes may go beyond the heap's limit.
   enum class Limit : uint8_t { kept, ignored };
 
-  HoleAllocator(Spaces& spaces, Region::Use use, Limit limit = Limit::kept) : spaces_(spaces), use_(use), limit_(limit) {}
+  HoleAllocator(Spaces& spaces, Region::Use use, Limit limit = Limit::kept)
+      : spaces_(spaces), use_(use), limit_(limit) {}
 
   // Not zeroed. Null if the heap has no room. It may take the spaces' lock.
   [[gnu::always_inline]] char* allocate(size_t size) {

@@ -246,7 +246,8 @@ Object* RegionSpace::next_object(const Region& region, size_t& granule) const {
   const uint64_t* kept = (awaits_sweep(region) ? region.marked : region.used).data();
   while ((granule = bits::find(kept, true, granule, Region::granules)) != Region::granules) {
     AddressRange rest{start_of(region, granule), Region::size - granule * Region::granule};
-    Object* const object = (region.use == Region::Use::pinned ? take_first_pinned_object : take_first_object)(rest);
+    Object* const object =
+        (region.use == Region::Use::pinned ? take_first_pinned_object : take_first_object)(rest);
     granule = Region::granules - rest.size / Region::granule;
     if (object != nullptr) return object;
   }

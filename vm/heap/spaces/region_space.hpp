@@ -48,7 +48,7 @@ class RegionSpace {
   std::span<Region> all() const { return {regions_, region_count_}; }
   size_t used_bytes() const { return used_bytes_; }  // By old objects.
   size_t old_bytes() const { return old_count_ * Region::size; }
-  size_t hole_bytes() const { return hole_bytes_; }  // In the regions that are listed.
+  size_t hole_bytes() const { return hole_bytes_; }          // In the regions that are listed.
   size_t withheld_bytes() const { return withheld_bytes_; }  // The holes of sparse regions.
   size_t resident_bytes() const { return (region_count_ - cold_.size()) * Region::size; }
   size_t warm_bytes() const { return warm_.size() * Region::size; }

@@ -57,7 +57,9 @@ struct Spaces {
     return max_size - std::min(max_size, regions.old_bytes() + nursery.occupied_bytes() + large.used_bytes());
   }
   // The old generation without the holes that can be reused, which is what it takes of the limit.
-  size_t tenured_bytes() const { return regions.old_bytes() - regions.hole_bytes() - regions.withheld_bytes() + large.old_bytes(); }
+  size_t tenured_bytes() const {
+    return regions.old_bytes() - regions.hole_bytes() - regions.withheld_bytes() + large.old_bytes();
+  }
   size_t resident_bytes() const { return regions.resident_bytes() + large.resident_bytes(); }
 
   // Whether the marker has reached the object, or need not. Any thread, without the lock. True for null.

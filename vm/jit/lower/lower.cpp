@@ -227,7 +227,8 @@ class Lowering {
     call(remember_for_marking, overwritten_address(access), true);
     if (!stores_null) {
       if (!value->is_non_null) skip_call_if(Condition::equal, value, graph_.constant(Kind::reference, 0));
-      Node* moves_soon = temporary(Op::bit_and, Kind::i32, {page_state_of(value), graph_.int_constant(moves_soon_bit)});
+      Node* moves_soon =
+          temporary(Op::bit_and, Kind::i32, {page_state_of(value), graph_.int_constant(moves_soon_bit)});
       skip_call_if(Condition::equal, moves_soon, zero_);
       // An old value on the same page moves soon too, so the slot is remembered already. That test needs none
       // for null, and spares most calls to a field that gets one new object after another.

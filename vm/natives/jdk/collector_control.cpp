@@ -15,7 +15,9 @@ void collect_young(JavaThread& thread) {
   java_collector.collect(thread, CollectionKind::young, "Breakpoint");
 }
 
-void collect_all(JavaThread& thread) { java_collector.collect(thread, CollectionKind::thorough, "Breakpoint"); }
+void collect_all(JavaThread& thread) {
+  java_collector.collect(thread, CollectionKind::thorough, "Breakpoint");
+}
 
 constexpr Builtin control_methods[] = {
     builtin<run_to<CycleBreakpoint::after_initial_mark>>("beginCycle"),

@@ -5,8 +5,8 @@
 #include "runtime/allocation/allocation.hpp"
 #include "runtime/allocation/intern_table.hpp"
 #include "runtime/invoke/finalization.hpp"
-#include "runtime/monitors/monitors.hpp"
 #include "runtime/monitors/identity_hash.hpp"
+#include "runtime/monitors/monitors.hpp"
 
 namespace fermata::vm {
 namespace {

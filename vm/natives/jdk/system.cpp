@@ -11,12 +11,12 @@
 #include "runtime/allocation/array_copy.hpp"
 #include "runtime/allocation/strings.hpp"
 #include "runtime/invoke/calls.hpp"
+#include "runtime/monitors/identity_hash.hpp"
 #include "safepoints/safepoints.hpp"
 #include "support/clocks.hpp"
 #include "support/host_hooks.hpp"
 #include "support/plain_text.hpp"
 #include "threads/events.hpp"
-#include "runtime/monitors/identity_hash.hpp"
 
 namespace fermata::vm {
 namespace {

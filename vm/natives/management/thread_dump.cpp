@@ -12,10 +12,10 @@
 #include "options/options.hpp"
 #include "runtime/allocation/allocation.hpp"
 #include "runtime/allocation/strings.hpp"
+#include "runtime/monitors/identity_hash.hpp"
 #include "safepoints/safepoints.hpp"
 #include "support/clocks.hpp"
 #include "support/text.hpp"
-#include "runtime/monitors/identity_hash.hpp"
 
 namespace fermata::vm::management {
 namespace {

@@ -68,7 +68,8 @@ bool can_access_class(Class* accessor, Class* target) {
 std::string describe_module_refusal(JavaThread& thread, Class* accessor, Class* target) {
   const auto identify = [&](const Class* klass) {
     if (klass->module->is_named()) return describe_module(klass->module);
-    return fmt::format("unnamed module @{:#010x}", identity_hash(thread, Root(thread, module_object_of(klass))));
+    return fmt::format("unnamed module @{:#010x}",
+                       identity_hash(thread, Root(thread, module_object_of(klass))));
   };
   const std::string from = identify(accessor), to = identify(target);
   return fmt::format("class {} (in {}) cannot access class {} (in {}) because {}", accessor->external_name(),

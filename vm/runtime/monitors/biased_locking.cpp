@@ -11,10 +11,10 @@
 #include "logging/log.hpp"
 #include "objects/lock_word.hpp"
 #include "options/options.hpp"
+#include "runtime/monitors/monitor_table.hpp"
 #include "safepoints/safepoints.hpp"
 #include "threads/blocked_output.hpp"
 #include "threads/thread_registry.hpp"
-#include "runtime/monitors/monitor_table.hpp"
 
 namespace fermata::vm {
 namespace {

@@ -33,7 +33,8 @@ struct InflatedMonitor::Waiter : Link {
 #pragma GCC diagnostic ignored "-Winvalid-offsetof"  // GCC and Clang support it without a virtual base.
 InflatedMonitor::Layout InflatedMonitor::layout() {
   static_assert(offsetof(Link, previous) == 0);
-  return {offsetof(InflatedMonitor, state_), offsetof(InflatedMonitor, recursions_), offsetof(InflatedMonitor, queued_)};
+  return {offsetof(InflatedMonitor, state_), offsetof(InflatedMonitor, recursions_),
+          offsetof(InflatedMonitor, queued_)};
 }
 #pragma GCC diagnostic pop
 

@@ -10,7 +10,9 @@ namespace fermata::vm {
 // Where record 0 lies. Set before the first inflation, whose exchange publishes it.
 inline constinit InflatedMonitor* monitor_records = nullptr;
 
-inline InflatedMonitor& monitor_in(uint32_t inflated_word) { return monitor_records[inflated_word >> lock_tag_bits]; }
+inline InflatedMonitor& monitor_in(uint32_t inflated_word) {
+  return monitor_records[inflated_word >> lock_tag_bits];
+}
 
 // Gives the object a record, unless it has one. A bias must be the caller's, or that of a thread which stands
 // still. Reaches no safepoint.

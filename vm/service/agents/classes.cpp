@@ -6,8 +6,8 @@
 #include "runtime/allocation/allocation.hpp"
 #include "runtime/classes/loaders.hpp"
 #include "runtime/loading/class_loading.hpp"
-#include "service/agents/environment.hpp"
 #include "runtime/monitors/identity_hash.hpp"
+#include "service/agents/environment.hpp"
 
 namespace fermata::vm::jvmti {
 namespace {

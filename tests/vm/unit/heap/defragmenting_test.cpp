@@ -13,7 +13,8 @@ class Defragmenting : public HeapTest {
     for (int32_t index = 0; index < count; ++index) {
       if (index % 10'000 == 0) world.collect(CollectionKind::young);
       // In a chain, so that they stay in order.
-      world.barrier.store(table_->element_slot(index), world.new_node(index, index % 10'000 != 0 ? at(index - 1) : nullptr));
+      world.barrier.store(table_->element_slot(index),
+                          world.new_node(index, index % 10'000 != 0 ? at(index - 1) : nullptr));
     }
     world.collect(CollectionKind::young);
     for (int32_t index = 0; index < count; ++index) {
@@ -40,7 +41,9 @@ class Defragmenting : public HeapTest {
 
 INSTANTIATE_TEST_SUITE_P(Heap, Defragmenting, testing::Values(std::tuple(true, true)), name_encoding);
 
-TEST_P(Defragmenting, LeavesHolesAloneThatDoNoHarm) { EXPECT_TRUE(world.heap.choose_sparse_regions(false).empty()); }
+TEST_P(Defragmenting, LeavesHolesAloneThatDoNoHarm) {
+  EXPECT_TRUE(world.heap.choose_sparse_regions(false).empty());
+}
 
 TEST_P(Defragmenting, FreesRegionsInManySteps) {
   const size_t before = resident_after_release();
@@ -69,12 +72,14 @@ TEST_P(Defragmenting, FollowsWhatIsStoredAfterTheSearch) {
   world.set(old, "right", world.new_node(1, at(1000)));
   world.barrier.copy(table_->element_slot(1), table_->element_slot(1000), 1);
   // The holders move too, some before their objects and some after.
-  for (int32_t index = 0; index < count; index += 100 * stride) world.set(at(index), "right", at(count - stride - index));
+  for (int32_t index = 0; index < count; index += 100 * stride)
+    world.set(at(index), "right", at(count - stride - index));
   finish();
 
   Object* const after = at(1000);
   EXPECT_NE(after, before);
-  for (Object* each : {root, weak, string, at(1), world.get(old, "left"), world.get(world.get(old, "right"), "left")})
+  for (Object* each :
+       {root, weak, string, at(1), world.get(old, "left"), world.get(world.get(old, "right"), "left")})
     EXPECT_EQ(each, after);
   for (int32_t index = 0; index < count; index += 100 * stride)
     EXPECT_EQ(world.get(at(index), "right"), at(count - stride - index));
