@@ -112,9 +112,10 @@ class Metaspace(ProbeTest):
             self.assertIn(part, text)
 
     def test_first_collection_waits_for_metaspace_size(self) -> None:
-        for size, collects in (("1m", True), ("16m", False)):
+        # The limit itself brings one cycle.
+        for size, collects_early in (("1m", True), ("16m", False)):
             log = self.probe(f"-XX:MaxMetaspaceSize=16m -XX:MetaspaceSize={size} -Xlog:gc", "fit methods")
-            self.assertEqual("Pause Initial Mark (Metadata GC Threshold)" in log, collects, log)
+            self.assertEqual(log.count("Pause Initial Mark (Metadata GC Threshold)") > 1, collects_early, log)
 
 
 class Dumps(ProbeTest):

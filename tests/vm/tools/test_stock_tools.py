@@ -36,7 +36,8 @@ class Counters(ToolTest):
         self.assertIn(f"{process.pid} Target\n", self.run_java("-m", "jdk.jcmd/sun.tools.jps.Jps"))
 
     def test_jstat_stops_nobody(self) -> None:
-        process = self.start("-Xmx64m", "-XX:GuaranteedSafepointInterval=0", "-Xlog:safepoint:stops.log")
+        process = self.start("-Xmx64m", "-XX:GuaranteedSafepointInterval=0", "-Xlog:safepoint:stops.log",
+                             "-XX:-ExplicitGCInvokesConcurrent")
         process.ask("collect 3")
         await_condition(lambda: jstat(process, "-gc")["FGC"] == 3)
         sizes, shares, classes = (jstat(process, option) for option in ("-gc", "-gcutil", "-class"))

@@ -1,5 +1,7 @@
 // jdk.internal.misc.Unsafe: layout, native memory, classes and parking.
 // The JDK has checked sizes, and that the base of a bulk operation is null or a primitive array.
+#include <malloc.h>
+
 #include <algorithm>
 #include <cstdlib>
 
@@ -7,6 +9,7 @@
 #include "natives/java_values.hpp"
 #include "natives/raw_memory.hpp"
 #include "natives/reflection.hpp"
+#include "platform/system.hpp"
 #include "runtime/linking/initialization.hpp"
 #include "threads/waiting.hpp"
 
@@ -72,8 +75,20 @@ int64_t allocate_memory(JavaThread& thread, Unused, int64_t size) {
   return reallocate_memory(thread, {}, 0, size);
 }
 
+// While the kernel unmaps a large block, which takes 10 ms for 256 MiB, no other thread can map memory or
+// take some page faults. So its pages go back a few at a time first.
+void release_in_steps(void* block) {
+  constexpr size_t step = mib, large = 32 * mib;  // The C library maps such a block by itself.
+  const size_t size = malloc_usable_size(block);
+  if (size < large) return;
+  const auto start = reinterpret_cast<uintptr_t>(block);
+  for (uintptr_t next = align_up(start, step); next + step <= start + size; next += step)
+    release_pages(reinterpret_cast<char*>(next), step);
+}
+
 void free_memory(JavaThread& thread, Unused, int64_t address) {
   const BlockedScope blocked(thread);
+  release_in_steps(reinterpret_cast<void*>(address));
   std::free(reinterpret_cast<void*>(address));
 }
 

@@ -1,4 +1,4 @@
-// options: -Xmx64m -Dgiven=yes
+// options: -Xmx64m -Dgiven=yes -XX:-ExplicitGCInvokesConcurrent
 import com.sun.management.*;
 import java.lang.management.*;
 import java.lang.management.GarbageCollectorMXBean;
