@@ -18,7 +18,8 @@ set(CPACK_DEBIAN_PRODUCT_PACKAGE_NAME fermata)
 set(CPACK_DEBIAN_PRODUCT_DESCRIPTION "libfermata stops, inspects and resumes the threads of a language runtime.
 fermata-java runs Java 17 programs on it, and fermata-report explains safepoint logs.")
 if(FERMATA_BUILD_VM)
-  set(CPACK_DEBIAN_PRODUCT_PACKAGE_DEPENDS openjdk-17-jre-headless)
+  # The VM loads libcrypto by name, which dpkg-shlibdeps cannot see.
+  set(CPACK_DEBIAN_PRODUCT_PACKAGE_DEPENDS "openjdk-17-jre-headless, libssl3")
   set(CPACK_DEBIAN_PRODUCT_PACKAGE_SUGGESTS openjdk-17-jdk-headless)
   set(CPACK_DEBIAN_PRODUCT_PACKAGE_CONTROL_EXTRA postinst postrm triggers)
   list(TRANSFORM CPACK_DEBIAN_PRODUCT_PACKAGE_CONTROL_EXTRA PREPEND ${CMAKE_CURRENT_LIST_DIR}/debian/)

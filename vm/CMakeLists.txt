@@ -2,6 +2,7 @@ find_package(fmt REQUIRED)
 find_package(Zydis REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(ffi REQUIRED IMPORTED_TARGET libffi)
+pkg_check_modules(crypto REQUIRED libcrypto>=3)
 pkg_check_modules(deflate REQUIRED IMPORTED_TARGET libdeflate)
 pkg_check_modules(gmp REQUIRED IMPORTED_TARGET gmp)
 pkg_check_modules(isal REQUIRED IMPORTED_TARGET libisal)
@@ -48,7 +49,10 @@ target_link_libraries(fermata_vm_jit PUBLIC Zydis::Zydis)
 
 # GMP is under the LGPL, so it must stay a shared library that a user can replace.
 target_link_libraries(fermata_vm_jit PUBLIC PkgConfig::gmp)
+target_link_libraries(fermata_vm_jit PUBLIC PkgConfig::isal)
 target_link_libraries(fermata_vm_natives PUBLIC PkgConfig::isal)
+# Only the headers: jit/routines/digests.cpp loads libcrypto when it is first needed.
+target_include_directories(fermata_vm_jit SYSTEM PRIVATE ${crypto_INCLUDE_DIRS})
 
 # These loops are written for the vectorizer.
 set_source_files_properties(jit/routines/arrays.cpp jit/routines/strings.cpp PROPERTIES COMPILE_OPTIONS

@@ -8,26 +8,64 @@
 namespace fermata::vm::jit {
 namespace {
 
-// The method handles long copies, and those that need a check of each element.
-Answer copy(JavaThread& /*thread*/, const Slot* arguments) {
-  auto *from = arguments[0].as<Object*>(), *to = arguments[2].as<Object*>();
-  const int64_t from_index = arguments[1].as<int32_t>(), to_index = arguments[3].as<int32_t>(),
-                count = arguments[4].as<int32_t>();
-  if (from == nullptr || to == nullptr) return declined;
-  const Class* klass = to->klass();
-  const bool of_references = klass->shape == Shape::reference_array;
-  const bool fits = from->class_id == to->class_id ? klass->is_array()
-                                                   : of_references && from->klass()->is_subtype_of(klass);
-  const unsigned shift = klass->element_shift;
-  if (!fits || !has_range(from, from_index, count) || !has_range(to, to_index, count)) return declined;
-  if (static_cast<size_t>(count) << shift > (of_references ? kib : bulk_chunk_size)) return declined;
-  if (of_references) {
-    copy_references(to->element_slot(to_index), from->element_slot(from_index), count);
-  } else {
-    std::memmove(to->elements<char>() + (to_index << shift), from->elements<char>() + (from_index << shift),
-                 count << shift);
+// At an element that does not fit, the method stores the same ones again and then throws. The arrays are of
+// two classes, so those stores have not changed the source.
+Answer copy_checking(Object* from, int32_t from_index, Object* to, int32_t to_index, int32_t count) {
+  const Class* component = to->klass()->component;
+  uint32_t fitting_class = component->id;
+  for (int32_t index = 0; index < count; ++index) {
+    Object* element = load_reference(from->element_slot(from_index + index));
+    if (element != nullptr && element->class_id != fitting_class) {
+      if (!element->klass()->is_subtype_of(component)) return declined;
+      fitting_class = element->class_id;
+    }
+    store_reference(to->element_slot(to_index + index), element);
   }
   return done;
+}
+
+// The method handles long copies. Each reference may cost a miss in the cache, or a call of the collector.
+Answer copy(JavaThread& /*thread*/, const Slot* arguments) {
+  constexpr int32_t most_references = 256, most_checks = 64;
+  auto *from = arguments[0].as<Object*>(), *to = arguments[2].as<Object*>();
+  const auto from_index = arguments[1].as<int32_t>(), to_index = arguments[3].as<int32_t>(),
+             count = arguments[4].as<int32_t>();
+  if (from == nullptr || to == nullptr) return declined;
+  const Class *source = from->klass(), *klass = to->klass();
+  const bool of_references = klass->shape == Shape::reference_array && source->shape == klass->shape;
+  if (!of_references && (source != klass || !klass->is_array())) return declined;
+  if (!has_range(from, from_index, count) || !has_range(to, to_index, count)) return declined;
+  if (of_references) {
+    if (!source->is_subtype_of(klass))
+      return count <= most_checks ? copy_checking(from, from_index, to, to_index, count) : declined;
+    if (count > most_references) return declined;
+    copy_references(to->element_slot(to_index), from->element_slot(from_index), count);
+    return done;
+  }
+  const auto bytes = [&](size_t elements) { return elements << klass->element_shift; };
+  if (bytes(count) > bulk_chunk_size) return declined;
+  std::memmove(to->elements<char>() + bytes(to_index), from->elements<char>() + bytes(from_index),
+               bytes(count));
+  return done;
+}
+
+// Unsafe.copyMemory, between arrays. Memory outside the heap may fault, so the method handles it.
+Answer copy_memory(JavaThread& /*thread*/, const Slot* arguments) {
+  auto *from = arguments[1].as<Object*>(), *to = arguments[4].as<Object*>();
+  const uint64_t size = arguments[7].bits;
+  if (from == nullptr || to == nullptr || size > bulk_chunk_size) return declined;
+  std::memmove(to->address<char>(arguments[5].bits), from->address<char>(arguments[2].bits), size);
+  return done;
+}
+
+template <typename T>
+Answer equals(JavaThread& thread, const Slot* arguments) {
+  auto *one = arguments[0].as<Object*>(), *other = arguments[1].as<Object*>();
+  if (one == other || one == nullptr || other == nullptr) return answer(one == other);
+  const size_t size = one->length * sizeof(T);
+  return answer(one->length == other->length && in_bulk(thread, size, one, other, [&] {
+                  return std::memcmp(one->elements<char>(), other->elements<char>(), size) == 0;
+                }));
 }
 
 template <typename T>
@@ -75,6 +113,11 @@ constexpr RoutineEntry entries[] = {
     {"java/lang/System", "arraycopy", "(Ljava/lang/Object;ILjava/lang/Object;II)V", copy},
     {"jdk/internal/util/ArraysSupport", "vectorizedMismatch", "(Ljava/lang/Object;JLjava/lang/Object;JII)I",
      mismatch},
+    {"jdk/internal/misc/Unsafe", "copyMemory0", "(Ljava/lang/Object;JLjava/lang/Object;JJ)V", copy_memory},
+    {"java/lang/StringLatin1", "equals", "([B[B)Z", equals<uint8_t>},
+    {"java/lang/StringUTF16", "equals", "([B[B)Z", equals<uint8_t>},
+    {arrays, "equals", "([B[B)Z", equals<uint8_t>},
+    {arrays, "equals", "([C[C)Z", equals<uint16_t>},
     {arrays, "fill", "([ZZ)V", fill<uint8_t>},
     {arrays, "fill", "([ZIIZ)V", fill_part<uint8_t>},
     {arrays, "fill", "([BB)V", fill<uint8_t>},

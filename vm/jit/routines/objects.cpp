@@ -1,16 +1,16 @@
-// The common cases of native methods that hot code calls: hashes, clones, and questions about classes.
+// The common cases of native methods that hot code calls: hashes, clones, new arrays and clocks.
 #include <cstring>
 
+#include "heap/spaces/spaces.hpp"
 #include "jit/routines/routine.hpp"
+#include "objects/core_classes.hpp"
 #include "runtime/allocation/allocation.hpp"
 #include "runtime/monitors/identity_hash.hpp"
+#include "runtime/monitors/monitors.hpp"
+#include "support/clocks.hpp"
 
 namespace fermata::vm::jit {
 namespace {
-
-constexpr size_t largest_new_array = 4 * kib;
-
-Class* class_in(Slot mirror) { return class_of_mirror(mirror.as<Object*>()); }
 
 Answer hash(JavaThread& thread, const Slot* arguments) {
   if (arguments->bits == 0) return answer(0);
@@ -18,22 +18,13 @@ Answer hash(JavaThread& thread, const Slot* arguments) {
   return found != 0 ? answer(found) : declined;
 }
 
-Object* try_new_array(JavaThread& thread, const Class* klass, int32_t length) {
-  if (length < 0 || klass->array_size(length) > largest_new_array) return nullptr;
-  Object* array = try_allocate(thread, klass, klass->array_size(length));
-  if (array != nullptr) array->length = length;
-  return array;
-}
-
 // The copy comes from the thread's buffer.
-Answer clone_array(JavaThread& thread, const Slot* arguments) {
-  auto* original = arguments->as<Object*>();
+Answer clone_array(JavaThread& thread, Object* original) {
   const Class* klass = original->klass();
-  Object* copy = klass->is_array() ? try_new_array(thread, klass, original->length) : nullptr;
+  Object* copy = try_new_array(thread, klass, original->length);
   if (copy == nullptr) return declined;
   if (klass->shape == Shape::reference_array) {
-    for (int32_t index = 0; index < copy->length; ++index)
-      java_barrier.initialize(element_slot(copy, index), load_element(original, index));
+    copy_references(copy->element_slot(0), original->element_slot(0), copy->length);
   } else {
     std::memcpy(copy->elements<char>(), original->elements<char>(),
                 static_cast<size_t>(copy->length) << klass->element_shift);
@@ -41,51 +32,68 @@ Answer clone_array(JavaThread& thread, const Slot* arguments) {
   return answer(copy);
 }
 
+Answer clone(JavaThread& thread, const Slot* arguments) {
+  auto* original = arguments->as<Object*>();
+  const Class* klass = original->klass();
+  if (klass->is_array()) return clone_array(thread, original);
+  if (klass->shape != Shape::plain || klass->has_finalizer || klass->instance_size > kib ||
+      !klass->is_subtype_of(core.cloneable))
+    return declined;
+  Object* copy = try_allocate(thread, klass, klass->instance_size);
+  if (copy == nullptr) return declined;
+  java_barrier.copy_fields(copy, original);
+  return answer(copy);
+}
+
 Answer new_array_of(JavaThread& thread, const Slot* arguments) {
+  auto* mirror = arguments[0].as<Object*>();
   // Pairs with the store in array_class_of.
   const Class* klass =
-      arguments->bits != 0 ? class_in(arguments[0])->array_class.load(std::memory_order_acquire) : nullptr;
+      mirror != nullptr ? class_of_mirror(mirror)->array_class.load(std::memory_order_acquire) : nullptr;
   Object* array = klass != nullptr ? try_new_array(thread, klass, arguments[1].as<int32_t>()) : nullptr;
   return array != nullptr ? answer(array) : declined;
 }
 
-template <bool (Class::*question)() const>
-Answer ask(JavaThread& /*thread*/, const Slot* arguments) {
-  return answer((class_in(*arguments)->*question)());
+Answer length_of(JavaThread& /*thread*/, const Slot* arguments) {
+  const auto* array = arguments->as<Object*>();
+  return array != nullptr && array->klass()->is_array() ? answer(array->length) : declined;
 }
 
-Answer is_instance(JavaThread& /*thread*/, const Slot* arguments) {
-  return answer(arguments[1].bits != 0 &&
-                arguments[1].as<Object*>()->klass()->is_subtype_of(class_in(arguments[0])));
-}
-
-Answer is_assignable_from(JavaThread& /*thread*/, const Slot* arguments) {
-  return arguments[1].bits != 0 ? answer(class_in(arguments[1])->is_subtype_of(class_in(arguments[0])))
-                                : declined;
+Answer holds_lock(JavaThread& thread, const Slot* arguments) {
+  return arguments->bits != 0 ? answer(holds_monitor(thread, arguments->as<Object*>())) : declined;
 }
 
 Answer nanoseconds(JavaThread& /*thread*/, const Slot* /*arguments*/) {
   return answer(monotonic_nanoseconds());
 }
 
+Answer milliseconds(JavaThread& /*thread*/, const Slot* /*arguments*/) {
+  return answer(milliseconds_since_epoch());
+}
+
 constexpr std::string_view object = "java/lang/Object", system = "java/lang/System",
-                           mirror = "java/lang/Class";
+                           arrays = "java/lang/reflect/Array";
 
 constexpr RoutineEntry entries[] = {
     {object, "hashCode", "()I", hash},
-    {object, "clone", "()Ljava/lang/Object;", clone_array},
+    {object, "clone", "()Ljava/lang/Object;", clone},
     {system, "identityHashCode", "(Ljava/lang/Object;)I", hash},
     {system, "nanoTime", "()J", nanoseconds},
-    {"java/lang/reflect/Array", "newArray", "(Ljava/lang/Class;I)Ljava/lang/Object;", new_array_of},
-    {mirror, "isArray", "()Z", ask<&Class::is_array>},
-    {mirror, "isPrimitive", "()Z", ask<&Class::is_primitive>},
-    {mirror, "isInterface", "()Z", ask<&Class::is_interface>},
-    {mirror, "isInstance", "(Ljava/lang/Object;)Z", is_instance},
-    {mirror, "isAssignableFrom", "(Ljava/lang/Class;)Z", is_assignable_from},
+    {system, "currentTimeMillis", "()J", milliseconds},
+    {arrays, "newArray", "(Ljava/lang/Class;I)Ljava/lang/Object;", new_array_of},
+    {arrays, "getLength", "(Ljava/lang/Object;)I", length_of},
+    {"java/lang/Thread", "holdsLock", "(Ljava/lang/Object;)Z", holds_lock},
 };
 
 }  // namespace
 
 std::span<const RoutineEntry> object_routines() { return entries; }
+
+Object* try_new_array(JavaThread& thread, const Class* klass, int32_t length) {
+  if (length < 0 || klass->array_size(length) > large_object_threshold) return nullptr;
+  Object* array = try_allocate(thread, klass, klass->array_size(length));
+  if (array != nullptr) array->length = length;
+  return array;
+}
 
 }  // namespace fermata::vm::jit

@@ -29,6 +29,9 @@ using Routine = Answer (*)(JavaThread&, const Slot* arguments);
 struct RoutineEntry {
   std::string_view holder, name, descriptor;
   Routine routine;
+  // For a routine that needs more than compiled code does: an instruction, or a library. It is asked only
+  // when a call of the method is being compiled, and may take its time.
+  bool (*is_available)() = nullptr;
 };
 
 // Null if there is none. For a method of the boot loader.
@@ -36,11 +39,24 @@ Routine routine_for(const Method& method);
 
 // Each is in the file of its name.
 std::span<const RoutineEntry> array_routines(), string_routines(), object_routines(), number_routines(),
-    math_routines();
+    math_routines(), base64_routines(), checksum_routines(), cipher_routines(), class_routines(),
+    digest_routines(), ghash_routines(), search_routines();
 
 inline bool has_range(const Object* array, int64_t first, int64_t count) {
   return array != nullptr && (first | count) >= 0 && first + count <= array->length;
 }
+
+// The same in characters, of which an array of any primitive type may hold wide ones. Null if out of range.
+template <typename Character>
+Character* characters_at(Object* array, int64_t first, int64_t count) {
+  if (array == nullptr) return nullptr;
+  const int64_t room =
+      (int64_t{array->length} << array->klass()->element_shift) / static_cast<int64_t>(sizeof(Character));
+  return (first | count) >= 0 && first + count <= room ? array->elements<Character>() + first : nullptr;
+}
+
+// From the thread's buffer, so it is young and zeroed. Null if it does not fit there, or would be large.
+Object* try_new_array(JavaThread& thread, const Class* klass, int32_t length);
 
 // Runs `work`, which touches at least `bytes` of both primitive arrays, without holding up a stop. An array
 // that is longer than a chunk never moves.

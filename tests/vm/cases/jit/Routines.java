@@ -8,6 +8,8 @@ import static java.nio.charset.StandardCharsets.*;
 import java.lang.reflect.Array;
 import java.math.BigInteger;
 import java.nio.ByteBuffer;
+import java.nio.CharBuffer;
+import java.nio.charset.Charset;
 import java.security.MessageDigest;
 import java.util.*;
 import java.util.concurrent.Callable;
@@ -97,6 +99,102 @@ public class Routines {
     return List.of(one.multiply(other), one.multiply(one), other.pow(2), one.modPow(BigInteger.valueOf(17), other.setBit(0)));
   }
 
+  // Runs of ones and zeros make long carries.
+  static BigInteger number(int bits) {
+    BigInteger random = new BigInteger(bits, RANDOM);
+    return RANDOM.nextBoolean() ? random : BigInteger.ONE.shiftLeft(bits).subtract(random.shiftRight(RANDOM.nextInt(bits + 1)));
+  }
+
+  static Object longNumbers() {
+    BigInteger wide = number(8 * size()), narrow = number(RANDOM.nextInt(2600));
+    return List.of(wide.multiply(narrow), narrow.multiply(wide), wide.shiftLeft(RANDOM.nextInt(70)), wide.negate().shiftRight(RANDOM.nextInt(70)));
+  }
+
+  static Object power() {
+    int[] widths = {2, 32, 33, 64, 65, 521, 1024, 2048, 2560, 2561, 4096, 16_384, 16_385};
+    int bits = widths[RANDOM.nextInt(RANDOM.nextInt(20) == 0 ? widths.length : 10)];
+    BigInteger modulus = number(bits).setBit(0), base = RANDOM.nextInt(5) == 0 ? modulus.subtract(BigInteger.ONE) : number(RANDOM.nextInt(bits + 40));
+    return base.modPow(number(RANDOM.nextInt(40)), modulus);
+  }
+
+  static Object base64() {
+    int kind = RANDOM.nextInt(3);
+    Base64.Encoder encoder = List.of(Base64.getEncoder(), Base64.getUrlEncoder(), Base64.getMimeEncoder()).get(kind);
+    Base64.Decoder decoder = List.of(Base64.getDecoder(), Base64.getUrlDecoder(), Base64.getMimeDecoder()).get(kind);
+    byte[] letters = (RANDOM.nextBoolean() ? encoder : encoder.withoutPadding()).encode(bytes(size() + RANDOM.nextInt(30)));
+    if (letters.length > 0 && RANDOM.nextInt(3) == 0) letters[RANDOM.nextInt(letters.length)] = (byte) RANDOM.nextInt();
+    byte[] roomy = bytes(letters.length);
+    return new Object[] {letters, decoder.decode(letters), decoder.decode(letters, roomy), roomy};
+  }
+
+  // The two bytes of a wide character must not match across neighbours, nor its low byte alone.
+  static Object searchWide() {
+    StringBuilder builder = new StringBuilder();
+    for (int size = size() + 1; size > 0; size--) builder.append("aaa\u6100\u6161\u00e9".charAt(RANDOM.nextInt(RANDOM.nextInt(9) == 0 ? 6 : 3)));
+    String text = builder.toString();
+    int start = RANDOM.nextInt(text.length());
+    String wanted = text.substring(start, Math.min(text.length(), start + size())), narrow = "a".repeat(size());
+    return List.of(text.indexOf(wanted), text.indexOf(wanted, place(text.length())), builder.indexOf(wanted + '\0'), text.indexOf(narrow),
+        text.indexOf(narrow + "éa", place(start)), text.indexOf('\u6100', place(start)), text.indexOf('é'), text.indexOf(-1), text.indexOf(0),
+        narrow.indexOf("a".repeat(RANDOM.nextInt(40)) + "ba"), narrow.compareTo(narrow + text), (narrow + text).compareTo(narrow + "é"), text.compareTo(narrow));
+  }
+
+  static Object encoders() {
+    Charset charset = List.of(US_ASCII, ISO_8859_1, UTF_8).get(RANDOM.nextInt(3));
+    String text = text(size());
+    CharBuffer in = CharBuffer.wrap(text.toCharArray()).position(RANDOM.nextInt(text.length() / 4 + 1));
+    ByteBuffer out = ByteBuffer.wrap(bytes(size() + 3)).position(RANDOM.nextInt(4));
+    return new Object[] {charset.newEncoder().encode(in, out, true).toString(), in.position(), out.position(), out.array(), text.getBytes(charset)};
+  }
+
+  static Object checkedCopy() {
+    Object[] from = RANDOM.ints(size() + 1).mapToObj(value -> value % 5 == 0 ? null : value % 3 == 0 ? (Object) (long) value : (Object) value).toArray();
+    if (RANDOM.nextBoolean()) from[RANDOM.nextInt(from.length)] = "no number";
+    Number[] to = new Number[from.length + 2];
+    try {
+      System.arraycopy(from, 0, to, RANDOM.nextInt(3), from.length);
+    } catch (ArrayStoreException e) {
+      return new Object[] {to, e.getMessage()};
+    }
+    return new Object[] {to.clone(), Arrays.copyOfRange(from, place(from.length), from.length + 1, Number[].class)};
+  }
+
+  static Object equal() {
+    byte[] left = bytes(size()), right = RANDOM.nextInt(9) == 0 ? null : Arrays.copyOf(left, RANDOM.nextInt(9) == 0 ? size() : left.length);
+    char[] one = text(size() + 1).toCharArray(), other = one.clone();
+    other[RANDOM.nextInt(other.length)] ^= RANDOM.nextInt(2) << RANDOM.nextInt(16);
+    int[] words = new int[left.length / 4];
+    ByteBuffer.wrap(left).order(java.nio.ByteOrder.nativeOrder()).asIntBuffer().get(words);
+    return new Object[] {Arrays.equals(left, right), Arrays.equals(right, right), Arrays.equals(one, other), words};
+  }
+
+  static class Plain {
+    byte small = (byte) RANDOM.nextInt();
+    long wide = RANDOM.nextLong();
+    Object text = text(3);
+
+    Object copy() throws CloneNotSupportedException {
+      Plain copy = (Plain) clone();
+      return List.of(copy != this, copy.small, copy.wide, copy.text == text, copy.getClass().getName(), Thread.holdsLock(this), Thread.holdsLock(copy));
+    }
+  }
+
+  protected static final class Copyable extends Plain implements Cloneable {}
+
+  static Object cloned() throws Exception {
+    Plain original = RANDOM.nextInt(9) == 0 ? new Plain() : new Copyable();
+    synchronized (RANDOM.nextBoolean() ? original : RANDOM) {
+      return original.copy();
+    }
+  }
+
+  static Object modifiers() {
+    Runnable lambda = () -> {};
+    Class<?>[] all = {int.class, Object.class, Integer.class, Map.Entry.class, Map.class, Copyable.class, Copyable[].class, int[].class, lambda.getClass(), new Object() {}.getClass()};
+    Class<?> one = all[RANDOM.nextInt(all.length)];
+    return List.of(one.getModifiers(), String.valueOf(one.getSuperclass()), one.isHidden());
+  }
+
   static Object digest() throws Exception {
     byte[] bytes = bytes(size());
     List<Object> sums = new ArrayList<>();
@@ -140,6 +238,15 @@ public class Routines {
     test("search", Routines::search);
     test("encode", Routines::encode);
     test("multiply", Routines::multiply);
+    test("long numbers", Routines::longNumbers);
+    test("power", Routines::power);
+    test("Base64", Routines::base64);
+    test("search wide", Routines::searchWide);
+    test("encoders", Routines::encoders);
+    test("checked copy", Routines::checkedCopy);
+    test("equal", Routines::equal);
+    test("cloned", Routines::cloned);
+    test("modifiers", Routines::modifiers);
     test("digest", Routines::digest);
     test("classes", Routines::classes);
     test("math", Routines::math);

@@ -1,0 +1,243 @@
+// AES and its modes ECB, CBC and CTR, by the processor's instructions. GCM is CTR with ghash.cpp.
+//
+// The JDK has expanded the key, and keeps the state of a mode in fields. A routine leaves those as the method
+// would, so calls of the two may alternate. A program may share a cipher between threads by mistake, so each
+// field is read once and checked.
+#include <immintrin.h>
+
+#include "jit/routines/pieces.hpp"
+#include "jit/routines/routine.hpp"
+
+namespace fermata::vm::jit {
+namespace {
+
+constexpr int32_t block_size = 16;
+// A round takes several cycles, and each cycle can begin one or two.
+constexpr size_t blocks_in_flight = 8;
+// Two microseconds in the slowest mode, where each block waits for the one before.
+constexpr size_t piece_size = 2 * kib;
+
+enum class Mode { encrypt, decrypt, encrypt_chained, decrypt_chained, counter };
+
+constexpr bool decrypts(Mode mode) { return mode == Mode::decrypt || mode == Mode::decrypt_chained; }
+
+constexpr char aes[] = "com/sun/crypto/provider/AESCrypt",
+               counter_mode[] = "com/sun/crypto/provider/CounterMode",
+               chained_mode[] = "com/sun/crypto/provider/CipherBlockChaining",
+               plain_mode[] = "com/sun/crypto/provider/ElectronicCodeBook";
+
+// In the order of their use. They are a copy, so they outlast a poll.
+struct RoundKeys {
+  static constexpr int32_t fewest_rounds = 10, most_rounds = 14;
+  __m128i keys[most_rounds + 1];
+  int32_t rounds;
+};
+
+__m128i load(const void* address) { return _mm_loadu_si128(static_cast<const __m128i*>(address)); }
+void store(void* address, __m128i block) { _mm_storeu_si128(static_cast<__m128i*>(address), block); }
+
+[[gnu::target("avx2,aes")]] __m128i reversed(__m128i block) {
+  return _mm_shuffle_epi8(block, _mm_set_epi8(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15));
+}
+
+// The JDK keeps big-endian words. For decryption they are those of the equivalent inverse cipher (FIPS 197,
+// section 5.3.5), as the instructions want them, but with the last round's key in front.
+[[gnu::target("avx2,aes")]] bool load_keys(Object* cipher, Mode mode, RoundKeys& loaded) {
+  static constinit KnownField<Ref> expanded_key{aes, "K"};
+  Object* words = expanded_key.get(cipher);
+  if (words == nullptr) return false;
+  const int32_t rounds = words->length / 4 - 1;
+  if (rounds < RoundKeys::fewest_rounds || rounds > RoundKeys::most_rounds) return false;
+  const __m128i big_endian = _mm_set_epi8(12, 13, 14, 15, 8, 9, 10, 11, 4, 5, 6, 7, 0, 1, 2, 3);
+  const auto* stored = words->elements<char>();
+  const char* first = stored + (decrypts(mode) ? block_size : 0);
+  for (int32_t round = 0; round < rounds; ++round)
+    loaded.keys[round] = _mm_shuffle_epi8(load(first + round * block_size), big_endian);
+  loaded.keys[rounds] =
+      _mm_shuffle_epi8(load(stored + (decrypts(mode) ? 0 : rounds * block_size)), big_endian);
+  loaded.rounds = rounds;
+  return true;
+}
+
+// False if the mode is over another cipher.
+bool load_keys_of_mode(Object* self, Mode mode, RoundKeys& loaded) {
+  static constinit KnownField<Ref> embedded{"com/sun/crypto/provider/FeedbackCipher", "embeddedCipher"};
+  Object* cipher = embedded.get(self);
+  return cipher != nullptr && cipher->klass()->name == std::string_view(aes) &&
+         load_keys(cipher, mode, loaded);
+}
+
+// Reads all `count` blocks before it writes one. `state` is the last block of ciphertext, or the counter as a
+// little-endian number, whose lower half may overflow only if `count` is 1.
+template <Mode mode, size_t count>
+[[gnu::target("avx2,aes"), gnu::always_inline]] inline void crypt_group(const RoundKeys& keys, __m128i& state,
+                                                                        const char* from, char* to) {
+  __m128i blocks[count];
+#pragma GCC unroll 8
+  for (size_t index = 0; index < count; ++index) {
+    if constexpr (mode == Mode::counter) {
+      blocks[index] = reversed(state) ^ keys.keys[0];
+      state = _mm_add_epi64(state, _mm_set_epi64x(0, 1));
+      if (count == 1 && _mm_cvtsi128_si64(state) == 0) state = _mm_add_epi64(state, _mm_set_epi64x(1, 0));
+    } else {
+      blocks[index] = load(from + index * block_size) ^ keys.keys[0];
+      if constexpr (mode == Mode::encrypt_chained) blocks[index] ^= state;
+    }
+  }
+  for (int32_t round = 1; round < keys.rounds; ++round) {
+    const __m128i key = keys.keys[round];
+#pragma GCC unroll 8
+    for (__m128i& block : blocks)
+      block = decrypts(mode) ? _mm_aesdec_si128(block, key) : _mm_aesenc_si128(block, key);
+  }
+  const __m128i last_key = keys.keys[keys.rounds];
+#pragma GCC unroll 8
+  for (size_t index = 0; index < count; ++index) {
+    __m128i& block = blocks[index];
+    block = decrypts(mode) ? _mm_aesdeclast_si128(block, last_key) : _mm_aesenclast_si128(block, last_key);
+    if constexpr (mode == Mode::counter) block ^= load(from + index * block_size);
+    if constexpr (mode == Mode::encrypt_chained) state = block;
+    if constexpr (mode == Mode::decrypt_chained) {
+      block ^= state;
+      state = load(from + index * block_size);
+    }
+  }
+#pragma GCC unroll 8
+  for (size_t index = 0; index < count; ++index) store(to + index * block_size, blocks[index]);
+}
+
+// `stored_state` is the array in which the mode has its state, if it has any.
+template <Mode mode>
+[[gnu::target("avx2,aes")]] void crypt_blocks(const RoundKeys& keys, Object* stored_state, const char* from,
+                                              char* to, size_t size) {
+  constexpr bool has_state = mode != Mode::encrypt && mode != Mode::decrypt;
+  __m128i state = has_state ? load(stored_state->elements<char>()) : _mm_setzero_si128();
+  if (mode == Mode::counter) state = reversed(state);
+  size_t offset = 0;
+  if constexpr (mode != Mode::encrypt_chained) {
+    constexpr size_t group_size = blocks_in_flight * block_size;
+    const bool may_overflow =
+        mode == Mode::counter && static_cast<uint64_t>(_mm_cvtsi128_si64(state)) >= UINT64_MAX - size;
+    for (; !may_overflow && offset + group_size <= size; offset += group_size)
+      crypt_group<mode, blocks_in_flight>(keys, state, from + offset, to + offset);
+  }
+  for (; offset < size; offset += block_size) crypt_group<mode, 1>(keys, state, from + offset, to + offset);
+  if (has_state) store(stored_state->elements<char>(), mode == Mode::counter ? reversed(state) : state);
+}
+
+template <Mode mode>
+Answer crypt_one_block(JavaThread& /*thread*/, const Slot* arguments) {
+  auto *source = arguments[1].as<Object*>(), *target = arguments[3].as<Object*>();
+  const auto from = arguments[2].as<int32_t>(), to = arguments[4].as<int32_t>();
+  RoundKeys keys;
+  if (!has_range(source, from, block_size) || !has_range(target, to, block_size) ||
+      !load_keys(arguments[0].as<Object*>(), mode, keys))
+    return declined;
+  crypt_blocks<mode>(keys, nullptr, source->elements<char>() + from, target->elements<char>() + to,
+                     block_size);
+  return done;
+}
+
+// The arguments that the methods of all modes have, and how far the work has come.
+struct Request {
+  Object *self, *source, *target;
+  int64_t from, to;
+  int32_t size;
+
+  explicit Request(const Slot* arguments)
+      : self(arguments[0].as<Object*>()),
+        source(arguments[1].as<Object*>()),
+        target(arguments[4].as<Object*>()),
+        from(arguments[2].as<int32_t>()),
+        to(arguments[5].as<int32_t>()),
+        size(arguments[3].as<int32_t>()) {}
+
+  // If the output overwrote input that the method has yet to read, the result would depend on how many blocks
+  // are taken at once. When it decrypts a chain, the method reads each block again after writing its result.
+  bool is_valid(Mode mode) const {
+    const int64_t lead = mode == Mode::decrypt_chained ? block_size : 0;
+    return has_range(source, from, size) && has_range(target, to, size) &&
+           (source != target || to + lead <= from || to >= from + size);
+  }
+
+  template <Mode mode>
+  void crypt(JavaThread& thread, const RoundKeys& keys, Object*& state, size_t count) {
+    const auto step = [&](size_t start, size_t length) {
+      crypt_blocks<mode>(keys, state, source->elements<char>() + from + start,
+                         target->elements<char>() + to + start, length);
+    };
+    in_pieces(thread, count, piece_size, step, self, source, target, state);
+    from += static_cast<int64_t>(count);
+    to += static_cast<int64_t>(count);
+  }
+
+  void combine_with(const char* key_stream, int32_t count) {
+    for (int32_t index = 0; index < count; ++index)
+      target->elements<char>()[to++] =
+          static_cast<char>(source->elements<char>()[from++] ^ key_stream[index]);
+  }
+};
+
+template <Mode mode>
+Answer crypt_whole_blocks(JavaThread& thread, const Slot* arguments) {
+  static constinit KnownField<Ref> last_block{chained_mode, "r"};
+  Request request(arguments);
+  RoundKeys keys;
+  if (!request.is_valid(mode) || request.size % block_size != 0 ||
+      !load_keys_of_mode(request.self, mode, keys))
+    return declined;
+  Object* state = nullptr;
+  if (mode == Mode::encrypt_chained || mode == Mode::decrypt_chained) {
+    state = last_block.get(request.self);
+    if (!has_range(state, 0, block_size)) return declined;
+  }
+  request.crypt<mode>(thread, keys, state, request.size);
+  return answer(request.size);
+}
+
+// A call may end within a block. The next one then begins with the rest of that block's key stream.
+Answer crypt_with_counter(JavaThread& thread, const Slot* arguments) {
+  static constinit KnownField<Ref> counter_field{counter_mode, "counter"},
+      key_stream_field{counter_mode, "encryptedCounter"};
+  static constinit KnownField<int32_t> used_field{counter_mode, "used"};
+  Request request(arguments);
+  Object *counter = counter_field.get(request.self), *key_stream = key_stream_field.get(request.self);
+  int32_t used = used_field.get(request.self);
+  RoundKeys keys;
+  if (!request.is_valid(Mode::counter) || !has_range(counter, 0, block_size) ||
+      !has_range(key_stream, used, int64_t{block_size} - used) ||
+      !load_keys_of_mode(request.self, Mode::counter, keys))
+    return declined;
+
+  const int32_t head = std::min(request.size, block_size - used), tail = (request.size - head) % block_size;
+  request.combine_with(key_stream->elements<char>() + used, head);
+  used += head;
+  request.crypt<Mode::counter>(thread, keys, counter, request.size - head - tail);
+  if (tail != 0) {
+    constexpr char zeros[block_size]{};
+    char* stream = key_stream_field.get(request.self)->elements<char>();  // The field is final.
+    crypt_blocks<Mode::counter>(keys, counter, zeros, stream, block_size);
+    request.combine_with(stream, tail);
+    used = tail;
+  }
+  used_field.set(request.self, used);
+  return answer(request.size);
+}
+
+bool has_aes() { return __builtin_cpu_supports("aes"); }
+
+constexpr RoutineEntry entries[] = {
+    {aes, "implEncryptBlock", "([BI[BI)V", crypt_one_block<Mode::encrypt>, has_aes},
+    {aes, "implDecryptBlock", "([BI[BI)V", crypt_one_block<Mode::decrypt>, has_aes},
+    {plain_mode, "implECBEncrypt", "([BII[BI)I", crypt_whole_blocks<Mode::encrypt>, has_aes},
+    {plain_mode, "implECBDecrypt", "([BII[BI)I", crypt_whole_blocks<Mode::decrypt>, has_aes},
+    {chained_mode, "implEncrypt", "([BII[BI)I", crypt_whole_blocks<Mode::encrypt_chained>, has_aes},
+    {chained_mode, "implDecrypt", "([BII[BI)I", crypt_whole_blocks<Mode::decrypt_chained>, has_aes},
+    {counter_mode, "implCrypt", "([BII[BI)I", crypt_with_counter, has_aes},
+};
+
+}  // namespace
+
+std::span<const RoutineEntry> cipher_routines() { return entries; }
+
+}  // namespace fermata::vm::jit
