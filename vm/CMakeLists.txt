@@ -54,10 +54,6 @@ target_link_libraries(fermata_vm_natives PUBLIC PkgConfig::isal)
 # Only the headers: jit/routines/digests.cpp loads libcrypto when it is first needed.
 target_include_directories(fermata_vm_jit SYSTEM PRIVATE ${crypto_INCLUDE_DIRS})
 
-# These loops are written for the vectorizer.
-set_source_files_properties(jit/routines/arrays.cpp jit/routines/strings.cpp PROPERTIES COMPILE_OPTIONS
-  "$<$<CXX_COMPILER_ID:GNU>:-ftree-vectorize;-fvect-cost-model=dynamic>")
-
 # Merging the operations' dispatches would leave the processor one jump to predict for all of them.
 set_source_files_properties(interpreter/interpreter.cpp PROPERTIES COMPILE_OPTIONS
   "$<$<CXX_COMPILER_ID:GNU>:-fno-gcse;-fno-crossjumping;-fno-tree-tail-merge;-fno-tree-slp-vectorize;--param=max-goto-duplication-insns=32>")

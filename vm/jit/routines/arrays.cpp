@@ -1,6 +1,7 @@
 // Copying, filling and comparing arrays.
 #include <immintrin.h>
 
+#include <algorithm>
 #include <cstring>
 
 #include "jit/routines/routine.hpp"
@@ -68,9 +69,25 @@ Answer equals(JavaThread& thread, const Slot* arguments) {
                 }));
 }
 
+// The last store overlaps those before it. None divides an element, so no other thread sees one torn.
 template <typename T>
 [[gnu::target("avx2")]] void fill_elements(T* elements, size_t count, T value) {
-  for (size_t index = 0; index < count; ++index) elements[index] = value;
+  using Vector [[gnu::vector_size(16)]] = T;
+  using WideVector [[gnu::vector_size(32)]] = T;
+  constexpr size_t lanes = sizeof(Vector) / sizeof(T);
+  if (count > 2 * lanes) {
+    const WideVector values = WideVector{} + value;
+#pragma GCC unroll 4
+    for (size_t index = 0; index < count - 2 * lanes; index += 2 * lanes)
+      std::memcpy(elements + index, &values, sizeof values);
+    std::memcpy(elements + count - 2 * lanes, &values, sizeof values);
+  } else if (count >= lanes) {
+    const Vector values = Vector{} + value;
+    std::memcpy(elements, &values, sizeof values);
+    std::memcpy(elements + count - lanes, &values, sizeof values);
+  } else {
+    std::fill_n(elements, count, value);
+  }
 }
 
 // T is unsigned, and stands for every type of its size.

@@ -59,14 +59,25 @@ struct Progress {
 
 // Tries the places from `place` to before `end`, until a poll is due.
 template <typename Character, typename Wanted>
-[[gnu::target("avx2")]] Progress scan(const Character* text, size_t place, size_t end, const Wanted* wanted,
-                                      size_t length) {
+[[gnu::target("avx2"), gnu::always_inline]] inline Progress scan(const Character* text, size_t place,
+                                                                 size_t end, const Wanted* wanted,
+                                                                 size_t length) {
+  constexpr size_t lanes = sizeof(__m256i) / sizeof(Character), longest_run = 256 * lanes;
   const Character first = wanted[0], last = wanted[length - 1];
-  for (int64_t work = 0; place < end && work < work_between_polls; work += work_of_vector) {
-    const size_t left = (end - place) * sizeof(Character),
-                 size = left >= sizeof(__m256i) ? sizeof(__m256i) : std::min(left, sizeof(__m128i));
-    for (uint32_t bits = candidates_at(text + place, size, length - 1, first, last); bits != 0;
-         bits &= bits - 1) {
+  for (int64_t work = 0; place < end && work < work_between_polls;) {
+    size_t size = sizeof(__m256i);
+    uint32_t bits = 0;
+    if (end - place >= lanes) {
+      const size_t start = place, stop = std::min(end, place + longest_run) - lanes;
+      while ((bits = candidates_at(text + place, size, length - 1, first, last)) == 0 &&
+             place + lanes <= stop)
+        place += lanes;
+      work += static_cast<int64_t>((place - start) / lanes + 1) * work_of_vector;
+    } else {
+      size = std::min((end - place) * sizeof(Character), sizeof(__m128i));
+      bits = candidates_at(text + place, size, length - 1, first, last);
+    }
+    for (; bits != 0; bits &= bits - 1) {
       const size_t candidate = place + std::countr_zero(bits) / sizeof(Character);
       const size_t equal = length <= 2 ? length : count_equal(text + candidate, wanted, length);
       work += work_of_candidate + static_cast<int64_t>(equal);
@@ -80,8 +91,9 @@ template <typename Character, typename Wanted>
 
 // `wanted()` gives the address of what is wanted, which may lie in `holder`.
 template <typename Character, typename Address>
-Answer find(JavaThread& thread, Object* text, int64_t first, int64_t end, Object*& holder, Address wanted,
-            int64_t length) {
+[[gnu::target("avx2"), gnu::always_inline]] inline Answer find(JavaThread& thread, Object* text,
+                                                               int64_t first, int64_t end, Object*& holder,
+                                                               Address wanted, int64_t length) {
   if (characters_at<Character>(text, first, end - first) == nullptr) return declined;
   const size_t places_end = std::max(first, end - length + 1);
   for (size_t place = first;; poll_keeping(thread, text, holder)) {
@@ -93,8 +105,8 @@ Answer find(JavaThread& thread, Object* text, int64_t first, int64_t end, Object
 }
 
 template <typename Character, typename Wanted>
-Answer find_text(JavaThread& thread, Object* text, int64_t first, int64_t end, Object* wanted,
-                 int64_t length) {
+[[gnu::target("avx2")]] Answer find_text(JavaThread& thread, Object* text, int64_t first, int64_t end,
+                                         Object* wanted, int64_t length) {
   if (length == 0 || length > longest_wanted || characters_at<Wanted>(wanted, 0, length) == nullptr)
     return declined;
   return find<Character>(
@@ -116,7 +128,7 @@ Answer find_from(JavaThread& thread, const Slot* arguments) {
                                       arguments[3].as<int32_t>());
 }
 
-Answer find_wide_character(JavaThread& thread, const Slot* arguments) {
+[[gnu::target("avx2")]] Answer find_wide_character(JavaThread& thread, const Slot* arguments) {
   if (arguments[1].as<uint32_t>() > UINT16_MAX) return declined;
   const auto wanted = arguments[1].as<uint16_t>();
   Object* no_holder = nullptr;

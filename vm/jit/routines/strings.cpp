@@ -24,13 +24,18 @@ Answer compare(JavaThread& thread, const Slot* arguments) {
   }));
 }
 
+__m128i load_half(const void* address) { return _mm_loadu_si128(static_cast<const __m128i*>(address)); }
+
+[[gnu::target("avx2")]] __m256i load(const void* address) {
+  return _mm256_loadu_si256(static_cast<const __m256i*>(address));
+}
+
 [[gnu::target("avx2")]] size_t count_equal(const uint8_t* narrow, const uint16_t* wide, size_t count) {
   constexpr size_t lanes = sizeof(__m256i) / sizeof(uint16_t);
   size_t index = 0;
   for (; index + lanes <= count; index += lanes) {
-    const __m256i equal = _mm256_cmpeq_epi16(
-        _mm256_cvtepu8_epi16(_mm_loadu_si128(reinterpret_cast<const __m128i*>(narrow + index))),
-        _mm256_loadu_si256(reinterpret_cast<const __m256i*>(wide + index)));
+    const __m256i equal =
+        _mm256_cmpeq_epi16(_mm256_cvtepu8_epi16(load_half(narrow + index)), load(wide + index));
     if (const uint32_t differing = ~_mm256_movemask_epi8(equal); differing != 0)
       return index + std::countr_zero(differing) / sizeof(uint16_t);
   }
@@ -55,43 +60,54 @@ Answer compare_mixed(JavaThread& thread, const Slot* arguments) {
   return answer(is_narrow_first ? difference : -difference);
 }
 
-// Returns the union of the bits that it has read.
-template <typename From, typename To>
-[[gnu::target("avx2")]] From convert_characters(const From* __restrict from, To* __restrict to,
-                                                size_t count) {
-  From bits = 0;
-  for (size_t index = 0; index < count; ++index) {
-    bits |= from[index];
-    to[index] = static_cast<To>(from[index]);
+// Here and below, the last vector may overlap those before it, which spares a loop over single characters.
+[[gnu::target("avx2")]] void widen_characters(const uint8_t* from, uint16_t* to, size_t count) {
+  constexpr size_t lanes = sizeof(__m128i), few = lanes / 2;
+  if (count >= lanes) {
+#pragma GCC unroll 2
+    for (size_t index = 0; index < count - lanes; index += lanes)
+      _mm256_storeu_si256(reinterpret_cast<__m256i*>(to + index),
+                          _mm256_cvtepu8_epi16(load_half(from + index)));
+    _mm256_storeu_si256(reinterpret_cast<__m256i*>(to + count - lanes),
+                        _mm256_cvtepu8_epi16(load_half(from + count - lanes)));
+  } else if (count >= few) {
+    _mm_storeu_si128(reinterpret_cast<__m128i*>(to), _mm_cvtepu8_epi16(_mm_loadu_si64(from)));
+    _mm_storeu_si128(reinterpret_cast<__m128i*>(to + count - few),
+                     _mm_cvtepu8_epi16(_mm_loadu_si64(from + count - few)));
+  } else {
+    std::copy_n(from, count, to);
   }
-  return bits;
 }
 
-// Gives the length, or 0 if a character did not fit; the callers then drop the target.
-template <typename From, typename To>
-Answer convert(JavaThread& thread, const Slot* arguments) {
+Answer inflate(JavaThread& thread, const Slot* arguments) {
   auto *source = arguments[0].as<Object*>(), *target = arguments[2].as<Object*>();
   const auto count = arguments[4].as<int32_t>();
-  const From* from = characters_at<From>(source, arguments[1].as<int32_t>(), count);
-  To* to = characters_at<To>(target, arguments[3].as<int32_t>(), count);
+  const uint8_t* from = characters_at<uint8_t>(source, arguments[1].as<int32_t>(), count);
+  uint16_t* to = characters_at<uint16_t>(target, arguments[3].as<int32_t>(), count);
   if (from == nullptr || to == nullptr || source == target) return declined;
-  return answer(in_bulk(thread, count, source, target, [&] { return convert_characters(from, to, count); }) <=
-                        UINT8_MAX
-                    ? count
-                    : 0);
+  in_bulk(thread, count, source, target, [&] { widen_characters(from, to, count); });
+  return done;
 }
 
 // Stops at the first character above `highest`, and stores nothing for it or after it.
 [[gnu::target("avx2")]] size_t narrow_characters(const uint16_t* from, uint8_t* to, size_t count,
                                                  uint16_t highest) {
-  constexpr size_t lanes = sizeof(__m256i) / sizeof(uint16_t);
+  constexpr size_t many = sizeof(__m256i), few = sizeof(__m128i) / sizeof(uint16_t);
   const __m256i forbidden = _mm256_set1_epi16(static_cast<int16_t>(~highest));
   size_t index = 0;
-  for (; index + lanes <= count; index += lanes) {
-    const __m256i wide = _mm256_loadu_si256(reinterpret_cast<const __m256i*>(from + index));
-    if (_mm256_testz_si256(wide, forbidden) == 0) break;
-    _mm_storeu_si128(reinterpret_cast<__m128i*>(to + index),
-                     _mm_packus_epi16(_mm256_castsi256_si128(wide), _mm256_extracti128_si256(wide, 1)));
+  for (; index + many <= count; index += many) {
+    const __m256i first = load(from + index), second = load(from + index + many / 2);
+    if (_mm256_testz_si256(first | second, forbidden) == 0) break;
+    // Packing works within each half of the vectors, which leaves the middle quarters swapped.
+    _mm256_storeu_si256(reinterpret_cast<__m256i*>(to + index),
+                        _mm256_permute4x64_epi64(_mm256_packus_epi16(first, second), 0b11'01'10'00));
+  }
+  while (index < count && count >= few) {
+    const size_t start = std::min(index, count - few);
+    const __m128i wide = load_half(from + start);
+    if (_mm_testz_si128(wide, _mm256_castsi256_si128(forbidden)) == 0) break;
+    _mm_storeu_si64(to + start, _mm_packus_epi16(wide, wide));
+    index = start + few;
   }
   for (; index < count && from[index] <= highest; ++index) to[index] = from[index];
   return index;
@@ -101,18 +117,19 @@ Answer convert(JavaThread& thread, const Slot* arguments) {
 template <uint16_t highest>
 Answer encode(JavaThread& thread, const Slot* arguments) {
   auto *source = arguments[0].as<Object*>(), *target = arguments[2].as<Object*>();
-  const auto from = arguments[1].as<int32_t>(), to = arguments[3].as<int32_t>(),
-             count = arguments[4].as<int32_t>();
-  if (characters_at<uint16_t>(source, from, count) == nullptr || !has_range(target, to, count) ||
-      source == target)
-    return declined;
-  return answer(static_cast<int32_t>(in_pieces(
-      thread, count, bulk_chunk_size / 2,
-      [&](size_t start, size_t size) {
-        return narrow_characters(source->elements<uint16_t>() + from + start,
-                                 target->elements<uint8_t>() + to + start, size, highest);
-      },
-      source, target)));
+  const auto count = arguments[4].as<int32_t>();
+  const uint16_t* from = characters_at<uint16_t>(source, arguments[1].as<int32_t>(), count);
+  uint8_t* to = characters_at<uint8_t>(target, arguments[3].as<int32_t>(), count);
+  if (from == nullptr || to == nullptr || source == target) return declined;
+  return answer(in_bulk(thread, count, source, target,
+                        [&] { return static_cast<int32_t>(narrow_characters(from, to, count, highest)); }));
+}
+
+// Gives the length, or 0 if a character did not fit.
+Answer compress(JavaThread& thread, const Slot* arguments) {
+  const auto count = arguments[4].as<int32_t>();
+  const Answer encoded = encode<UINT8_MAX>(thread, arguments);
+  return encoded.is_given && encoded.result.as<int32_t>() != count ? answer(0) : encoded;
 }
 
 Answer to_bytes(JavaThread& thread, const Slot* arguments) {
@@ -137,12 +154,23 @@ Answer get_characters(JavaThread& thread, const Slot* arguments) {
 }
 
 [[gnu::target("avx2")]] bool has_high_bit(const uint8_t* bytes, size_t count) {
-  constexpr size_t block = 512;
-  uint8_t bits = 0;
-  for (size_t start = 0; start < count && bits <= INT8_MAX; start += block) {
-    for (size_t index = start; index < std::min(count, start + block); ++index) bits |= bytes[index];
+  constexpr size_t lanes = sizeof(__m256i), half = lanes / 2;
+  if (count < half) {
+    // The array's header makes it safe to read what lies before the bytes.
+    static_assert(Object::elements_offset >= half);
+    return _mm_movemask_epi8(load_half(bytes + count - half)) >> (half - count) != 0;
   }
-  return bits > INT8_MAX;
+  if (count < lanes) return _mm_movemask_epi8(load_half(bytes) | load_half(bytes + count - half)) != 0;
+  size_t index = 0;
+  for (; index + 4 * lanes <= count; index += 4 * lanes) {
+    const uint8_t* next = bytes + index;
+    if (_mm256_movemask_epi8(load(next) | load(next + lanes) | load(next + 2 * lanes) |
+                             load(next + 3 * lanes)) != 0)
+      return true;
+  }
+  __m256i bits = load(bytes + count - lanes);
+  for (; index + lanes < count; index += lanes) bits |= load(bytes + index);
+  return _mm256_movemask_epi8(bits) != 0;
 }
 
 Answer has_negatives(JavaThread& thread, const Slot* arguments) {
@@ -162,10 +190,10 @@ constexpr RoutineEntry entries[] = {
     {wide, "compareTo", "([B[B)I", compare<uint16_t>},
     {narrow, "compareToUTF16", "([B[B)I", compare_mixed<true>},
     {wide, "compareToLatin1", "([B[B)I", compare_mixed<false>},
-    {narrow, "inflate", "([BI[CII)V", convert<uint8_t, uint16_t>},
-    {narrow, "inflate", "([BI[BII)V", convert<uint8_t, uint16_t>},
-    {wide, "compress", "([CI[BII)I", convert<uint16_t, uint8_t>},
-    {wide, "compress", "([BI[BII)I", convert<uint16_t, uint8_t>},
+    {narrow, "inflate", "([BI[CII)V", inflate},
+    {narrow, "inflate", "([BI[BII)V", inflate},
+    {wide, "compress", "([CI[BII)I", compress},
+    {wide, "compress", "([BI[BII)I", compress},
     {wide, "toBytes", "([CII)[B", to_bytes},
     {wide, "getChars", "([BII[CI)V", get_characters},
     {coding, "hasNegatives", "([BII)Z", has_negatives},

@@ -16,10 +16,10 @@ import java.util.concurrent.Callable;
 import java.util.zip.*;
 
 public class Routines {
-  static final int[] SIZES = {0, 1, 2, 7, 8, 9, 31, 32, 33, 70, 128, 129, 255, 257, 600, 2047, 2050, 4097, 16_384, 16_385, 20_000};
+  static final int[] SIZES = {0, 1, 2, 7, 8, 9, 15, 16, 17, 31, 32, 33, 70, 128, 129, 255, 257, 600, 2047, 2050, 4097, 16_384, 16_385, 20_000};
   static final Random RANDOM = new Random(1);
 
-  static int size() { return SIZES[RANDOM.nextInt(RANDOM.nextInt(4) == 0 ? SIZES.length : 12)]; }
+  static int size() { return SIZES[RANDOM.nextInt(RANDOM.nextInt(4) == 0 ? SIZES.length : 15)]; }
 
   static int place(int size) { return RANDOM.nextInt(size + 3) - 1; }
 
@@ -67,7 +67,9 @@ public class Routines {
     Arrays.fill(floats, RANDOM.nextFloat());
     Arrays.fill(longs, from, to, RANDOM.nextLong());
     Arrays.fill(flags, from, to, true);
-    return new Object[] {flags.clone(), characters.clone(), floats, longs.clone()};
+    short[] shorts = new short[size];
+    Arrays.fill(shorts, from, to, (short) RANDOM.nextInt());
+    return new Object[] {shorts, flags.clone(), characters.clone(), floats, longs.clone()};
   }
 
   static Object mismatch() {
@@ -90,6 +92,9 @@ public class Routines {
     String text = text(size());
     char[] part = new char[size()];
     Object[] results = {text.getBytes(UTF_8), new String(text.getBytes(ISO_8859_1), UTF_8), text + "日", (text + "日").substring(0, text.length()), part};
+    byte[] latin = text.getBytes(ISO_8859_1);
+    int start = RANDOM.nextInt(latin.length + 1);
+    results[1] += new String(latin, start, RANDOM.nextInt(latin.length - start + 1), US_ASCII);
     if (RANDOM.nextBoolean()) text.getChars(place(2), place(text.length()), part, place(2));
     return results;
   }
