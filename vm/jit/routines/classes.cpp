@@ -1,4 +1,7 @@
 // Questions about classes.
+#include <algorithm>
+#include <functional>
+
 #include "classfile/class_file.hpp"
 #include "jit/routines/routine.hpp"
 
