@@ -9,6 +9,9 @@
 namespace fermata::vm::jit {
 namespace {
 
+// Storing a reference into an old array may call the collector, and checking one may miss the cache.
+constexpr int32_t most_references = 256, most_checks = 64;
+
 // At an element that does not fit, the method stores the same ones again and then throws. The arrays are of
 // two classes, so those stores have not changed the source.
 Answer copy_checking(Object* from, int32_t from_index, Object* to, int32_t to_index, int32_t count) {
@@ -25,9 +28,8 @@ Answer copy_checking(Object* from, int32_t from_index, Object* to, int32_t to_in
   return done;
 }
 
-// The method handles long copies. Each reference may cost a miss in the cache, or a call of the collector.
+// The method handles long copies.
 Answer copy(JavaThread& /*thread*/, const Slot* arguments) {
-  constexpr int32_t most_references = 256, most_checks = 64;
   auto *from = arguments[0].as<Object*>(), *to = arguments[2].as<Object*>();
   const auto from_index = arguments[1].as<int32_t>(), to_index = arguments[3].as<int32_t>(),
              count = arguments[4].as<int32_t>();
@@ -50,6 +52,32 @@ Answer copy(JavaThread& /*thread*/, const Slot* arguments) {
   return done;
 }
 
+// Arrays.copyOf and copyOfRange for references. The new array is young, so storing into it is cheap.
+Answer copy_into_new(JavaThread& thread, Object* original, int32_t first, int64_t length, Object* mirror) {
+  if (!has_range(original, first, 0) || length < 0 || mirror == nullptr) return declined;
+  const Class* klass = class_of_mirror(mirror);
+  if (klass->shape != Shape::reference_array) return declined;
+  const int32_t count = std::min(original->length - first, static_cast<int32_t>(length));
+  const bool needs_checks = !original->klass()->is_subtype_of(klass);
+  if (needs_checks && count > most_checks) return declined;
+  Object* copy = try_new_array(thread, klass, static_cast<int32_t>(length));
+  if (copy == nullptr) return declined;
+  if (needs_checks) return copy_checking(original, first, copy, 0, count).is_given ? answer(copy) : declined;
+  copy_references(copy->element_slot(0), original->element_slot(first), count);
+  return answer(copy);
+}
+
+Answer copy_of(JavaThread& thread, const Slot* arguments) {
+  return copy_into_new(thread, arguments[0].as<Object*>(), 0, arguments[1].as<int32_t>(),
+                       arguments[2].as<Object*>());
+}
+
+Answer copy_of_range(JavaThread& thread, const Slot* arguments) {
+  const auto first = arguments[1].as<int32_t>();
+  return copy_into_new(thread, arguments[0].as<Object*>(), first, int64_t{arguments[2].as<int32_t>()} - first,
+                       arguments[3].as<Object*>());
+}
+
 // Unsafe.copyMemory, between arrays. Memory outside the heap may fault, so the method handles it.
 Answer copy_memory(JavaThread& /*thread*/, const Slot* arguments) {
   auto *from = arguments[1].as<Object*>(), *to = arguments[4].as<Object*>();
@@ -69,7 +97,8 @@ Answer equals(JavaThread& thread, const Slot* arguments) {
                 }));
 }
 
-// The last store overlaps those before it. None divides an element, so no other thread sees one torn.
+// The first and last stores overlap the aligned ones. None divides an element, so no other thread sees one
+// torn.
 template <typename T>
 [[gnu::target("avx2")]] void fill_elements(T* elements, size_t count, T value) {
   using Vector [[gnu::vector_size(16)]] = T;
@@ -77,8 +106,11 @@ template <typename T>
   constexpr size_t lanes = sizeof(Vector) / sizeof(T);
   if (count > 2 * lanes) {
     const WideVector values = WideVector{} + value;
+    std::memcpy(elements, &values, sizeof values);
+    const size_t first_aligned =
+        (sizeof values - reinterpret_cast<uintptr_t>(elements) % sizeof values) / sizeof(T);
 #pragma GCC unroll 4
-    for (size_t index = 0; index < count - 2 * lanes; index += 2 * lanes)
+    for (size_t index = first_aligned; index < count - 2 * lanes; index += 2 * lanes)
       std::memcpy(elements + index, &values, sizeof values);
     std::memcpy(elements + count - 2 * lanes, &values, sizeof values);
   } else if (count >= lanes) {
@@ -133,6 +165,8 @@ constexpr RoutineEntry entries[] = {
     {"jdk/internal/misc/Unsafe", "copyMemory0", "(Ljava/lang/Object;JLjava/lang/Object;JJ)V", copy_memory},
     {"java/lang/StringLatin1", "equals", "([B[B)Z", equals<uint8_t>},
     {"java/lang/StringUTF16", "equals", "([B[B)Z", equals<uint8_t>},
+    {arrays, "copyOf", "([Ljava/lang/Object;ILjava/lang/Class;)[Ljava/lang/Object;", copy_of},
+    {arrays, "copyOfRange", "([Ljava/lang/Object;IILjava/lang/Class;)[Ljava/lang/Object;", copy_of_range},
     {arrays, "equals", "([B[B)Z", equals<uint8_t>},
     {arrays, "equals", "([C[C)Z", equals<uint16_t>},
     {arrays, "fill", "([ZZ)V", fill<uint8_t>},

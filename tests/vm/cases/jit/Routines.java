@@ -164,6 +164,14 @@ public class Routines {
     return new Object[] {to.clone(), Arrays.copyOfRange(from, place(from.length), from.length + 1, Number[].class)};
   }
 
+  @SuppressWarnings("unchecked")
+  static Object copyOf() {
+    Object[] from = RANDOM.ints(size()).boxed().toArray(RANDOM.nextBoolean() ? Object[]::new : Integer[]::new);
+    Class<Object[]> type = (Class<Object[]>) List.of(Object[].class, Number[].class, Integer[].class, String[].class).get(RANDOM.nextInt(4));
+    Object[] copy = RANDOM.nextBoolean() ? Arrays.copyOf(from, size(), type) : Arrays.copyOfRange(from, RANDOM.nextInt(from.length + 1), size(), type);
+    return new Object[] {copy, copy.getClass().getName()};
+  }
+
   static Object equal() {
     byte[] left = bytes(size()), right = RANDOM.nextInt(9) == 0 ? null : Arrays.copyOf(left, RANDOM.nextInt(9) == 0 ? size() : left.length);
     char[] one = text(size() + 1).toCharArray(), other = one.clone();
@@ -249,6 +257,7 @@ public class Routines {
     test("search wide", Routines::searchWide);
     test("encoders", Routines::encoders);
     test("checked copy", Routines::checkedCopy);
+    test("copyOf", Routines::copyOf);
     test("equal", Routines::equal);
     test("cloned", Routines::cloned);
     test("modifiers", Routines::modifiers);
