@@ -1,5 +1,6 @@
 import static java.nio.charset.StandardCharsets.*;
 
+import java.lang.management.ManagementFactory;
 import java.lang.reflect.Array;
 import java.math.BigInteger;
 import java.nio.ByteBuffer;
@@ -57,14 +58,25 @@ public class Intrinsics {
     return best;
   }
 
+  static long processorTimeOfOtherThreads() {
+    return ProcessHandle.current().info().totalCpuDuration().orElseThrow().toNanos() - ManagementFactory.getThreadMXBean().getCurrentThreadCpuTime();
+  }
+
   // A JVM uses an intrinsic only once its caller is hot, and long inputs would take seconds to get it there.
-  static void measure(String name, int size, Setup setup) throws Exception {
-    if (!filter.matcher(name).find()) return;
-    Loop loop = setup.at(size), brief = setup.at(Math.min(size, 256));
-    for (int turn = 0; turn < 5; turn++) {
+  // The compiler may have a backlog from other lines, so warming up goes on while it is busy.
+  static void warmUp(Loop loop, Loop brief) throws Exception {
+    for (int turn = 0, quietTurns = 0; turn < 4 || quietTurns < 2 && turn < 50; turn++) {
+      long before = processorTimeOfOtherThreads();
       bestTime(loop, nanosecondsEach / 50, 0);
       bestTime(brief, nanosecondsEach / 10, 5_000);
+      quietTurns = processorTimeOfOtherThreads() - before < nanosecondsEach / 20 ? quietTurns + 1 : 0;
     }
+  }
+
+  static void measure(String name, int size, Setup setup) throws Exception {
+    if (!filter.matcher(name).find()) return;
+    Loop loop = setup.at(size);
+    warmUp(loop, setup.at(Math.min(size, 256)));
     double best = bestTime(loop, nanosecondsEach * 2 / 5, 500_000);
     System.out.println(name + "\t" + best + "\t" + setup.at(size).run(10));
   }
