@@ -44,6 +44,7 @@ uint32_t CompiledFrame::method_count() const {
 
 Slot CompiledFrame::value_at(Location location) const {
   if (location.kind == Location::number) return {code_->numbers[location.index]};
+  if (location.kind == Location::removed) return {};
   return location.kind == Location::object ? Slot::of(code_->objects[location.index]) : *slot_at(location);
 }
 

@@ -16,11 +16,26 @@
 namespace fermata::vm {
 
 // Where a value is: in one of the saved registers, in a word of the frame, or among the method's constants.
+// Or nowhere, because it is one of the method's removed objects.
 struct Location {
-  enum Kind : uint16_t { in_register, in_frame, number, object };
-  static constexpr size_t max_index = (1 << 14) - 1;
-  Kind kind : 2;
-  uint16_t index : 14;
+  enum Kind : uint16_t { in_register, in_frame, number, object, removed };
+  static constexpr size_t max_index = (1 << 13) - 1;
+  Kind kind : 3;
+  uint16_t index : 13;
+};
+
+// An object that compiled code never allocates, since it keeps the parts as separate values.
+struct RemovedObject {
+  struct Part {
+    uint32_t offset;
+    Type type;
+    bool operator==(const Part&) const = default;
+  };
+  Class* klass;
+  int32_t length;           // Of an array.
+  std::vector<Part> parts;  // All other fields or elements are zero.
+  Class* box_cache =
+      nullptr;  // For a result of valueOf: the class whose array has the boxes of small numbers.
 };
 
 // One Java frame of a site. Its values are its locals, then its operands, then the objects that it has
@@ -36,18 +51,25 @@ struct Scope {
 // Why compiled code is left at a site, which says how the interpreter goes on.
 enum class SiteKind : uint8_t {
   call,                // After the call, with its result.
+  catching_call,       // The same. The code there also deals with an exception that the call leaves pending.
   slow_path,           // This and all that follow: at the scope's instruction.
+  unhandled_throw,     // The code throws, and no handler has been compiled because none has been needed.
   exception,           // The instruction is about to throw.
   outer_loop,          // On-stack replacement compiles no loop around its own.
-  unexpected,          // The instruction had never run, or meets a new class.
+  unexpected,          // The instruction does something that the profile had never seen.
   failed_speculation,  // A check that was moved out of the loop at the instruction has failed.
 };
+
+constexpr bool is_call(SiteKind kind) { return kind <= SiteKind::catching_call; }
 
 struct Site {
   uint32_t offset;  // Of the return address.
   int32_t scope;
-  uint32_t first_location;  // The references, and then the values of each scope, innermost first.
+  // The references; the values of each scope, innermost first; and each removed object, followed by its
+  // parts.
+  uint32_t first_location;
   uint16_t reference_count;
+  uint8_t removed_count;
   SiteKind kind;
 };
 
@@ -62,6 +84,7 @@ struct CompiledMethod {
   Method* method = nullptr;
   int32_t entry_bci = whole_method;  // Or the loop header at which it replaces an interpreted frame.
   uint32_t number = 0;
+  bool has_handlers = true;  // False if the compiler has had to do without them.
   const uint8_t* start = nullptr;
   uint32_t size = 0, frame_words = 0;
 
@@ -70,6 +93,7 @@ struct CompiledMethod {
   std::vector<Scope> scopes;
   std::vector<Location> locations;
   std::vector<uint64_t> numbers;
+  std::vector<RemovedObject> removed_objects;
   // Weak slots within the code, for the objects that it embeds and a mirror of each class group that it
   // needs.
   std::span<Object*> objects;
@@ -135,7 +159,7 @@ class CompiledFrame {
   }
   // Its own, and those inlined at this site.
   uint32_t method_count() const;
-  Slot value_at(Location location) const;
+  Slot value_at(Location location) const;  // Null for a removed object.
   void visit_references(RootVisitor visit) const;
 
   // A marked frame goes on in the interpreter when control comes back to it.

@@ -13,6 +13,10 @@ class Compiler {
   // `rounds`. Returns code that can replace the frame, if there is any.
   virtual CompiledMethod* note_hot_loop(JavaThread& thread, uint32_t rounds) = 0;
 
+  // The first tier's code has counted enough calls or rounds. Its frame is the top one, at its entry or at a
+  // loop header. True if the frame should go back to the interpreter, to enter better code for that loop.
+  virtual bool note_hot_code(JavaThread& thread, const CompiledFrame& frame) = 0;
+
   // Like a MethodEntry, but leaves an exception pending. For a method whose entry is `compiled_entry`.
   virtual Slot call(JavaThread& thread, Method* method, Slot* arguments) = 0;
   // Runs the rest of the top frame in `code`. Null if the frame has ended, with a result or a pending

@@ -44,7 +44,7 @@ void pass_reserved_stack_to_interpreter(JavaThread& thread, const Frame* older) 
 }
 
 void close_reserved_stack(JavaThread& thread) {
-  FERMATA_VM_ASSERT(thread.stack.reserved_zone_user == thread.stack.top_frame);
+  FERMATA_VM_ASSERT(thread.stack.reserved_zone_user != nullptr);
   thread.stack.reserved_zone_user = nullptr;
   thread.stack.limit -= reserved_java_bytes / sizeof(Slot);
   thread.carrier.native_stack_limit += thread.carrier.reserved_native_bytes;

@@ -25,7 +25,7 @@ void StackWalk::for_each_monitor(FunctionRef<void(Object*)> visit) const {
   if (compiled_frame()) {
     const std::span values(values_, scope_->value_count());
     for (const Location lock : std::views::reverse(values.last(scope_->lock_count))) {
-      visit(compiled_frame().value_at(lock).as<Object*>());
+      if (lock.kind != Location::removed) visit(compiled_frame().value_at(lock).as<Object*>());
     }
   } else if ((interpreted_frame()->flags & Frame::holds_monitors) != 0) {
     for (const HeldMonitor& held : std::views::reverse(stack_->held_monitors)) {

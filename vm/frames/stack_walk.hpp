@@ -24,7 +24,7 @@ class StackWalk {
   // Otherwise this one, which may stand for several methods.
   const CompiledFrame& compiled_frame() const { return frame_.compiled(); }
 
-  // Zero in a compiled frame if the local is not read again.
+  // Zero in a compiled frame if the local is not read again, or holds a removed object.
   Slot local(size_t index) const {
     return compiled_frame() ? compiled_frame().value_at(values_[index]) : frame_.uncompiled()->locals[index];
   }

@@ -322,14 +322,23 @@ std::unique_ptr<Translation> make_translation(JavaThread& thread, Method* method
 
 }  // namespace
 
-void hasten_loops_around(const Method& method, uint32_t bci) {
+static void raise_loop_counts(const Method& method, uint32_t bci, uint64_t bits) {
   Translation& translation = translation_of(method);
   for (const LoopExtent& loop : translation.loops) {
     if (bci < loop.first_bci || bci > loop.last_bci) continue;
     // Races with the interpreter's count, which only guides a choice.
     const std::atomic_ref rounds(data_cell<uint64_t>(&translation.cells[loop.counting_cell]));
-    rounds.store(rounds.load(std::memory_order_relaxed) | (rounds_per_report - 1), std::memory_order_relaxed);
+    rounds.store(rounds.load(std::memory_order_relaxed) | bits, std::memory_order_relaxed);
   }
+}
+
+void hasten_loops_around(const Method& method, uint32_t bci) {
+  raise_loop_counts(method, bci, rounds_per_report - 1);
+}
+
+void mark_loops_as_hot(const Method& method, uint32_t bci) {
+  constexpr uint64_t very_many = 1 << 30;
+  raise_loop_counts(method, bci, very_many | (rounds_per_report - 1));
 }
 
 Instruction* translate(JavaThread& thread, Method* method, Slot* arguments) {

@@ -18,7 +18,8 @@ struct Translation : MethodAttachment {
   std::unique_ptr<InlinedCode> without_subroutines;
   std::vector<Instruction> cells;
   std::vector<uint32_t> cell_by_bci;
-  std::vector<LoopExtent> loops;  // Empty if there is no compiler.
+  std::vector<LoopExtent> loops;              // Empty if there is no compiler.
+  std::unique_ptr<MethodAttachment> profile;  // The compiler's.
 
   Instruction* at(uint32_t bci) { return &cells[cell_by_bci[bci]]; }
 };
@@ -29,6 +30,8 @@ Instruction* translate(JavaThread& thread, Method* method, Slot* arguments);
 
 // Makes each loop around the instruction look for its compiled code at the end of this round.
 void hasten_loops_around(const Method& method, uint32_t bci);
+// The same, for loops that have proved hot in compiled code, however few rounds the interpreter has counted.
+void mark_loops_as_hot(const Method& method, uint32_t bci);
 
 inline Translation& translation_of(const Method& method) {
   return static_cast<Translation&>(*method.attachment);

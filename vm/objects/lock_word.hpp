@@ -18,6 +18,8 @@ namespace fermata::vm {
 constexpr unsigned lock_tag_bits = 2, lock_owner_shift = 10;
 constexpr uint32_t lock_tag_mask = 3, thin_tag = 0, inflated_tag = 1, biased_tag = 2, hashed_tag = 3;
 constexpr uint32_t one_recursion = 1 << lock_tag_bits, recursion_mask = 0xff << lock_tag_bits;
+// Each change of a thin word takes an atomic instruction, and a record counts without one.
+constexpr uint32_t most_thin_recursions = 4;
 
 constexpr bool is_thin(uint32_t lock_word) { return (lock_word & lock_tag_mask) == thin_tag; }
 constexpr bool is_inflated(uint32_t lock_word) { return (lock_word & lock_tag_mask) == inflated_tag; }

@@ -99,8 +99,8 @@ struct Method : Member {
   // The place in the virtual table, or in the holder's interface table.
   int32_t table_index = not_dispatched;
   SubclassFact is_overridden{false};
-  std::atomic<bool> is_never_compiled{false};            // Change it within Compiler::without_compiled_code.
-  std::atomic<uint16_t> compiled_size{0};                // In bytes, of its latest code.
+  std::atomic<bool> is_never_compiled{false};  // Change it within Compiler::without_compiled_code.
+  std::atomic<uint16_t> compiled_size{0};      // In bytes, of its latest code that does not profile.
   std::atomic<Instruction*> first_instruction{nullptr};  // Set once the method is translated.
 
   const MethodInfo* info = nullptr;

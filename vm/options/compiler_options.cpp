@@ -37,6 +37,10 @@ bool apply_execution_mode(OptionDraft& draft, std::string_view option) {
 
 bool apply_compiler_setting(OptionDraft& draft, std::string_view text) {
   if (text == "TieredStopAtLevel=0") return apply_execution_mode(draft, "-Xint");
+  if (text == "TieredStopAtLevel=1" || text == "TieredStopAtLevel=4") {
+    draft.options.has_second_tier = text.ends_with('4');
+    return true;
+  }
   return take_prefix(text, "CompileCommand=") && apply_command(draft.options, text);
 }
 

@@ -55,6 +55,7 @@ std::vector<FlagBinding> compiler_flags(OptionDraft& draft) {
       {"bool", "BackgroundCompilation", &draft.compiles_in_background},
       {"intx", "CompileThreshold", &chosen.compile_threshold, {0, 100'000'000}},
       {"bool", "DeoptimizeALot", &chosen.deoptimize_a_lot},
+      {"bool", "DoEscapeAnalysis", &chosen.removes_allocations},
       {"bool", "DumpPerfMapAtExit", &chosen.write_perf_map},
       {"bool", "EmitFences", &chosen.emits_fences},
       {"bool", "EmitPolls", &chosen.emits_polls},
@@ -64,8 +65,10 @@ std::vector<FlagBinding> compiler_flags(OptionDraft& draft) {
       {"bool", "PrintCompilation", &chosen.print_compilation},
       {"bool", "PrintIR", &chosen.print_ir},
       {"uintx", "ReservedCodeCacheSize", &chosen.code_cache_size, {16 * kib, 2 * gib}},  // Calls reach 2 GiB.
+      {"intx", "Tier4InvocationThreshold", &chosen.second_tier_threshold, {0, 100'000'000}},
       {"bool", "UseCompiler", &chosen.compile},
       {"bool", "UseCountedLoopSafepoints", &chosen.counted_loop_polls},
+      {"bool", "UseSuperWord", &chosen.vectorizes},
       {"bool", "VerifyIR", &chosen.verify_ir},
       {"bool", "WritePerfMap", &chosen.write_perf_map},
   };
@@ -166,7 +169,7 @@ std::vector<Flag> unbound_defaults() {
       {"ccstr", "NativeMemoryTracking", std::string("off")},
       {"ccstrlist", "OnError", std::string()},
       {"uintx", "SurvivorRatio", size_t{6}},
-      {"bool", "TieredCompilation", false},
+      {"bool", "TieredCompilation", true},
       {"bool", "UseLargePages", false},
       {"bool", "UseNUMA", false},
       {"bool", "UseStringDeduplication", false},

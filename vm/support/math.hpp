@@ -26,6 +26,7 @@ inline double java_tangent(double angle) {
 }
 
 inline double java_power(double base, double exponent) {
+  if (exponent == 2) return base * base;  // As compiled code has it.
   // C answers 1 for these.
   if (std::fabs(base) == 1 && !std::isfinite(exponent)) return std::numeric_limits<double>::quiet_NaN();
   return std::pow(base, exponent);

@@ -2,7 +2,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
 
-/** Writes random expressions over the variables in scope. Many of them can throw. */
+/** Writes random expressions over the variables in scope. Unless they are tame, many of them throw. */
 final class Expressions {
     static final List<String> NUMBERS = List.of("int", "long", "float", "double");
     static final List<String> TYPES = List.of("int", "int", "int", "long", "float", "double", "Base", "int[]");
@@ -15,6 +15,8 @@ final class Expressions {
     final List<Callee> callees = new ArrayList<>();
     /** How often the code being written runs, and about how many steps its method has taken so far. */
     int rounds = 1, cost;
+    /** Tame expressions hardly ever throw, so a method runs to its end until Phases decides otherwise. */
+    boolean isTame;
 
     private final Random random;
 
@@ -22,7 +24,8 @@ final class Expressions {
         this.random = random;
     }
 
-    String pick(String... choices) {
+    @SafeVarargs
+    final <T> T pick(T... choices) {
         return pick(List.of(choices));
     }
 
@@ -32,6 +35,14 @@ final class Expressions {
 
     boolean oneIn(int odds) {
         return random.nextInt(odds) == 0;
+    }
+
+    int between(int first, int last) {
+        return first + random.nextInt(last - first + 1);
+    }
+
+    List<Variable> variablesOf(String type) {
+        return variables.stream().filter(each -> each.type.equals(type)).toList();
     }
 
     String of(String type, int depth) {
@@ -61,8 +72,8 @@ final class Expressions {
     /** Mostly within the arrays, which have 16 elements or more. */
     String index(int depth) {
         List<Variable> counters = variables.stream().filter(each -> each.name.startsWith("i")).toList();
-        if (!counters.isEmpty() && oneIn(2)) return pick(counters).name + pick("", "", "", " + 1", " - 1", " & 15");
-        return "(" + of("int", depth) + (oneIn(20) ? " % 19)" : " & 15)");
+        if (!counters.isEmpty() && oneIn(2)) return pick(counters).name + (isTame ? " & 15" : pick("", "", "", " + 1", " - 1", " & 15"));
+        return "(" + of("int", depth) + (!isTame && oneIn(20) ? " % 19)" : " & 15)");
     }
 
     /** What may stand left of an assignment. */
@@ -74,13 +85,13 @@ final class Expressions {
             case "long" -> pick("total", of("Base", depth) + ".wide", "longs[" + index(depth) + "]");
             case "float" -> "floats[" + index(depth) + "]";
             case "double" -> pick(of("Base", depth) + ".real", "doubles[" + index(depth) + "]");
-            case "Base" -> pick("bases[" + index(depth) + "]", of("Base", depth) + ".next", "lefts[" + index(depth) + "]");
+            case "Base" -> pick("bases[" + index(depth) + "]", of("Base", depth) + ".next", (isTame ? "bases[" : "lefts[") + index(depth) + "]");
             default -> "grid[" + index(depth) + "]";
         };
     }
 
     private String leaf(String type) {
-        List<Variable> own = variables.stream().filter(each -> each.type.equals(type)).toList();
+        List<Variable> own = variablesOf(type);
         return !own.isEmpty() && !oneIn(4) ? pick(own).name : constant(type);
     }
 
@@ -106,14 +117,14 @@ final class Expressions {
     }
 
     private String length(int depth) {
-        return "(" + of("int", depth) + (oneIn(8) ? " % 40)" : " & 15) + 16");
+        return "(" + of("int", depth) + (!isTame && oneIn(8) ? " % 40)" : " & 15) + 16");
     }
 
     private String integer(String type, int depth) {
         String left = of(type, depth), right = of(type, depth), box = type.equals("int") ? "Integer" : "Long";
         return switch (random.nextInt(12)) {
             case 0 -> "(" + left + pick(" << ", " >> ", " >>> ") + of("int", depth) + ")";
-            case 1 -> "(" + left + pick(" / ", " % ") + pick("(" + right + " | 1)", constant(type), oneIn(4) ? right : "7") + ")";
+            case 1 -> "(" + left + pick(" / ", " % ") + pick("(" + right + " | 1)", isTame ? "(-3)" : constant(type), !isTame && oneIn(4) ? right : "7") + ")";
             case 2 -> "(" + pick("-", "~") + "(" + left + "))";
             case 3 -> "Math." + pick("min", "max") + "(" + left + ", " + right + ")";
             case 4 -> pick("Math.abs(" + left + ")", box + ".reverseBytes(" + left + ")", box + ".rotateLeft(" + left + ", " + of("int", depth) + ")");
@@ -130,10 +141,10 @@ final class Expressions {
             case 2 -> pick("Integer", "Long") + pick(".bitCount(", ".numberOfLeadingZeros(", ".numberOfTrailingZeros(") + of("int", depth) + ")";
             case 3 -> "Long.compare(" + of("long", depth) + ", " + of("long", depth) + ")";
             case 4 -> of("int[]", depth) + ".length";
-            case 5 -> "((Marked) " + of("Base", depth) + ").mark(" + of("int", depth) + ")";
+            case 5 -> isTame ? "round" : "((Marked) " + of("Base", depth) + ").mark(" + of("int", depth) + ")";
             case 6 -> "Float.floatToIntBits(" + of("float", depth) + ")";
             case 7 -> pick("(\"\" + %s).hashCode()", "TWICE.applyAsInt(%s)", "ATOMIC.addAndGet(%s)", "((int) CELL.getAndSet(INTS, 3, %s))").formatted(of("int", depth));
-            default -> of("Base", depth) + pick(".step(", ".step(", ".late(") + of("int", depth) + ")";
+            default -> of("Base", depth) + (isTame ? ".late(" : pick(".step(", ".step(", ".late(")) + of("int", depth) + ")";
         };
     }
 
@@ -154,7 +165,7 @@ final class Expressions {
     private String object(int depth) {
         return switch (random.nextInt(8)) {
             case 0, 1 -> "((Base) new " + pick("Base", "Left", "Right", "Last") + "(" + of("int", depth) + ", " + of("Base", depth) + "))";
-            case 2 -> oneIn(3) ? "((Base) (" + pick("Left", "Right") + ") " + of("Base", depth) + ")" : leaf("Base");
+            case 2 -> !isTame && oneIn(3) ? "((Base) (" + pick("Left", "Right") + ") " + of("Base", depth) + ")" : leaf("Base");
             case 3 -> of("Base", depth) + ".next";
             default -> "bases[" + index(depth) + "]";
         };

@@ -7,13 +7,16 @@ final class ProgramWriter {
     private static final String FRAME = """
         import java.lang.invoke.*;
         import java.util.*;
-        public class NAME {
+        @SuppressWarnings("removal")
+        public class NAME extends Common {
           interface Marked { default int mark(int x) { return x + 1; } }
           static class Base {
             int number; long wide; double real; Base next;
             Base(int number, Base next) { this.number = number; this.next = next != null ? next : this; }
             int step(int x) { return x + number; }
             int late(int x) { return x ^ number; }
+            int later() { return 1; }
+            int latest() { return 2; }
           }
           static class Left extends Base implements Marked {
             Left(int number, Base next) { super(number, next); }
@@ -34,12 +37,23 @@ final class ProgramWriter {
             @Override int late(int x) { return x - 77; }
             static Base make() { return new Late(); }
           }
+          static class Later extends Base {
+            static { hook = new Later(); }
+            Later() { super(6, null); }
+            @Override int later() { return 3; }
+          }
+          static final class Latest extends Base {
+            static { hook = new Latest(); }
+            Latest() { super(7, null); }
+            @Override int latest() { return 4; }
+          }
+          static final String PROGRAM = "NAME";
           static final java.util.function.IntUnaryOperator TWICE = x -> 2 * x;
           static final java.util.concurrent.atomic.AtomicInteger ATOMIC = new java.util.concurrent.atomic.AtomicInteger();
           static final VarHandle CELL = MethodHandles.arrayElementVarHandle(int[].class);
           static final Base FIXED = new Left(3, null);
           static final int[] INTS = new int[40];
-          static Base current = new Right(9, FIXED);
+          static Base current = new Right(9, FIXED), hook = FIXED;
           static Base[] bases = new Base[17], lefts = new Left[16];
           static int[][] grid = new int[16][20];
           static long[] longs = new long[18]; static float[] floats = new float[16]; static double[] doubles = new double[24];
@@ -49,6 +63,8 @@ final class ProgramWriter {
           static void note(double value) { note(Double.doubleToLongBits(value)); }
           static void note(Base value) { note(value == null ? -1 : value.number + value.wide + Double.doubleToLongBits(value.real)); }
           static void note(int[] value) { note(Arrays.hashCode(value)); }
+          static void note(boolean value) { note(value ? 1 : 0); }
+          static void note(Object value) { note(digestOf(value, 4)); }
           static void note(RuntimeException caught) {
             note(caught.getClass().getName().hashCode() + (Thread.holdsLock(FIXED) ? 1 : 0) + (Thread.holdsLock(current) ? 2 : 0));
             if (count++ % 16 != 0) return;
@@ -59,9 +75,9 @@ final class ProgramWriter {
             for (int i = 0; i < 16; i++) bases[i] = i % 3 == 0 ? new Left(i, null) : i % 3 == 1 ? new Right(i, FIXED) : new Last(i, current);
             Random random = new Random(1);
             for (round = 0; round < 70; round++) {
-              load();
               int x = random.nextInt(), y = random.nextInt(20);
               CALLS
+              load();
             }
             for (Base each : bases) note(each);
             note(Arrays.deepHashCode(new Object[] {grid, INTS, longs, floats, doubles, bytes, chars, shorts, count, shared, total, ATOMIC.get()}));
@@ -71,6 +87,11 @@ final class ProgramWriter {
 
     private final Random random;
     private final Expressions expressions;
+    private final Phases phases;
+    private final ProfileWriter profiles;
+    private final HandlerWriter handlers;
+    private final ObjectWriter objects;
+    private final IntrinsicWriter intrinsics;
     private final StringBuilder text = new StringBuilder();
     private String resultType;
     private int names, loops;
@@ -78,30 +99,50 @@ final class ProgramWriter {
     private ProgramWriter(long seed) {
         random = new Random(new Random(seed).nextLong());
         expressions = new Expressions(random);
+        phases = new Phases(expressions);
+        profiles = new ProfileWriter(this, expressions, phases);
+        handlers = new HandlerWriter(this, expressions, phases);
+        objects = new ObjectWriter(this, expressions, phases);
+        intrinsics = new IntrinsicWriter(this, expressions, phases);
     }
 
     static String write(String name, long seed) {
         ProgramWriter writer = new ProgramWriter(seed);
         StringBuilder calls = new StringBuilder();
-        for (int methods = 3 + writer.random.nextInt(5); methods > 0; methods--) {
+        // The tame methods come first, because a method calls only earlier ones.
+        for (int wild = writer.expressions.between(1, 4), left = wild + writer.expressions.between(2, 4); left > 0; left--) {
+            writer.expressions.isTame = left > wild;
             calls.append("try { note(").append(writer.writeMethod()).append("); } catch (RuntimeException e) { note(e); }\n");
+        }
+        for (int left = 2; left > 0; left--) {
+            String kernel = writer.newName("k");
+            writer.text.append(new KernelWriter(writer.expressions, writer.phases).write(kernel));
+            calls.append(kernel).append("();\n");
         }
         return FRAME.replace("NAME", name).replace("CALLS", calls) + writer.text + "}\n";
     }
 
-    private void line(String line) {
+    void line(String line) {
         text.append(line).append('\n');
         expressions.cost += expressions.rounds;
     }
 
-    private String declare(String prefix, String type, boolean isAssignable) {
-        String name = prefix + names++;
+    String newName(String prefix) {
+        return prefix + names++;
+    }
+
+    String declare(String prefix, String type, boolean isAssignable) {
+        String name = newName(prefix);
         expressions.variables.add(new Expressions.Variable(type, name, isAssignable));
         return name;
     }
 
-    private String any(String type) {
-        return expressions.of(type, 1 + random.nextInt(3));
+    String cell() {
+        return objects.cell();
+    }
+
+    String any(String type) {
+        return expressions.of(type, 1 + random.nextInt(expressions.isTame ? 2 : 3));
     }
 
     /** Returns a call of the method from run. */
@@ -115,7 +156,7 @@ final class ProgramWriter {
             types.add(type);
             parameters.add(type + " " + declare("p", type, true));
             arguments.add(switch (type) {
-                case "Base" -> expressions.pick("current", "bases[y % 17]", "bases[y & 15]");
+                case "Base" -> expressions.pick("current", expressions.isTame ? "FIXED" : "bases[y % 17]", "bases[y & 15]");
                 case "int[]" -> expressions.pick("INTS", "grid[y & 15]");
                 default -> expressions.pick("x", "y", "y", "round", expressions.constant(type));
             });
@@ -124,9 +165,13 @@ final class ProgramWriter {
         line("static " + (expressions.oneIn(8) ? "synchronized " : "") + resultType + " " + name + "(" + String.join(", ", parameters) + ") {");
         boolean isTiny = expressions.oneIn(3);
         for (int left = isTiny ? 0 : random.nextInt(expressions.oneIn(3) ? 20 : 5); left > 0; left--) writeDeclaration(0);
-        for (int left = isTiny ? random.nextInt(2) : 2 + random.nextInt(5); left > 0; left--) writeStatement(isTiny ? 1 : 3);
+        for (int left = expressions.isTame ? expressions.between(1, isTiny ? 1 : 3) : 0; left > 0; left--) objects.writeDeclaration();
+        int depth = isTiny ? 1 : expressions.isTame ? 2 : 3;
+        for (int left = isTiny ? random.nextInt(2) : 2 + random.nextInt(5); left > 0; left--) writeStatement(depth);
+        objects.writeLastUses(0);
         for (Expressions.Variable variable : expressions.variables) {
-            if (!isTiny && !expressions.oneIn(3)) line("note(" + variable.name() + ");");
+            boolean isPlain = Expressions.TYPES.contains(variable.type()) && variable.name().matches("\\w+");
+            if (isPlain && !isTiny && !expressions.oneIn(3)) line("note(" + variable.name() + ");");
         }
         line("return " + any(resultType) + ";\n}");
         expressions.callees.add(new Expressions.Callee(resultType, name, types, expressions.cost));
@@ -138,22 +183,33 @@ final class ProgramWriter {
         line(type + " " + declare("v", type, true) + " = " + value + ";");
     }
 
-    private void writeBlock(int depth) {
+    void writeBlock(int depth) {
         int outer = expressions.variables.size();
         for (int left = 1 + random.nextInt(3); left > 0; left--) writeStatement(depth - 1);
+        objects.writeLastUses(outer);
         expressions.variables.subList(outer, expressions.variables.size()).clear();
     }
 
-    private void writeNested(String opening, int depth, String closing) {
+    void writeNested(String opening, int depth, String closing) {
         line(opening);
         writeBlock(depth);
         line(closing);
     }
 
     private void writeStatement(int depth) {
+        switch (random.nextInt(expressions.isTame ? 13 : 100)) {
+            case 0, 1, 2 -> objects.writeStatement(depth);
+            case 3, 4 -> profiles.writeStatement(depth);
+            case 5, 6 -> intrinsics.writeStatement();
+            case 7, 8 -> handlers.writeStatement(depth);
+            default -> writePlainStatement(depth);
+        }
+    }
+
+    private void writePlainStatement(int depth) {
         switch (random.nextInt(depth > 0 ? 16 : 8)) {
             case 0 -> writeDeclaration(2);
-            case 1 -> line("if (" + expressions.condition(1) + ") " + exit());
+            case 1 -> line("if (" + (expressions.isTame && loops == 0 ? phases.once() : expressions.condition(1)) + ") " + exit());
             case 2 -> line(expressions.pick("bytes[%s] = (byte) %s;", "chars[%s] += %s;", "shorts[%s] ^= %s;").formatted(expressions.index(1), any("int")));
             case 3, 4, 5, 6, 7 -> {
                 String type = expressions.pick(Expressions.TYPES);
@@ -175,7 +231,7 @@ final class ProgramWriter {
         }
     }
 
-    private String exit() {
+    String exit() {
         if (loops > 0 && !expressions.oneIn(3)) return expressions.pick("break;", "continue;");
         return expressions.pick("load();", "load();", "return " + any(resultType) + ";", "if (round % 8 == 7) throw new IllegalStateException();");
     }
@@ -191,7 +247,7 @@ final class ProgramWriter {
 
     /** Each form ends within about `rounds` rounds, though some only because of a second count. */
     private void writeLoop(int depth) {
-        int rounds = expressions.rounds == 1 && expressions.oneIn(6) ? 1_100 : 20, outer = expressions.variables.size();
+        int rounds = expressions.rounds == 1 && !expressions.isTame && expressions.oneIn(6) ? 1_100 : 20, outer = expressions.variables.size();
         if (expressions.rounds * rounds > 2_000) return;
         String some = "(" + any("int") + " & 15)", array = expressions.of("int[]", 0), limit = "n" + names++;
         String step = expressions.pick("1", "1", "2", "3", "(" + limit + " & 3) + 1"), type = expressions.oneIn(10) ? "long" : "int";
@@ -202,8 +258,14 @@ final class ProgramWriter {
                 "I = Integer.MAX_VALUE - 9; I <= Integer.MAX_VALUE - N; I += S", "I = Integer.MIN_VALUE + 9; I >= Integer.MIN_VALUE + N; I -= S");
         boolean mayWrap = form.contains("9");
         form = form.replaceAll("\\bI\\b", i).replaceAll("\\bN\\b", limit).replaceAll("\\bS\\b", step).replaceAll("\\bA\\b", array);
-        line("int " + limit + " = " + some + ", left" + limit + " = 20;\nfor (" + type + " " + form + ") {");
-        if (mayWrap || form.contains("length")) line("if (left" + limit + "-- == 0) break;");
+        line("int " + limit + " = " + some + ", left" + limit + " = 20;");
+        String guard = mayWrap || form.contains("length") ? "\nif (left" + limit + "-- == 0) break;" : "";
+        writeLoopBody("for (" + type + " " + form + ") {" + guard, rounds, depth, outer);
+    }
+
+    /** The variables from the index `outer` on are the loop's own. */
+    void writeLoopBody(String opening, int rounds, int depth, int outer) {
+        line(opening);
         expressions.rounds *= rounds;
         loops++;
         writeBlock(depth);

@@ -25,7 +25,8 @@ AddressLayout::AddressLayout(size_t max_heap_size)
       reservation_(huge_page_size + spaces_size() + spaces_size() / PageTable::page_size,
                    compresses_references() ? reserve_low_addresses : reserve_addresses),
       start_(reinterpret_cast<char*>(
-          align_up(reinterpret_cast<uintptr_t>(reservation_.start()), huge_page_size))) {}
+          align_up(reinterpret_cast<uintptr_t>(reservation_.start()) + spaces_size() / PageTable::page_size,
+                   huge_page_size))) {}
 
 Spaces::Spaces(size_t max_heap_size, size_t processors, bool uses_huge_pages, Barrier& heap_barrier,
                ClassGroups& groups)

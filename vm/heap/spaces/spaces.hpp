@@ -12,8 +12,8 @@ namespace fermata::vm {
 // Objects above this size never move.
 constexpr size_t large_object_threshold = RegionSpace::max_object_size;
 
-// One reservation: regions | large objects | the page table of both. For compressed references it lies among
-// the low addresses.
+// One reservation: a page table | regions | large objects. For compressed references it lies among the low
+// addresses, where the table's biased address usually fits in an instruction.
 class AddressLayout {
  public:
   // Throws std::bad_alloc.
@@ -21,7 +21,7 @@ class AddressLayout {
 
   AddressRange regions() const { return {start_, regions_size_}; }
   AddressRange large() const { return {regions().end(), large_size_}; }
-  PageTable pages() const { return {start_, large().end()}; }
+  PageTable pages() const { return {start_, reservation_.start()}; }
 
  private:
   size_t spaces_size() const { return regions_size_ + large_size_; }

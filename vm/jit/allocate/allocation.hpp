@@ -10,8 +10,8 @@ struct Step {
   const Node* node;
   std::span<const Move> moves;  // In sequence, before the node.
   std::span<const Place> inputs;
-  // At a node with a state: all that is in registers, and at a safepoint the references in the frame too. A
-  // value may be in both.
+  // At a node with a state: all that is in registers, and if it may_collect, the references in the frame too.
+  // A value may be in both.
   std::span<const Place> live;
   Register result;  // no_register if there is none.
 };
@@ -25,6 +25,12 @@ struct Allocation {
   std::vector<uint16_t> word_of;  // By id: where in the frame a value lies when it is spilled.
   uint32_t frame_words = 1;
 };
+
+// Whether its site needs a map of the references. Between a trap and the interpreter there is no safepoint,
+// unless removed objects have to be made.
+inline bool may_collect(const Node& node) {
+  return node.is(trait::safepoint) || node.state->removed != nullptr;
+}
 
 // Whether the constant fits an instruction.
 inline bool is_immediate(const Node* value) {

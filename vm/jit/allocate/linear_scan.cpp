@@ -35,7 +35,6 @@ bool needs_register(const Node& node, size_t input) {
     case Op::skip_call_if:
     case Op::slow_path_if: return is_type_test(node.condition);
     case Op::class_of:
-
     case Op::lock:
     case Op::unlock:
     case Op::table_switch: return true;
@@ -196,17 +195,25 @@ class LinearScan {
       state_.spilled = BitSet(count_);
       return;
     }
-    // The path with the most in registers has had no call, and so is the one worth sparing the moves.
+    // The commonest path is the one worth sparing the moves. Without a profile, that is taken to be the one
+    // with the most in registers, which has had no call.
     const auto forward =
         std::span(block_->predecessors).first(block_->is_loop_header() ? 1 : block_->predecessors.size());
     const Block* model = *std::ranges::min_element(forward, {}, [&](const Block* block) {
-      return std::ranges::count(exits_[block->index].registers, nullptr);
+      return graph_.has_frequencies
+                 ? -block->frequency
+                 : static_cast<float>(std::ranges::count(exits_[block->index].registers, nullptr));
     });
     state_ = exits_[model->index];
     keep_only(live);
     if (block_->predecessors.size() == 1) return;
     // A word of the frame is up to date only if it is so on every path.
-    for (const Block* predecessor : forward) state_.spilled.keep_only(exits_[predecessor->index].spilled);
+    // A rare path is made to store what the model has stored, so that the model need not store it again.
+    constexpr float rare = 0.2F;
+    for (const Block* predecessor : forward) {
+      if (!graph_.has_frequencies || predecessor->frequency > rare * model->frequency)
+        state_.spilled.keep_only(exits_[predecessor->index].spilled);
+    }
     std::vector<const Node*> wanted(block_->phis.begin(), block_->phis.end());
     if (block_->is_loop_header()) prepare_loop(*block_->loop, wanted);
     place_values(wanted, model);
@@ -221,10 +228,14 @@ class LinearScan {
   void prepare_loop(const Loop& loop, std::vector<const Node*>& wanted) {
     bool calls = false, always_calls = false;
     for (const Block* block : loop.blocks) {
-      if (std::ranges::none_of(block->nodes, [](const Node* node) { return node->is(trait::calls); }))
-        continue;
+      const auto has = [&](uint8_t trait) {
+        return std::ranges::any_of(block->nodes, [&](const Node* node) { return node->is(trait); });
+      };
+      if (!has(trait::calls | trait::calls_leaf)) continue;
       calls = true;
-      always_calls |= runs_every_round(block, loop);
+      const bool is_common = runs_every_round(block, loop) ||
+                             (graph_.has_frequencies && 2 * block->frequency > loop.header->frequency);
+      always_calls |= is_common && has(trait::calls);
     }
     std::vector<std::pair<uint64_t, const Node*>> invariants;
     // For general and floating-point registers: how many the loop leaves over. While that is negative, the
@@ -304,7 +315,8 @@ class LinearScan {
     for (const Node* input : node->inputs) pin(state_.place_of(input).reg);
     for (size_t index = 0; const Node* input : node->inputs) {
       Place place = state_.place_of(input);
-      const bool is_worth_loading = is_value(input) && !dies(input) && !node->is(trait::calls) &&
+      const bool is_worth_loading = is_value(input) && !dies(input) &&
+                                    !node->is(trait::calls | trait::calls_leaf) &&
                                     (state_.free_registers(input->kind) & ~pinned_) != 0;
       if (!place.is_register() && (needs_register(*node, index) || is_worth_loading)) {
         place.reg = take_register(input);
@@ -325,7 +337,7 @@ class LinearScan {
     for (Register reg = 0; reg < register_count; ++reg) {
       if (state_.registers[reg] != nullptr) places_.push_back({state_.registers[reg], reg});
     }
-    if (node->is(trait::safepoint)) {
+    if (may_collect(*node)) {
       state_.spilled.for_each([&](size_t id) {
         if (value_with(id)->kind == Kind::reference) places_.push_back({value_with(id)});
       });
@@ -340,8 +352,9 @@ class LinearScan {
       if (dies(input)) for_each_value(call->state, [&](const Node* value) { is_in_state |= value == input; });
       if (!is_in_state) release_if_dead(input);
     }
+    const uint32_t preserved = call->is(trait::calls_leaf) ? callee_saved_registers : 0;
     for (Register reg = 0; reg < register_count; ++reg) {
-      if (state_.registers[reg] != nullptr) evict(reg);
+      if (state_.registers[reg] != nullptr && (preserved >> reg & 1) == 0) evict(reg);
     }
     pinned_ = 0;
   }
@@ -369,7 +382,7 @@ class LinearScan {
     pinned_ = 0;
     fetch_inputs(node);
     Step step{node, {}, graph_.keep(places_), {}, no_register};
-    if (node->is(trait::calls)) clear_registers_for_call(node);
+    if (node->is(trait::calls | trait::calls_leaf)) clear_registers_for_call(node);
     if (is_value(node)) step.result = result_register(node, step.inputs);
     if (node->is_temporary()) step.result = first_scratch;
     if (node->state != nullptr) step.live = snapshot(node);

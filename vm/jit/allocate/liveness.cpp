@@ -6,9 +6,15 @@
 namespace fermata::vm::jit {
 namespace {
 
-// There is no profile of branches, so each loop is guessed to take a few rounds.
-uint32_t weight_of(const Block* block) {
-  constexpr uint32_t per_loop = 8, most = 1 << 18;
+// Without a profile, each loop is guessed to take a few rounds. 0 if the block runs so seldom that its uses
+// should keep no value in a register.
+uint32_t weight_of(const Graph& graph, const Block* block) {
+  constexpr uint32_t per_loop = 8, per_run = 16, most = 1 << 28;
+  constexpr float seldom = 0.01F;
+  if (graph.has_frequencies)
+    return block->share() < seldom
+               ? 0
+               : static_cast<uint32_t>(std::clamp<float>(block->frequency * per_run, 1, most));
   uint32_t weight = 1;
   for (const Loop* loop = block->loop; loop != nullptr && weight < most; loop = loop->parent)
     weight *= per_loop;
@@ -89,13 +95,13 @@ void Liveness::find_live_sets(const Graph& graph) {
 void Liveness::find_uses(const Graph& graph) {
   for (const Block* block : graph.blocks) {
     const Extent& extent = blocks[block->index];
-    const uint32_t weight = weight_of(block);
+    const uint32_t weight = weight_of(graph, block);
     uint32_t position = extent.first;
     const auto reach = [&](const Node* value) {
       if (is_value(value)) values[value->id].last = position;
     };
     const auto use = [&](const Node* value) {
-      if (is_value(value)) values[value->id].uses.push_back({position, weight});
+      if (is_value(value) && weight != 0) values[value->id].uses.push_back({position, weight});
     };
     for (const Node* node : block->nodes) {
       for_each_use(node, reach);

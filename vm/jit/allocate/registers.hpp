@@ -20,6 +20,9 @@ constexpr Register thread_register = 15;
 // What is left to allocate, as bits: all but those and rsp.
 constexpr uint32_t general_registers = 0b0011'0111'1110'1110, float_registers = 0x7fffU << first_float;
 
+// What a C function preserves of those: rbx, rbp, r12 and r13.
+constexpr uint32_t callee_saved_registers = 0b0011'0000'0010'1000;
+
 // For the first slots of a call, floats too: rsi, rdx, rcx, rdi, r8, r9, r10 and rbx. The Method is in rax,
 // and the result's bits come back in it.
 constexpr std::array<Register, 8> argument_registers{6, 2, 1, 7, 8, 9, 10, 3};

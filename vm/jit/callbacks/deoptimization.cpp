@@ -9,24 +9,14 @@
 #include "interpreter/interpreter.hpp"
 #include "interpreter/operations.hpp"
 #include "interpreter/translator.hpp"
+#include "jit/callbacks/frame_values.hpp"
+#include "jit/profile/profile.hpp"
 #include "objects/pool.hpp"
 #include "runtime/linking/method_handles.hpp"
 #include "runtime/monitors/monitors.hpp"
 
 namespace fermata::vm::jit {
 namespace {
-
-// Innermost first.
-template <typename Visit>
-void for_each_scope(const CompiledFrame& frame, Visit visit) {
-  const Location* values = frame.first_value();
-  for (int32_t index = frame.site().scope; index >= 0;) {
-    const Scope& scope = frame.code().scopes[index];
-    visit(scope, std::span(values, scope.value_count()));
-    values += scope.value_count();
-    index = scope.caller;
-  }
-}
 
 // A handler whose class is not resolved yet counts, since resolving it could run Java code.
 bool may_catch(const CompiledFrame& frame, const Class* thrown) {
@@ -44,8 +34,9 @@ bool may_catch(const CompiledFrame& frame, const Class* thrown) {
 
 void release_locks(const CompiledFrame& frame) {
   for_each_scope(frame, [&](const Scope& scope, std::span<const Location> values) {
-    for (const Location lock : std::views::reverse(values.last(scope.lock_count)))
-      release_monitor(frame.value_at(lock).as<Object*>());
+    for (const Location lock : std::views::reverse(values.last(scope.lock_count))) {
+      if (lock.kind != Location::removed) release_monitor(frame.value_at(lock).as<Object*>());
+    }
   });
 }
 
@@ -55,59 +46,71 @@ void drop_youngest(Segment& segment, const CompiledFrame& frame) {
 }
 
 // Writes the scope's frame at `locals` after those of its callers, and returns the end of its operands.
-Slot* rebuild(JavaThread& thread, const CompiledFrame& compiled, const Scope& scope, const Location* values,
-              Slot* locals, uint32_t flags) {
+Slot* rebuild(JavaThread& thread, const FrameValues& values, std::span<const Scope> scopes,
+              const Scope& scope, const Location* location, Slot* locals, uint32_t flags) {
   if (scope.caller >= 0) {
-    locals = rebuild(thread, compiled, compiled.code().scopes[scope.caller], values + scope.value_count(),
-                     locals, std::exchange(flags, 0));
+    locals = rebuild(thread, values, scopes, scopes[scope.caller], location + scope.value_count(), locals,
+                     std::exchange(flags, 0));
   }
   Slot* next = locals;
-  for (size_t count = scope.method->max_locals; count > 0; --count) *next++ = compiled.value_at(*values++);
+  for (size_t count = scope.method->max_locals; count > 0; --count) *next++ = values.at(*location++);
   auto* frame = reinterpret_cast<Frame*>(next);
   *frame = {thread.stack.top_frame, scope.method, translation_of(*scope.method).at(scope.bci), locals,
             scope.lock_count != 0 ? flags | Frame::holds_monitors : flags};
   thread.stack.top_frame = frame;
   next = frame->operands();
-  for (size_t count = scope.operand_count; count > 0; --count) *next++ = compiled.value_at(*values++);
+  for (size_t count = scope.operand_count; count > 0; --count) *next++ = values.at(*location++);
   for (size_t count = scope.lock_count; count > 0; --count)
-    thread.stack.held_monitors.push_back({compiled.value_at(*values++).as<Object*>(), frame});
+    thread.stack.held_monitors.push_back({values.at(*location++).as<Object*>(), frame});
   return next;
 }
 
-// Moves the frame past its call, and pushes the result.
-Slot* finish_call(Frame* frame, Slot* top, Slot result) {
-  const bool is_linked = operation_of(frame->pc) == Operation::call_linked;
-  const Method* callee =
-      is_linked ? data_cell<const LinkedCall*>(frame->pc)->adapter : data_cell<Method*>(frame->pc);
-  frame->pc += call_cells;
-  *top = result;
-  return top + callee->result_slots;
+const Method& callee_at(const Scope& scope) {
+  Instruction* call = translation_of(*scope.method).at(scope.bci);
+  return operation_of(call) == Operation::call_linked ? *data_cell<const LinkedCall*>(call)->adapter
+                                                      : *data_cell<Method*>(call);
 }
 
-}  // namespace
+// Moves the frame past its call, and pushes the result.
+Slot* finish_call(Frame* frame, Slot* top, const Method& callee, Slot result) {
+  frame->pc += call_cells;
+  *top = result;
+  return top + callee.result_slots;
+}
 
-ExitTarget leave_compiled_code(JavaThread& thread) noexcept {
+// Tells the next compilation why this frame is left, and has the interpreter come back to compiled code soon.
+void learn_from_exit(const CompiledFrame& frame, bool throws) {
+  const Site& site = frame.site();
+  const Scope& innermost = frame.code().scopes[site.scope];
+  const bool lacks_handler = throws && frame.code().has_handlers && !frame.is_marked_for_deoptimization() &&
+                             (site.kind == SiteKind::call || site.kind == SiteKind::unhandled_throw);
+  if (site.kind == SiteKind::unexpected) Profile::of(*innermost.method).set(Profile::trapped, innermost.bci);
+  for_each_scope(frame, [&](const Scope& scope, std::span<const Location>) {
+    if (lacks_handler) Profile::of(*scope.method).set(Profile::threw, scope.bci);
+    if (throws || site.kind == SiteKind::exception || site.kind == SiteKind::outer_loop)
+      hasten_loops_around(*scope.method, scope.bci);
+  });
+  if (lacks_handler || site.kind >= SiteKind::unexpected) compiler->note_trap(frame.code(), site);
+}
+
+bool uses_reserved_stack(const JavaThread& thread, const CompiledFrame& frame) {
+  return frame.return_slot() == thread.stack.reserved_zone_user;
+}
+
+// `result` matters if a call has just returned. Empty if there is no memory for the frame's removed objects.
+std::optional<ExitTarget> deoptimize(JavaThread& thread, const CompiledFrame& frame, Slot result) {
+  const Site& site = frame.site();
+  const bool throws = thread.exceptions.pending != nullptr;
+  const Method* callee =
+      is_call(site.kind) && !throws ? &callee_at(frame.code().scopes[site.scope]) : nullptr;
+  const bool gives_object = callee != nullptr && callee->result_type == Type::reference;
+  learn_from_exit(frame, throws);
+  const Root result_object(thread, gives_object ? result.as<Ref>() : Ref());
+  FrameValues values(thread, frame);
+  if (!values.rebuild_removed_objects()) return {};
+
   Frame* const link = thread.stack.top_frame;
   Segment& segment = segment_of(link);
-  const Slot result = segment.registers[0];  // rax, which matters if a call has just returned.
-  CompiledFrame frame(segment);
-  const bool throws = thread.exceptions.pending != nullptr;
-  const auto uses_reserved_stack = [&] { return frame.return_slot() == thread.stack.reserved_zone_user; };
-  while (throws && frame && !uses_reserved_stack() && !may_catch(frame, thread.exceptions.pending->klass())) {
-    release_locks(frame);
-    drop_youngest(segment, frame);
-    thread.poll();
-    frame = CompiledFrame(segment);
-  }
-  if (!frame) return {segment.youngest, nullptr};
-
-  const Site& site = frame.site();
-  if (site.kind >= SiteKind::unexpected) compiler->note_trap(frame.code(), site);
-  if (throws || site.kind == SiteKind::exception || site.kind == SiteKind::outer_loop) {
-    for_each_scope(frame, [](const Scope& scope, std::span<const Location>) {
-      hasten_loops_around(*scope.method, scope.bci);
-    });
-  }
   drop_youngest(segment, frame);
   const uint8_t** const return_slot = segment.youngest;
   // The frames of a loop's code overwrite the segment, and go back to the interpreter that they came from.
@@ -115,13 +118,38 @@ ExitTarget leave_compiled_code(JavaThread& thread) noexcept {
       frame.code().entry_bci != CompiledMethod::whole_method ? segment.replacement : nullptr;
   if (replacement != nullptr) thread.stack.top_frame = link->caller;
   const Frame* const older = thread.stack.top_frame;
-  Slot* top = rebuild(thread, frame, frame.code().scopes[site.scope], frame.first_value(),
-                      link->locals + (replacement != nullptr ? 0 : segment_slots),
+  Slot* top = rebuild(thread, values, frame.code().scopes, frame.code().scopes[site.scope],
+                      frame.first_value(), link->locals + (replacement != nullptr ? 0 : segment_slots),
                       replacement != nullptr ? replacement->flags : Frame::returns_to_cpp);
-  if (uses_reserved_stack()) pass_reserved_stack_to_interpreter(thread, older);
-  if (site.kind == SiteKind::call && !throws) top = finish_call(thread.stack.top_frame, top, result);
+  if (uses_reserved_stack(thread, frame)) pass_reserved_stack_to_interpreter(thread, older);
+  if (callee != nullptr)
+    top = finish_call(thread.stack.top_frame, top, *callee,
+                      gives_object ? Slot::of(result_object.get()) : result);
   if (replacement != nullptr) replacement->top = std::exchange(top, nullptr);
-  return {return_slot, top};
+  return ExitTarget{return_slot, top};
+}
+
+}  // namespace
+
+ExitTarget leave_compiled_code(JavaThread& thread) noexcept {
+  Segment& segment = segment_of(thread.stack.top_frame);
+  const Slot result = segment.registers[0];  // rax
+  for (CompiledFrame frame(segment); frame; frame = CompiledFrame(segment)) {
+    const Object* exception = thread.exceptions.pending;
+    const bool may_stay_compiled = exception != nullptr && !uses_reserved_stack(thread, frame);
+    if (may_stay_compiled && frame.site().kind == SiteKind::catching_call &&
+        !frame.is_marked_for_deoptimization())
+      break;
+    if (!may_stay_compiled || may_catch(frame, exception->klass())) {
+      if (const std::optional<ExitTarget> target = deoptimize(thread, frame, result)) return *target;
+      // As on HotSpot, a frame that cannot be rebuilt ends, and none of its handlers runs.
+      if (uses_reserved_stack(thread, frame)) close_reserved_stack(thread);
+    }
+    release_locks(frame);
+    drop_youngest(segment, frame);
+    thread.poll();
+  }
+  return {segment.youngest, nullptr};
 }
 
 Slot interpret_rebuilt_frames(JavaThread& thread, Slot* top) noexcept {

@@ -14,7 +14,8 @@ struct ExitTarget {
   Slot* top;                    // For interpret_rebuilt_frames. Null if there is nothing to do but return.
 };
 
-// Unwinds the top segment while an exception has no handler, and rebuilds the next frame for the interpreter.
+// Unwinds the top segment while an exception has no handler. Unless the next frame has code for the
+// exception, it is rebuilt for the interpreter.
 ExitTarget leave_compiled_code(JavaThread& thread) noexcept;
 
 // Leaves an exception pending.

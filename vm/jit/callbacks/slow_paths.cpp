@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "frames/compiler.hpp"
 #include "interpreter/slow_paths.hpp"
 #include "jit/callbacks/deoptimization.hpp"
 #include "objects/loader.hpp"
@@ -33,6 +34,12 @@ Slot lock_object(JavaThread& thread, const Slot* object_alone) {
 
 Slot stop_at_poll(JavaThread& thread, const Slot* /*nothing*/) {
   thread.poll();
+  return {};
+}
+
+Slot report_hot_code(JavaThread& thread, const Slot* /*nothing*/) {
+  const CompiledFrame frame(segment_of(thread.stack.top_frame));
+  if (compiler->note_hot_code(thread, frame)) frame.mark_for_deoptimization();
   return {};
 }
 
@@ -73,8 +80,8 @@ void before_loading_referent(Object* holder) noexcept {
 
 void before_peeking_at_referent(Object* reference) noexcept { peek_at_referent(reference); }
 
-bool is_subtype(const Class* candidate, const Class* wanted) noexcept {
-  return candidate->is_subtype_of(wanted);
+int32_t is_subtype(const Class* candidate, const Class* wanted) noexcept {
+  return candidate->is_subtype_of(wanted) ? 1 : 0;
 }
 
 }  // namespace fermata::vm::jit

@@ -14,6 +14,7 @@ Slot allocate_array(JavaThread& thread, const Slot* class_and_length);
 Slot allocate_multi_array(JavaThread& thread, const Slot* class_dimensions_and_lengths);
 Slot lock_object(JavaThread& thread, const Slot* object_alone);
 Slot stop_at_poll(JavaThread& thread, const Slot* nothing);
+Slot report_hot_code(JavaThread& thread, const Slot* nothing);
 Slot float_remainder(JavaThread& thread, const Slot* operands);
 Slot double_remainder(JavaThread& thread, const Slot* operands);
 
@@ -31,6 +32,6 @@ void scan_code_objects(CompiledMethod* code) noexcept;
 void remember_slot(HeapSlot* slot) noexcept;
 void before_loading_referent(Object* holder) noexcept;
 void before_peeking_at_referent(Object* reference) noexcept;
-bool is_subtype(const Class* candidate, const Class* wanted) noexcept;
+int32_t is_subtype(const Class* candidate, const Class* wanted) noexcept;  // 1 or 0.
 
 }  // namespace fermata::vm::jit

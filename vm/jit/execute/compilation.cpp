@@ -21,6 +21,12 @@ void optimize(Graph& graph) {
   RUN(simplify_phis);
   RUN(thread_jumps);
   RUN(number_values);
+  constexpr int deepest_nesting = 6;  // Of removed objects within each other.
+  for (int round = 0; graph.has_frequencies && options.removes_allocations && round < deepest_nesting &&
+                      remove_allocations(graph);
+       ++round) {
+    RUN(number_values);
+  }
   if (!graph.loops.empty()) {
     RUN(hoist_invariants);
     RUN(optimize_counted_loops);
@@ -29,9 +35,12 @@ void optimize(Graph& graph) {
   if (!graph.loops.empty()) RUN(number_values);
   RUN(drop_guard_results);
   RUN(remove_dead_code);
+  if (graph.has_frequencies) RUN(select_values);
   RUN(find_fresh_stores);
 #undef RUN
 }
+
+bool is_simplest(const Task& task) { return task.tier == Tier::plain && !task.compiles_handlers; }
 
 class Compilation {
  public:
@@ -41,13 +50,16 @@ class Compilation {
     code_->method = task.method;
     code_->entry_bci = task.entry_bci;
     code_->lock_count = task.lock_count;
+    code_->tier = task.tier;
+    code_->has_handlers = task.compiles_handlers;
+    code_->countdown.store(options.second_tier_threshold * rounds_per_call, std::memory_order_relaxed);
     code_->number = ++last_number;
   }
 
   Outcome run(const Stubs& stubs, std::span<uint8_t> buffer) {
     try {
       const BlockedScope blocked(thread_);
-      parse(graph_, heap_, task_);
+      parse(graph_, heap_, task_, code_->countdown);
       optimize(graph_);
       if (options.print_ir) print_text(fmt::format("{}\n{}\n", name_of(*code_), to_text(graph_)));
       const bool has_weak_slots = !std::ranges::all_of(heap_.objects, &ObjectConstant::is_immortal);
@@ -55,7 +67,10 @@ class Compilation {
       if (options.verify_ir) verify_graph(graph_, "lower");
       machine_code_ = emit_code(graph_, allocate_registers(graph_), heap_.objects, stubs, *code_, buffer);
     } catch (const Bailout& bailout) {
-      print_event(*code_, fmt::format("left to the interpreter: {}", bailout.reason));
+      print_event(
+          *code_,
+          fmt::format("{}: {}", is_simplest(task_) ? "left to the interpreter" : "to be tried more simply",
+                      bailout.reason));
       return Outcome::refused;
     }
     uint8_t* memory = allocate();
@@ -92,16 +107,19 @@ class Compilation {
       std::memcpy(memory + offset - sizeof distance, &distance, sizeof distance);
     }
     code_->start = memory;
+    code_->blocks_size = machine_code_.blocks_end;
     code_->objects = {reinterpret_cast<Object**>(memory + machine_code_.objects_offset),
                       reinterpret_cast<Object**>(memory + code_->size)};
     code_->locations.shrink_to_fit();
     code_->sites.shrink_to_fit();
     code_->scopes.shrink_to_fit();
     code_->assumed_false = heap_.assumed_false;
-    print_event(*code_, {});
+    print_event(*code_, task_.tier == Tier::optimizing ? "second tier" : "");
     if (options.print_assembly)
       print_text(fmt::format("{}\n{}\n", name_of(*code_), disassemble(*code_, machine_code_)));
-    if (options.write_perf_map) add_to_perf_map(memory, code_->size, name_of(*code_));
+    if (options.write_perf_map)
+      add_to_perf_map(memory, code_->size,
+                      name_of(*code_) + (task_.tier == Tier::profiling ? " (first tier)" : ""));
   }
 
   bool install() {
@@ -133,7 +151,12 @@ Outcome compile(JavaThread& thread, const Task& task, Registry& registry, const 
   auto compilation = std::make_unique<Compilation>(thread, task, registry);
   const Outcome outcome = compilation->run(stubs, buffer);
   Compilation::destroy(std::move(compilation));
-  return outcome;
+  if (outcome != Outcome::refused || is_simplest(task)) return outcome;
+  // Counters, deep inlining and handlers may each take a method over some limit.
+  Task simplest = task;
+  simplest.tier = Tier::plain;
+  simplest.compiles_handlers = false;
+  return compile(thread, simplest, registry, stubs, buffer);
 }
 
 }  // namespace fermata::vm::jit

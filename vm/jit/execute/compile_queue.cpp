@@ -20,9 +20,9 @@ constexpr uint32_t max_changed_targets = 4;
 
 }  // namespace
 
-void CompileQueue::request(Method* method, int32_t entry_bci, uint16_t lock_count, uint32_t urgency) {
+void CompileQueue::request(const Task& task, uint32_t urgency) {
   const auto is_same = [&](const Request& other) {
-    return other.task.method == method && other.task.entry_bci == entry_bci;
+    return other.task.method == task.method && other.task.entry_bci == task.entry_bci;
   };
   if (is_shut_ || (current_ && is_same(*current_))) return;
   if (const auto known = std::ranges::find_if(requests_, is_same); known != requests_.end()) {
@@ -30,9 +30,8 @@ void CompileQueue::request(Method* method, int32_t entry_bci, uint16_t lock_coun
     return;
   }
   if (requests_.size() == max_requests) return;
-  requests_.push_back({{method, entry_bci, lock_count},
-                       strong_global_references.add(keep_alive(method->holder->mirror())),
-                       urgency});
+  requests_.push_back(
+      {task, strong_global_references.add(keep_alive(task.method->holder->mirror())), urgency});
   if (!std::exchange(has_thread_, true)) start_thread();
   if (!current_) announce_change();
 }
@@ -108,8 +107,7 @@ void CompileQueue::serve(JavaThread& thread) {
 void CompileQueue::note_outcome(const Task& task, Outcome outcome) {
   History& history = registry_.history_of(task.method);
   if (outcome == Outcome::refused) history.refused_entries.push_back(task.entry_bci);
-  if (outcome == Outcome::no_room)
-    history.compilations += 4;  // Waits that much longer before it tries again.
+  if (outcome == Outcome::no_room) history.backoffs[task.entry_bci].change(4);
 }
 
 void CompileQueue::await_all(JavaThread& thread) {

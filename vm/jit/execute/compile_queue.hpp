@@ -10,7 +10,7 @@ class CompileQueue {
   CompileQueue(Registry& registry, const Stubs& stubs) : registry_(registry), stubs_(stubs) {}
 
   // With the lock held. Asking again makes a request more urgent.
-  void request(Method* method, int32_t entry_bci, uint16_t lock_count, uint32_t urgency);
+  void request(const Task& task, uint32_t urgency);
 
   // Without the lock. Each is a safepoint.
   void await_all(JavaThread& thread);

@@ -6,6 +6,7 @@
 
 #include "frames/compiler.hpp"
 #include "interpreter/interpreter.hpp"
+#include "interpreter/translator.hpp"
 #include "jit/callbacks/transitions.hpp"
 #include "jit/execute/compile_queue.hpp"
 #include "jit/execute/faults.hpp"
@@ -17,23 +18,28 @@
 namespace fermata::vm::jit {
 namespace {
 
-// How many rounds of a loop count as much as one call.
-constexpr uint32_t rounds_per_call = 8;
 // How much longer a method waits before it asks again, if it is not to be compiled now.
 constexpr uint64_t unwanted_delay = 16;
 // Traps are counted in batches, so that few take the lock. Their size follows the threshold for compiling.
 constexpr int32_t calls_per_trap = 32, largest_trap_batch = 16;
 
-// Each compilation of a method makes the next wait twice as long, so none is compiled over and over.
-uint64_t with_backoff(uint64_t count, const History& history) {
-  constexpr uint32_t most = 20;
-  return count << std::min(history.compilations, most);
+// A method that is still interpreted loses more by waiting, so it counts with its calls.
+constexpr uint32_t second_tier_urgency = 64;
+
+Task first_task(Method* method, int32_t entry_bci, size_t lock_count) {
+  return {method, entry_bci, static_cast<uint16_t>(lock_count),
+          options.has_second_tier ? Tier::profiling : Tier::plain};
 }
 
 bool is_wanted(const Method& method, const History& history, int32_t entry_bci) {
   return history.code_for(entry_bci) == nullptr &&
          std::ranges::count(history.refused_entries, entry_bci) == 0 && can_compile(method) &&
          (options.compile_only.empty() || is_named_by(options.compile_only, method));
+}
+
+// Where the interpreter looks for a loop's code.
+bool is_loop_header(const Method& method, uint32_t bci) {
+  return std::ranges::count(translation_of(method).loops, bci, &LoopExtent::first_bci) != 0;
 }
 
 Slot enter_compiled_method(JavaThread& thread, Method* method, Slot* arguments) {
@@ -62,15 +68,15 @@ class Jit final : public Compiler {
   void note_hot_method(JavaThread& thread, Method* method) override {
     if (method->is_obsolete()) return;  // It may be freed, so the registry must not hear of it.
     std::unique_lock held(registry_.lock);
-    const History& history = registry_.history_of(method);
+    History& history = registry_.history_of(method);
     const bool wanted = is_wanted(*method, history, CompiledMethod::whole_method);
-    const uint64_t calls = with_backoff(
-        wanted ? options.compile_threshold : unwanted_delay * options.compile_threshold, history);
+    const uint64_t calls = history.backoffs[CompiledMethod::whole_method].times(
+        (wanted ? 1 : unwanted_delay) * options.compile_threshold);
     // Races with the interpreter's count, which only guides a choice.
     method->countdown.store(static_cast<int32_t>(std::min<uint64_t>(calls, INT32_MAX)),
                             std::memory_order_relaxed);
     if (!wanted) return;
-    queue_.request(method, CompiledMethod::whole_method, 0, options.compile_threshold);
+    queue_.request(first_task(method, CompiledMethod::whole_method, 0), options.compile_threshold);
     held.unlock();
     if (options.waits_for_compiler) queue_.await_all(thread);
   }
@@ -88,7 +94,7 @@ class Jit final : public Compiler {
     const size_t lock_count = locks_of_top_frame(thread).size();
     std::unique_lock held(registry_.lock);
     if (is_wanted(*method, registry_.history_of(method), bci)) {
-      queue_.request(method, bci, lock_count, rounds_per_report / rounds_per_call);
+      queue_.request(first_task(method, bci, lock_count), rounds_per_report / rounds_per_call);
       if (!options.waits_for_compiler) return nullptr;
       held.unlock();
       queue_.await_all(thread);
@@ -98,6 +104,32 @@ class Jit final : public Compiler {
     InstalledCode* code = registry_.history_of(method).code_for(bci);
     return code != nullptr && code->lock_count == lock_count && can_replace_top_frame(thread) ? code
                                                                                               : nullptr;
+  }
+
+  bool note_hot_code(JavaThread& thread, const CompiledFrame& frame) override {
+    auto& code = static_cast<InstalledCode&>(frame.code());
+    code.countdown.store(options.second_tier_threshold * rounds_per_call, std::memory_order_relaxed);
+    const Scope& scope = code.scopes[frame.site().scope];
+    std::unique_lock held(registry_.lock);
+    if (code.is_invalid.load(std::memory_order_relaxed)) return false;  // The lock orders it.
+    Task task{code.method, code.entry_bci, code.lock_count, Tier::optimizing};
+    History& history = registry_.history_of(code.method);
+    if (!code.is_linked) {
+      // This frame has outlasted its code by a whole countdown, so its loop is worth compiling by itself.
+      if (scope.caller >= 0 || scope.operand_count != 0 || !is_loop_header(*code.method, scope.bci))
+        return false;
+      if (history.code_for(scope.bci) != nullptr) {
+        mark_loops_as_hot(*code.method, scope.bci);
+        return true;
+      }
+      task.entry_bci = scope.bci;
+      task.lock_count = scope.lock_count;
+    }
+    if (std::ranges::count(history.refused_entries, task.entry_bci) != 0) return false;
+    queue_.request(task, second_tier_urgency);
+    held.unlock();
+    if (options.waits_for_compiler) queue_.await_all(thread);
+    return false;
   }
 
   void note_trap(CompiledMethod& compiled, const Site& site) override {
@@ -110,14 +142,20 @@ class Jit final : public Compiler {
     if (!code.is_linked) return;
     History& history = registry_.history_of(code.method);
     const LoopHeader loop{code.scopes[site.scope].method, code.scopes[site.scope].bci};
-    if (is_speculation && std::ranges::count(history.failed_speculations, loop) == 0)
-      history.failed_speculations.push_back(loop);
+    // In the second tier the check may only stand for a branch that had never been taken, so it gets another
+    // try.
+    if (is_speculation && (!std::exchange(code.has_failed_speculation, true) ||
+                           std::ranges::count(history.failed_speculations, loop) == 0))
+      history.failed_speculations.insert(history.failed_speculations.end(),
+                                         code.tier == Tier::optimizing ? 1 : 2, loop);
     // The factor makes up for this code's own compilation, so a method's first code waits for one batch.
-    if (2 * uint64_t{traps} < with_backoff(batch, history) ||
+    if (2 * uint64_t{traps} < history.backoffs[code.entry_bci].times(batch) ||
         std::ranges::count(history.refused_entries, code.entry_bci) != 0)
       return;
+    // Back to the first tier, since the counts know nothing of what the program does now.
     if (!options.waits_for_compiler)
-      return queue_.request(code.method, code.entry_bci, code.lock_count, batch * rounds_per_call);
+      return queue_.request(first_task(code.method, code.entry_bci, code.lock_count),
+                            batch * rounds_per_call);
     // There is no waiting here, so the next call must do it.
     print_event(code, "retired");
     registry_.retire(code);

@@ -27,6 +27,18 @@ void inspect_frames(const JavaThread& thread) {
 
 }  // namespace
 
+int32_t Backoff::level() const {
+  constexpr int64_t nanoseconds_per_halving = 4'000'000'000;
+  return static_cast<int32_t>(
+      std::max<int64_t>(0, level_ - (monotonic_nanoseconds() - changed_at_) / nanoseconds_per_halving));
+}
+
+void Backoff::change(int32_t doublings) {
+  constexpr int32_t most = 20;
+  level_ = std::clamp(level() + doublings, 0, most);
+  changed_at_ = monotonic_nanoseconds();
+}
+
 InstalledCode* History::code_for(int32_t entry_bci) const {
   const auto code = std::ranges::find(linked, entry_bci, &InstalledCode::entry_bci);
   return code != linked.end() ? *code : nullptr;
@@ -59,7 +71,7 @@ bool Registry::install(std::unique_ptr<InstalledCode> owned) {
     with_young_objects_.insert(&code);
   }
   InstalledCode* earlier = history.code_for(code.entry_bci);
-  ++history.compilations;
+  if (code.tier != Tier::optimizing) history.backoffs[code.entry_bci].change(1);
   history.linked.push_back(&code);
   link(code);
   if (earlier != nullptr) retire(*earlier);
@@ -71,7 +83,8 @@ void Registry::link(InstalledCode& code) {
   code.is_linked = true;
   if (code.entry_bci != CompiledMethod::whole_method) return;
   Method& method = *code.method;
-  method.compiled_size.store(std::min<uint32_t>(code.size, UINT16_MAX), std::memory_order_relaxed);
+  if (code.tier != Tier::profiling)
+    method.compiled_size.store(std::min<uint32_t>(code.blocks_size, UINT16_MAX), std::memory_order_relaxed);
   method.compiled_entry.store(code.start, std::memory_order_release);
   method.entry.store(compiler->compiled_entry, std::memory_order_release);
   method.instructions.store(nullptr, std::memory_order_release);
@@ -189,7 +202,7 @@ void Registry::invalidate_all() {
   std::unique_lock held(lock);
   for (InstalledCode* code : all_) {
     // That the code goes is no fault of its own, so the next compilation need not wait longer for it.
-    if (code->is_linked) --history_of(code->method).compilations;
+    if (code->is_linked) history_of(code->method).backoffs[code->entry_bci].change(-1);
     invalidate(*code, "invalid: an agent asks");
   }
   finish_invalidations(held);

@@ -19,17 +19,36 @@ using RegistryLock = std::unique_lock<Mutex<LockRank::compiled_code>>;
 
 struct InstalledCode : CompiledMethod {
   uint16_t lock_count = 0;
-  bool is_linked = false;
+  Tier tier = Tier::plain;
+  bool is_linked = false, has_failed_speculation = false;
+  uint32_t blocks_size = 0;  // Without slow paths and data.
+  // The first tier's code counts this down. Relaxed, and racing with that: it only guides a choice.
+  std::atomic<int32_t> countdown{0};
   std::vector<const SubclassFact*> assumed_false;
   std::vector<TargetAssumption> assumed_targets;  // As indices into `objects`.
+};
+
+// How much longer than usual code must wait to be compiled again. Each compilation doubles that, so that
+// nothing is compiled over and over, and each few seconds halve it, so that nothing stays slow for good.
+class Backoff {
+ public:
+  uint64_t times(uint64_t usual) const { return usual << level(); }
+  void change(int32_t doublings);
+
+ private:
+  int32_t level() const;
+
+  int32_t level_ = 0;
+  int64_t changed_at_ = 0;
 };
 
 // What is known of a method from its earlier compilations.
 struct History {
   std::vector<InstalledCode*> linked;  // At most one for each entry.
   std::vector<int32_t> refused_entries;
-  std::vector<LoopHeader> failed_speculations;
-  uint32_t compilations = 0, changed_targets = 0;
+  std::vector<LoopHeader> failed_speculations;  // A loop is given up on once it is listed twice.
+  std::map<int32_t, Backoff> backoffs;          // By entry.
+  uint32_t changed_targets = 0;
 
   InstalledCode* code_for(int32_t entry_bci) const;
 };

@@ -13,6 +13,13 @@ void number_blocks(Graph& graph) {
   for (uint32_t index = 0; Block * block : graph.blocks) block->index = index++;
 }
 
+// What is visited last comes first in the order, so the likelier way follows its branch.
+Block* successor_to_visit(const Block& block, size_t position) {
+  const Blocks& successors = block.successors;
+  const bool swaps = successors.size() == 2 && successors[0]->frequency > successors[1]->frequency;
+  return successors[swaps ? 1 - position : position];
+}
+
 // Depth first without recursion: `path` has each block on the way down, and its next successor to visit.
 void order_in_reverse_postorder(Graph& graph) {
   for (Block* block : graph.blocks) {
@@ -27,7 +34,7 @@ void order_in_reverse_postorder(Graph& graph) {
     if (next == block->successors.size()) {
       finished.push_back(block);
       path.pop_back();
-    } else if (Block* successor = block->successors[next++];
+    } else if (Block* successor = successor_to_visit(*block, next++);
                std::exchange(successor->index, 0) == unreached) {
       path.emplace_back(successor, 0);
     }

@@ -4,7 +4,13 @@
 
 namespace fermata::vm::jit {
 
-Block* Graph::new_block() { return blocks.emplace_back(make<Block>(&arena_)); }
+Block* Graph::new_block(float frequency) {
+  // The bounds keep every ratio of two frequencies finite.
+  constexpr float least = 1e-9F, most = 1e12F;
+  Block* block = blocks.emplace_back(make<Block>(&arena_));
+  block->frequency = std::clamp(frequency, least, most);
+  return block;
+}
 
 Loop* Graph::new_loop(Block* header) {
   return loops.emplace_back(make<Loop>(header, nullptr, Blocks(&arena_)));
@@ -35,9 +41,9 @@ FrameState* Graph::new_state(const FrameState& shape, size_t value_count) {
   return state;
 }
 
-FrameState* Graph::state_on_entry(const Loop& loop) {
-  const FrameState& at_top = *loop.header->header_state;
+FrameState* Graph::state_on_entry(const Loop& loop, const FrameState& at_top) {
   FrameState* state = new_state(at_top, at_top.values.size());
+  if (at_top.removed != nullptr) state->caller = state_on_entry(loop, *at_top.caller);
   std::ranges::transform(at_top.values, state->values.begin(), [&](Node* value) {
     return value != nullptr && value->block == loop.header ? value->inputs[0] : value;
   });

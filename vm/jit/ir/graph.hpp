@@ -1,11 +1,12 @@
 // The compiler's intermediate form: blocks of nodes in static single assignment.
 //
 // A node that is safe only after a check takes the check's result as its input, so no pass can move it above
-// the check. There are no exception edges: a frame whose handler is needed goes on in the interpreter. No
+// the check. An exception reaches a compiled handler by ordinary branches. No
 // edge leads from a block with several successors to one with several predecessors, and a loop header has
 // exactly two predecessors: the entry, and then the back edge.
 #pragma once
 
+#include <deque>
 #include <map>
 #include <memory_resource>
 #include <span>
@@ -13,6 +14,7 @@
 
 #include "frames/compiled_code.hpp"
 #include "jit/ir/operations.hpp"
+#include "jit/ir/vector_program.hpp"
 
 namespace fermata::vm::jit {
 
@@ -27,21 +29,26 @@ struct Bailout {
 };
 
 // What the interpreter needs to take over at one bytecode. It becomes a Scope of the compiled method.
+//
+// A chain of states may begin with some that have no method. Each holds the parts of a removed object that
+// the rest of the chain refers to.
 struct FrameState {
   FrameState* caller;  // Of the method that this one is inlined into, or null.
   Method* method;
   uint16_t bci, operand_count, lock_count;
   // The locals, then the operands, then the locked objects. Null if dead, or the second half of a long.
   std::span<Node*> values;
+  const Node* removed = nullptr;
 };
 
 // Memory that one store may change. Places with different numbers never overlap.
 namespace alias {
 constexpr uint8_t field_count = 52;             // Fields are hashed into these.
 constexpr uint8_t first_element = field_count;  // One for each element type.
-constexpr uint8_t count = 64;                   // So that a set of them is one word.
-constexpr uint8_t immutable = 64;               // No store changes it.
-constexpr uint8_t unknown = 65;  // Such a load stays where it is, and such a store may change anything.
+constexpr uint8_t outside_heap = 63;
+constexpr uint8_t count = 64;      // So that a set of them is one word.
+constexpr uint8_t immutable = 64;  // No store changes it.
+constexpr uint8_t unknown = 65;    // Such a load stays where it is, and such a store may change anything.
 }  // namespace alias
 
 // How long a value may be kept. Only lowering makes values of the last two sorts, which stay in their block.
@@ -67,11 +74,13 @@ struct Node {
   Lifetime lifetime = Lifetime::any;
   bool is_slow = false;          // Whether it runs only on the slow path that the next rejoin ends.
   bool is_array_length = false;  // Of a load.
+  bool is_measured = false;      // Of a branch: whether the frequencies of its successors come from counts.
   bool needs_null_test = true;   // Of a type test or leaf call: whether its first input may be null.
   uint32_t id = 0;
   int64_t value = 0;
   Class* klass = nullptr;
   Method* method = nullptr;
+  const VectorProgram* vector = nullptr;
   Nodes inputs;
   FrameState* state = nullptr;
   Block* block = nullptr;
@@ -132,6 +141,8 @@ struct Block {
   bool may_speculate = true;           // Whether checks may be moved out of that loop.
   bool has_thinned_polls = false;      // Whether it is counted, and has lost the poll of each round.
 
+  float frequency = 1;  // How often it runs for each call of the method, if Graph::has_frequencies.
+
   // From analyze_control_flow.
   uint32_t index = 0;
   Block* dominator = nullptr;  // The immediate one.
@@ -139,6 +150,11 @@ struct Block {
 
   Node* end() const { return nodes.back(); }
   bool is_loop_header() const { return loop != nullptr && loop->header == this; }
+  // How often it runs for each round of the loop around it, or else for each call.
+  float share() const {
+    const Loop* around = is_loop_header() ? loop->parent : loop;
+    return around != nullptr ? frequency / around->header->frequency : frequency;
+  }
   bool dominates(const Block* other) const {
     while (other->index > index) other = other->dominator;
     return other == this;
@@ -161,7 +177,11 @@ class Graph {
   std::pmr::vector<Loop*> loops{&arena_};  // Inner loops before outer ones.
   Nodes nodes{&arena_};                    // By id, whether still in use or not.
 
-  Block* new_block();
+  std::vector<RemovedObject> removed_objects;
+  std::deque<VectorProgram> vector_programs;
+  bool has_frequencies = false;  // Whether they come from a profile.
+
+  Block* new_block(float frequency = 1);
   Loop* new_loop(Block* header);
   Node* new_node(Op op, Kind kind, std::initializer_list<Node*> inputs = {});
   Node* copy_of(const Node& original);
@@ -169,7 +189,7 @@ class Graph {
   // The values are left for the caller to fill.
   FrameState* new_state(const FrameState& shape, size_t value_count);
   // The state with each phi of the loop's header replaced by its value on entry.
-  FrameState* state_on_entry(const Loop& loop);
+  FrameState* state_on_entry(const Loop& loop) { return state_on_entry(loop, *loop.header->header_state); }
 
   // An int is sign-extended in `value`.
   Node* constant(Kind kind, int64_t value);
@@ -197,6 +217,8 @@ class Graph {
   void apply_replacements();
 
  private:
+  FrameState* state_on_entry(const Loop& loop, const FrameState& at_top);
+
   template <typename T, typename... Arguments>
   T* make(Arguments&&... arguments) {
     return new (arena_.allocate(sizeof(T), alignof(T))) T{std::forward<Arguments>(arguments)...};

@@ -3,11 +3,24 @@
 
 #include <cstdint>
 
+#include "objects/slot.hpp"
+
 namespace fermata::vm::jit {
 
 // What a register holds. An int or float is kept with its upper half zero. Only values of the kind
 // `reference` appear in reference maps, so each must be null or the plain address of an initialized object.
 enum class Kind : uint8_t { none, i32, i64, f32, f64, reference };
+
+constexpr Kind kind_of(Type type) {
+  switch (type) {
+    case Type::long_integer: return Kind::i64;
+    case Type::single_float: return Kind::f32;
+    case Type::double_float: return Kind::f64;
+    case Type::reference: return Kind::reference;
+    case Type::nothing: return Kind::none;
+    default: return Kind::i32;
+  }
+}
 
 constexpr bool is_float(Kind kind) { return kind == Kind::f32 || kind == Kind::f64; }
 // Whether it takes two slots of a Java frame.
@@ -20,7 +33,8 @@ constexpr uint8_t safepoint = 4;         // Objects may move here. Has a state.
 constexpr uint8_t calls = 8;             // No register survives it.
 constexpr uint8_t clobbers_memory = 16;  // Afterwards, any field or element may have another value.
 constexpr uint8_t ends_block = 32;
-constexpr uint8_t floating = 64;  // It lies in no block, is available everywhere, and takes no register.
+constexpr uint8_t floating = 64;     // It lies in no block, is available everywhere, and takes no register.
+constexpr uint8_t calls_leaf = 128;  // Only the registers that a C function preserves survive it.
 }  // namespace trait
 
 // Inputs are in parentheses, and words in `quotes` are members of Node. "Address" stands for the two inputs
@@ -30,10 +44,12 @@ constexpr uint8_t floating = 64;  // It lies in no block, is available everywher
 #define FERMATA_JIT_OPERATIONS(X) \
   X(constant, pure | floating)  /* `value` is the bits. For an object, see HeapView::objects. */ \
   X(thread, pure | floating)    /* The address of the JavaThread. */ \
+  X(removed, floating)          /* Only in states: stands for Graph::removed_objects[`value`]. */ \
   X(parameter, 0)               /* The argument in the slot `value`. They precede all other values. */ \
   X(phi, 0)                     /* (one value for each predecessor...) */ \
   X(anchor, 0)                  /* Stands for the branch that leads to its block, as a proof. */ \
   X(refine, pure)               /* (value, proof): the value, with what a guard or anchor has shown of it. */ \
+  X(box, pure)                  /* (object, number): the object, which valueOf gave. `klass` has its cache. */ \
   \
   /* Arithmetic as in Java, in the node's kind. */ \
   X(add, pure | commutative)            /* (left, right) */ \
@@ -66,6 +82,7 @@ constexpr uint8_t floating = 64;  // It lies in no block, is available everywher
   X(compare, pure)                      /* (left, right): -1, 0 or 1, or `value` if either is NaN. */ \
   \
   X(test, pure)      /* (condition): 1 if it holds, else 0. */ \
+  X(select, pure)    /* (condition of two inputs, if it holds, if not): no input is a float. */ \
   X(guard, 0)        /* (condition): its first input if it holds. Otherwise deoptimizes to `state`. */ \
   X(class_of, pure)  /* (object, not null): the address of its Class. */ \
   \
@@ -86,6 +103,13 @@ constexpr uint8_t floating = 64;  // It lies in no block, is available everywher
   X(unlock, clobbers_memory)            /* (object, which this frame has locked) */ \
   X(poll, safepoint)                    /* Stops here if another thread has asked for that. */ \
   X(runtime_call, safepoint)            /* (arguments...): calls the RuntimeFunction in `value`. */ \
+  X(call_function, calls_leaf)          /* (arguments...): calls the C function in `value`. It writes `alias`. */ \
+  X(vector_loop, calls_leaf | clobbers_memory)  /* (rounds, operands...): runs `vector`. See vector_program.hpp. */ \
+  \
+  /* The first tier's profiling. Each has the address of its counters in `value`. */ \
+  X(count, 0)               /* Adds one. */ \
+  X(count_class, 0)         /* (object): notes its class in a ClassCounts. */ \
+  X(count_down, safepoint)  /* (amount, a constant): subtracts it, and below zero reports the code as hot. */ \
   \
   /* Each takes (one argument for each slot...), and has the `state` of the caller during the call. */ \
   X(call, safepoint | calls | clobbers_memory)           /* Of `method`. */ \
@@ -131,8 +155,8 @@ constexpr bool is_access(Op op) { return op >= Op::load && op <= Op::compare_exc
 
 // Whether it has a condition.
 constexpr bool is_conditional(Op op) {
-  return op == Op::test || op == Op::guard || op == Op::branch || op == Op::slow_path_if ||
-         op == Op::skip_call_if;
+  return op == Op::test || op == Op::select || op == Op::guard || op == Op::branch ||
+         op == Op::slow_path_if || op == Op::skip_call_if;
 }
 
 enum class Rounding : uint8_t { to_nearest_even, down, up };

@@ -26,6 +26,7 @@ std::string_view name_of(Op op) {
 std::string name_of(const Node* node) {
   if (node == nullptr) return "_";
   if (node->op == Op::thread) return "thread";
+  if (node->op == Op::removed) return fmt::format("removed{}", node->value);
   if (node->op == Op::thread_field) return fmt::format("[thread+{}]", node->value);
   if (!node->is_constant()) return fmt::format("{}{}", node->is_temporary() ? 't' : 'v', node->id);
   switch (node->kind) {
@@ -43,9 +44,10 @@ std::string details_of(const Node& node) {
     text += fmt::format(" {}", condition_names[static_cast<int>(node.condition)]);
   }
   if (node.type != Type::nothing) text += fmt::format(" {}", static_cast<char>(node.type));
-  const bool holds_function =
-      node.op == Op::runtime_call || node.op == Op::call_routine || node.op == Op::call_leaf;
-  if (node.value != 0 && !holds_function) text += fmt::format(" #{}", node.value);
+  const bool holds_address = (node.op >= Op::runtime_call && node.op <= Op::count_down) ||
+                             node.op == Op::call_routine || node.op == Op::call_leaf;
+  if (node.value != 0 && !holds_address) text += fmt::format(" #{}", node.value);
+  if (node.vector != nullptr) text += fmt::format(" {} lanes", node.vector->lanes());
   if (node.scale != 0) text += fmt::format(" *{}", 1 << node.scale);
   if (node.is_array_length) text += " length";
   if (node.klass != nullptr) text += " " + node.klass->external_name();
@@ -60,7 +62,8 @@ void print(std::string& text, const Node& node) {
   text += fmt::format("{}{}{}", name_of(node.op), kind_names[static_cast<int>(node.kind)], details_of(node));
   for (const Node* input : node.inputs) text += " " + name_of(input);
   for (const FrameState* state = node.state; state != nullptr; state = state->caller) {
-    text += fmt::format(" [{}@{}", state->method->name, state->bci);
+    text += state->removed != nullptr ? fmt::format(" [{} =", name_of(state->removed))
+                                      : fmt::format(" [{}@{}", state->method->name, state->bci);
     for (const Node* value : state->values) text += " " + name_of(value);
     text += "]";
   }
@@ -77,6 +80,7 @@ std::string to_text(const Graph& graph) {
   for (const Block* block : graph.blocks) {
     text += fmt::format("B{}", block->index);
     if (block->loop != nullptr) text += fmt::format(" in loop B{}", block->loop->header->index);
+    if (graph.has_frequencies) text += fmt::format(", {:.3g} times", block->frequency);
     text += "\n";
     for (const Node* phi : block->phis) print(text, *phi);
     for (const Node* node : block->nodes) print(text, *node);

@@ -245,7 +245,11 @@ Node* simplify(Graph& graph, Node* node) {
   if (node->is_array_length && origin_of(node->inputs[0])->op == Op::new_array) {
     return origin_of(node->inputs[0])->inputs[0];
   }
-  if (!node->is(trait::pure) || node->op == Op::refine || node->inputs.empty()) return node;
+  // A box has only one field.
+  if (node->op == Op::load && node->alias < alias::field_count && origin_of(node->inputs[0])->op == Op::box)
+    return origin_of(node->inputs[0])->inputs[1];
+  if (!node->is(trait::pure) || node->op == Op::refine || node->op == Op::box || node->inputs.empty())
+    return node;
   Node* first = node->inputs[0];
   if (node->op == Op::class_of)
     return first->is_exact ? graph.long_constant(reinterpret_cast<intptr_t>(first->known_class)) : node;

@@ -204,9 +204,11 @@ class Lowering {
   Node* page_state_of(Node* object) {
     Node* address = temporary(Op::copy, Kind::i64, {object});
     Node* index = temporary(Op::shift_unsigned, Kind::i64, {address, graph_.int_constant(PageTable::shift)});
-    Node* entry =
-        temporary(Op::add, Kind::i64, {index, graph_.long_constant(static_cast<int64_t>(heap_.page_table))});
-    Node* state = temporary(Op::load, Kind::i32, {entry, zero_});
+    const auto table = static_cast<int64_t>(heap_.page_table);
+    const bool is_near = heap_.page_table <= INT32_MAX;
+    Node* base = is_near ? index : temporary(Op::add, Kind::i64, {index, graph_.long_constant(table)});
+    Node* state = temporary(Op::load, Kind::i32, {base, zero_});
+    state->value = is_near ? table : 0;
     state->type = Type::byte;
     return state;
   }

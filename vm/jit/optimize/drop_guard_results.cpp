@@ -13,9 +13,10 @@ void note_non_null_input(Node* node) {
 
 void drop_guard_results(Graph& graph) {
   for (Block* block : graph.blocks) {
+    block->header_state = nullptr;  // No check will move there any more.
     for (Node*& node : block->nodes) {
       note_non_null_input(node);
-      if (node->op != Op::guard && node->op != Op::refine) continue;
+      if (node->op != Op::guard && node->op != Op::refine && node->op != Op::box) continue;
       Node* original = node;
       if (node->op == Op::guard) {
         // A node that is replaced is also dropped, so a copy without a result stays behind to do the check.

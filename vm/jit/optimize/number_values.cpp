@@ -2,6 +2,7 @@
 // entered in one table. A later node with the same key is redundant if the entry's block dominates its own.
 //
 // Memory has a version for each alias, and a load's version is part of what identifies it.
+#include <algorithm>
 #include <array>
 #include <unordered_map>
 
@@ -54,6 +55,7 @@ class ValueNumbering {
       enter_block();
       for (Node* node : block->nodes) visit(node);
       versions_at_end_[block->index] = versions_;
+      if (block->loop != nullptr && block == block->loop->latch()) carry_values_around(*block->loop);
     }
     graph_.apply_replacements();
     // Branches are folded only now, because the walk relies on the dominators.
@@ -86,6 +88,7 @@ class ValueNumbering {
         differing |= uint64_t{other[alias] != versions_[alias]} << alias;
     }
     overwrite(differing);
+    if (block_->is_loop_header()) version_at_header_[block_->loop] = last_version_;
     if (first->end()->op != Op::branch) return;
     Node* anchor = graph_.new_node(Op::anchor, Kind::none);
     anchor->block = block_;
@@ -166,6 +169,28 @@ class ValueNumbering {
     if (node->replacement == nullptr) note(key, node);
   }
 
+  // The loop writes its alias, but has not yet done so in this round. It could be made in front of the loop.
+  bool reads_what_last_round_left(const Node& load) const {
+    const Loop* loop = block_->loop;
+    return graph_.has_frequencies && loop != nullptr && load.alias < alias::count &&
+           versions_[load.alias] == version_at_header_.at(loop) && runs_every_round(block_, *loop) &&
+           std::ranges::none_of(load.inputs, [&](const Node* input) { return loop->contains(input); });
+  }
+
+  // At the end of the latch. A field that each round advances would otherwise wait for its own store each
+  // time.
+  void carry_values_around(const Loop& loop) {
+    for (; !first_loads_.empty() && loop.contains(first_loads_.back()); first_loads_.pop_back()) {
+      Node* load = first_loads_.back();
+      Node* left_there = load->block->loop == &loop ? find(key_of_place(*load)) : nullptr;
+      if (left_there == nullptr) continue;
+      Node* phi = graph_.new_phi(loop.header, load->kind);
+      phi->inputs = {Graph::insert_before_end(loop.preheader(), graph_.copy_of(*load)), left_there};
+      phi->know_as_much_as(*load);
+      load->replacement = phi;
+    }
+  }
+
   void visit(Node* node) {
     for (Node*& input : node->inputs) input = current(input);
     if (Node* simplest = simplify(graph_, node); simplest != node) {
@@ -179,6 +204,7 @@ class ValueNumbering {
                          static_cast<uint64_t>(node->kind) << 8 | static_cast<uint64_t>(node->condition)));
     } else if (node->op == Op::load && is_predictable(*node)) {
       share(node, key_of_place(*node));
+      if (node->replacement == nullptr && reads_what_last_round_left(*node)) first_loads_.push_back(node);
     } else if (const uint64_t clobbered = clobbered_by(*node); clobbered != 0) {
       overwrite(clobbered);
       // A narrow store changes the value.
@@ -194,6 +220,8 @@ class ValueNumbering {
   Versions versions_{};
   std::vector<Versions> versions_at_end_;
   uint32_t last_version_ = 0;
+  std::unordered_map<const Loop*, uint32_t> version_at_header_;  // Of the aliases that the loop clobbers.
+  std::vector<Node*> first_loads_;
   std::vector<std::pair<Block*, bool>> decided_;
 };
 
@@ -204,6 +232,7 @@ uint64_t clobbered_by(const Node& node) {
   if (node.is(trait::clobbers_memory) || node.order == MemoryOrder::acquire ||
       node.order == MemoryOrder::sequential)
     return everything;
+  if (node.op == Op::call_function) return node.alias < alias::count ? uint64_t{1} << node.alias : 0;
   // A later plain load of the same place must not give an older value than an opaque load has.
   if (node.op != Op::store && node.order != MemoryOrder::opaque) return 0;
   return node.alias < alias::count ? uint64_t{1} << node.alias : everything;

@@ -4,10 +4,15 @@
 // Strip mining turns   while (i < n) { body; poll }   into
 //
 //   for (;;) { end = min(n, i + strip); while (i < end) body; if (i >= n) break; poll }
+//
+// If the body can be vectorized, each strip begins with a vector_loop, which leaves it fewer rounds than
+// lanes.
 #include <algorithm>
+#include <unordered_map>
 
 #include "jit/ir/simplify.hpp"
 #include "jit/optimize/passes.hpp"
+#include "jit/optimize/vectorize.hpp"
 #include "options/options.hpp"
 
 namespace fermata::vm::jit {
@@ -56,7 +61,10 @@ class CountedLoop {
   }
 
   // True if it has changed the control flow.
-  bool thin_polls() {
+  bool thin_polls_and_vectorize() {
+    limit_ = current(limit_);
+    step_ = current(step_);
+    addends_.clear();
     const std::optional<int64_t> cost = cost_of_round();
     if (!cost) return false;
     const int64_t rounds = options.strip_rounds != 0
@@ -75,9 +83,21 @@ class CountedLoop {
     rule_out_overflow();
     std::erase_if(loop_.latch()->nodes, [](const Node* node) { return node->op == Op::poll; });
     header_->has_thinned_polls = true;
-    if (needs_no_poll || !options.emits_polls) return false;
-    mine_strips(rounds);
-    return true;
+    const std::optional<VectorPlan> plan = plan_vectors();
+    Node* independence = plan ? independence_of(*plan) : nullptr;
+    Node* end = limit_;
+    if (!needs_no_poll && options.emits_polls) {
+      Node* strip = emit(Op::multiply, Kind::i64, {widened(step_), graph_.long_constant(rounds)});
+      if (plan && options.strip_rounds == 0) {
+        // A vector takes about as long as one round.
+        Node* more = graph_.int_constant(
+            static_cast<int32_t>(rounds * static_cast<int64_t>(plan->program.lanes() - 1)));
+        strip = sum(strip, emit(Op::bit_and, Kind::i32, {more, independence}));
+      }
+      end = mine_strips(strip);
+    }
+    if (plan) run_vectors(*plan, independence, end);
+    return plan || end != limit_;
   }
 
  private:
@@ -85,14 +105,17 @@ class CountedLoop {
   bool is_strict() const { return condition_ == Condition::less || condition_ == Condition::greater; }
 
   // The fixed amount by which the value differs from the counter; null if there is none.
-  Node* addend_of(Node* value) const {
+  Node* addend_of(Node* value) {
     value = origin_of(value);
     if (value == counter_) return graph_.int_constant(0);
-    for (size_t side = 0; side < 2 && value->op == Op::add; ++side) {
-      if (origin_of(value->inputs[side]) == counter_ && !loop_.contains(value->inputs[1 - side]))
-        return value->inputs[1 - side];
-    }
-    return nullptr;
+    if ((value->op != Op::add && value->op != Op::subtract) || value->kind != Kind::i32 ||
+        !loop_.contains(value))
+      return nullptr;
+    if (const auto known = addends_.find(value); known != addends_.end()) return known->second;
+    const size_t fixed = value->op == Op::add && !loop_.contains(value->inputs[0]) ? 0 : 1;
+    Node* inner = !loop_.contains(value->inputs[fixed]) ? addend_of(value->inputs[1 - fixed]) : nullptr;
+    return addends_[value] =
+               inner != nullptr ? emit(value->op, Kind::i32, {inner, value->inputs[fixed]}) : nullptr;
   }
 
   Node* emit(Op op, Kind kind, std::initializer_list<Node*> inputs) {
@@ -156,14 +179,16 @@ class CountedLoop {
   }
 
   // Empty if a round may take any time, or polls anyway.
-  std::optional<int64_t> cost_of_round() const {
+  std::optional<int64_t> cost_of_round() {
     constexpr int64_t slow = 25;  // A division, a fence, or a likely miss in the first cache.
     int64_t cost = 0;
     for (const Block* block : loop_.blocks) {
       if (block->loop != &loop_) return {};
       for (const Node* node : block->nodes) {
         if (node->order == MemoryOrder::publication) continue;
-        if (node->is(trait::calls) || node->op == Op::runtime_call || node->op == Op::new_array) return {};
+        if (node->is(trait::calls | trait::calls_leaf) || node->op == Op::runtime_call ||
+            node->op == Op::new_array)
+          return {};
         // An access that does not walk through one array in order.
         const bool may_miss = (node->op == Op::load || node->op == Op::store) &&
                               (loop_.contains(origin_of(node->inputs[0])) ||
@@ -184,9 +209,13 @@ class CountedLoop {
     Graph::connect(block, leaves);
   }
 
-  void mine_strips(int64_t rounds) {
-    Block *preheader = loop_.preheader(), *outer = graph_.new_block(), *after_strip = graph_.new_block(),
-          *outer_latch = graph_.new_block();
+  // `strip` is how far the counter goes in each. Gives the limit of one strip.
+  Node* mine_strips(Node* strip) {
+    Block* preheader = loop_.preheader();
+    constexpr float usual_rounds = 500;
+    const float repeats = header_->frequency / usual_rounds;
+    Block *outer = graph_.new_block(preheader->frequency + repeats),
+          *after_strip = graph_.new_block(outer->frequency), *outer_latch = graph_.new_block(repeats);
     const size_t body_position = loop_.contains(header_->successors[0]) ? 0 : 1;
     Block *body = header_->successors[body_position], *exit = header_->successors[1 - body_position];
 
@@ -200,8 +229,7 @@ class CountedLoop {
     outer->successors.push_back(header_);
     Graph::append(outer, graph_.new_node(Op::jump, Kind::none));
 
-    Node *wide_limit = widened(limit_),
-         *strip = emit(Op::multiply, Kind::i64, {widened(step_), graph_.long_constant(rounds)});
+    Node* wide_limit = widened(limit_);
     block_ = outer;
     Node* strip_end = emit(Op::add, Kind::i64, {widened(counter_->inputs[0]), strip});
     strip_end = emit(Op::convert, Kind::i32,
@@ -216,6 +244,83 @@ class CountedLoop {
     new_test(after_strip, limit_, outer_latch, exit);
     Graph::append(outer_latch, graph_.new_node(Op::poll, Kind::none))->state = header_->header_state;
     graph_.end_with_jump(outer_latch, outer);
+    return strip_end;
+  }
+
+  std::optional<VectorPlan> plan_vectors() {
+    if (!graph_.has_frequencies || !options.vectorizes || !step_->is_constant(1)) return {};
+    std::optional<VectorPlan> plan =
+        jit::plan_vectors(graph_, loop_, counter_, [this](Node* value) { return addend_of(value); });
+    // Starting the vectors costs as much as several rounds.
+    constexpr float least_rounds = 12;
+    const bool runs_long = header_->frequency >= least_rounds * loop_.preheader()->frequency;
+    return runs_long ? plan : std::nullopt;
+  }
+
+  Node* test(Condition condition, Node* left, Node* right) {
+    Node* node = graph_.new_node(Op::test, Kind::i32, {left, right});
+    node->condition = condition;
+    Node* simplest = simplify(graph_, node);
+    return simplest == node ? Graph::insert_before_end(block_, node) : simplest;
+  }
+
+  // All bits set if vectors give the same result as rounds, or else 0. They do all lanes of one access before
+  // any of the next, which is wrong if the next one is ahead by less than a vector, in the same array.
+  Node* independence_of(const VectorPlan& plan) {
+    Node* all = graph_.int_constant(1);
+    for (const auto& [earlier, later] : plan.dependences) {
+      const Stream &first = plan.streams[earlier], &second = plan.streams[later];
+      if (first.addend == second.addend) continue;
+      Node* lead = emit(Op::subtract, Kind::i32, {second.addend, first.addend});
+      Node* is_apart = test(Condition::not_below, emit(Op::add, Kind::i32, {lead, graph_.int_constant(-1)}),
+                            graph_.int_constant(static_cast<int32_t>(plan.program.lanes() - 1)));
+      Node* differ = test(Condition::not_equal, first.array, second.array);
+      all = emit(Op::bit_and, Kind::i32, {all, emit(Op::bit_or, Kind::i32, {is_apart, differ})});
+    }
+    return emit(Op::negate, Kind::i32, {all});
+  }
+
+  // Puts   if (rounds != 0) { vector_loop; i += rounds }   between the current block and the header.
+  void run_vectors(const VectorPlan& plan, Node* independence, Node* end) {
+    Node* const first = counter_->inputs[0];
+    Node* left =
+        emit(Op::maximum, Kind::i64,
+             {emit(Op::subtract, Kind::i64, {widened(end), widened(first)}), graph_.long_constant(0)});
+    Node* whole_vectors =
+        emit(Op::bit_and, Kind::i32,
+             {independence, graph_.int_constant(-static_cast<int32_t>(plan.program.lanes()))});
+    Node* rounds = emit(Op::bit_and, Kind::i32, {emit(Op::convert, Kind::i32, {left}), whole_vectors});
+
+    Block *fork = block_, *vectors = graph_.new_block(fork->frequency),
+          *skip = graph_.new_block(fork->frequency / 2), *merge = graph_.new_block(fork->frequency);
+    fork->nodes.pop_back();
+    fork->successors.clear();
+    Graph::append(fork, graph_.new_node(Op::branch, Kind::none, {rounds, graph_.int_constant(0)}))
+        ->condition = Condition::not_equal;
+    for (Block* way : {vectors, skip}) {
+      Graph::connect(fork, way);
+      graph_.end_with_jump(way, merge);
+    }
+    Graph::append(merge, graph_.new_node(Op::jump, Kind::none));
+    merge->successors.push_back(header_);
+    header_->predecessors[0] = merge;
+
+    block_ = vectors;
+    Node* node = graph_.new_node(Op::vector_loop,
+                                 plan.reduced_phi != nullptr ? plan.reduced_phi->kind : Kind::none, {rounds});
+    for (const Stream& stream : plan.streams)
+      node->inputs.insert(node->inputs.end(),
+                          {stream.array, emit(Op::add, Kind::i32, {first, stream.addend})});
+    node->inputs.insert(node->inputs.end(), plan.invariants.begin(), plan.invariants.end());
+    node->vector = &graph_.vector_programs.emplace_back(plan.program);
+    Graph::insert_before_end(vectors, node);
+    const auto advance = [&](Node* phi, Op op, Node* amount) {
+      Node* merged = graph_.new_phi(merge, phi->kind);
+      merged->inputs = {emit(op, phi->kind, {phi->inputs[0], amount}), phi->inputs[0]};
+      phi->inputs[0] = merged;
+    };
+    advance(counter_, Op::add, rounds);
+    if (plan.reduced_phi != nullptr) advance(plan.reduced_phi, plan.program.reduction->op, node);
   }
 
   Graph& graph_;
@@ -223,6 +328,7 @@ class CountedLoop {
   Block *header_, *block_;
   Condition condition_{};
   Node *counter_ = nullptr, *limit_ = nullptr, *step_ = nullptr;
+  std::unordered_map<const Node*, Node*> addends_;
   FrameState* entry_state_ = nullptr;
   bool has_ruled_out_overflow_ = false;
 };
@@ -236,10 +342,10 @@ void optimize_counted_loops(Graph& graph) {
   }
   if (counted.empty()) return;
   for (CountedLoop& loop : counted) loop.remove_range_checks();
+  graph.apply_replacements();
   // Only innermost loops are mined, so the new blocks are in no loop that is looked at again.
   bool has_new_blocks = false;
-  for (CountedLoop& loop : counted) has_new_blocks |= loop.thin_polls();
-  graph.apply_replacements();
+  for (CountedLoop& loop : counted) has_new_blocks |= loop.thin_polls_and_vectorize();
   if (has_new_blocks) analyze_control_flow(graph);
 }
 

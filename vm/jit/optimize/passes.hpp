@@ -14,21 +14,30 @@ void thread_jumps(Graph& graph);
 // Drops what a dominating node has already computed, loaded, stored or checked, and folds branches.
 void number_values(Graph& graph);
 
+// Replaces each object that no other code can see by its fields, and drops its locks. States keep what it
+// takes to make the object after all. True if it has removed any, which may let more go after another
+// number_values.
+bool remove_allocations(Graph& graph);
+
 // Moves what is the same in every round of a loop, checks included, in front of the loop.
 void hoist_invariants(Graph& graph);
 
-// Checks the range of a counted loop's indices once, and polls only after each strip of rounds.
+// Checks the range of a counted loop's indices once, and polls only after each strip of rounds. With a
+// profile it also vectorizes, through vectorize.hpp.
 void optimize_counted_loops(Graph& graph);
 
 // Turns division by a constant into multiplication.
 void reduce_division(Graph& graph);
 
-// Makes the users of each guard and refinement use the plain value, so that it needs only one register.
+// Makes the users of each guard, refinement and box use the plain value, so that it needs only one register.
 // Nothing then ties a node to its check, so no later pass may move one.
 void drop_guard_results(Graph& graph);
 
 // Drops the nodes that have no effect and whose results nothing needs.
 void remove_dead_code(Graph& graph);
+
+// Turns a branch that often goes either way, and only chooses between cheap values, into selects.
+void select_values(Graph& graph);
 
 // The aliases, as bits, that must be loaded again after a node or loop: because it writes them, or because
 // its memory order makes the writes of other threads visible. No pass moves a store, or any access to a later

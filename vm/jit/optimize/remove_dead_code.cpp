@@ -25,6 +25,7 @@ void remove_dead_code(Graph& graph) {
     for (const Node* node : block->nodes) {
       if (matters_in_itself(*node)) need(node);
     }
+    if (block->is_loop_header()) for_each_value(block->header_state, need);
   }
   while (!pending.empty()) {
     const Node* node = pending.back();

@@ -27,7 +27,7 @@ bool only_branches_on_phi(const Block* block) {
 
 // The successor becomes a merge, so the branch needs a new block on the way to it.
 void split_edge(Graph& graph, Block* from, size_t position) {
-  Block *between = graph.new_block(), *to = from->successors[position];
+  Block *to = from->successors[position], *between = graph.new_block(to->frequency);
   from->successors[position] = between;
   between->predecessors.push_back(from);
   to->predecessors.clear();
@@ -47,6 +47,7 @@ void thread_block(Graph& graph, Block* block) {
     Block* predecessor = block->predecessors[path];
     Graph::disconnect(predecessor, block);
     Graph::connect(predecessor, outcomes[position]);
+    outcomes[position]->frequency = std::max(outcomes[position]->frequency, predecessor->frequency);
   }
   branch->inputs[0] = phi;
 }

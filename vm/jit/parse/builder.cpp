@@ -36,20 +36,33 @@ Node* Parser::guard(Condition condition, Node* left, Node* right, Class* klass, 
   return node;
 }
 
-std::pair<Block*, Block*> Parser::branch(Condition condition, Node* left, Node* right, Class* klass) {
+std::pair<Block*, Block*> Parser::branch(Condition condition, Node* left, Node* right, Class* klass,
+                                         float probability) {
   Node* node = simplify(graph_, new_conditional(Op::branch, condition, left, right, klass));
   Block* from = std::exchange(block_, nullptr);
   if (const auto outcome = decide(*node)) return {*outcome ? from : nullptr, *outcome ? nullptr : from};
   Graph::append(from, node);
-  Graph::connect(from, graph_.new_block());
-  Graph::connect(from, graph_.new_block());
+  Graph::connect(from, graph_.new_block(from->frequency * probability));
+  Graph::connect(from, graph_.new_block(from->frequency * (1 - probability)));
   return {from->successors[0], from->successors[1]};
+}
+
+Node* Parser::choose(std::pair<Block*, Block*> ways, FunctionRef<Node*()> if_true,
+                     FunctionRef<Node*()> if_false) {
+  std::vector<std::pair<Block*, Node*>> results;
+  for (const auto& [way, emit] : {std::pair(ways.first, if_true), std::pair(ways.second, if_false)}) {
+    block_ = way;
+    Node* result = block_ != nullptr ? emit() : nullptr;
+    if (block_ != nullptr) results.emplace_back(block_, result->kind != Kind::none ? result : nullptr);
+  }
+  return join(results);
 }
 
 Node* Parser::refine(Node* object, Class* exact_class) {
   Node* refined = add(Op::refine, Kind::reference, {object, add(Op::anchor, Kind::none)});
   refined->known_class = exact_class;
-  refined->is_exact = refined->is_non_null = true;
+  refined->is_exact = exact_class != nullptr;
+  refined->is_non_null = true;
   return refined;
 }
 

@@ -1,4 +1,6 @@
-// Calls: finding their targets, and inlining.
+// Calls, and finding their targets.
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "interpreter/interpreter.hpp"
@@ -7,29 +9,17 @@
 #include "objects/core_classes.hpp"
 #include "objects/inheritance.hpp"
 #include "objects/loader.hpp"
-#include "options/options.hpp"
 #include "runtime/classes/method_lookup.hpp"
 #include "runtime/linking/method_handles.hpp"
 
 namespace fermata::vm::jit {
 namespace {
 
-// In bytes of bytecode.
-// A callee is inlined by its size, for as long as the compilation has not spent the budget for such callees.
-constexpr size_t trivial_size = 8, small_size = 35, hot_size = 150;
-constexpr size_t hot_budget = 600, small_budget = 2'000, forced_budget = 12'000;
-constexpr size_t max_depth = 12, max_forced_depth = 40;
-// In bytes of machine code: a callee that has already turned out larger than this is called.
-constexpr size_t large_code = 1'200;
-// Deoptimization rebuilds this many slots at most, and the Java stack's reserve has room for them.
-constexpr size_t max_frame_slots = 4'000;
-
-bool is_forced(const Method& method) {
-  return method.has_annotation(vm_annotation::force_inline | vm_annotation::compiled_lambda_form);
+bool is_box_maker(const Method& method) {
+  return method.name == "valueOf" && method.is_static() && method.holder->package_name() == "java/lang" &&
+         method.holder->loader->is_boot() && method.holder != core.string && method.descriptor[2] == ')' &&
+         !method.forbids_shortcuts;
 }
-
-// Pairs with the store in install. Relaxed, because it only guides a choice.
-size_t compiled_size(const Method& method) { return method.compiled_size.load(std::memory_order_relaxed); }
 
 }  // namespace
 
@@ -76,50 +66,72 @@ Method* Parser::devirtualize(Method* resolved, const Node* receiver) {
 }
 
 Node* Parser::call_virtual(Method* resolved, Class* required, Arguments& arguments) {
-  const auto check_required = [&] {
-    if (required != nullptr) guard(Condition::instance, arguments[0], nullptr, required);
-  };
-  if (Method* target = devirtualize(resolved, arguments[0])) {
-    check_required();
-    return call(target, arguments);
-  }
-  // A linker's site has no profile, and reads as empty.
-  const ReceiverProfile profile = data_cell<ReceiverProfile>(instruction_, 2);
-  if (profile.first != 0 && profile.second != ReceiverProfile::many && !arguments[0]->is_exact) {
-    std::vector<Class*> classes;
-    for (const uint32_t id : {profile.first, profile.second}) {
-      if (id != 0)
-        classes.push_back(heap_.profiled_class(id, required != nullptr ? required : resolved->holder));
-    }
-    if (std::ranges::all_of(classes, [&](const Class* klass) {
-          return klass != nullptr && !klass->is_abstract() && selected_method(klass, resolved) != nullptr;
-        })) {
-      return call_by_profile(resolved, classes, arguments);
-    }
-  }
-  check_required();
-  return emit_call(Op::call_virtual, resolved, arguments);
+  Method* target = devirtualize(resolved, arguments[0]);
+  if (target == nullptr) return call_by_profile(resolved, required, arguments);
+  if (required != nullptr) guard(Condition::instance, arguments[0], nullptr, required);
+  return call(target, arguments);
 }
 
-// An inline cache of one or two classes. A third goes back to the interpreter, which notes it.
-Node* Parser::call_by_profile(Method* resolved, std::span<Class* const> classes, Arguments& arguments) {
-  Node* receiver = arguments[0];
-  std::vector<std::pair<Block*, Node*>> results;
-  for (Class* klass : classes) {
-    Arguments refined = arguments;
-    Block* otherwise = nullptr;
-    if (klass == classes.back()) {
-      refined[0] = guard(Condition::exactly, receiver, nullptr, klass, SiteKind::unexpected);
-    } else {
-      std::tie(block_, otherwise) = branch(Condition::exactly, receiver, nullptr, klass);
-      if (block_ != nullptr) refined[0] = refine(receiver, klass);
+// The interpreter has seen every class of a call that has had one or two, since compiled code leaves it any
+// new one. Only the first tier knows how common each is.
+std::vector<Parser::LikelyClass> Parser::likely_receivers(Method* resolved, Class* required, Node* receiver,
+                                                          bool& is_complete) {
+  constexpr float least_share = 0.15F;
+  const Class* expected = required != nullptr ? required : resolved->holder;
+  // A linker's site has no profile, and reads as empty.
+  const ReceiverProfile seen = data_cell<ReceiverProfile>(instruction_, 2);
+  is_complete = false;
+  if (seen.first == 0 || receiver->is_exact) return {};
+  std::vector<LikelyClass> classes;
+  if (seen.second != 0) classes = likely_classes(receiver, expected);
+  // Classes that only the interpreter has met belong to the program's start.
+  if (are_all_classes(classes) && (classes.size() <= 2 || classes.back().share >= least_share)) {
+    is_complete = true;
+  } else if (seen.second != ReceiverProfile::many) {
+    is_complete = true;
+    for (const uint32_t id : {seen.first, seen.second}) {
+      Class* klass = id != 0 ? heap_.profiled_class(id, expected) : nullptr;
+      is_complete &= id == 0 || klass != nullptr;
+      if (klass != nullptr && std::ranges::count(classes, klass, &LikelyClass::klass) == 0)
+        classes.push_back({klass, classes.empty() ? 0.5F : least_share});
     }
-    Node* result = block_ != nullptr ? call(selected_method(klass, resolved), refined) : nullptr;
+  }
+  const size_t dropped = std::erase_if(classes, [&](const LikelyClass& each) {
+    return selected_method(each.klass, resolved) == nullptr || (!is_complete && each.share < least_share);
+  });
+  is_complete &= dropped == 0;
+  return classes;
+}
+
+// An inline cache. If it has all the classes so far, a new one goes back to the interpreter, which notes it.
+Node* Parser::call_by_profile(Method* resolved, Class* required, Arguments& arguments) {
+  constexpr float most_likely = 0.999F;
+  Node* receiver = arguments[0];
+  bool is_complete = false;
+  const std::vector<LikelyClass> classes = likely_receivers(resolved, required, receiver, is_complete);
+  std::vector<std::pair<Block*, Node*>> results;
+  const auto note = [&](Node* result) {
     if (block_ != nullptr)
       results.emplace_back(block_, resolved->result_type != Type::nothing ? result : nullptr);
+  };
+  float share_left = 1;
+  for (const auto& [klass, share] : classes) {
+    Arguments refined = arguments;
+    Block* otherwise = nullptr;
+    if (is_complete && klass == classes.back().klass) {
+      refined[0] = guard(Condition::exactly, receiver, nullptr, klass, SiteKind::unexpected);
+    } else {
+      std::tie(block_, otherwise) = branch(Condition::exactly, receiver, nullptr, klass,
+                                           std::min(share / std::max(share, share_left), most_likely));
+      if (block_ != nullptr) refined[0] = refine(receiver, klass);
+    }
+    share_left -= share;
+    if (block_ != nullptr) note(call(selected_method(klass, resolved), refined));
     block_ = otherwise;
-    if (block_ == nullptr) break;
+    if (block_ == nullptr) return join(results);
   }
+  if (required != nullptr) guard(Condition::instance, receiver, nullptr, required);
+  note(emit_call(Op::call_virtual, resolved, arguments));
   return join(results);
 }
 
@@ -160,37 +172,45 @@ Node* Parser::call(Method* method, Arguments& arguments) {
   // Inlined, the bytecode of Reference.reachabilityFence would keep nothing.
   if (method->forbids_shortcuts && method->name == "reachabilityFence")
     return emit_call(Op::call, method, arguments);
-  if (!should_inline(method)) return emit_call(Op::call, method, arguments);
+  Node* result =
+      should_inline(method) ? call_inline(method, arguments) : emit_call(Op::call, method, arguments);
+  return block_ != nullptr && is_optimizing() && is_box_maker(*method)
+             ? note_box(*method, result, arguments[0])
+             : result;
+}
+
+// A box for a small number comes from a cache, so escape analysis would see it meet another object at a
+// merge.
+Node* Parser::note_box(const Method& maker, Node* box, Node* number) {
+  Class* klass = maker.holder;
+  const std::string_view simple_name = std::string_view(klass->name).substr(klass->package_name().size() + 1);
+  Class* cache = heap_.loaded_class(klass, fmt::format("L{}${}Cache;", klass->name, simple_name));
+  if (box->is_constant() || cache == nullptr || !cache->is_initialized()) return box;
+  Node* node = graph_.new_node(Op::box, Kind::reference, {box, number});
+  node->klass = cache;
+  node->known_class = klass;
+  node->is_exact = node->is_non_null = true;
+  return add(node);
+}
+
+Node* Parser::call_inline(Method* method, const Arguments& arguments) {
   parsing_.inlined_bytes += method->code->bytecode.size();
-  return Parser(parsing_, method, this, state_during_call()).run(arguments);
+  const float frequency = block_->frequency;
+  Parser callee(parsing_, method, this, state_during_call());
+  Node* result = callee.run(arguments);
+  // The callee's counts are of all its callers, and need not add up for this one.
+  if (block_ != nullptr && callee.throws().empty()) block_->frequency = frequency;
+  if (callee.throws().empty()) return result;
+  Block* const returned = block_;
+  dispatch_exception(join(callee.throws()));
+  block_ = returned;
+  return result;
 }
 
 Node* Parser::call_routine(Routine routine, Method* method, const Arguments& arguments) {
   Node* node = emit_call(Op::call_routine, method, arguments);
   node->value = reinterpret_cast<intptr_t>(routine);
   return node;
-}
-
-bool Parser::should_inline(const Method* callee) const {
-  if (!options.inline_calls || !can_compile(*callee) || callee->has_annotation(vm_annotation::dont_inline))
-    return false;
-  size_t depth = 0, recursions = 0;
-  for (const Parser* outer = this; outer != nullptr; outer = outer->caller_) {
-    ++depth;
-    if (outer->method_ == callee) ++recursions;
-  }
-  const size_t size = callee->code->bytecode.size(), spent = parsing_.inlined_bytes;
-  if (depth > max_forced_depth || parsing_.frame_slots + callee->frame_slots > max_frame_slots ||
-      spent > forced_budget)
-    return false;
-  if (is_forced(*callee) || (size <= trivial_size && recursions == 0)) return true;
-  if (depth > max_depth || recursions > 1 || compiled_size(*callee) > large_code) return false;
-  if (callee->is_constructor() && callee->holder->is_subtype_of(core.throwable)) return false;
-  if (size <= small_size) return spent < small_budget;
-  // Relaxed, and racing with the interpreter's count: it only guides a choice.
-  const bool is_hot = compiled_size(*callee) != 0 ||
-                      callee->countdown.load(std::memory_order_relaxed) < options.compile_threshold / 2;
-  return is_hot && size <= hot_size && spent + size < hot_budget && recursions == 0;
 }
 
 Node* Parser::emit_call(Op op, Method* method, const Arguments& arguments) {
@@ -202,6 +222,11 @@ Node* Parser::emit_call(Op op, Method* method, const Arguments& arguments) {
   node->method = method;
   node->state = state_during_call();
   node->site_kind = SiteKind::call;
+  if (node->kind == Kind::reference && method->linker == Linker::none) {
+    const std::string_view result = method->descriptor.substr(method->descriptor.rfind(')') + 1);
+    if (result.size() > 1) know_declared_class(node, heap_.loaded_class(method->holder, result));
+  }
+  if (wants_exceptions()) check_for_exception(node);
   return node;
 }
 

@@ -72,7 +72,9 @@ Class* HeapView::profiled_class(uint32_t id, const Class* expected) {
   const RunningScope running(thread_);
   if (!is_class_id(id)) return nullptr;
   Class* klass = class_from_id(id);
-  if (!klass->is_initialized() || klass->is_array() || !klass->is_subtype_of(expected)) return nullptr;
+  if (!(klass->is_array() || (klass->is_initialized() && !klass->is_abstract())) ||
+      !klass->is_subtype_of(expected))
+    return nullptr;
   keep_while_running(klass);
   return klass;
 }

@@ -39,7 +39,7 @@ class HeapView {
   static uint32_t offset_in(const Class* klass, std::string_view field_name);
   // Null unless the node is a constant mirror.
   Class* mirrored_class(const Node* mirror);
-  // Null unless the id names an initialized subclass of `expected`.
+  // Null unless the id names a subtype of `expected` that may have instances.
   Class* profiled_class(uint32_t id, const Class* expected);
   // The class that a descriptor names in `context`, if it is loaded.
   Class* loaded_class(const Class* context, std::string_view descriptor);
@@ -53,16 +53,5 @@ class HeapView {
   Graph& graph_;
   std::unordered_set<const ClassGroup*> kept_;
 };
-
-constexpr Kind kind_of(Type type) {
-  switch (type) {
-    case Type::long_integer: return Kind::i64;
-    case Type::single_float: return Kind::f32;
-    case Type::double_float: return Kind::f64;
-    case Type::reference: return Kind::reference;
-    case Type::nothing: return Kind::none;
-    default: return Kind::i32;
-  }
-}
 
 }  // namespace fermata::vm::jit

@@ -4,6 +4,7 @@
 #include "jit/parse/parser.hpp"
 #include "objects/core_classes.hpp"
 #include "objects/lock_word.hpp"
+#include "runtime/invoke/forwarding.hpp"
 
 namespace fermata::vm::jit {
 namespace {
@@ -62,10 +63,23 @@ bool take_prefix(std::string_view& text, std::string_view prefix) {
 
 Parser::Intrinsic Parser::intrinsic(Method* method, const Arguments& arguments) {
   const std::string_view holder = method->holder->name, name = method->name;
+  if (holder == "java/lang/Math") {
+    if (const Intrinsic result = math_function(method, arguments)) return result;
+  }
   if (std::ranges::find(number_classes, holder) != std::end(number_classes))
     return number_intrinsic(method, arguments);
   if (holder == "jdk/internal/misc/Unsafe") return unsafe_intrinsic(method, arguments);
   if (holder == "java/lang/StringUTF16") return string_intrinsic(method, arguments);
+  if (holder == "java/lang/System" && name == "arraycopy") return copy_primitives(method, arguments);
+  if (holder == "java/lang/StringLatin1" && name == "equals") return compare_strings(method, arguments);
+  if (holder == "jdk/internal/reflect/Reflection" && name == "getCallerClass") return caller_class();
+  if (holder == "java/security/AccessController" && name == "ensureMaterializedForStackWalk")
+    return add(Op::keep_alive, Kind::none, {arguments[0]});
+  // As the check of an array's index, it can leave a counted loop.
+  if (holder == "jdk/internal/util/Preconditions" && name == "checkIndex" &&
+      method->result_type == Type::integer)
+    return guard(Condition::below, arguments[0],
+                 guard(Condition::at_least, arguments[1], graph_.int_constant(0)));
   if (holder == "java/lang/Thread" && name == "onSpinWait") return add(Op::pause, Kind::none);
   if (holder == "java/lang/Thread" && name == "currentThread") {
     Node* thread =
@@ -74,7 +88,7 @@ Parser::Intrinsic Parser::intrinsic(Method* method, const Arguments& arguments) 
     return thread;
   }
   if (holder == "java/lang/ref/Reference" && name == "reachabilityFence")
-    return add(Op::keep_alive, Kind::none, {arguments[0]});
+    return arguments[0]->is_constant(0) ? nullptr : add(Op::keep_alive, Kind::none, {arguments[0]});
   if (holder == "java/lang/ref/Reference" && (name == "get" || name == "refersTo0")) {
     Node* referent = access(Op::load, {arguments[0], HeapView::offset_in(method->holder, "referent"),
                                        Type::reference, alias::unknown});
@@ -93,21 +107,26 @@ Parser::Intrinsic Parser::intrinsic(Method* method, const Arguments& arguments) 
 
 // The hash is in the lock word, unless it has yet to be made or the monitor is inflated.
 Node* Parser::identity_hash(Method* method, const Arguments& arguments) {
-  std::vector<std::pair<Block*, Node*>> results;
-  Node* const zero = graph_.int_constant(0);
-  const auto [is_null, is_object] = branch(Condition::equal, arguments[0], graph_.null());
-  if (is_null != nullptr) results.emplace_back(is_null, zero);
-  block_ = is_object;
-  if (block_ == nullptr) return join(results);
-  Node* word = access(Op::load, {arguments[0], offsetof(Object, lock_word), Type::integer, alias::unknown});
-  Node* hash = compute(Op::shift_unsigned, word, graph_.int_constant(lock_tag_bits));
-  Node* tag = compute(Op::bit_and, word, graph_.int_constant(lock_tag_mask));
-  const auto [has_none, has_one] = branch(Condition::not_equal, tag, graph_.int_constant(hashed_tag));
-  results.emplace_back(has_one, hash);
-  block_ = has_none;
-  Node* made = call_routine(routine_for(*method), method, arguments);
-  results.emplace_back(block_, made);
-  return join(results);
+  constexpr float nearly_always = 0.98F;
+  const auto hash_of_object = [&] {
+    Node* word = access(Op::load, {arguments[0], offsetof(Object, lock_word), Type::integer, alias::unknown});
+    Node* tag = compute(Op::bit_and, word, graph_.int_constant(lock_tag_mask));
+    return choose(
+        branch(Condition::equal, tag, graph_.int_constant(hashed_tag), nullptr, nearly_always),
+        [&] { return compute(Op::shift_unsigned, word, graph_.int_constant(lock_tag_bits)); },
+        [&] { return call_routine(routine_for(*method), method, arguments); });
+  };
+  return choose(branch(Condition::not_equal, arguments[0], graph_.null(), nullptr, nearly_always),
+                hash_of_object, [&] { return graph_.int_constant(0); });
+}
+
+// The answer is a constant if the caller has been inlined too.
+Parser::Intrinsic Parser::caller_class() {
+  if (!method_->has_annotation(vm_annotation::caller_sensitive)) return {};
+  for (const Parser* outer = caller_; outer != nullptr; outer = outer->caller_) {
+    if (!only_forwards(*outer->method_)) return heap_.mirror_of(outer->method_->holder);
+  }
+  return {};
 }
 
 Parser::Intrinsic Parser::number_intrinsic(Method* method, const Arguments& arguments) {
@@ -125,9 +144,11 @@ Parser::Intrinsic Parser::number_intrinsic(Method* method, const Arguments& argu
 // The callers have checked the index.
 Parser::Intrinsic Parser::string_intrinsic(Method* method, const Arguments& arguments) {
   if (method->name != "getChar" && method->name != "putChar") return {};
-  const Address address{
+  Address address{
       non_null(arguments[0]), Object::elements_offset, Type::character, alias::unknown, arguments[1], 1};
-  return method->name == "getChar" ? access(Op::load, address) : access(Op::store, address, {arguments[2]});
+  if (method->name == "getChar") return access(Op::load, address);  // Its alias keeps it below the check.
+  address.alias = alias_of_elements(Type::byte);
+  return access(Op::store, address, {arguments[2]});
 }
 
 Parser::Intrinsic Parser::class_intrinsic(Method* method, const Arguments& arguments) {
@@ -140,27 +161,13 @@ Parser::Intrinsic Parser::class_intrinsic(Method* method, const Arguments& argum
     mirror->is_exact = mirror->is_non_null = true;
     return mirror;
   }
-  const bool makes_array = method->holder->name == "java/lang/reflect/Array" && name == "newArray";
-  Class* klass = method->holder == core.klass || makes_array
-                     ? (arguments.empty() ? nullptr : heap_.mirrored_class(arguments[0]))
-                     : nullptr;
+  if (method->holder == core.klass && !method->is_static()) return class_question(method, arguments);
+  if (method->holder->name != "java/lang/reflect/Array" || name != "newArray") return {};
+  const Class* component = heap_.mirrored_class(arguments[0]);
+  // Pairs with the store in array_class_of.
+  Class* klass = component != nullptr ? component->array_class.load(std::memory_order_acquire) : nullptr;
   if (klass == nullptr) return {};
-  if (makes_array) {
-    // Pairs with the store in array_class_of.
-    Class* array_class = klass->array_class.load(std::memory_order_acquire);
-    return array_class != nullptr ? Intrinsic(allocate(array_class, guard(Condition::at_least, arguments[1],
-                                                                          graph_.int_constant(0))))
-                                  : Intrinsic();
-  }
-  const auto truth = [&](bool holds) { return graph_.int_constant(holds ? 1 : 0); };
-  if (name == "isArray") return truth(klass->is_array());
-  if (name == "isPrimitive") return truth(klass->is_primitive());
-  if (name == "isInterface") return truth(klass->is_interface());
-  if (klass->is_primitive()) return {};
-  if (name == "isInstance")
-    return add(new_conditional(Op::test, Condition::instance, arguments[1], nullptr, klass));
-  if (name == "cast") return guard(Condition::castable, arguments[1], nullptr, klass);
-  return {};
+  return allocate(klass, guard(Condition::at_least, arguments[1], graph_.int_constant(0)));
 }
 
 // An access is named by what it does, its type and its ordering: getIntVolatile, weakCompareAndSetLongPlain.
@@ -205,7 +212,11 @@ Parser::Intrinsic Parser::unsafe_intrinsic(Method* method, const Arguments& argu
 
   // With a null base, the offset is an address outside the heap, where no reference may lie.
   Node* base = type == Type::reference ? non_null(arguments[1]) : arguments[1];
-  const Address address{base, 0, type, alias::unknown, arguments[2]};
+  Address address{base, 0, type, alias::unknown, arguments[2]};
+  // A load keeps the unknown alias, which holds it below the checks of its offset.
+  if (op == Op::store && base->is_constant(0)) address.alias = alias::outside_heap;
+  if (op == Op::store && base->known_class != nullptr && base->known_class->shape == Shape::primitive_array)
+    address.alias = alias_of_elements(base->known_class->component->type);
   Node* node = value_count == 0 ? access(op, address)
                : value_count == 1
                    ? access(op, address, {arguments[first_value]})

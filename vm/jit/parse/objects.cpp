@@ -3,6 +3,7 @@
 #include <bit>
 
 #include "interpreter/quickening.hpp"
+#include "jit/ir/simplify.hpp"
 #include "jit/parse/parser.hpp"
 #include "objects/core_classes.hpp"
 #include "objects/heap_slot.hpp"
@@ -63,7 +64,8 @@ std::unordered_set<const Field*> find_reassigned_finals(Class& klass) {
   return fields;
 }
 
-// The verifier lets any object pass for an interface, so such a declaration proves nothing.
+}  // namespace
+
 void know_declared_class(Node* value, Class* klass) {
   if (klass == nullptr || klass->is_interface() || (klass->is_array() && klass->element()->is_interface()))
     return;
@@ -71,7 +73,10 @@ void know_declared_class(Node* value, Class* klass) {
   value->is_exact = klass->element()->is_final();
 }
 
-}  // namespace
+uint8_t alias_of_elements(Type type) {
+  return alias::first_element +
+         element_types.find(static_cast<char>(type == Type::boolean ? Type::byte : type));
+}
 
 void Parser::parse_object_instruction() {
   if (opcode_ <= Opcode::sastore) return parse_element();
@@ -93,9 +98,12 @@ void Parser::parse_object_instruction() {
       return push(array);
     }
     case Opcode::arraylength: return push(length_of(non_null(pop(Kind::reference))));
-    case Opcode::checkcast: return push(guard(Condition::castable, pop(Kind::reference), nullptr, klass));
+    case Opcode::checkcast:
+      return push(
+          guard(Condition::castable, guess_for_type_test(pop(Kind::reference), klass), nullptr, klass));
     case Opcode:: instanceof:
-      return push(add(new_conditional(Op::test, Condition::instance, pop(Kind::reference), nullptr, klass)));
+      return push(add(new_conditional(Op::test, Condition::instance,
+                                      guess_for_type_test(pop(Kind::reference), klass), nullptr, klass)));
     case Opcode::monitorenter: return lock(non_null(pop(Kind::reference)), bci_ + 1);
     case Opcode::monitorexit:
       // The interpreter deals with any exit but that from the monitor which this frame entered last.
@@ -103,11 +111,24 @@ void Parser::parse_object_instruction() {
       guard(Condition::equal, pop(Kind::reference), values_.locks.back());
       add(Op::unlock, Kind::none, {values_.locks.back()});
       return values_.locks.pop_back();
-    default:
-      FERMATA_VM_ASSERT(opcode_ == Opcode::athrow);
-      add(Op::throw_, Kind::none, {non_null(pop(Kind::reference))})->state = state_before();
-      block_ = nullptr;
+    default: FERMATA_VM_ASSERT(opcode_ == Opcode::athrow); dispatch_exception(non_null(pop(Kind::reference)));
   }
+}
+
+// A test for one class is cheaper than any other, and tells later calls their targets.
+Node* Parser::guess_for_type_test(Node* object, Class* klass) {
+  const bool is_cheap = klass->element()->is_final() ||
+                        (object->known_class != nullptr && object->known_class->is_subtype_of(klass));
+  return is_cheap ? object : guess_class(object, opcode_ == Opcode::checkcast ? klass : core.object);
+}
+
+// With the array's class known, the check is a cast.
+Node* Parser::check_store(Node* value, Node*& array) {
+  if (decide(*new_conditional(Op::test, Condition::storable, value, array)) == true) return value;
+  array = guess_class(array, core.object);
+  return array->is_exact && array->known_class->is_array()
+             ? guard(Condition::castable, value, nullptr, array->known_class->component)
+             : guard(Condition::storable, value, array);
 }
 
 void Parser::lock(Node* object, uint32_t next_bci) {
@@ -157,11 +178,10 @@ void Parser::parse_element() {
   Node* index = pop(Kind::i32);
   Node* array = non_null(pop(Kind::reference));
   index = guard(Condition::below, index, length_of(array));
-  const Address address{array, Object::elements_offset,
-                        type,  static_cast<uint8_t>(alias::first_element + position),
+  if (is_store && type == Type::reference) value = check_store(value, array);
+  const Address address{array, Object::elements_offset, type, alias_of_elements(type),
                         index, element_shift_of(type)};
   if (is_store) {
-    if (type == Type::reference) value = guard(Condition::storable, value, array);
     if (type == Type::byte && array->known_class != primitive_array_class(Type::byte) &&
         compute(Op::bit_and, value, graph_.int_constant(1)) != value) {
       // A boolean array keeps only the lowest bit.
@@ -204,8 +224,10 @@ Node* Parser::folded_field(Node* object, const Field& field) {
     return nullptr;
   if (is_reassigned(field)) return nullptr;
   Node* value = heap_.read(object, field.offset, field.type);
-  // An instance may still be under construction.
-  if (value->is_constant(0) && !(field.is_static() && field.is_final())) return nullptr;
+  // An instance may still be under construction, but no part of a method handle is published that early.
+  const bool is_complete = field.is_static() || (field.holder->loader->is_boot() &&
+                                                 field.holder->package_name() == "java/lang/invoke");
+  if (value->is_constant(0) && (!is_complete || !field.is_final() || is_target)) return nullptr;
   if (is_target)
     heap_.assumed_targets.push_back(
         {static_cast<size_t>(object->value - 1), static_cast<size_t>(value->value - 1)});
@@ -216,6 +238,10 @@ Node* Parser::folded_field(Node* object, const Field& field) {
 
 Node* Parser::read_field(Node* object, const Field& field) {
   if (Node* constant = folded_field(object, field)) return constant;
+  if (origin_of(object)->op == Op::box) return origin_of(object)->inputs[1];
+  if (const auto known = parsing_.final_fields.find({origin_of(object), &field});
+      known != parsing_.final_fields.end())
+    return known->second;
   // The collector clears a referent at any time, without a store that the compiler could see.
   Node* value = access(
       Op::load, {object, field.offset, field.type, is_referent(field) ? alias::unknown : alias_of(field)});
@@ -272,6 +298,19 @@ void Parser::parse_field() {
   if (!is_store) return push(read_field(object, field));
   if (field.type == Type::boolean) value = narrowed(value, field.type);
   access(Op::store, {object, field.offset, field.type, alias_of(field)}, {value})->order = order_of(field);
+  note_final_field(object, field, value);
+}
+
+// So the parser sees what a new lambda has captured, in time to inline its calls. The constructor must have
+// one way through, for the store to come before every load that is parsed later.
+void Parser::note_final_field(Node* object, const Field& field, Node* value) {
+  object = origin_of(object);
+  if (object->op != Op::new_object || field.type != Type::reference || !field.is_trusted_final()) return;
+  if (object->block == block_ && outline_->blocks().size() == 1 && !is_reassigned(field)) {
+    parsing_.final_fields[{object, &field}] = value;
+  } else {
+    parsing_.final_fields.erase({object, &field});
+  }
 }
 
 }  // namespace fermata::vm::jit

@@ -10,7 +10,7 @@
 
 namespace fermata::vm::jit {
 
-Outline::Outline(const Method& method, uint32_t entry)
+Outline::Outline(const Method& method, uint32_t entry, const Profile* profile)
     : code_(*method.code), handlers_(code_), words_(method.max_locals / 64 + 1) {
   std::vector<uint32_t> instructions;
   instructions.reserve(code_.bytecode.size());
@@ -21,7 +21,24 @@ Outline::Outline(const Method& method, uint32_t entry)
     // Its returns read the receiver.
     for (const uint32_t bci : instructions) live_[bci * words_] |= 1;
   }
+  leads_to_handlers_.resize(code_.bytecode.size());
+  if (profile != nullptr && !code_.handlers.empty()) find_ways_to_handlers(instructions, *profile);
   find_blocks(instructions, entry);
+}
+
+bool Outline::has_handlers_at(uint32_t bci) const {
+  bool found = false;
+  handlers_.for_each_covering(bci, [&](const ExceptionHandler&) { found = true; });
+  return found;
+}
+
+// Once one handler is needed, each athrow counts too, since a finally block ends with one.
+void Outline::find_ways_to_handlers(const std::vector<uint32_t>& instructions, const Profile& profile) {
+  const auto threw = [&](uint32_t bci) { return profile.has(Profile::threw, bci) && has_handlers_at(bci); };
+  if (std::ranges::none_of(instructions, threw)) return;
+  for (const uint32_t bci : instructions)
+    leads_to_handlers_[bci] =
+        threw(bci) || (opcode_at(code_.bytecode, bci) == Opcode::athrow && has_handlers_at(bci));
 }
 
 template <typename Visit>
@@ -58,10 +75,13 @@ void Outline::find_liveness(const std::vector<uint32_t>& instructions) {
   }
 }
 
-uint32_t Outline::last_instruction(uint32_t start) const {
+template <typename Visit>
+void Outline::for_each_block_after(uint32_t start, Visit visit) const {
   for (uint32_t bci = start;;) {
+    if (leads_to_handlers_[bci])
+      handlers_.for_each_covering(bci, [&](const ExceptionHandler& handler) { visit(handler.target); });
     const uint32_t next = bci + instruction_length(code_.bytecode, bci);
-    if (starts_block_[next]) return bci;
+    if (starts_block_[next]) return for_each_successor(bci, visit);
     bci = next;
   }
 }
@@ -72,6 +92,9 @@ void Outline::find_blocks(const std::vector<uint32_t>& instructions, uint32_t en
   starts_block_[entry] = starts_block_[bytecode.size()] = true;
   for (const uint32_t bci : instructions) {
     for_each_branch_target(bytecode, bci, [&](uint32_t target) { starts_block_[target] = true; });
+    if (leads_to_handlers_[bci])
+      handlers_.for_each_covering(
+          bci, [&](const ExceptionHandler& handler) { starts_block_[handler.target] = true; });
     if (!falls_through(bytecode, bci) || is_conditional_branch(opcode_at(bytecode, bci))) {
       starts_block_[bci + instruction_length(bytecode, bci)] = true;
     }
@@ -85,14 +108,14 @@ void Outline::find_blocks(const std::vector<uint32_t>& instructions, uint32_t en
     if (is_finished) blocks_.push_back({start});
     if (std::exchange(block_by_bci_[start], 0) != no_block) continue;
     pending.emplace_back(start, true);
-    for_each_successor(last_instruction(start), [&](uint32_t target) {
+    for_each_block_after(start, [&](uint32_t target) {
       if (target >= entry) pending.emplace_back(target, false);
     });
   }
   std::ranges::reverse(blocks_);
   for (int32_t index = 0; const Block& block : blocks_) block_by_bci_[block.start] = index++;
   for (uint32_t index = 0; index < blocks_.size(); ++index) {
-    for_each_successor(last_instruction(blocks_[index].start), [&](uint32_t target) {
+    for_each_block_after(blocks_[index].start, [&](uint32_t target) {
       if (target >= entry) blocks_[block_at(target)].predecessors.push_back(index);
     });
   }

@@ -35,12 +35,14 @@ void know_receiver(Node* receiver, Class* holder) {
   receiver->is_exact = holder->is_final();
 }
 
-Arguments parameters_of(Graph& graph, const Method& method) {
+Arguments parameters_of(Graph& graph, HeapView& heap, const Method& method) {
   Arguments arguments;
   if (!method.is_static())
     know_receiver(arguments.emplace_back(parameter(graph, Kind::reference, 0)), method.holder);
   for_each_parameter(method.descriptor, [&](std::string_view descriptor) {
     arguments.push_back(parameter(graph, kind_of(type_of(descriptor)), arguments.size()));
+    if (arguments.back()->kind == Kind::reference)
+      know_declared_class(arguments.back(), heap.loaded_class(method.holder, descriptor));
     if (is_wide(arguments.back()->kind)) arguments.push_back(nullptr);
   });
   return arguments;
@@ -86,22 +88,21 @@ bool is_named_by(std::span<const std::string> patterns, const Method& method) {
   });
 }
 
-// AccessController reads the locals of executePrivileged's frame.
 bool can_compile(const Method& method) {
   constexpr size_t max_bytes = 20'000, max_frame_slots = 2'000;
   // Pairs with the store in translate.
   return method.first_instruction.load(std::memory_order_acquire) != nullptr &&
          method.code->bytecode.size() <= max_bytes && method.frame_slots <= max_frame_slots &&
-         method.name != "executePrivileged" && !method.is_never_compiled &&
-         !is_named_by(options.compile_exclusions, method);
+         !method.is_never_compiled && !is_named_by(options.compile_exclusions, method);
 }
 
-void parse(Graph& graph, HeapView& heap, const Task& task) {
+void parse(Graph& graph, HeapView& heap, const Task& task, std::atomic<int32_t>& countdown) {
   if (!can_compile(*task.method)) throw Bailout{"the method is too large, or must be interpreted"};
-  Parsing parsing{graph, heap, task, graph.blocks[0]};
+  graph.has_frequencies = task.tier == Tier::optimizing;
+  Parsing parsing{graph, heap, task, countdown, graph.blocks[0]};
   Parser parser(parsing, task.method, nullptr, nullptr);
   if (task.entry_bci == CompiledMethod::whole_method) {
-    parser.run(parameters_of(graph, *task.method));
+    parser.run(parameters_of(graph, heap, *task.method));
   } else {
     parser.run_from_loop();
   }
@@ -115,16 +116,18 @@ Parser::Parser(Parsing& parsing, Method* method, const Parser* caller, FrameStat
       method_(method),
       caller_(caller),
       caller_state_(caller_state),
-      bytecode_(method->code->bytecode) {
+      bytecode_(method->code->bytecode),
+      profile_(Profile::of(*method)) {
   heap_.keep(method->holder);
 }
 
 Node* Parser::run(Arguments arguments) {
-  outline_ = &parsing_.outlines.try_emplace(method_, *method_, 0).first->second;
+  outline_ = &parsing_.outlines.try_emplace(method_, *method_, 0, profile_for_handlers()).first->second;
   values_.locals = std::move(arguments);
   values_.locals.resize(method_->max_locals);
   if (method_->is_synchronized())
     lock(method_->is_static() ? heap_.mirror_of(method_->holder) : values_.locals[0], 0);
+  if (caller_ == nullptr && is_profiling()) count_down(rounds_per_call, make_state(0, values_, 0));
   parse_blocks(0);
   return join(returns_);
 }
@@ -132,7 +135,7 @@ Node* Parser::run(Arguments arguments) {
 // On-stack replacement: the values of the frame are loaded from where the interpreter has put them.
 void Parser::run_from_loop() {
   const auto entry = static_cast<uint32_t>(parsing_.task.entry_bci);
-  const Outline outline(*method_, entry);
+  const Outline outline(*method_, entry, profile_for_handlers());
   outline_ = &outline;
   Node* frame = parameter(graph_, Kind::i64, 0);
   const auto read = [&](size_t slot, Kind kind) {
@@ -218,7 +221,9 @@ void Parser::go_to(uint32_t bci) {
 Parser::Values Parser::join(std::vector<Path>& paths) {
   block_ = paths[0].block;
   if (paths.size() == 1) return std::move(paths[0].values);
-  block_ = graph_.new_block();
+  float frequency = 0;
+  for (const Path& path : paths) frequency += path.block->frequency;
+  block_ = graph_.new_block(frequency);
   Values joined = paths[0].values;
   for (const Path& path : paths) {
     if (path.values.locks.size() != joined.locks.size()) throw Bailout{"locking is unbalanced"};
@@ -236,7 +241,9 @@ Parser::Values Parser::join(std::vector<Path>& paths) {
 Node* Parser::join(std::span<const std::pair<Block*, Node*>> results) {
   block_ = results.empty() ? nullptr : results[0].first;
   if (results.size() <= 1) return results.empty() ? nullptr : results[0].second;
-  block_ = graph_.new_block();
+  float frequency = 0;
+  for (const auto& [block, result] : results) frequency += block->frequency;
+  block_ = graph_.new_block(frequency);
   for (const auto& [block, result] : results) graph_.end_with_jump(block, block_);
   return join_value(graph_, block_, [&](size_t path) { return results[path].second; });
 }
@@ -244,7 +251,8 @@ Node* Parser::join(std::span<const std::pair<Block*, Node*>> results) {
 // The back edges are not known yet, so each local that the loop assigns gets a phi. simplify_phis drops those
 // that turn out needless.
 void Parser::open_loop(Target& target, const Outline::Block& outline) {
-  target.header = graph_.new_block();
+  if (is_profiling()) count(profile_.loop(outline.start).entries);
+  target.header = graph_.new_block(block_->frequency * rounds_of_loop(outline.start));
   graph_.end_with_jump(std::exchange(block_, target.header), target.header);
   const auto make_phi = [&](Node*& value) {
     if (value == nullptr) return;
@@ -258,7 +266,7 @@ void Parser::open_loop(Target& target, const Outline::Block& outline) {
   target.header_values = values_;
   block_->header_state = make_state(outline.start, values_, values_.operands.size());
   block_->may_speculate =
-      std::ranges::count(parsing_.task.failed_speculations, LoopHeader{method_, outline.start}) == 0;
+      std::ranges::count(parsing_.task.failed_speculations, LoopHeader{method_, outline.start}) < 2;
 }
 
 // All back edges meet in one block, which polls.
@@ -275,7 +283,12 @@ void Parser::close_loop(Target& target, uint32_t bci) {
       phi->inputs.push_back(value);
     }
   }
-  if (options.emits_polls) add(Op::poll, Kind::none)->state = make_state(bci, values, values.operands.size());
+  FrameState* state = make_state(bci, values, values.operands.size());
+  if (is_profiling()) {
+    count(profile_.loop(bci).repeats);
+    count_down(1, state);
+  }
+  if (options.emits_polls) add(Op::poll, Kind::none)->state = state;
   graph_.end_with_jump(std::exchange(block_, nullptr), target.header);
 }
 
@@ -293,81 +306,6 @@ FrameState* Parser::make_state(uint32_t bci, const Values& values, size_t operan
 FrameState* Parser::state_before() {
   if (state_before_ == nullptr) state_before_ = make_state(bci_, values_, depth_before_);
   return state_before_;
-}
-
-void Parser::parse_branch() {
-  uint32_t target = 0;
-  for_each_branch_target(bytecode_, bci_, [&](uint32_t bci) { target = bci; });
-  if (!is_conditional_branch(opcode_)) return go_to(target);
-  // From ifeq on, the opcodes come in groups with the order of Condition: a group that compares an int with
-  // 0, one for two ints, and the start of one for two references. ifnull starts a group of its own.
-  constexpr int group_size = 6;
-  const bool tests_null = opcode_ >= Opcode::ifnull;
-  const int position = distance(tests_null ? Opcode::ifnull : Opcode::ifeq, opcode_);
-  const Kind kind = opcode_ >= Opcode::if_acmpeq ? Kind::reference : Kind::i32;
-  Node* right = position < group_size ? graph_.constant(kind, 0) : pop(kind);
-  const auto [taken, not_taken] = branch(static_cast<Condition>(position % group_size), pop(kind), right);
-  block_ = taken;
-  go_to(target);
-  block_ = not_taken;
-  go_to(bci_ + instruction_length(bytecode_, bci_));
-}
-
-struct Parser::Case {
-  int32_t key;
-  uint32_t target;
-};
-
-void Parser::parse_switch() {
-  const Switch table(bytecode_, bci_);
-  std::vector<Case> cases;
-  for (uint32_t index = 0; index < table.case_count(); ++index) {
-    if (table.offset(index) != table.default_offset())
-      cases.push_back({table.key(index), bci_ + table.offset(index)});
-  }
-  switch_among(pop(Kind::i32), cases, bci_ + table.default_offset());
-}
-
-// A few cases are tried in turn, dense ones get a table, and the rest are halved.
-void Parser::switch_among(Node* key, std::span<const Case> cases, uint32_t fallback) {
-  constexpr size_t few = 4, most_holes_per_case = 6;
-  if (block_ == nullptr) return;
-  if (cases.size() <= few || key->is_constant()) {
-    for (auto next = cases.begin(); next != cases.end() && block_ != nullptr; ++next) {
-      const auto [equal, other] = branch(Condition::equal, key, graph_.int_constant(next->key));
-      block_ = equal;
-      go_to(next->target);
-      block_ = other;
-    }
-    return go_to(fallback);
-  }
-  const int32_t low = cases.front().key;
-  const size_t span = int64_t{cases.back().key} - low + 1;
-  if (span > cases.size() * most_holes_per_case) {
-    const size_t half = cases.size() / 2;
-    const auto [lower, upper] = branch(Condition::less, key, graph_.int_constant(cases[half].key));
-    block_ = lower;
-    switch_among(key, cases.first(half), fallback);
-    block_ = upper;
-    return switch_among(key, cases.subspan(half), fallback);
-  }
-  Node* index = compute(Op::subtract, key, graph_.int_constant(low));
-  const auto [inside, outside] =
-      branch(Condition::below, index, graph_.int_constant(static_cast<int32_t>(span)));
-  block_ = outside;
-  go_to(fallback);
-  if (inside == nullptr) return;
-  Graph::append(inside, graph_.new_node(Op::table_switch, Kind::none, {index}));
-  std::vector<uint32_t> target_by_index(span, fallback);
-  for (const Case& each : cases) target_by_index[int64_t{each.key} - low] = each.target;
-  std::unordered_map<uint32_t, uint32_t> successor_by_target;
-  for (const uint32_t target : target_by_index) {
-    const auto [entry, is_new] = successor_by_target.try_emplace(target, inside->successors.size());
-    inside->cases.push_back(entry->second);
-    if (!is_new) continue;
-    Graph::connect(inside, block_ = graph_.new_block());
-    go_to(target);
-  }
 }
 
 void Parser::parse_return() {

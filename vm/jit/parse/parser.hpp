@@ -1,7 +1,6 @@
 // The parser of one method or inlined call. Each .cpp file beside this one handles one group of bytecodes.
 //
-// The interpreter's translation is the profile. An instruction that it has not resolved has never run, and
-// becomes a trap.
+// An instruction that the interpreter has not resolved has never run, and becomes a trap.
 #pragma once
 
 #include <optional>
@@ -22,15 +21,24 @@ struct Parsing {
   Graph& graph;
   HeapView& heap;
   const Task& task;
+  std::atomic<int32_t>& countdown;
   Block* block;  // Where nodes go; null after a path has ended.
   std::unordered_map<const Method*, Outline> outlines{};
   std::unordered_map<const Class*, std::unordered_set<const Field*>> reassigned_finals{};
+  // Those of new objects, which nothing can change.
+  std::map<std::pair<const Node*, const Field*>, Node*> final_fields{};
   size_t inlined_bytes = 0;  // Of bytecode, so far.
   size_t frame_slots = 0;    // Of the methods that are being parsed.
 };
 
 // One for each slot, with null after a long or double.
 using Arguments = std::vector<Node*>;
+
+// The verifier lets any object pass for an interface, so such a declaration proves nothing. `klass` may be
+// null.
+void know_declared_class(Node* value, Class* klass);
+// By the type of a primitive array's elements, or Type::reference.
+uint8_t alias_of_elements(Type type);
 
 class Parser {
  public:
@@ -39,6 +47,8 @@ class Parser {
   // Leaves the current block at the method's joined returns, and gives the result.
   Node* run(Arguments arguments);
   void run_from_loop();
+  // The ways in which an exception has left the inlined method, for the caller's handlers.
+  std::span<const std::pair<Block*, Node*>> throws() const { return throws_; }
 
  private:
   // The interpreter's frame, in nodes.
@@ -70,11 +80,10 @@ class Parser {
   void parse_blocks(uint32_t entry);
   void parse_block(uint32_t start);
   void parse_instruction();
-  void parse_branch();
-  void parse_switch();
   void parse_return();
-  struct Case;
-  void switch_among(Node* key, std::span<const Case> cases, uint32_t fallback);
+  const Profile* profile_for_handlers() const {
+    return parsing_.task.compiles_handlers ? &profile_ : nullptr;
+  }
   void go_to(uint32_t bci);
   Values join(std::vector<Path>& paths);
   Node* join(std::span<const std::pair<Block*, Node*>> results);
@@ -83,6 +92,43 @@ class Parser {
   FrameState* make_state(uint32_t bci, const Values& values, size_t operand_count);
   // At the start of the current instruction, which the interpreter would run again.
   FrameState* state_before();
+
+  // branches.cpp.
+  void parse_branch();
+  bool may_leave_loop_at_top() const;
+  void assume(Condition condition, Node* left, Node* right);
+  void parse_switch();
+  struct Case;
+  void switch_among(Node* key, std::span<const Case> cases, uint32_t fallback,
+                    FunctionRef<void(uint32_t)> leave);
+
+  // profiling.cpp: counting in the first tier, and reading the counts in the second.
+  bool is_profiling() const { return parsing_.task.tier == Tier::profiling; }
+  bool is_optimizing() const { return parsing_.task.tier == Tier::optimizing; }
+  bool has_trapped() const { return profile_.has(Profile::trapped, bci_); }
+  // Whether what has not happened in that many runs of this instruction may be taken never to happen.
+  bool may_rely_on(float runs) const;
+  void count(Counter& counter);
+  void count_down(int32_t amount, FrameState* state);
+  float rounds_of_loop(uint32_t header_bci);
+  struct LikelyClass {
+    Class* klass;
+    float share;
+  };
+  // The commonest first. The first tier counts the object instead, and gives none.
+  std::vector<LikelyClass> likely_classes(Node* object, const Class* expected);
+  // Whether the instruction may be taken never to meet another class, or null.
+  bool are_all_classes(std::span<const LikelyClass> classes);
+  // The object, perhaps behind a guard that it has the only class that the instruction has seen.
+  Node* guess_class(Node* object, const Class* expected);
+
+  // exceptions.cpp.
+  bool wants_exceptions() const;
+  void check_for_exception(Node* call);
+  // Ends the block. The current instruction has thrown, and has no operands left.
+  void dispatch_exception(Node* exception);
+  void enter_handler(uint32_t bci, Node* exception);
+  void unwind(Node* exception, SiteKind kind);
 
   // builder.cpp: making nodes.
   // Gives the node, or an existing one that has the same value.
@@ -95,11 +141,23 @@ class Parser {
               SiteKind kind = SiteKind::exception);
   Node* non_null(Node* object) { return guard(Condition::not_equal, object, graph_.null()); }
   // Ends the block. The two are for the condition holding and failing; one is null if that cannot happen.
-  std::pair<Block*, Block*> branch(Condition condition, Node* left, Node* right, Class* klass = nullptr);
+  std::pair<Block*, Block*> branch(Condition condition, Node* left, Node* right, Class* klass = nullptr,
+                                   float probability = 0.5F);
+  // Fills in the ways from a branch, and joins their results.
+  Node* choose(std::pair<Block*, Block*> ways, FunctionRef<Node*()> if_true, FunctionRef<Node*()> if_false);
+  // The object, which the branch to this block has shown not to be null. The class may be unknown.
   Node* refine(Node* object, Class* exact_class);
   void trap(SiteKind kind);
   Node* access(Op op, const Address& address, std::initializer_list<Node*> values = {});
   Node* runtime_call(Kind kind, RuntimeFunction function, std::span<Node* const> arguments);
+  template <typename Function>
+  Node* call_function(Kind kind, Function* function, std::initializer_list<Node*> arguments,
+                      uint8_t written_alias = alias::immutable) {
+    Node* node = add(Op::call_function, kind, arguments);
+    node->value = reinterpret_cast<intptr_t>(function);
+    node->alias = written_alias;
+    return node;
+  }
   void fence(MemoryOrder order);
   Node* narrowed(Node* value, Type type);
   void push(Node* value);
@@ -119,6 +177,9 @@ class Parser {
   const Field& resolved_field() const;
   void parse_field();
   void parse_element();
+  Node* check_store(Node* value, Node*& array);
+  Node* guess_for_type_test(Node* object, Class* klass);
+  void note_final_field(Node* object, const Field& field, Node* value);
   Node* read_field(Node* object, const Field& field);
   bool is_reassigned(const Field& field);
   Node* folded_field(Node* object, const Field& field);
@@ -131,13 +192,20 @@ class Parser {
   void parse_call();
   Node* call_virtual(Method* resolved, Class* required, Arguments& arguments);
   Method* devirtualize(Method* resolved, const Node* receiver);
-  Node* call_by_profile(Method* resolved, std::span<Class* const> classes, Arguments& arguments);
+  std::vector<LikelyClass> likely_receivers(Method* resolved, Class* required, Node* receiver,
+                                            bool& is_complete);
+  Node* call_by_profile(Method* resolved, Class* required, Arguments& arguments);
   Node* call_linker(Method* linker, Arguments& arguments);
   Node* call(Method* method, Arguments& arguments);
   Node* call_routine(Routine routine, Method* method, const Arguments& arguments);
   Node* emit_call(Op op, Method* method, const Arguments& arguments);
-  bool should_inline(const Method* callee) const;
+  Node* note_box(const Method& maker, Node* box, Node* number);
+  Node* call_inline(Method* method, const Arguments& arguments);
   FrameState* state_during_call() { return make_state(bci_, values_, depth_); }
+
+  // inlining.cpp.
+  bool should_inline(const Method* callee) const;
+  bool is_worth_inlining_by_profile(const Method& callee, size_t recursions) const;
 
   // intrinsics.cpp. Each gives the result, which may be null, if it has replaced the call with nodes.
   using Intrinsic = std::optional<Node*>;
@@ -147,6 +215,19 @@ class Parser {
   Intrinsic class_intrinsic(Method* method, const Arguments& arguments);
   Intrinsic unsafe_intrinsic(Method* method, const Arguments& arguments);
   Intrinsic string_intrinsic(Method* method, const Arguments& arguments);
+  Intrinsic caller_class();
+
+  // class_questions.cpp.
+  Intrinsic class_question(Method* method, const Arguments& arguments);
+  Intrinsic ask_known_class(std::string_view name, Class* klass, const Arguments& arguments);
+  Intrinsic ask_unknown_class(Method* method, const Arguments& arguments);
+  Node* class_behind(Node* mirror);
+  Node* test_subtype(Node* candidate, Node* wanted);
+
+  // leaf_calls.cpp: intrinsics that call a C function.
+  Intrinsic math_function(Method* method, const Arguments& arguments);
+  Intrinsic copy_primitives(Method* method, const Arguments& arguments);
+  Node* compare_strings(Method* method, const Arguments& arguments);
 
   Parsing& parsing_;
   Graph& graph_;
@@ -156,9 +237,10 @@ class Parser {
   const Parser* caller_;
   FrameState* caller_state_;
   Bytes bytecode_;
+  Profile& profile_;
   const Outline* outline_ = nullptr;
   std::vector<Target> targets_;
-  std::vector<std::pair<Block*, Node*>> returns_;
+  std::vector<std::pair<Block*, Node*>> returns_, throws_;
   size_t block_index_ = 0;
 
   // Popping only lowers depth_, so the operands from before the instruction last until it pushes.

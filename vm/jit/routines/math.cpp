@@ -1,6 +1,4 @@
-// The same functions of Math and StrictMath as the interpreter's, without the cost of a call into the VM.
-#include "support/math.hpp"
-
+// The natives of StrictMath, without the cost of a call into the VM.
 #include <dlfcn.h>
 
 #include <array>
@@ -11,21 +9,6 @@
 
 namespace fermata::vm::jit {
 namespace {
-
-template <double (*function)(double)>
-Answer of_one(JavaThread& /*thread*/, const Slot* arguments) {
-  return answer(function(arguments[0].as<double>()));
-}
-
-Answer power(JavaThread& /*thread*/, const Slot* arguments) {
-  return answer(java_power(arguments[0].as<double>(), arguments[2].as<double>()));
-}
-
-template <typename Real>
-Answer multiply_and_add(JavaThread& /*thread*/, const Slot* arguments) {
-  const auto operand = [&](size_t index) { return arguments[index * slots_of<Real>].template as<Real>(); };
-  return answer(std::fma(operand(0), operand(1), operand(2)));
-}
 
 // These natives of libjava are short and use neither of JNI's two arguments, so they need no transition.
 // Only the first has a second operand, and the others ignore its register.
@@ -52,26 +35,11 @@ void add_strict_routines(std::vector<RoutineEntry>& all, std::index_sequence<ind
   }
 }
 
-constexpr std::string_view math = "java/lang/Math";
-
-constexpr RoutineEntry math_entries[] = {
-    {math, "sin", "(D)D", of_one<java_sine>},
-    {math, "cos", "(D)D", of_one<java_cosine>},
-    {math, "tan", "(D)D", of_one<java_tangent>},
-    {math, "exp", "(D)D", of_one<std::exp>},
-    {math, "log", "(D)D", of_one<std::log>},
-    {math, "log10", "(D)D", of_one<java_log10>},
-    {math, "pow", "(DD)D", power},
-    {math, "fma", "(FFF)F", multiply_and_add<float>},
-    {math, "fma", "(DDD)D", multiply_and_add<double>},
-};
-
 }  // namespace
 
 std::span<const RoutineEntry> math_routines() {
   static const auto& entries = []() -> auto& {
     auto& all = immortal<std::vector<RoutineEntry>>();
-    all.assign(std::begin(math_entries), std::end(math_entries));
     add_strict_routines(all, std::make_index_sequence<strict_names.size()>());
     return all;
   }

@@ -41,7 +41,9 @@ Answer clone(JavaThread& thread, const Slot* arguments) {
     return declined;
   Object* copy = try_allocate(thread, klass, klass->instance_size);
   if (copy == nullptr) return declined;
-  java_barrier.copy_fields(copy, original);
+  // The copy is young, so it needs no barrier. Whole words tear no field that another thread is writing.
+  for (size_t offset = Object::fields_offset; offset < klass->instance_size; offset += sizeof(uint64_t))
+    *copy->address<uint64_t>(offset) = __atomic_load_n(original->address<uint64_t>(offset), __ATOMIC_RELAXED);
   return answer(copy);
 }
 

@@ -7,6 +7,7 @@
 #include "jit/x86/block_layout.hpp"
 
 #include <algorithm>
+#include <ranges>
 
 namespace fermata::vm::jit {
 namespace {
@@ -15,13 +16,27 @@ constexpr size_t rounds_per_poll = 4;
 // In nodes.
 constexpr size_t longest_unrolled_round = 8, too_long = longest_unrolled_round + 1;
 
-bool is_cold(const Block* block) { return block->end()->op == Op::trap || block->end()->op == Op::throw_; }
+bool leaves_code(const Block* block) {
+  return block->end()->op == Op::trap || block->end()->op == Op::throw_;
+}
+
+// By index: what leaves compiled code, or runs seldom. An inner loop goes where its header does.
+std::vector<bool> find_cold_blocks(const Graph& graph) {
+  constexpr float seldom = 0.08F;
+  std::vector<bool> is_cold(graph.blocks.size());
+  for (const Block* block : graph.blocks | std::views::drop(1)) {
+    const bool is_in_cold_loop = block->loop != nullptr && is_cold[block->loop->header->index];
+    is_cold[block->index] =
+        leaves_code(block) || is_in_cold_loop || (graph.has_frequencies && block->share() < seldom);
+  }
+  return is_cold;
+}
 
 bool ends_with_exit_test(const Loop& loop) {
   const Block* header = loop.header;
   return header->end()->op == Op::branch &&
          loop.contains(header->successors[0]) != loop.contains(header->successors[1]) &&
-         std::ranges::none_of(header->successors, is_cold);
+         std::ranges::none_of(header->successors, leaves_code);
 }
 
 // Whether the node adds nothing to the operations of the Java program: it has no code, or is one of the small
@@ -46,7 +61,7 @@ size_t length_of(const Block* block) {
 }
 
 // From the header to the latch, and through no inner loop. Empty if it is not worth unrolling.
-std::vector<const Block*> short_round_of(const Loop& loop) {
+std::vector<const Block*> short_round_of(const Loop& loop, const std::vector<bool>& is_cold) {
   if (loop.header->has_thinned_polls) return {};
   // The shortest known from the header to a block. The blocks are in an order in which edges lead forward.
   struct Way {
@@ -59,7 +74,7 @@ std::vector<const Block*> short_round_of(const Loop& loop) {
   for (const Block* block : loop.blocks) {
     if (way_to(block).length >= too_long) continue;
     for (const Block* next : block->successors) {
-      if (next->loop != &loop || next == loop.header) continue;
+      if (next->loop != &loop || next == loop.header || is_cold[next->index]) continue;
       const size_t length = way_to(block).length + length_of(next);
       if (length < way_to(next).length) way_to(next) = {length, block};
     }
@@ -75,6 +90,7 @@ std::vector<const Block*> short_round_of(const Loop& loop) {
 
 std::vector<PlacedBlock> lay_out_blocks(const Graph& graph, FunctionRef<bool(const Block*)> has_code) {
   std::vector<const Block*> order(graph.blocks.begin(), graph.blocks.end());
+  const std::vector<bool> is_cold = find_cold_blocks(graph);
   // Both by the index of a loop's header.
   std::vector<std::vector<const Block*>> short_rounds(order.size());
   // Only innermost loops are aligned, and of those only the ones that are not unrolled.
@@ -82,7 +98,7 @@ std::vector<PlacedBlock> lay_out_blocks(const Graph& graph, FunctionRef<bool(con
   for (const Loop* loop : graph.loops) {
     const uint32_t header = loop->header->index;
     if (loop->parent != nullptr) wants_alignment[loop->parent->header->index] = false;
-    short_rounds[header] = short_round_of(*loop);
+    short_rounds[header] = short_round_of(*loop, is_cold);
     if (!short_rounds[header].empty()) {
       wants_alignment[header] = false;
     } else if (ends_with_exit_test(*loop)) {
@@ -91,9 +107,7 @@ std::vector<PlacedBlock> lay_out_blocks(const Graph& graph, FunctionRef<bool(con
       std::rotate(first, first + 1, first + std::ssize(loop->blocks));
     }
   }
-  // What leaves compiled code goes last.
-  std::erase_if(order, [](const Block* block) { return block->index != 0 && is_cold(block); });
-  std::copy_if(graph.blocks.begin() + 1, graph.blocks.end(), std::back_inserter(order), is_cold);
+  std::ranges::stable_partition(order, [&](const Block* block) { return !is_cold[block->index]; });
 
   std::vector<PlacedBlock> placed;
   for (const Block* block : order) {

@@ -130,6 +130,27 @@ void Emitter::emit_test(const Step& step) {
   mov(result, 1);
 }
 
+// Moves leave the flags alone. The result is written last, since it may share a register with an input.
+void Emitter::emit_select(const Step& step) {
+  const ConditionCode code = compare_integers(step);
+  move(first_scratch, step.inputs[3]);
+  const Reg32e to = sized(first_scratch, step.node->kind);
+  const RegisterOrMemory other = source(step.inputs[2]);
+  switch (code) {
+    case ConditionCode::below: cmovb(to, other); break;
+    case ConditionCode::not_below: cmovae(to, other); break;
+    case ConditionCode::equal: cmove(to, other); break;
+    case ConditionCode::not_equal: cmovne(to, other); break;
+    case ConditionCode::not_above: cmovbe(to, other); break;
+    case ConditionCode::above: cmova(to, other); break;
+    case ConditionCode::less: cmovl(to, other); break;
+    case ConditionCode::at_least: cmovge(to, other); break;
+    case ConditionCode::at_most: cmovle(to, other); break;
+    case ConditionCode::greater: cmovg(to, other); break;
+  }
+  move(step.result, {step.node, first_scratch});
+}
+
 // The result is (left > right) - (left < right). NaN reads as below, so for it to give 1, the operands are
 // swapped.
 void Emitter::emit_compare(const Step& step) {

@@ -83,6 +83,12 @@ void Emitter::emit_step(const Step& step, const Block* next) {
     case Op::address: return lea(general(step.result), ptr[address_of(step)]);
     case Op::compare: return emit_compare(step);
     case Op::test: return emit_test(step);
+    case Op::select: return emit_select(step);
+    case Op::call_function: return emit_function_call(step);
+    case Op::vector_loop: return emit_vector_loop(step);
+    case Op::count:
+    case Op::count_class:
+    case Op::count_down: return emit_counter(step);
     case Op::guard: return jump_if(step, false, trap_for(step));
     case Op::class_of: return load_class(general(step.result), general(step.inputs[0].reg));
     case Op::load: return emit_load(step);
@@ -158,9 +164,11 @@ void Emitter::emit_parameter(const Step& step) {
 void Emitter::emit_branch(const Step& step, const Block* next) {
   const Blocks& successors = step.node->block->successors;
   const Block *if_true = destination(successors[0]), *if_false = destination(successors[1]);
-  // The conditional jump is the one that stays in the loop.
+  // If neither follows, the conditional jump is the likelier one, such as that which stays in the loop.
   const Loop* loop = step.node->block->loop;
-  const bool inverts = if_true == next || (if_false != next && loop != nullptr && !loop->contains(if_true));
+  const bool is_unlikely = graph_.has_frequencies ? successors[0]->frequency < successors[1]->frequency
+                                                  : loop != nullptr && !loop->contains(if_true);
+  const bool inverts = if_true == next || (if_false != next && is_unlikely);
   if (inverts) std::swap(if_true, if_false);
   jump_if(step, !inverts, block_labels_[if_true->index]);
   if (if_false != next) jmp(block_labels_[if_false->index]);
@@ -263,6 +271,22 @@ void Emitter::emit_call(const Step& step) {
   call(qword[rax + offsetof(Method, compiled_entry)]);
   note_site(step);
   if (step.result != no_register) move(step.result, {&node, first_scratch});
+}
+
+void Emitter::emit_function_call(const Step& step) {
+  constexpr std::array<Register, 6> integer_registers{Operand::RDI, Operand::RSI, Operand::RDX,
+                                                      Operand::RCX, Operand::R8,  Operand::R9};
+  std::vector<Move> moves;
+  size_t integers = 0;
+  for (Register floats = first_float; const Place argument : step.inputs)
+    moves.push_back(
+        {{argument.value, is_float(argument.value->kind) ? floats++ : integer_registers.at(integers++)},
+         argument});
+  emit_moves(sequence_parallel_moves(std::move(moves)));
+  mov(rax, step.node->value);
+  call(rax);
+  if (step.result != no_register)
+    move(step.result, {step.node, is_float(step.node->kind) ? first_float : first_scratch});
 }
 
 void Emitter::emit_routine_call(const Step& step) {

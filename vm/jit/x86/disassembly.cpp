@@ -15,13 +15,14 @@ std::string name_of(const CompiledMethod& code, Location location) {
                               location.index % first_float));
     case Location::in_frame: return fmt::format("[rsp+{:#x}]", location.index * sizeof(Slot));
     case Location::number: return fmt::format("{:#x}", code.numbers[location.index]);
+    case Location::removed: return fmt::format("removed{}", unsigned{location.index});
     default: return fmt::format("object{}", unsigned{location.index});
   }
 }
 
 std::string describe(const CompiledMethod& code, const Site& site) {
-  constexpr const char* kinds[] = {"call",       "slow path",  "exception",
-                                   "outer loop", "unexpected", "failed speculation"};
+  constexpr const char* kinds[] = {"call",      "catching call", "slow path",  "unhandled throw",
+                                   "exception", "outer loop",    "unexpected", "failed speculation"};
   const Location* next = code.locations.data() + site.first_location;
   const auto list = [&](size_t count) {
     std::string text;
@@ -34,6 +35,11 @@ std::string describe(const CompiledMethod& code, const Site& site) {
     const Scope& scope = code.scopes[index];
     text += fmt::format("    ;   {}::{} @{}:{}\n", scope.method->holder->external_name(), scope.method->name,
                         scope.bci, list(scope.value_count()));
+  }
+  for (size_t left = site.removed_count; left > 0; --left) {
+    const Location object = *next++;
+    text += fmt::format("    ;   {}:{}\n", name_of(code, object),
+                        list(code.removed_objects[object.index].parts.size()));
   }
   return text;
 }

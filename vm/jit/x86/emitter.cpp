@@ -31,6 +31,7 @@ Emitter::Emitter(const Graph& graph, const Allocation& allocation, std::span<con
 
 MachineCode Emitter::run() {
   emit_blocks();
+  result_.blocks_end = getSize();
   for (size_t index = 0; index < slow_paths_.size();
        ++index) {  // NOLINT(modernize-loop-convert): it may grow.
     SlowPath& path = slow_paths_[index];
@@ -43,6 +44,7 @@ MachineCode Emitter::run() {
   result_.instructions_end = getSize();
   emit_data();
   code_.frame_words = allocation_.frame_words;
+  code_.removed_objects = graph_.removed_objects;
   code_.size = getSize();
   result_.bytes = {getCode(), getSize()};
   return std::move(result_);

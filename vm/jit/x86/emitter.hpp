@@ -97,6 +97,7 @@ class Emitter : Assembler {
   void test_poll_word();
   void emit_call(const Step& step);
   void emit_routine_call(const Step& step);
+  void emit_function_call(const Step& step);
   void store_arguments(std::span<const Place> arguments, size_t first);
   void select_callee(const Method* resolved);
 
@@ -110,6 +111,7 @@ class Emitter : Assembler {
   void jump_on_type(const Step& conditional, bool holds, const Label& target);
   void load_class(const Reg64& to, const Reg64& object);
   void emit_test(const Step& step);
+  void emit_select(const Step& step);
   void emit_compare(const Step& step);
 
   // arithmetic.cpp.
@@ -136,6 +138,17 @@ class Emitter : Assembler {
   // These two take the lock word in eax, and end with the zero flag set if they have succeeded.
   void emit_recursive_lock(const Address& word, bool enters, const Label& by_runtime);
   void emit_inflated_lock(bool enters, const Label& by_runtime);
+
+  // counters.cpp: the first tier's profiling.
+  void emit_counter(const Step& step);
+
+  // vectors.cpp.
+  void emit_vector_loop(const Step& step);
+  void fill_lanes(const Xbyak::Ymm& to, const Address& value, size_t lane_size);
+  void load_lanes(const Xbyak::Ymm& to, const Address& from, Type type, size_t lane_size);
+  void emit_float_lanes(const VectorProgram::Step& step, size_t lane_size);
+  void emit_integer_lanes(const VectorProgram::Step& step, size_t lane_size);
+  void combine_lanes(VectorProgram::Step reduction, size_t lane_size);
 
   // slow_paths.cpp: those that the graph spells out.
   void emit_slow_path_if(const Step& step);

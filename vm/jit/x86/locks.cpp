@@ -53,10 +53,10 @@ void Emitter::load_lock_id(const Xbyak::Reg32& to, int shift) {
   shl(to, shift);
 }
 
-// If this thread is the owner and the count is in its lower half, where adding one cannot overflow, only the
-// count changes.
+// If this thread is the owner and the count is small, only the count changes.
 void Emitter::emit_recursive_lock(const Address& word, bool enters, const Label& by_runtime) {
-  constexpr uint32_t small_counts = recursion_mask >> 1 & recursion_mask;
+  constexpr uint32_t small_counts = (most_thin_recursions - 1) << lock_tag_bits;
+  static_assert(std::has_single_bit(most_thin_recursions));
   load_lock_id(r11d, lock_owner_shift);
   xor_(r11d, eax);
   test(r11d, ~small_counts);
@@ -66,7 +66,7 @@ void Emitter::emit_recursive_lock(const Address& word, bool enters, const Label&
   cmpxchg(word, r11d);
 }
 
-// The twin of InflatedMonitor's try_acquire, and of its release when nobody waits.
+// The twin of InflatedMonitor's try_enter, and of its exit when nobody waits.
 void Emitter::emit_inflated_lock(bool enters, const Label& by_runtime) {
   const InflatedMonitor::Layout layout = InflatedMonitor::layout();
   static_assert(std::has_single_bit(sizeof(InflatedMonitor)));
@@ -77,9 +77,21 @@ void Emitter::emit_inflated_lock(bool enters, const Label& by_runtime) {
   load_address(r11, &monitor_records);
   add(rax, qword[r11]);
   mov(r11, rax);
-  if (!enters) {
+  Label outermost, done;
+  if (enters) {
+    mov(eax, dword[r11 + layout.state]);
+    shr(eax, 1);
+    cmp(eax, dword[r15 + offsetof(JavaThread, stack.lock_id)]);
+    jne(outermost);
+  } else {
     cmp(dword[r11 + layout.recursions], 0);
-    jne(by_runtime);
+    je(outermost);
+  }
+  add(dword[r11 + layout.recursions], enters ? 1 : -1);
+  xor_(eax, eax);
+  jmp(done);
+  L(outermost);
+  if (!enters) {
     add(rax, layout.queued);
     cmp(rax, qword[rax]);
     jne(by_runtime);
@@ -91,6 +103,7 @@ void Emitter::emit_inflated_lock(bool enters, const Label& by_runtime) {
   lock();
   cmpxchg(dword[r11 + layout.state], ecx);
   pop(rcx);
+  L(done);
 }
 
 }  // namespace fermata::vm::jit

@@ -16,7 +16,7 @@ struct MachineCode {
 
   std::span<const uint8_t> bytes;
   std::vector<Relocation> relocations;
-  uint32_t instructions_end = 0;
+  uint32_t blocks_end = 0, instructions_end = 0;
   uint32_t objects_offset = 0;  // A slot for each object that is not immortal, in order. They end the code.
   std::vector<std::pair<uint32_t, std::string>> remarks;  // By offset; only for -XX:+PrintAssembly.
 };

@@ -28,6 +28,7 @@ Location SiteWriter::number(uint64_t bits) {
 
 Location SiteWriter::location_of(Place place) {
   if (place.is_register()) return {Location::in_register, place.reg};
+  if (place.value->op == Op::removed) return checked(Location::removed, place.value->value);
   if (place.value->is_object()) return objects_[place.value->value - 1];
   return place.is_constant() ? number(bits_of(place.value))
                              : Location{Location::in_frame, allocation_.word_of[place.value->id]};
@@ -42,26 +43,35 @@ int32_t SiteWriter::scope_of(const FrameState* state) {
   return scopes_[state] = static_cast<int32_t>(code_.scopes.size() - 1);
 }
 
+void SiteWriter::write_values(const FrameState& state) {
+  for (const Node* value : state.values) {
+    code_.locations.push_back(
+        value == nullptr
+            ? Location{Location::number, 0}
+            : location_of({value, value->is(trait::floating) ? no_register : register_by_id_[value->id]}));
+  }
+}
+
 // A reference that is both in a register and in the frame is listed twice, since the collector must update
 // both. A value of the state is listed once.
 void SiteWriter::write(uint32_t offset, const Step& step) {
   std::vector<Location>& locations = code_.locations;
   const auto first = static_cast<uint32_t>(locations.size());
-  // Between a trap and the interpreter there is no safepoint, so a trap needs no map.
   for (const Place place : step.live) {
-    if (place.value->kind == Kind::reference && step.node->is(trait::safepoint))
+    if (place.value->kind == Kind::reference && may_collect(*step.node))
       locations.push_back(location_of(place));
     if (place.is_register()) register_by_id_[place.value->id] = place.reg;
   }
-  code_.sites.push_back({offset, scope_of(step.node->state), first,
-                         static_cast<uint16_t>(locations.size() - first), step.node->site_kind});
-  for (const FrameState* state = step.node->state; state != nullptr; state = state->caller) {
-    for (const Node* value : state->values) {
-      locations.push_back(
-          value == nullptr
-              ? Location{Location::number, 0}
-              : location_of({value, value->is_constant() ? no_register : register_by_id_[value->id]}));
-    }
+  const auto reference_count = static_cast<uint16_t>(locations.size() - first);
+  const FrameState* innermost = step.node->state;
+  uint8_t removed_count = 0;
+  for (; innermost->removed != nullptr; innermost = innermost->caller) ++removed_count;
+  code_.sites.push_back(
+      {offset, scope_of(innermost), first, reference_count, removed_count, step.node->site_kind});
+  for (const FrameState* state = innermost; state != nullptr; state = state->caller) write_values(*state);
+  for (const FrameState* state = step.node->state; state != innermost; state = state->caller) {
+    locations.push_back(location_of({state->removed}));
+    write_values(*state);
   }
   for (const Place place : step.live) register_by_id_[place.value->id] = no_register;
 }

@@ -17,6 +17,7 @@ class SiteWriter {
 
  private:
   int32_t scope_of(const FrameState* state);
+  void write_values(const FrameState& state);
   Location location_of(Place place);
   Location number(uint64_t bits);
 

@@ -8,6 +8,7 @@
 #include "jit/callbacks/deoptimization.hpp"
 #include "jit/callbacks/slow_paths.hpp"
 #include "jit/callbacks/transitions.hpp"
+#include "jit/profile/profile.hpp"
 #include "jit/x86/assembler.hpp"
 
 namespace fermata::vm::jit {
@@ -28,6 +29,7 @@ class StubGenerator : Assembler {
     jmp(qword[rsp]);
     emit_leaf_call();
     emit_subtype_test();
+    emit_count_class();
     stubs_.return_poll = emit_return_poll(false);
     stubs_.return_poll_with_object = emit_return_poll(true);
     return stubs_;
@@ -37,8 +39,6 @@ class StubGenerator : Assembler {
   // With a return address, this aligns the stack.
   static constexpr uint32_t saved_bytes = (register_count + 1) * sizeof(Slot);
   static constexpr uint32_t all_registers = general_registers | float_registers;
-  static constexpr uint32_t callee_saved =
-      1 << Operand::RBX | 1 << Operand::RBP | 1 << Operand::R12 | 1 << Operand::R13;
 
   const uint8_t* begin() {
     align(16);
@@ -197,10 +197,10 @@ class StubGenerator : Assembler {
 
   void emit_leaf_call() {
     stubs_.leaf_call = begin();
-    save(all_registers & ~callee_saved);
+    save(all_registers & ~callee_saved_registers);
     mov(rdi, rax);
     call(r11);
-    restore_and_return(all_registers & ~callee_saved);
+    restore_and_return(all_registers & ~callee_saved_registers);
   }
 
   // Class::is_subtype_of: the display, then the class itself, then its interfaces if they are few. C++ does
@@ -236,12 +236,38 @@ class StubGenerator : Assembler {
     jmp(done);
     L(search);
     pop(rcx);
-    save(all_registers & ~callee_saved);
+    save(all_registers & ~callee_saved_registers);
     mov(rdi, rax);
     mov(rsi, r11);
     call_function(is_subtype);
     cmp(al, 1);
-    restore_and_return(all_registers & ~callee_saved);
+    restore_and_return(all_registers & ~callee_saved_registers);
+  }
+
+  void emit_count_class() {
+    Label is_null;
+    stubs_.count_class = begin();
+    test(rax, rax);
+    jz(is_null);
+    mov(eax, dword[rax + offsetof(Object, class_id)]);
+    for (size_t entry = 0; entry < sizeof(ClassCounts::entries); entry += sizeof(ClassCounts::Entry)) {
+      Label found, next;
+      const Address id = dword[r11 + entry + offsetof(ClassCounts::Entry, id)];
+      cmp(id, eax);
+      je(found, T_SHORT);
+      cmp(id, 0);
+      jne(next, T_SHORT);
+      mov(id, eax);
+      L(found);
+      inc(dword[r11 + entry + offsetof(ClassCounts::Entry, count)]);
+      ret();
+      L(next);
+    }
+    inc(dword[r11 + offsetof(ClassCounts, others)]);
+    ret();
+    L(is_null);
+    inc(dword[r11 + offsetof(ClassCounts, nulls)]);
+    ret();
   }
 
   const uint8_t* emit_return_poll(bool is_reference) {

@@ -19,10 +19,11 @@ struct Stubs {
   // Calls the Routine in rax for the Method in r12. The top frame is in r11, with all arguments above it.
   const uint8_t* routine_call;
 
-  // Each of these three preserves all but the scratch registers.
+  // Each of these four preserves all but the scratch registers.
   const uint8_t* slow_path;     // Calls the RuntimeFunction in rax.
   const uint8_t* leaf_call;     // Calls the function in r11 with rax.
   const uint8_t* subtype_test;  // Sets the zero flag if the Class in rax is a subtype of that in r11.
+  const uint8_t* count_class;   // Counts the object in rax, or null, in the ClassCounts at r11.
 
   const uint8_t* leave;                                  // Called at a site, and never returns there.
   const uint8_t *return_poll, *return_poll_with_object;  // Jumped to in place of returning.

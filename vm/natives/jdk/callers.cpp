@@ -9,22 +9,15 @@
 #include "runtime/classes/loaders.hpp"
 #include "runtime/classes/mirrors.hpp"
 #include "runtime/invoke/calls.hpp"
+#include "runtime/invoke/forwarding.hpp"
 #include "runtime/linking/member_access.hpp"
 #include "runtime/loading/class_loading.hpp"
 
 namespace fermata::vm {
 namespace {
 
-constexpr std::string_view method_accessor = "jdk/internal/reflect/MethodAccessorImpl";
 constexpr std::string_view constructor_accessor = "jdk/internal/reflect/ConstructorAccessorImpl";
 constexpr std::string_view access_controller = "java/security/AccessController";
-
-// Reflection and method handles call on behalf of the frame below them.
-bool only_forwards(const Method& method) {
-  return method.linker != Linker::none || method.has_annotation(vm_annotation::compiled_lambda_form) ||
-         (method.name == "invoke" && is_subclass_of(method.holder, "java/lang/reflect/Method")) ||
-         is_subclass_of(method.holder, method_accessor);
-}
 
 Class* get_caller_class(JavaThread& thread) {
   StackWalk frame(thread.stack);
@@ -97,9 +90,8 @@ Ref get_stack_context(JavaThread& thread) {
     is_privileged_call = frame.method()->name == "executePrivileged" && klass->name == access_controller;
     if (is_privileged_call) {
       // Its parameters are (action, context, caller), and it keeps the last two alive for this walk.
-      // It is never compiled.
-      limit.set(frame.interpreted_frame()->locals[1].as<Ref>());
-      auto* caller = frame.interpreted_frame()->locals[2].as<Object*>();
+      limit.set(frame.local(1).as<Ref>());
+      auto* caller = frame.local(2).as<Object*>();
       if (caller != nullptr) klass = class_of_mirror(caller);
     }
     const Ref domain = protection_domain_of(klass);

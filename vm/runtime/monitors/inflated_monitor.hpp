@@ -12,8 +12,8 @@ namespace fermata::vm {
 
 class alignas(64) InflatedMonitor {
  public:
-  // For compiled code, which enters by changing the state from 0 to owner << 1. It leaves by the reverse, if
-  // there are no recursions and the list at `queued` is empty: a pointer to itself.
+  // For compiled code, which counts recursions, or else enters by changing the state from 0 to owner << 1. It
+  // leaves by the reverse, if the list at `queued` is empty: a pointer to itself.
   struct Layout {
     size_t state, recursions, queued;
   };

@@ -25,20 +25,23 @@ uint32_t owner_in(uint32_t word) {
   return is_hashed(word) ? 0 : (is_biased(word) ? without_bias(word) : word) >> lock_owner_shift;
 }
 
-// False if another thread holds the lock, or the word has no room: for one more recursion, or beside a hash.
+// False if another thread holds the lock, or a record is needed: for deep recursion, or beside a hash.
 bool try_enter(uint32_t id, Object* object) {
   uint32_t word = lock_word_of(object).load(std::memory_order_acquire);
   while (!is_inflated(word)) {
-    if (word != 0 && (owner_in(word) != id || (word & recursion_mask) == recursion_mask)) return false;
+    if (word != 0 &&
+        (owner_in(word) != id || (word & recursion_mask) >= most_thin_recursions * one_recursion))
+      return false;
     const uint32_t entered = word == 0 ? id << lock_owner_shift : word + one_recursion;
     if (lock_word_of(object).compare_exchange_weak(word, entered, std::memory_order_acquire)) return true;
   }
   return monitor_in(word).try_enter(id);
 }
 
-// Spinning is of no use for a hash, which never goes away. Relaxed, since inflating looks again.
+// Spinning is of no use for a hash or the thread's own lock. Relaxed, since inflating looks again.
 bool spin_to_enter(const JavaThread& thread, Object* object) {
-  if (is_hashed(lock_word_of(object).load(std::memory_order_relaxed))) return false;
+  const uint32_t word = lock_word_of(object).load(std::memory_order_relaxed);
+  if (is_hashed(word) || (is_thin(word) && owner_in(word) == thread.stack.lock_id)) return false;
   for (int spins = 1; spins <= spin_limit && !fermata_poll_pending(thread.carrier.mutator); ++spins) {
     spin_pause();
     if (spins % spins_between_looks == 0 && try_enter(thread.stack.lock_id, object)) return true;

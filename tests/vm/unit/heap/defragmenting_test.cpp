@@ -11,10 +11,10 @@ class Defragmenting : public HeapTest {
 
   Defragmenting() {
     for (int32_t index = 0; index < count; ++index) {
-      if (index % 10'000 == 0) world.collect(CollectionKind::young);
+      if (index % 2'000 == 0) world.collect(CollectionKind::young);
       // In a chain, so that they stay in order.
       world.barrier.store(table_->element_slot(index),
-                          world.new_node(index, index % 10'000 != 0 ? at(index - 1) : nullptr));
+                          world.new_node(index, index % 2'000 != 0 ? at(index - 1) : nullptr));
     }
     world.collect(CollectionKind::young);
     for (int32_t index = 0; index < count; ++index) {

@@ -109,7 +109,7 @@ TEST_F(Loops, NeedNoRangeCheckUpToTheLengthAndPollOnceInAStrip) {
     B1 in loop B1
     v3 = phi.i32 0 v4
     v5 = convert.i64 v3
-    v6 = add.i64 v5 416
+    v6 = add.i64 v5 500
     v7 = minimum.i64 v6 v2
     v8 = convert.i32 v7
     jump B2

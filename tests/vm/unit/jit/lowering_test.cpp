@@ -33,58 +33,61 @@ TEST_F(Lower, PutsBothBarriersBehindOneTestOfTheHolder) {
   EXPECT_GRAPH(lowered(plain, "store L #16 *8 release v0 v2 v1"), R"(
     t3 = copy.i64 v0
     t4 = shift_unsigned.i64 t3 12
-    t5 = add.i64 t4 7000
-    t6 = load.i32 B t5 0
-    slow_path_if not_equal t6 1
+    t5 = load.i32 B #7000 t4 0
+    slow_path_if not_equal t5 1
     slow: skip_call_if equal [is_marking] 0
-    slow: t7 = load.i64 J #16 *8 opaque v0 v2
-    slow: call_leaf t7
+    slow: t6 = load.i64 J #16 *8 opaque v0 v2
+    slow: call_leaf t6
     slow: skip_call_if equal v1 null
-    slow: t8 = copy.i64 v1
-    slow: t9 = shift_unsigned.i64 t8 12
-    slow: t10 = add.i64 t9 7000
-    slow: t11 = load.i32 B t10 0
-    slow: skip_call_if not_equal t11 1
-    slow: t12 = load.i64 J #16 *8 opaque v0 v2
-    slow: t13 = bit_xor.i64 t12 v1
-    slow: skip_call_if below t13 4096
-    slow: t14 = address.i64 #16 *8 v0 v2
-    slow: call_leaf t14
+    slow: t7 = copy.i64 v1
+    slow: t8 = shift_unsigned.i64 t7 12
+    slow: t9 = load.i32 B #7000 t8 0
+    slow: t10 = bit_and.i32 t9 1
+    slow: skip_call_if equal t10 0
+    slow: t11 = load.i64 J #16 *8 opaque v0 v2
+    slow: t12 = bit_xor.i64 t11 v1
+    slow: skip_call_if below t12 4096
+    slow: t13 = address.i64 #16 *8 v0 v2
+    slow: call_leaf t13
     rejoin
     store L #16 *8 release v0 v2 v1)");
 }
 
 TEST_F(Lower, DecodesTheOldReferenceAndEncodesTheNew) {
   const std::string text = lowered(scrambled, "store L #16 v0 0 v1");
-  EXPECT_EQ(count_of("slow: t8 = negate.i64 t7", text) + count_of("slow: t14 = negate.i64 t13", text), 2);
+  EXPECT_EQ(count_of("slow: t7 = negate.i64 t6", text) + count_of("slow: t13 = negate.i64 t12", text), 2);
   EXPECT_GRAPH(text.substr(text.find("rejoin")), R"(
     rejoin
-    t17 = copy.i64 v1
-    t18 = negate.i64 t17
-    store J #16 v0 0 t18)");
+    t16 = copy.i64 v1
+    t17 = negate.i64 t16
+    store J #16 v0 0 t17)");
 }
 
 TEST_F(Lower, StoresACompressedReferenceAsAnInt) {
   const std::string text = lowered(compressed, "store L #12 v0 0 v1");
-  EXPECT_EQ(count_of("slow: t8 = shift_left.i64 t7 3", text), 1);
+  EXPECT_EQ(count_of("slow: t7 = shift_left.i64 t6 3", text), 1);
   EXPECT_GRAPH(text.substr(text.find("rejoin")), R"(
     rejoin
-    t17 = copy.i64 v1
-    t18 = shift_unsigned.i64 t17 3
-    store I #12 v0 0 t18)");
+    t16 = copy.i64 v1
+    t17 = shift_unsigned.i64 t16 3
+    store I #12 v0 0 t17)");
+}
+
+TEST_F(Lower, AddsThePageTablesAddressIfItFitsNoInstruction) {
+  const std::string text = lowered({.page_table = 5'000'000'000, .encoding = {}}, "store L #16 v0 0 null");
+  EXPECT_EQ(count_of("t5 = add.i64 t4 5000000000\n", text), 1) << text;
 }
 
 TEST_F(Lower, RemembersNoSlotForNull) {
   EXPECT_GRAPH(lowered(scrambled, "store L #16 v0 0 null"), R"(
     t3 = copy.i64 v0
     t4 = shift_unsigned.i64 t3 12
-    t5 = add.i64 t4 7000
-    t6 = load.i32 B t5 0
-    slow_path_if not_equal t6 1
+    t5 = load.i32 B #7000 t4 0
+    slow_path_if not_equal t5 1
     slow: skip_call_if equal [is_marking] 0
-    slow: t7 = load.i64 J #16 opaque v0 0
-    slow: t8 = negate.i64 t7
-    slow: call_leaf t8
+    slow: t6 = load.i64 J #16 opaque v0 0
+    slow: t7 = negate.i64 t6
+    slow: call_leaf t7
     rejoin
     store J #16 v0 0 0)");
 }
@@ -135,13 +138,13 @@ TEST_F(Lower, EncodesBothOperandsOfACompareAndExchange) {
   const std::string text = lowered(scrambled, "v3 = compare_exchange.ref L #16 sequential v0 0 v1 v0");
   EXPECT_GRAPH(text.substr(text.find("rejoin")), R"(
     rejoin
-    t17 = copy.i64 v1
-    v18 = negate.i64 t17
-    t19 = copy.i64 v0
-    v20 = negate.i64 t19
-    v21 = compare_exchange.i64 J #16 sequential v0 0 v18 v20
-    t22 = negate.i64 v21
-    v23 = copy.ref t22)");
+    t16 = copy.i64 v1
+    v17 = negate.i64 t16
+    t18 = copy.i64 v0
+    v19 = negate.i64 t18
+    v20 = compare_exchange.i64 J #16 sequential v0 0 v17 v19
+    t21 = negate.i64 v20
+    v22 = copy.ref t21)");
 }
 
 TEST_F(Lower, AllocatesAnObjectFromTheBufferAndPublishesIt) {
@@ -150,7 +153,7 @@ TEST_F(Lower, AllocatesAnObjectFromTheBufferAndPublishesIt) {
     t4 = add.i64 v3 24
     slow_path_if below [end] t4
     store J #top thread 0 t4
-    store I #8 v3 0 100
+    store I v3 0 100
     slow: t5 = runtime_call.ref Point &Point [v0]
     v6 = rejoin.ref v3 t5
     fence publication
@@ -165,8 +168,8 @@ TEST_F(Lower, ChecksTheLengthOfAnArrayBeforeComputingItsSize) {
     t5 = bit_and.i64 t4 -8
     slow_path_if below [end] t5
     store J #top thread 0 t5
-    store I #8 v3 0 300
-    store I #12 v3 0 v2
+    store I v3 0 300
+    store I #8 v3 0 v2
     slow: t6 = runtime_call.ref Points &Points v2 []
     v7 = rejoin.ref v3 t6
     fence publication)");

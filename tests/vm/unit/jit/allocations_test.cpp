@@ -1,0 +1,79 @@
+#include "graph_text.hpp"
+#include "jit/optimize/passes.hpp"
+
+namespace fermata::vm::jit {
+namespace {
+
+using RemoveAllocations = GraphTest;
+
+void remove_all(Graph& graph) {
+  while (remove_allocations(graph)) {
+  }
+}
+
+TEST_F(RemoveAllocations, AStateKeepsThePartsAsTheyAreThere) {
+  EXPECT_GRAPH(after(remove_all, R"(
+    v0 = parameter.i32
+    v1 = new_object.ref Point []
+    lock v1 [v1]
+    poll [v1]
+    store B #8 v1 0 v0
+    poll [v1]
+    v2 = load.i32 B #8 v1 0
+    unlock v1
+    return v2)"),
+               R"(
+    B0
+    v0 = parameter.i32
+    poll [removed0 = 0] [removed0]
+    v1 = narrow.i32 B v0
+    poll [removed0 = v1] [removed0]
+    return v1)");
+}
+
+TEST_F(RemoveAllocations, APartThatALoopChangesGetsAPhi) {
+  const std::string text = after(remove_all, R"(
+    v0 = parameter.i32
+    v1 = new_object.ref Point []
+    store I #12 v1 0 v0
+    jump B1
+    B1 [v1]
+    v2 = load.i32 I #8 v1 0
+    v3 = load.i32 I #12 v1 0
+    branch less v2 v3 B2 B3
+    B2
+    v4 = add.i32 v2 1
+    store I #8 v1 0 v4
+    jump B1
+    B3
+    return v2)");
+  EXPECT_EQ(count_of("phi.i32 0 v2", text), 1) << text;
+  EXPECT_EQ(count_of("phi", text), 1) << text;
+  EXPECT_EQ(count_of("branch less v1 v0", text), 1) << text;
+}
+
+TEST_F(RemoveAllocations, AnObjectGoesWithTheOneThatHoldsIt) {
+  EXPECT_GRAPH(after(remove_all, R"(
+    v0 = new_object.ref Point []
+    v1 = new_object.ref Point [v0]
+    store I #12 v0 0 7
+    store L #8 v1 0 v0
+    poll [v1]
+    return)"),
+               R"(
+    B0
+    poll [removed1 = 7] [removed0 = removed1] [removed0]
+    return)");
+}
+
+TEST_F(RemoveAllocations, AnyOtherUseIsAnEscape) {
+  for (const std::string use :
+       {"store L #8 v0 0 v1", "store L #8 v1 0 v1", "keep_alive v1", "store I #8 unknown v1 0 1"}) {
+    const std::string text =
+        after(remove_all, "v0 = parameter.ref\n v1 = new_object.ref Point []\n" + use + "\n return");
+    EXPECT_EQ(count_of("new_object", text), 1) << use;
+  }
+}
+
+}  // namespace
+}  // namespace fermata::vm::jit

@@ -1,0 +1,29 @@
+// Turns the body of a counted loop into a VectorProgram, which runs most rounds. The loop itself does the
+// rest.
+#pragma once
+
+#include "jit/ir/graph.hpp"
+
+namespace fermata::vm::jit {
+
+// Elements that a loop accesses in turn: those at the counter plus `addend`.
+struct Stream {
+  Node *array, *addend;
+  Type type;
+};
+
+struct VectorPlan {
+  VectorProgram program;
+  std::vector<Stream> streams;
+  std::vector<Node*> invariants;
+  Node* reduced_phi = nullptr;  // The program's result must be combined with its value on entry.
+  // Streams in the order of their accesses, of which one is a store. They may be of the same array.
+  std::vector<std::pair<size_t, size_t>> dependences;
+};
+
+// The loop's counter rises by one, and its body has no check left. `addend_of` gives the fixed amount by
+// which a value exceeds the counter, or null. Empty if the body does anything that lanes cannot.
+std::optional<VectorPlan> plan_vectors(Graph& graph, const Loop& loop, const Node* counter,
+                                       FunctionRef<Node*(Node*)> addend_of);
+
+}  // namespace fermata::vm::jit

@@ -1,0 +1,80 @@
+// The natives of java.lang.Class that read the VM's Class. For a constant mirror most answers are constants.
+#include "jit/parse/parser.hpp"
+#include "objects/core_classes.hpp"
+
+namespace fermata::vm::jit {
+
+Parser::Intrinsic Parser::class_question(Method* method, const Arguments& arguments) {
+  Class* klass = heap_.mirrored_class(arguments[0]);
+  const Intrinsic answer = klass != nullptr ? ask_known_class(method->name, klass, arguments) : Intrinsic();
+  return answer ? answer : ask_unknown_class(method, arguments);
+}
+
+Parser::Intrinsic Parser::ask_known_class(std::string_view name, Class* klass, const Arguments& arguments) {
+  const auto truth = [&](bool holds) { return graph_.int_constant(holds ? 1 : 0); };
+  if (name == "isArray") return truth(klass->is_array());
+  if (name == "isPrimitive") return truth(klass->is_primitive());
+  if (name == "isInterface") return truth(klass->is_interface());
+  if (name == "isAssignableFrom") {
+    const Class* other = heap_.mirrored_class(arguments[1]);
+    return other != nullptr ? truth(other->is_subtype_of(klass)) : Intrinsic();
+  }
+  if (klass->is_primitive()) return {};
+  if (name == "isInstance")
+    return add(new_conditional(Op::test, Condition::instance, arguments[1], nullptr, klass));
+  if (name == "cast") return guard(Condition::castable, arguments[1], nullptr, klass);
+  return {};
+}
+
+Node* Parser::class_behind(Node* mirror) {
+  return access(Op::load,
+                {mirror, HeapView::offset_in(core.klass, "vm_class"), Type::long_integer, alias::immutable});
+}
+
+Parser::Intrinsic Parser::ask_unknown_class(Method* method, const Arguments& arguments) {
+  constexpr float likely = 0.9F, nearly_always = 0.999F;
+  const auto member = [&](size_t offset, Type type) {
+    return access(Op::load, {class_behind(arguments[0]), static_cast<int64_t>(offset), type, alias::unknown});
+  };
+  const auto differs = [&](Node* value, int64_t number) {
+    return add(new_conditional(Op::test, Condition::not_equal, value, graph_.constant(value->kind, number)));
+  };
+  const std::string_view name = method->name;
+  if (name == "isArray") return differs(member(offsetof(Class, component), Type::long_integer), 0);
+  if (name == "isPrimitive")
+    return differs(member(offsetof(Class, type), Type::byte), static_cast<char>(Type::reference));
+  if (name == "isHidden") return member(offsetof(Class, is_hidden), Type::boolean);
+  if (name == "isInterface")
+    return differs(compute(Op::bit_and, member(offsetof(Class, flags), Type::character),
+                           graph_.int_constant(access::is_interface)),
+                   0);
+  if (name == "getModifiers") {
+    Node* known = member(offsetof(Class, modifiers), Type::integer);
+    return choose(
+        branch(Condition::at_least, known, graph_.int_constant(0), nullptr, nearly_always),
+        [&] { return known; }, [&] { return emit_call(Op::call, method, arguments); });
+  }
+  if (name == "isAssignableFrom") {
+    Node* candidate = class_behind(non_null(arguments[1]));
+    return test_subtype(candidate, class_behind(arguments[0]));
+  }
+  if (name != "isInstance") return {};
+  const auto test_object = [&] {
+    Node* candidate = add(Op::class_of, Kind::i64, {refine(arguments[1], nullptr)});
+    return test_subtype(candidate, class_behind(arguments[0]));
+  };
+  return choose(branch(Condition::not_equal, arguments[1], graph_.null(), nullptr, likely), test_object,
+                [&] { return graph_.int_constant(0); });
+}
+
+// Of the addresses of two Classes.
+Node* Parser::test_subtype(Node* candidate, Node* wanted) {
+  constexpr float often = 0.7F;
+  return choose(
+      branch(Condition::equal, candidate, wanted, nullptr, often), [&] { return graph_.int_constant(1); },
+      [&] {
+        return call_function(Kind::i32, is_subtype, {candidate, wanted});
+      });
+}
+
+}  // namespace fermata::vm::jit
