@@ -269,4 +269,9 @@ Node* simplify(Graph& graph, Node* node) {
   return has_constant ? simplify_with_constant(graph, node) : node;
 }
 
+Node* insert_simplified(Graph& graph, Block* block, Node* node) {
+  Node* simplest = simplify(graph, node);
+  return simplest == node ? Graph::insert_before_end(block, node) : simplest;
+}
+
 }  // namespace fermata::vm::jit

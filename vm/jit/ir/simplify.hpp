@@ -10,6 +10,9 @@ namespace fermata::vm::jit {
 // Returns an existing node with the same value, or `node` itself, which it may have put in a simpler form.
 Node* simplify(Graph& graph, Node* node);
 
+// The same, and a node that stays goes before the block's end.
+Node* insert_simplified(Graph& graph, Block* block, Node* node);
+
 // The outcome of a test, guard or branch, if it is certain.
 std::optional<bool> decide(const Node& node);
 

@@ -84,7 +84,7 @@ class CountedLoop {
     std::erase_if(loop_.latch()->nodes, [](const Node* node) { return node->op == Op::poll; });
     header_->has_thinned_polls = true;
     const std::optional<VectorPlan> plan = plan_vectors();
-    Node* independence = plan ? independence_of(*plan) : nullptr;
+    Node* independence = plan ? test_independence(graph_, *plan, block_) : nullptr;
     Node* end = limit_;
     if (!needs_no_poll && options.emits_polls) {
       Node* strip = emit(Op::multiply, Kind::i64, {widened(step_), graph_.long_constant(rounds)});
@@ -96,7 +96,7 @@ class CountedLoop {
       }
       end = mine_strips(strip);
     }
-    if (plan) run_vectors(*plan, independence, end);
+    if (plan) insert_vector_loop(graph_, *plan, counter_, end, independence);
     return plan || end != limit_;
   }
 
@@ -119,9 +119,7 @@ class CountedLoop {
   }
 
   Node* emit(Op op, Kind kind, std::initializer_list<Node*> inputs) {
-    Node* node = graph_.new_node(op, kind, inputs);
-    Node* simplest = simplify(graph_, node);
-    return simplest == node ? Graph::insert_before_end(block_, node) : simplest;
+    return insert_simplified(graph_, block_, graph_.new_node(op, kind, inputs));
   }
 
   Node* widened(Node* value) { return emit(Op::convert, Kind::i64, {value}); }
@@ -255,72 +253,6 @@ class CountedLoop {
     constexpr float least_rounds = 12;
     const bool runs_long = header_->frequency >= least_rounds * loop_.preheader()->frequency;
     return runs_long ? plan : std::nullopt;
-  }
-
-  Node* test(Condition condition, Node* left, Node* right) {
-    Node* node = graph_.new_node(Op::test, Kind::i32, {left, right});
-    node->condition = condition;
-    Node* simplest = simplify(graph_, node);
-    return simplest == node ? Graph::insert_before_end(block_, node) : simplest;
-  }
-
-  // All bits set if vectors give the same result as rounds, or else 0. They do all lanes of one access before
-  // any of the next, which is wrong if the next one is ahead by less than a vector, in the same array.
-  Node* independence_of(const VectorPlan& plan) {
-    Node* all = graph_.int_constant(1);
-    for (const auto& [earlier, later] : plan.dependences) {
-      const Stream &first = plan.streams[earlier], &second = plan.streams[later];
-      if (first.addend == second.addend) continue;
-      Node* lead = emit(Op::subtract, Kind::i32, {second.addend, first.addend});
-      Node* is_apart = test(Condition::not_below, emit(Op::add, Kind::i32, {lead, graph_.int_constant(-1)}),
-                            graph_.int_constant(static_cast<int32_t>(plan.program.lanes() - 1)));
-      Node* differ = test(Condition::not_equal, first.array, second.array);
-      all = emit(Op::bit_and, Kind::i32, {all, emit(Op::bit_or, Kind::i32, {is_apart, differ})});
-    }
-    return emit(Op::negate, Kind::i32, {all});
-  }
-
-  // Puts   if (rounds != 0) { vector_loop; i += rounds }   between the current block and the header.
-  void run_vectors(const VectorPlan& plan, Node* independence, Node* end) {
-    Node* const first = counter_->inputs[0];
-    Node* left =
-        emit(Op::maximum, Kind::i64,
-             {emit(Op::subtract, Kind::i64, {widened(end), widened(first)}), graph_.long_constant(0)});
-    Node* whole_vectors =
-        emit(Op::bit_and, Kind::i32,
-             {independence, graph_.int_constant(-static_cast<int32_t>(plan.program.lanes()))});
-    Node* rounds = emit(Op::bit_and, Kind::i32, {emit(Op::convert, Kind::i32, {left}), whole_vectors});
-
-    Block *fork = block_, *vectors = graph_.new_block(fork->frequency),
-          *skip = graph_.new_block(fork->frequency / 2), *merge = graph_.new_block(fork->frequency);
-    fork->nodes.pop_back();
-    fork->successors.clear();
-    Graph::append(fork, graph_.new_node(Op::branch, Kind::none, {rounds, graph_.int_constant(0)}))
-        ->condition = Condition::not_equal;
-    for (Block* way : {vectors, skip}) {
-      Graph::connect(fork, way);
-      graph_.end_with_jump(way, merge);
-    }
-    Graph::append(merge, graph_.new_node(Op::jump, Kind::none));
-    merge->successors.push_back(header_);
-    header_->predecessors[0] = merge;
-
-    block_ = vectors;
-    Node* node = graph_.new_node(Op::vector_loop,
-                                 plan.reduced_phi != nullptr ? plan.reduced_phi->kind : Kind::none, {rounds});
-    for (const Stream& stream : plan.streams)
-      node->inputs.insert(node->inputs.end(),
-                          {stream.array, emit(Op::add, Kind::i32, {first, stream.addend})});
-    node->inputs.insert(node->inputs.end(), plan.invariants.begin(), plan.invariants.end());
-    node->vector = &graph_.vector_programs.emplace_back(plan.program);
-    Graph::insert_before_end(vectors, node);
-    const auto advance = [&](Node* phi, Op op, Node* amount) {
-      Node* merged = graph_.new_phi(merge, phi->kind);
-      merged->inputs = {emit(op, phi->kind, {phi->inputs[0], amount}), phi->inputs[0]};
-      phi->inputs[0] = merged;
-    };
-    advance(counter_, Op::add, rounds);
-    if (plan.reduced_phi != nullptr) advance(plan.reduced_phi, plan.program.reduction->op, node);
   }
 
   Graph& graph_;

@@ -26,4 +26,13 @@ struct VectorPlan {
 std::optional<VectorPlan> plan_vectors(Graph& graph, const Loop& loop, const Node* counter,
                                        FunctionRef<Node*(Node*)> addend_of);
 
+// In insert_vectors.cpp.
+
+// Computed in `block`: all bits set if the vectors give the same result as the rounds, or else 0.
+Node* test_independence(Graph& graph, const VectorPlan& plan, Block* block);
+
+// Puts   if (rounds != 0) { vector_loop; counter += rounds }   in front of the counter's loop. The rounds
+// stop short of `end`, and there are none unless `independence` allows them.
+void insert_vector_loop(Graph& graph, const VectorPlan& plan, Node* counter, Node* end, Node* independence);
+
 }  // namespace fermata::vm::jit

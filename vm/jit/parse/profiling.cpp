@@ -47,7 +47,7 @@ std::vector<Parser::LikelyClass> Parser::likely_classes(Node* object, const Clas
       classes.push_back({klass, times});
   }
   for (LikelyClass& each : classes) each.share /= runs;
-  std::ranges::stable_sort(classes, std::greater(), &LikelyClass::share);
+  std::ranges::sort(classes, std::greater(), &LikelyClass::share);
   return classes;
 }
 

@@ -107,7 +107,9 @@ std::vector<PlacedBlock> lay_out_blocks(const Graph& graph, FunctionRef<bool(con
       std::rotate(first, first + 1, first + std::ssize(loop->blocks));
     }
   }
-  std::ranges::stable_partition(order, [&](const Block* block) { return !is_cold[block->index]; });
+  const auto goes_last = [&](const Block* block) -> bool { return is_cold[block->index]; };
+  std::erase_if(order, goes_last);
+  std::ranges::copy_if(graph.blocks, std::back_inserter(order), goes_last);
 
   std::vector<PlacedBlock> placed;
   for (const Block* block : order) {

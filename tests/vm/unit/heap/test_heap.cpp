@@ -194,7 +194,8 @@ bool TestHeap::visit_young_of_thread(size_t index, size_t& deep_frames, RootVisi
   if (index == 0) {
     const size_t visited = std::min(deep_frames, new_deep_frames);
     deep_frames -= visited;
-    if ((new_deep_frames -= visited) != 0) return false;
+    new_deep_frames -= visited;
+    if (new_deep_frames != 0) return false;
   }
   visit_thread(index, visit);
   return true;
