@@ -55,6 +55,7 @@ enum class SiteKind : uint8_t {
   slow_path,           // This and all that follow: at the scope's instruction.
   unhandled_throw,     // The code throws, and no handler has been compiled because none has been needed.
   exception,           // The instruction is about to throw.
+  failed_check,        // The same, and code that throws by itself is compiled if that happens often.
   outer_loop,          // On-stack replacement compiles no loop around its own.
   unexpected,          // The instruction does something that the profile had never seen.
   failed_speculation,  // A check that was moved out of the loop at the instruction has failed.

@@ -96,6 +96,7 @@ constexpr uint8_t calls_leaf = 128;  // Only the registers that a C function pre
   X(fence, 0)                           /* Orders the accesses around it, as `order` says. */ \
   \
   X(keep_alive, 0)                      /* (object): keeps it in the reference maps up to here. */ \
+  X(resume_point, 0)                    /* Has a `state` for any allocation that is moved to after it. */ \
   X(pause, clobbers_memory)             /* A hint that the thread is spinning. */ \
   X(new_object, safepoint)              /* A zeroed instance of `klass`. Lowering expands it. */ \
   X(new_array, safepoint)               /* (length): the same for an array. Throws if it is negative. */ \
