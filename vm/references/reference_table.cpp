@@ -66,7 +66,10 @@ void SlotStack::visit(RootVisitor visit) {
   }
 }
 
-Object** LocalReferences::add(Object* object) { return occupy(slots_, scopes_.back().vacant, object); }
+Object** LocalReferences::add(Object* object) {
+  for (; used_depth_ < depth_; ++used_depth_) scopes_.emplace_back().first_slot = slots_.size();
+  return occupy(slots_, scopes_.back().vacant, object);
+}
 
 void LocalReferences::remove(Object** slot) {
   if (slot == nullptr || std::exchange(*slot, nullptr) == nullptr) return;
@@ -76,10 +79,9 @@ void LocalReferences::remove(Object** slot) {
 
 bool LocalReferences::contains(Object* const* slot) const { return slots_.index_of(slot).has_value(); }
 
-void LocalReferences::close_scopes(size_t depth) {
-  if (depth >= scope_depth()) return;
+void LocalReferences::drop_scopes(size_t depth) {
   slots_.shrink(scopes_[depth + 1].first_slot);
-  while (scope_depth() > depth) scopes_.pop_back();
+  for (; used_depth_ > depth; --used_depth_) scopes_.pop_back();
 }
 
 void LocalReferences::visit(RootVisitor visit) { slots_.visit(visit); }

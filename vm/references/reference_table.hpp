@@ -35,10 +35,14 @@ class LocalReferences {
   void remove(Object** slot);
   bool contains(Object* const* slot) const;
 
-  size_t scope_depth() const { return scopes_.size() - 1; }
-  void open_scope() { scopes_.emplace_back().first_slot = slots_.size(); }
+  // Most native methods make no reference, so a scope is only counted until one is added.
+  size_t scope_depth() const { return depth_; }
+  void open_scope() { ++depth_; }
   // Closes scopes until `depth` remain.
-  void close_scopes(size_t depth);
+  void close_scopes(size_t depth) {
+    if (depth < depth_) depth_ = depth;
+    if (depth < used_depth_) drop_scopes(depth);
+  }
 
   void visit(RootVisitor visit);
   void clear();
@@ -49,6 +53,9 @@ class LocalReferences {
     std::vector<Object**> vacant;
   };
 
+  void drop_scopes(size_t depth);
+
+  size_t depth_ = 0, used_depth_ = 0;  // The second is that of the last of scopes_.
   SlotStack slots_;
   std::vector<Scope> scopes_ = std::vector<Scope>(1);  // The first is never closed.
 };

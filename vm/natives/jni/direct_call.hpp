@@ -1,10 +1,9 @@
 // Calls a C function without libffi, which classifies the arguments again at every call.
 //
 // On x86-64, integers and floats each fill their own registers in order, and the callee ignores what it does
-// not need. So one signature serves every function whose arguments fit it.
+// not need. So one signature serves every function whose arguments fit it, and a few serve nearly all.
 #pragma once
 
-#include <algorithm>
 #include <array>
 #include <span>
 
@@ -12,37 +11,51 @@
 
 namespace fermata::vm::jni {
 
+// C code gets a reference as the address of its slot.
+inline uint64_t c_argument(const Slot* slot, bool is_reference) {
+  return is_reference && slot->bits != 0 ? reinterpret_cast<uintptr_t>(slot) : slot->bits;
+}
+
+// Where the arguments of one method come from. The counts leave out the two leading pointers.
 class DirectCall {
  public:
-  // Six in registers. The rest go on the stack, where no float may come between them.
-  static constexpr size_t most_integers = 12, most_floats = 8;
+  // Integers beyond the registers go on the stack, where no float may come between them.
+  static constexpr size_t integer_registers = 4, most_integers = 10, most_floats = 8;
 
   static constexpr bool is_float(Type type) {
     return type == Type::single_float || type == Type::double_float;
   }
 
-  // After two leading pointers.
-  static bool can_pass(std::span<const Type> parameters) {
-    const auto floats = static_cast<size_t>(std::ranges::count_if(parameters, is_float));
-    return floats <= most_floats && 2 + parameters.size() - floats <= most_integers;
-  }
-
-  // A single-precision value is the lower half of its register.
-  void pass(Type type, Slot value) {
-    if (is_float(type)) {
-      floats_[float_count_++] = value.as<double>();
-    } else {
-      integers_[integer_count_++] = value.bits;
+  explicit DirectCall(std::span<const Type> parameters) {
+    for (uint8_t slot = 0; const Type type : parameters) {
+      size_t& count = is_float(type) ? float_count_ : integer_count_;
+      if (is_float(type) && count < most_floats) floats_[count] = slot;
+      if (!is_float(type) && count < most_integers) integers_[count] = {slot, type == Type::reference};
+      ++count;
+      slot += slot_count(type);
     }
   }
 
-  Slot call(void* function, Type result_type) const {
+  bool fits(size_t integers, size_t floats) const {
+    return integer_count_ <= integers && float_count_ <= floats;
+  }
+
+  // For the native state too: a collection may change a slot meanwhile, but not whether it is null. What the
+  // function does not take is read from the first slot. A single-precision value is the lower half of its
+  // register.
+  template <size_t integers, size_t floats>
+  Slot call(void* function, void* environment, Object** self, const Slot* arguments, Type result_type) const {
+    FERMATA_VM_ASSERT(fits(integers, floats));
     const Result result = [&]<size_t... integer, size_t... floating>(std::index_sequence<integer...>,
                                                                      std::index_sequence<floating...>) {
-      using Function = Result (*)(decltype(uint64_t{integer})..., decltype(static_cast<double>(floating))...);
-      return reinterpret_cast<Function>(function)(integers_[integer]..., floats_[floating]...);
+      using Function = Result (*)(void*, Object**, decltype(uint64_t{integer})...,
+                                  decltype(static_cast<double>(floating))...);
+      return reinterpret_cast<Function>(function)(
+          environment, self,
+          c_argument(arguments + integers_[integer].slot, integers_[integer].is_reference)...,
+          arguments[floats_[floating]].template as<double>()...);
     }
-    (std::make_index_sequence<most_integers>(), std::make_index_sequence<most_floats>());
+    (std::make_index_sequence<integers>(), std::make_index_sequence<floats>());
     return is_float(result_type) ? Slot::of(result.floating) : Slot{result.integer};
   }
 
@@ -52,9 +65,13 @@ class DirectCall {
     uint64_t integer;
     double floating;
   };
+  struct Source {
+    uint8_t slot;
+    bool is_reference;
+  };
 
-  std::array<uint64_t, most_integers> integers_{};
-  std::array<double, most_floats> floats_{};
+  std::array<Source, most_integers> integers_{};
+  std::array<uint8_t, most_floats> floats_{};  // Their slots.
   size_t integer_count_ = 0, float_count_ = 0;
 };
 

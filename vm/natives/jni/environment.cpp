@@ -158,6 +158,10 @@ jobjectRefType reference_type(JavaThread& thread, jobject reference) {
   const auto* argument = reinterpret_cast<const Slot*>(reference);
   const bool is_argument = argument >= thread.stack.base && argument < thread.stack.top();
   if (is_argument || thread.handles.locals.contains(slot_of(reference))) return JNILocalRefType;
+  // The class that a static native method is given.
+  for (Root* root = thread.handles.roots; root != nullptr; root = root->next()) {
+    if (root->slot() == slot_of(reference)) return JNILocalRefType;
+  }
   if (strong_global_references.contains(slot_of(reference))) return JNIGlobalRefType;
   return weak_global_references.contains(slot_of(reference)) ? JNIWeakGlobalRefType : JNIInvalidRefType;
 }

@@ -44,12 +44,18 @@ ffi_type* ffi_type_of(Type type) {
 // The C function takes the JNIEnv, and the receiver or the class, before the Java parameters.
 constexpr size_t leading_parameters = 2;
 
+std::vector<Type> parameters_of(const Method& method) {
+  std::vector<Type> parameters;
+  for_each_parameter(method.descriptor, [&](std::string_view each) { parameters.push_back(type_of(each)); });
+  return parameters;
+}
+
 struct CallInterface : MethodAttachment {
-  explicit CallInterface(const Method& method) : ffi_types(leading_parameters, &ffi_type_pointer) {
-    for_each_parameter(method.descriptor, [&](std::string_view parameter) {
-      ffi_types.push_back(ffi_type_of(parameters.emplace_back(type_of(parameter))));
-    });
-    is_direct = jni::DirectCall::can_pass(parameters);
+  explicit CallInterface(const Method& method)
+      : parameters(parameters_of(method)),
+        direct(parameters),
+        ffi_types(leading_parameters, &ffi_type_pointer) {
+    for (const Type type : parameters) ffi_types.push_back(ffi_type_of(type));
     if (ffi_prep_cif(&cif, FFI_DEFAULT_ABI, ffi_types.size(), ffi_type_of(method.result_type),
                      ffi_types.data()) != FFI_OK) {
       fatal("libffi refuses a native method's signature");
@@ -57,9 +63,9 @@ struct CallInterface : MethodAttachment {
   }
 
   std::vector<Type> parameters;
+  jni::DirectCall direct;
   std::vector<ffi_type*> ffi_types;
   ffi_cif cif{};
-  bool is_direct;
 };
 
 // C code may leave anything in the upper bits of a narrow result, and takes any byte but 0 for true.
@@ -70,40 +76,34 @@ Slot java_result(Type type, Slot raw) {
   return with_primitive_type(type, [&]<typename T>(T) { return Slot::of(raw.as<T>()); });
 }
 
-// A reference is passed as the address of its slot.
-template <typename Pass>
-void pass_arguments(JavaThread& thread, const CallInterface& interface, Object** self, Slot* next,
-                    Pass pass) {
-  pass(Type::reference, Slot{reinterpret_cast<uintptr_t>(&thread)});
-  pass(Type::reference, Slot{reinterpret_cast<uintptr_t>(self)});
-  for (const Type type : interface.parameters) {
-    pass(type, type == Type::reference && next->bits != 0 ? Slot{reinterpret_cast<uintptr_t>(next)} : *next);
-    next += slot_count(type);
-  }
-}
-
-Slot call_directly(JavaThread& thread, const CallInterface& interface, void* function, Object** self,
+template <size_t integers, size_t floats>
+Slot call_directly(JavaThread& thread, CallInterface& interface, void* function, Object** self,
                    Slot* arguments, Type result_type) {
-  jni::DirectCall call;
-  pass_arguments(thread, interface, self, arguments, [&](Type type, Slot value) { call.pass(type, value); });
-  return call_foreign_code(thread, [&] { return call.call(function, result_type); });
+  return call_foreign_code(thread, [&] {
+    return interface.direct.call<integers, floats>(function, &thread, self, arguments, result_type);
+  });
 }
 
 Slot call_through_libffi(JavaThread& thread, CallInterface& interface, void* function, Object** self,
-                         Slot* arguments) {
+                         Slot* arguments, Type /*result_type*/) {
   static_assert(std::endian::native == std::endian::little,
                 "libffi reads narrow values from the start of a slot");
-  std::vector<Slot> values;
+  std::vector<uint64_t> values{reinterpret_cast<uintptr_t>(&thread), reinterpret_cast<uintptr_t>(self)};
+  for (const Type type : interface.parameters) {
+    values.push_back(jni::c_argument(arguments, type == Type::reference));
+    arguments += slot_count(type);
+  }
   std::vector<void*> addresses;
-  values.reserve(interface.ffi_types.size());
-  pass_arguments(thread, interface, self, arguments,
-                 [&](Type, Slot value) { addresses.push_back(&values.emplace_back(value)); });
+  addresses.reserve(values.size());
+  for (uint64_t& value : values) addresses.push_back(&value);
   Slot result{};
   call_foreign_code(thread, [&] { ffi_call(&interface.cif, FFI_FN(function), &result, addresses.data()); });
   return result;
 }
 
-Slot call_native(JavaThread& thread, Method* method, Slot* arguments) {
+// Flattened, because the calls between its parts would cost more than a short native method does.
+template <auto call_function, bool may_be_synchronized = true>
+[[gnu::flatten]] Slot call_native(JavaThread& thread, Method* method, Slot* arguments) {
   const NativeFrame frame(thread, method, arguments);
   check_native_stack(thread);
   // Before any safepoint, at which an agent may give the method bytecode. The frame then keeps this.
@@ -115,16 +115,30 @@ Slot call_native(JavaThread& thread, Method* method, Slot* arguments) {
       [outer = std::exchange(jni::fixed_local_scopes, thread.handles.locals.scope_depth())] {
         jni::fixed_local_scopes = outer;
       });
-  Object** self =
-      method->is_static() ? thread.handles.locals.add(method->holder->mirror()) : arguments++->reference();
-  const MonitorScope monitor(thread, method->is_synchronized() ? *self : nullptr);
-  const Slot result = interface.is_direct
-                          ? call_directly(thread, interface, function, self, arguments, method->result_type)
-                          : call_through_libffi(thread, interface, function, self, arguments);
+  Root mirror(thread, method->holder->mirror());  // Cheaper than a slot among the local references.
+  Object** self = method->is_static() ? mirror.slot() : arguments++->reference();
+  std::optional<MonitorScope> monitor;
+  if (may_be_synchronized && method->is_synchronized()) monitor.emplace(thread, *self);
+  const Slot result = call_function(thread, interface, function, self, arguments, method->result_type);
   if (!thread.handles.critical_sections.empty()) [[unlikely]]
     jni::end_committed_sections(thread);
   if (thread.exceptions.pending != nullptr) throw JavaException{};
   return java_result(method->result_type, result);
+}
+
+// With the shortest signature that the arguments fit.
+MethodEntry entry_for(const Method& method) {
+  using jni::DirectCall;
+  constexpr size_t few = DirectCall::integer_registers;
+  const DirectCall& call = static_cast<CallInterface&>(*method.attachment).direct;
+  if (!method.is_synchronized()) {
+    if (call.fits(1, 0)) return call_native<call_directly<1, 0>, false>;
+    if (call.fits(few, 0)) return call_native<call_directly<few, 0>, false>;
+    if (call.fits(2, 2)) return call_native<call_directly<2, 2>, false>;
+  }
+  return call.fits(DirectCall::most_integers, DirectCall::most_floats)
+             ? call_native<call_directly<DirectCall::most_integers, DirectCall::most_floats>>
+             : call_native<call_through_libffi>;
 }
 
 }  // namespace
@@ -134,13 +148,15 @@ Slot bind_and_call_native(JavaThread& thread, Method* method, Slot* arguments) {
     method->entry.store(builtin, std::memory_order_release);  // Pairs with the load of every caller.
     return builtin(thread, method, arguments);
   }
+  MethodEntry entry = nullptr;
   {
     const std::lock_guard lock(metadata_lock);
     if (method->attachment == nullptr) method->attachment = std::make_unique<CallInterface>(*method);
+    entry = entry_for(*method);
   }
   // Pairs with the load of every caller, which then reads the attachment.
-  method->entry.store(call_native, std::memory_order_release);
-  return call_native(thread, method, arguments);
+  method->entry.store(entry, std::memory_order_release);
+  return entry(thread, method, arguments);
 }
 
 }  // namespace fermata::vm
