@@ -1,4 +1,4 @@
-// The functions of java.lang.Math that the C library computes.
+// The functions of java.lang.Math that the VM computes, mostly by the C library.
 //
 // Math may differ from StrictMath in the last place, and on HotSpot it does. The C library rounds nearly
 // always correctly, as HotSpot does, so it gives the digits that programs are used to.
@@ -32,7 +32,6 @@ inline double java_power(double base, double exponent) {
   return std::pow(base, exponent);
 }
 
-// The C library's log10 of a double is often an ulp further off than this.
-inline double java_log10(double value) { return static_cast<double>(log10l(value)); }
+double java_log10(double value);
 
 }  // namespace fermata::vm
