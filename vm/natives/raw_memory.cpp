@@ -2,33 +2,18 @@
 #include "natives/raw_memory.hpp"
 
 #include <algorithm>
-#include <csetjmp>
 #include <cstring>
 
+#include "platform/memory_faults.hpp"
 #include "runtime/allocation/allocation.hpp"
 
 namespace fermata::vm {
 namespace {
 
-[[gnu::tls_model("initial-exec")]] thread_local sigjmp_buf* fault_recovery = nullptr;
-
 constexpr size_t piece_size = 4 * kib;
 
-bool completes(FunctionRef<void()> access) {
-  sigjmp_buf recovery;
-  // The handler leaves SIGBUS unblocked, so there is no mask to save, and no system call.
-  if (sigsetjmp(recovery, 0) != 0) return false;
-  fault_recovery = &recovery;
-  // Both fences pair with abandon_memory_access, which runs in a handler on this thread.
-  std::atomic_signal_fence(std::memory_order_seq_cst);
-  access();
-  std::atomic_signal_fence(std::memory_order_seq_cst);
-  fault_recovery = nullptr;
-  return true;
-}
-
 [[noreturn]] void throw_fault(JavaThread& thread) {
-  throw_new(thread, errors::internal, "a fault occurred in an unsafe memory access operation");
+  throw_new(thread, errors::internal, memory_fault_message);
 }
 
 bool stays_put(Place place) { return place.base.is_null() || is_immovable(place.base); }
@@ -55,7 +40,7 @@ void work_in_bulk(JavaThread& thread, Place from, Place to, size_t size, Work wo
     char* target = to.address();
     {
       const BlockedScope blocked(thread);
-      if (completes([&] { work(source, target, size); })) return;
+      if (completes_without_fault([&] { work(source, target, size); })) return;
     }
     throw_fault(thread);
   }
@@ -90,7 +75,7 @@ void copy_swapped(const char* from, char* to, size_t size) {
 void access_native_memory(JavaThread& thread, FunctionRef<void()> access) {
   {
     const NativeScope no_stop_waits(thread);
-    if (completes(access)) return;
+    if (completes_without_fault(access)) return;
   }
   throw_fault(thread);
 }
@@ -114,10 +99,6 @@ void copy_memory(JavaThread& thread, Place from, Place to, size_t size, size_t s
       default: std::memmove(target, source, count);
     }
   });
-}
-
-void abandon_memory_access() {
-  if (sigjmp_buf* recovery = std::exchange(fault_recovery, nullptr)) siglongjmp(*recovery, 1);
 }
 
 }  // namespace fermata::vm

@@ -28,7 +28,4 @@ void fill_memory(JavaThread& thread, Place to, size_t size, uint8_t value);
 // The ranges may overlap. Reverses the bytes of each element of `swapped_size`, which is 1, 2, 4 or 8.
 void copy_memory(JavaThread& thread, Place from, Place to, size_t size, size_t swapped_size = 1);
 
-// For the handler of SIGBUS. Returns only if the thread is not in one of the functions above.
-void abandon_memory_access();
-
 }  // namespace fermata::vm

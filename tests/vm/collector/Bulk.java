@@ -63,14 +63,20 @@ public class Bulk {
     Cases.check(large.multiply(large).bitLength() == 200_000, "the product has its size");
   }
 
-  // The world stops while a read of one page, as of a mapped file, waits in its fault.
+  static void copyFrom(long address, int size) {
+    jdk.internal.misc.Unsafe.getUnsafe().copyMemory(null, address, new byte[size], jdk.internal.misc.Unsafe.ARRAY_BYTE_BASE_OFFSET, size);
+  }
+
+  // The world stops while a read of one page, as of a mapped file, waits in its fault. The last is by compiled code.
   public static void faultOutsideTheHeap() throws Exception {
     jdk.internal.misc.Unsafe unsafe = jdk.internal.misc.Unsafe.getUnsafe();
-    for (int size : new int[] {1, 100}) {
+    long present = unsafe.allocateMemory(100);
+    for (int size : new int[] {1, 100, 20}) {
+      for (int i = 0; size == 20 && i < 200_000; i++) copyFrom(present, size);
       long page = newFaultingPage();
       Thread reader = Waits.start("reader", () -> {
         if (size == 1) unsafe.getByte(page);
-        else unsafe.copyMemory(null, page, new byte[size], jdk.internal.misc.Unsafe.ARRAY_BYTE_BASE_OFFSET, size);
+        else copyFrom(page, size);
       });
       awaitFault();
       System.gc();

@@ -34,6 +34,9 @@ bool needs_register(const Node& node, size_t input) {
     case Op::branch:
     case Op::skip_call_if:
     case Op::slow_path_if: return is_type_test(node.condition);
+    case Op::minimum:
+    case Op::maximum: return is_float(node.kind);
+    case Op::multiply_add:
     case Op::class_of:
     case Op::lock:
     case Op::unlock:

@@ -242,7 +242,7 @@ class Jit final : public Compiler {
 void start_compiler() {
   if (!options.compile) return;
   Jit& jit = immortal<Jit>();
-  const char* obstacle = !processor_suffices() ? "the processor lacks AVX2 or BMI2"
+  const char* obstacle = !processor_suffices() ? "the processor lacks AVX2, BMI2 or FMA"
                          : !jit.start()        ? "the kernel refuses executable memory"
                                                : nullptr;
   if (obstacle == nullptr) {

@@ -65,9 +65,10 @@ constexpr uint8_t calls_leaf = 128;  // Only the registers that a C function pre
   X(shift_right, pure)                  /* (integer, distance): copies the sign. */ \
   X(shift_unsigned, pure)               /* (integer, distance): to the right. */ \
   X(rotate_left, pure)                  /* (integer, distance) */ \
-  X(minimum, pure | commutative)        /* (integer, integer) */ \
-  X(maximum, pure | commutative)        /* (integer, integer) */ \
+  X(minimum, pure | commutative)        /* (number, number) */ \
+  X(maximum, pure | commutative)        /* (number, number) */ \
   X(multiply_high, pure | commutative)  /* (long, long): the upper half of the signed product. */ \
+  X(multiply_add, pure)                 /* (left, right, addend): floats, rounded only once. */ \
   X(negate, pure)                       /* (number) */ \
   X(absolute, pure)                     /* (number) */ \
   X(square_root, pure)                  /* (double) */ \
@@ -192,6 +193,8 @@ enum class SlotKind : uint8_t {
   X(less) X(at_least)          /* (number, number) */ \
   X(greater) X(at_most)        /* (number, number) */ \
   X(below) X(not_below)        /* (integer, integer): unsigned. */ \
+  /* (integer, integer): whether the exact result fits their kind. Only for a guard. */ \
+  X(sum_fits) X(sum_overflows) X(difference_fits) X(difference_overflows) X(product_fits) X(product_overflows) \
   X(instance) X(not_instance)  /* (object): as instanceof `klass`. */ \
   X(castable) X(not_castable)  /* (object): null or an instance of `klass`. */ \
   X(exactly) X(not_exactly)    /* (object, not null): its class is `klass`. */ \
@@ -210,6 +213,10 @@ constexpr Condition opposite(Condition condition) {
 constexpr bool is_negated(Condition condition) { return (static_cast<uint8_t>(condition) & 1) != 0; }
 
 constexpr bool is_type_test(Condition condition) { return condition >= Condition::instance; }
+
+constexpr bool is_overflow_test(Condition condition) {
+  return condition >= Condition::sum_fits && !is_type_test(condition);
+}
 
 // The same question with the inputs swapped. Not for `below` and what follows it.
 constexpr Condition mirrored(Condition condition) {

@@ -187,7 +187,7 @@ std::optional<bool> decide_subtype(const Node& object, const Class* klass) {
 // For the first of each pair of conditions.
 std::optional<bool> decide_positive(const Node& node, Condition condition) {
   Node* left = node.inputs[0];
-  if (is_float(left->kind)) return {};
+  if (is_float(left->kind) || is_overflow_test(condition)) return {};
   if (left->kind != Kind::reference) return decide_numbers(condition, left, node.inputs[1]);
   if (condition == Condition::equal) return decide_identity(left, node.inputs[1]);
   if (left->is_constant(0)) return condition == Condition::castable || condition == Condition::storable;
@@ -257,6 +257,7 @@ Node* simplify(Graph& graph, Node* node) {
   if (node->op == Op::narrow && (first->op == Op::load || first->op == Op::narrow) &&
       first->type == node->type)
     return first;
+  if (node->op == Op::reinterpret && first->op == Op::reinterpret) return first->inputs[0];
   // (int) (long) x is x.
   if (node->op == Op::convert && node->kind == Kind::i32 && first->op == Op::convert &&
       first->kind == Kind::i64 && first->inputs[0]->kind == Kind::i32) {

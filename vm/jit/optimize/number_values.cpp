@@ -44,6 +44,13 @@ bool is_predictable(const Node& access) {
   return access.order == MemoryOrder::plain && access.alias != alias::unknown;
 }
 
+// A narrow store may change the value.
+bool keeps_value(const Node& store) {
+  const Node* value = store.inputs[2];
+  return size_of(store.type) >= sizeof(int32_t) ||
+         (value->is_constant() && value->value >= 0 && value->value <= INT8_MAX);
+}
+
 class ValueNumbering {
  public:
   explicit ValueNumbering(Graph& graph) : graph_(graph), versions_at_end_(graph.blocks.size()) {}
@@ -191,6 +198,12 @@ class ValueNumbering {
     }
   }
 
+  bool reads_unwritten_field(const Node& load) const {
+    const auto birth = versions_at_birth_.find(origin_of(load.inputs[0]));
+    return birth != versions_at_birth_.end() && load.alias < alias::field_count &&
+           birth->second[load.alias] == versions_[load.alias];
+  }
+
   void visit(Node* node) {
     for (Node*& input : node->inputs) input = current(input);
     if (Node* simplest = simplify(graph_, node); simplest != node) {
@@ -199,17 +212,21 @@ class ValueNumbering {
       visit_guard(node);
     } else if (node->op == Op::branch) {
       if (const auto holds = outcome_of(*node)) decided_.emplace_back(block_, *holds);
-    } else if (node->is(trait::pure) && node->op != Op::refine) {
+    } else if (node->is(trait::pure) && node->op != Op::refine &&
+               node->inputs.size() <= 2) {  // As a Key has.
       share(node, key_of(*node, node->op,
                          static_cast<uint64_t>(node->kind) << 8 | static_cast<uint64_t>(node->condition)));
+    } else if (node->op == Op::new_object) {
+      versions_at_birth_.emplace(node, versions_);
+    } else if (node->op == Op::load && is_predictable(*node) && reads_unwritten_field(*node)) {
+      node->replacement = graph_.constant(node->kind, 0);
     } else if (node->op == Op::load && is_predictable(*node)) {
       share(node, key_of_place(*node));
       if (node->replacement == nullptr && reads_what_last_round_left(*node)) first_loads_.push_back(node);
     } else if (const uint64_t clobbered = clobbered_by(*node); clobbered != 0) {
       overwrite(clobbered);
-      // A narrow store changes the value.
-      const bool is_whole = node->op == Op::store && size_of(node->type) >= sizeof(int32_t);
-      if (is_whole && is_predictable(*node)) note(key_of_place(*node), node->inputs[2]);
+      if (node->op == Op::store && keeps_value(*node) && is_predictable(*node))
+        note(key_of_place(*node), node->inputs[2]);
     }
   }
 
@@ -219,6 +236,7 @@ class ValueNumbering {
   std::pmr::unordered_multimap<Key, Known, HashKey> known_{&arena_};
   Versions versions_{};
   std::vector<Versions> versions_at_end_;
+  std::unordered_map<const Node*, Versions> versions_at_birth_;  // Of new objects.
   uint32_t last_version_ = 0;
   std::unordered_map<const Loop*, uint32_t> version_at_header_;  // Of the aliases that the loop clobbers.
   std::vector<Node*> first_loads_;
@@ -232,9 +250,9 @@ uint64_t clobbered_by(const Node& node) {
   if (node.is(trait::clobbers_memory) || node.order == MemoryOrder::acquire ||
       node.order == MemoryOrder::sequential)
     return everything;
-  if (node.op == Op::call_function) return node.alias < alias::count ? uint64_t{1} << node.alias : 0;
+  if (node.op == Op::call_function && node.alias == alias::immutable) return 0;
   // A later plain load of the same place must not give an older value than an opaque load has.
-  if (node.op != Op::store && node.order != MemoryOrder::opaque) return 0;
+  if (node.op != Op::store && node.op != Op::call_function && node.order != MemoryOrder::opaque) return 0;
   return node.alias < alias::count ? uint64_t{1} << node.alias : everything;
 }
 

@@ -54,7 +54,16 @@ void Parser::assume(Condition condition, Node* left, Node* right) {
   Node* node = simplify(graph_, new_conditional(Op::branch, condition, left, right));
   node->op = Op::guard;
   node->kind = node->inputs[0]->kind;
-  node->state = state_before();
+  if ((left->op == Op::compare || left->op == Op::test) && opcode_ <= Opcode::ifle &&
+      opcode_ >= Opcode::ifeq) {
+    // The state would keep the comparison alive. The interpreter needs only some operand that fails the test.
+    constexpr int32_t failing_by_condition[] = {1, 0, 0, -1, 0, 1};
+    Values values = values_;
+    values.operands[depth_] = graph_.int_constant(failing_by_condition[static_cast<int>(condition)]);
+    node->state = make_state(bci_, values, depth_before_);
+  } else {
+    node->state = state_before();
+  }
   node->site_kind = SiteKind::unexpected;
   learn_from_condition(*node);
   Graph::append(block_, node);

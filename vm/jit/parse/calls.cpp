@@ -167,7 +167,8 @@ Node* Parser::call(Method* method, Arguments& arguments) {
   if (method->linker != Linker::none) return call_linker(method, arguments);
   if (method->holder->loader->is_boot() && !method->forbids_shortcuts) {
     if (const Intrinsic built = intrinsic(method, arguments)) return *built;
-    if (const Routine routine = routine_for(*method)) return call_routine(routine, method, arguments);
+    if (const Implementation* in_cpp = implementation_of(*method))
+      return call_implementation(*in_cpp, method, arguments);
   }
   // Inlined, the bytecode of Reference.reachabilityFence would keep nothing.
   if (method->forbids_shortcuts && method->name == "reachabilityFence")
@@ -207,9 +208,9 @@ Node* Parser::call_inline(Method* method, const Arguments& arguments) {
   return result;
 }
 
-Node* Parser::call_routine(Routine routine, Method* method, const Arguments& arguments) {
+Node* Parser::call_routine(Method* method, const Arguments& arguments) {
   Node* node = emit_call(Op::call_routine, method, arguments);
-  node->value = reinterpret_cast<intptr_t>(routine);
+  node->value = reinterpret_cast<intptr_t>(implementation_of(*method)->routine);
   return node;
 }
 

@@ -48,6 +48,7 @@ Parser::Intrinsic Parser::ask_unknown_class(Method* method, const Arguments& arg
     return differs(compute(Op::bit_and, member(offsetof(Class, flags), Type::character),
                            graph_.int_constant(access::is_interface)),
                    0);
+  if (name == "getSuperclass") return superclass_of(arguments[0]);
   if (name == "getModifiers") {
     Node* known = member(offsetof(Class, modifiers), Type::integer);
     return choose(
@@ -65,6 +66,25 @@ Parser::Intrinsic Parser::ask_unknown_class(Method* method, const Arguments& arg
   };
   return choose(branch(Condition::not_equal, arguments[1], graph_.null(), nullptr, likely), test_object,
                 [&] { return graph_.int_constant(0); });
+}
+
+// To the VM, an interface extends Object.
+Node* Parser::superclass_of(Node* mirror) {
+  const auto member = [&](Node* klass, int64_t offset, Type type) {
+    return access(Op::load, {klass, offset, type, alias::unknown});
+  };
+  const auto none = [&] { return graph_.null(); };
+  constexpr float likely = 0.9F;
+  Node *klass = class_behind(mirror), *super = member(klass, offsetof(Class, super), Type::long_integer);
+  Node* interface_bit = compute(Op::bit_and, member(klass, offsetof(Class, flags), Type::character),
+                                graph_.int_constant(access::is_interface));
+  const auto of_class = [&] {
+    return choose(
+        branch(Condition::not_equal, super, graph_.long_constant(0), nullptr, likely),
+        [&] { return member(super, offsetof(Class, mirror_object), Type::reference); }, none);
+  };
+  return choose(branch(Condition::equal, interface_bit, graph_.int_constant(0), nullptr, likely), of_class,
+                none);
 }
 
 // Of the addresses of two Classes.

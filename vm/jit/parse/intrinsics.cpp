@@ -17,8 +17,9 @@ struct NumberIntrinsic {
 };
 
 constexpr NumberIntrinsic number_intrinsics[] = {
-    {"min", Op::minimum, "IJ"},
-    {"max", Op::maximum, "IJ"},
+    {"min", Op::minimum, "IJFD"},
+    {"max", Op::maximum, "IJFD"},
+    {"fma", Op::multiply_add, "FD"},
     {"abs", Op::absolute, "IJFD"},
     {"sqrt", Op::square_root, "D"},
     {"rint", Op::round, "D", Rounding::to_nearest_even},
@@ -34,6 +35,18 @@ constexpr NumberIntrinsic number_intrinsics[] = {
     {"intBitsToFloat", Op::reinterpret, "F"},
     {"doubleToRawLongBits", Op::reinterpret, "J"},
     {"longBitsToDouble", Op::reinterpret, "D"},
+};
+
+struct ExactOperation {
+  std::string_view name;
+  Op op;
+  Condition fits;
+};
+
+constexpr ExactOperation exact_operations[] = {
+    {"addExact", Op::add, Condition::sum_fits},
+    {"subtractExact", Op::subtract, Condition::difference_fits},
+    {"multiplyExact", Op::multiply, Condition::product_fits},
 };
 
 constexpr std::string_view number_classes[] = {"java/lang/Math", "java/lang/StrictMath", "java/lang/Integer",
@@ -65,6 +78,7 @@ Parser::Intrinsic Parser::intrinsic(Method* method, const Arguments& arguments) 
   const std::string_view holder = method->holder->name, name = method->name;
   if (holder == "java/lang/Math") {
     if (const Intrinsic result = math_function(method, arguments)) return result;
+    if (const Intrinsic result = exact_arithmetic(method, arguments)) return result;
   }
   if (std::ranges::find(number_classes, holder) != std::end(number_classes))
     return number_intrinsic(method, arguments);
@@ -114,7 +128,7 @@ Node* Parser::identity_hash(Method* method, const Arguments& arguments) {
     return choose(
         branch(Condition::equal, tag, graph_.int_constant(hashed_tag), nullptr, nearly_always),
         [&] { return compute(Op::shift_unsigned, word, graph_.int_constant(lock_tag_bits)); },
-        [&] { return call_routine(routine_for(*method), method, arguments); });
+        [&] { return call_routine(method, arguments); });
   };
   return choose(branch(Condition::not_equal, arguments[0], graph_.null(), nullptr, nearly_always),
                 hash_of_object, [&] { return graph_.int_constant(0); });
@@ -139,6 +153,16 @@ Parser::Intrinsic Parser::number_intrinsic(Method* method, const Arguments& argu
   std::ranges::copy_if(arguments, std::back_inserter(node->inputs),
                        [](const Node* argument) { return argument != nullptr; });
   return add(node);
+}
+
+// Where it has ever overflowed, the method's own code is compiled instead.
+Parser::Intrinsic Parser::exact_arithmetic(Method* method, const Arguments& arguments) {
+  const auto* known = std::ranges::find(exact_operations, method->name, &ExactOperation::name);
+  if (known == std::end(exact_operations) || has_trapped()) return {};
+  Node *left = arguments[0], *right = arguments[slot_count(method->result_type)];
+  if (right->kind != left->kind) right = add(Op::convert, left->kind, {right});
+  guard(known->fits, left, right, nullptr, SiteKind::unexpected);
+  return compute(known->op, left, right);
 }
 
 // The callers have checked the index.

@@ -23,18 +23,58 @@ Class* primitive_array_class_of(const Node* array) {
              : nullptr;
 }
 
+uint8_t alias_written_by(const Leaf& leaf, const Arguments& arguments) {
+  if (leaf.written)
+    return leaf.written == Type::nothing ? alias::immutable : alias_of_elements(*leaf.written);
+  // That is System.arraycopy, whose arrays have the same sort of element.
+  for (const Node* argument : arguments) {
+    if (argument->known_class != nullptr && argument->known_class->is_array())
+      return alias_of_elements(argument->known_class->component->type);
+  }
+  return alias::unknown;
+}
+
 }  // namespace
+
+// The leaf first, if there is one. Until it has declined here, the code has no other way.
+Node* Parser::call_implementation(const Implementation& implementation, Method* method,
+                                  const Arguments& arguments) {
+  const Leaf& leaf = implementation.leaf;
+  if (leaf.address == nullptr || is_profiling()) return call_routine(method, arguments);
+  Node* given = add(Op::call_function, leaf.allocates ? Kind::reference : Kind::i64);
+  given->value = leaf.address();
+  given->alias = alias_written_by(leaf, arguments);
+  if (leaf.allocates) given->inputs.push_back(graph_.thread());
+  std::ranges::copy_if(arguments, std::back_inserter(given->inputs),
+                       [](const Node* argument) { return argument != nullptr; });
+
+  // It declines whenever the thread's buffer is used up, and the routine would too.
+  if (leaf.allocates) {
+    fence(MemoryOrder::publication);
+    Node* call = nullptr;
+    Node* object = choose(
+        branch(Condition::not_equal, given, graph_.null(), nullptr, nearly_always), [&] { return given; },
+        [&] { return call = emit_call(Op::call, method, arguments); });
+    object->know_as_much_as(method->name == "clone" ? *arguments[0] : *call);
+    return object;
+  }
+  const auto result = [&] {
+    return method->result_type == Type::nothing ? graph_.constant(Kind::none, 0)
+                                                : add(Op::convert, Kind::i32, {given});
+  };
+  if (!has_trapped()) {
+    guard(Condition::at_least, given, graph_.long_constant(0), nullptr, SiteKind::unexpected);
+    return result();
+  }
+  return choose(branch(Condition::at_least, given, graph_.long_constant(0), nullptr, nearly_always), result,
+                [&] { return call_routine(method, arguments); });
+}
 
 Parser::Intrinsic Parser::math_function(Method* method, const Arguments& arguments) {
   if (method->name == "pow") {
     return arguments[2]->is_constant(std::bit_cast<int64_t>(2.0))
                ? compute(Op::multiply, arguments[0], arguments[0])
                : call_function(Kind::f64, java_power, {arguments[0], arguments[2]});
-  }
-  if (method->name == "fma") {
-    return method->result_type == Type::single_float
-               ? call_function(Kind::f32, fmaf, {arguments[0], arguments[1], arguments[2]})
-               : call_function(Kind::f64, ::fma, {arguments[0], arguments[2], arguments[4]});
   }
   for (const auto& [name, function] : functions_of_one) {
     if (method->name == name) return call_function(Kind::f64, function, {arguments[0]});
@@ -60,6 +100,12 @@ Parser::Intrinsic Parser::copy_primitives(Method* method, const Arguments& argum
   };
   Node *from = checked_array(arguments[0], from_index), *to = checked_array(arguments[2], to_index);
 
+  constexpr int64_t few = 4 * sizeof(uint64_t);
+  if (count->is_constant() && count->value >= 0 && count->value <= few &&
+      klass->component->type == Type::byte) {
+    copy_few_bytes(from, from_index, to, to_index, count->value);
+    return nullptr;
+  }
   const auto bytes = [&](Node* elements) {
     return compute(Op::shift_left, add(Op::convert, Kind::i64, {elements}),
                    graph_.int_constant(klass->element_shift));
@@ -71,7 +117,24 @@ Parser::Intrinsic Parser::copy_primitives(Method* method, const Arguments& argum
                          alias_of_elements(klass->component->type));
   };
   return choose(branch(Condition::at_most, count, longest, nullptr, nearly_always), copy_at_once,
-                [&] { return call_routine(routine_for(*method), method, arguments); });
+                [&] { return call_routine(method, arguments); });
+}
+
+// As when a constant string is appended. The last word may overlap the one before, and all are read first.
+void Parser::copy_few_bytes(Node* from, Node* from_index, Node* to, Node* to_index, int64_t count) {
+  const Type type = count >= 8   ? Type::long_integer
+                    : count >= 4 ? Type::integer
+                    : count >= 2 ? Type::character
+                                 : Type::byte;
+  const int64_t width = size_of(type);
+  std::vector<std::pair<int64_t, Node*>> words;
+  for (int64_t start = 0; start < count; start += width) {
+    const int64_t offset = Object::elements_offset + std::min(start, count - width);
+    // The unknown alias keeps the load below the checks.
+    words.emplace_back(offset, access(Op::load, {from, offset, type, alias::unknown, from_index}));
+  }
+  for (const auto& [offset, word] : words)
+    access(Op::store, {to, offset, type, alias_of_elements(Type::byte), to_index}, {word});
 }
 
 // StringLatin1.equals, which String also uses for wide characters.
@@ -83,7 +146,7 @@ Node* Parser::compare_strings(Method* method, const Arguments& arguments) {
         [&] {
           return call_function(Kind::i32, have_equal_elements, {one, other, length});
         },
-        [&] { return call_routine(routine_for(*method), method, arguments); });
+        [&] { return call_routine(method, arguments); });
   };
   return choose(branch(Condition::equal, length, length_of(other)), compare_elements,
                 [&] { return graph_.int_constant(0); });

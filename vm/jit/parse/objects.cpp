@@ -224,9 +224,11 @@ Node* Parser::folded_field(Node* object, const Field& field) {
     return nullptr;
   if (is_reassigned(field)) return nullptr;
   Node* value = heap_.read(object, field.offset, field.type);
-  // An instance may still be under construction, but no part of a method handle is published that early.
-  const bool is_complete = field.is_static() || (field.holder->loader->is_boot() &&
-                                                 field.holder->package_name() == "java/lang/invoke");
+  // An instance may still be under construction, but no string or part of a method handle is published that
+  // early.
+  const bool is_complete =
+      field.is_static() || field.holder == core.string ||
+      (field.holder->loader->is_boot() && field.holder->package_name() == "java/lang/invoke");
   if (value->is_constant(0) && (!is_complete || !field.is_final() || is_target)) return nullptr;
   if (is_target)
     heap_.assumed_targets.push_back(

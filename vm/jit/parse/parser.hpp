@@ -197,7 +197,7 @@ class Parser {
   Node* call_by_profile(Method* resolved, Class* required, Arguments& arguments);
   Node* call_linker(Method* linker, Arguments& arguments);
   Node* call(Method* method, Arguments& arguments);
-  Node* call_routine(Routine routine, Method* method, const Arguments& arguments);
+  Node* call_routine(Method* method, const Arguments& arguments);
   Node* emit_call(Op op, Method* method, const Arguments& arguments);
   Node* note_box(const Method& maker, Node* box, Node* number);
   Node* call_inline(Method* method, const Arguments& arguments);
@@ -211,6 +211,7 @@ class Parser {
   using Intrinsic = std::optional<Node*>;
   Intrinsic intrinsic(Method* method, const Arguments& arguments);
   Intrinsic number_intrinsic(Method* method, const Arguments& arguments);
+  Intrinsic exact_arithmetic(Method* method, const Arguments& arguments);
   Node* identity_hash(Method* method, const Arguments& arguments);
   Intrinsic class_intrinsic(Method* method, const Arguments& arguments);
   Intrinsic unsafe_intrinsic(Method* method, const Arguments& arguments);
@@ -222,11 +223,14 @@ class Parser {
   Intrinsic ask_known_class(std::string_view name, Class* klass, const Arguments& arguments);
   Intrinsic ask_unknown_class(Method* method, const Arguments& arguments);
   Node* class_behind(Node* mirror);
+  Node* superclass_of(Node* mirror);
   Node* test_subtype(Node* candidate, Node* wanted);
 
   // leaf_calls.cpp: intrinsics that call a C function.
+  Node* call_implementation(const Implementation& implementation, Method* method, const Arguments& arguments);
   Intrinsic math_function(Method* method, const Arguments& arguments);
   Intrinsic copy_primitives(Method* method, const Arguments& arguments);
+  void copy_few_bytes(Node* from, Node* from_index, Node* to, Node* to_index, int64_t count);
   Node* compare_strings(Method* method, const Arguments& arguments);
 
   Parsing& parsing_;

@@ -24,6 +24,60 @@ constexpr Alphabet basic("ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz01
 
 [[gnu::target("avx2")]] __m256i each_byte(int value) { return _mm256_set1_epi8(static_cast<char>(value)); }
 
+// With AVX-512, one instruction looks up each byte of a vector in a table. These two take whole vectors, and
+// return the number of their groups.
+constexpr size_t groups_per_wide_vector = 16;
+constexpr uint64_t all_lanes = UINT64_MAX, lanes_of_bytes = (uint64_t{1} << 3 * groups_per_wide_vector) - 1;
+
+// For each lane, the place of the byte that goes there. A group has `lanes` lanes, and comes from `stride`.
+template <size_t lanes>
+constexpr std::array<uint8_t, 64> gathering(std::array<uint8_t, lanes> order, size_t stride) {
+  std::array<uint8_t, 64> places{};
+  for (size_t lane = 0; lane < lanes * groups_per_wide_vector; ++lane)
+    places[lane] = lane / lanes * stride + order[lane % lanes];
+  return places;
+}
+
+[[gnu::target("avx512bw,avx512vbmi")]] __m512i look_up(__m512i places, __m512i table) {
+  return _mm512_maskz_permutexvar_epi8(all_lanes, places, table);
+}
+
+[[gnu::target("avx512bw,avx512vbmi")]] size_t encode_wide_vectors(const Alphabet& alphabet,
+                                                                  const uint8_t* from, char* to,
+                                                                  size_t count) {
+  // Each group becomes a 24-bit number, whose letters begin at these bits of it, two groups to a long.
+  static constexpr auto to_numbers = gathering<4>({2, 1, 0, 0}, 3);
+  const __m512i starts = _mm512_set1_epi64(0x2026'2c32'0006'0c12),
+                places = _mm512_loadu_si512(to_numbers.data()),
+                letters = _mm512_loadu_si512(alphabet.letters.data());
+  size_t index = 0;
+  for (; index + groups_per_wide_vector <= count; index += groups_per_wide_vector) {
+    const __m512i numbers = look_up(places, _mm512_maskz_loadu_epi8(lanes_of_bytes, from + 3 * index));
+    _mm512_storeu_si512(to + 4 * index,
+                        look_up(_mm512_maskz_multishift_epi64_epi8(all_lanes, starts, numbers), letters));
+  }
+  return index;
+}
+
+[[gnu::target("avx512bw,avx512vbmi")]] size_t decode_wide_vectors(const Alphabet& alphabet,
+                                                                  const uint8_t* from, char* to,
+                                                                  size_t count) {
+  static constexpr auto to_bytes = gathering<3>({2, 1, 0}, 4);
+  const __m512i places = _mm512_loadu_si512(to_bytes.data()),
+                lower = _mm512_loadu_si512(alphabet.values.data()),
+                upper = _mm512_loadu_si512(alphabet.values.data() + sizeof(__m512i));
+  size_t index = 0;
+  for (; index + groups_per_wide_vector <= count; index += groups_per_wide_vector) {
+    const __m512i letters = _mm512_loadu_si512(from + 4 * index),
+                  values = _mm512_permutex2var_epi8(lower, letters, upper);
+    if (_mm512_movepi8_mask(letters | values) != 0) break;
+    const __m512i numbers = _mm512_madd_epi16(_mm512_maddubs_epi16(values, _mm512_set1_epi16(0x0140)),
+                                              _mm512_set1_epi32(0x0001'1000));
+    _mm512_mask_storeu_epi8(to + 3 * index, lanes_of_bytes, look_up(places, numbers));
+  }
+  return index;
+}
+
 // Each half of `bytes` begins with four groups. Returns their letters.
 [[gnu::target("avx2")]] __m256i encode_vector(__m256i bytes, __m256i distances) {
   // The bytes a, b and c become the 16-bit numbers ab and bc. Multiplying shifts each by its own amount.
@@ -117,8 +171,10 @@ Answer encode(JavaThread& thread, const Slot* arguments) {
       source == target)
     return declined;
   const auto step = [&](size_t start, size_t count) {
-    encode_groups(alphabet, source->elements<uint8_t>() + from + 3 * start,
-                  target->elements<char>() + to + 4 * start, count);
+    const uint8_t* bytes = source->elements<uint8_t>() + from + 3 * start;
+    char* letters = target->elements<char>() + to + 4 * start;
+    const size_t taken = uses_avx512() ? encode_wide_vectors(alphabet, bytes, letters, count) : 0;
+    encode_groups(alphabet, bytes + 3 * taken, letters + 4 * taken, count - taken);
   };
   in_pieces(thread, size / 3, groups_per_piece, step, source, target);
   return done;
@@ -133,8 +189,10 @@ Answer decode(JavaThread& thread, const Slot* arguments) {
   const Alphabet& alphabet = arguments[6].as<int32_t>() != 0 ? for_urls : basic;
   if (!has_range(source, from, size) || !has_range(target, to, 0) || source == target) return declined;
   const auto step = [&](size_t start, size_t count) {
-    return decode_groups(alphabet, source->elements<uint8_t>() + from + 4 * start,
-                         target->elements<char>() + to + 3 * start, count);
+    const uint8_t* letters = source->elements<uint8_t>() + from + 4 * start;
+    char* bytes = target->elements<char>() + to + 3 * start;
+    const size_t taken = uses_avx512() ? decode_wide_vectors(alphabet, letters, bytes, count) : 0;
+    return taken + decode_groups(alphabet, letters + 4 * taken, bytes + 3 * taken, count - taken);
   };
   const size_t count = std::min(size / 4, (target->length - to) / 3);
   return answer(static_cast<int32_t>(3 * in_pieces(thread, count, groups_per_piece, step, source, target)));

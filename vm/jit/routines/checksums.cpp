@@ -6,7 +6,7 @@
 
 #include <cstring>
 
-#include "jit/routines/routine.hpp"
+#include "jit/routines/leaves.hpp"
 
 namespace fermata::vm::jit {
 namespace {
@@ -23,9 +23,8 @@ constexpr auto remainders = [] {
   return table;
 }();
 
-Answer crc32_of_byte(JavaThread& /*thread*/, const Slot* arguments) {
-  const uint32_t sum = ~arguments[0].as<uint32_t>();
-  return answer(~(sum >> 8 ^ remainders[(sum ^ arguments[1].as<uint32_t>()) & UINT8_MAX]));
+Answer crc32_of_byte(JavaThread* /*thread*/, uint32_t sum, uint32_t byte) {
+  return answer(~(~sum >> 8 ^ remainders[(~sum ^ byte) & UINT8_MAX]));
 }
 
 uint32_t crc32(uint32_t sum, const void* start, size_t size) {
@@ -49,19 +48,17 @@ uint32_t crc32(uint32_t sum, const void* start, size_t size) {
 
 // CRC32C gives the end where the others give the length.
 template <uint32_t (*update)(uint32_t, const void*, size_t), bool takes_end = false>
-Answer of_array(JavaThread& /*thread*/, const Slot* arguments) {
-  auto* array = arguments[1].as<Object*>();
-  const int64_t first = arguments[2].as<int32_t>(),
-                size = arguments[3].as<int32_t>() - (takes_end ? first : 0);
+Answer of_array(JavaThread* /*thread*/, uint32_t sum, Object* array, int32_t first, int32_t length_or_end) {
+  const int64_t size = int64_t{length_or_end} - (takes_end ? first : 0);
   if (size > longest_range || !has_range(array, first, size)) return declined;
-  return answer(update(arguments[0].as<uint32_t>(), array->elements<char>() + first, size));
+  return answer(update(sum, array->elements<char>() + first, size));
 }
 
 constexpr RoutineEntry entries[] = {
-    {"java/util/zip/CRC32", "update", "(II)I", crc32_of_byte},
-    {"java/util/zip/CRC32", "updateBytes0", "(I[BII)I", of_array<crc32>},
-    {"java/util/zip/CRC32C", "updateBytes", "(I[BII)I", of_array<crc32c, true>},
-    {"java/util/zip/Adler32", "updateBytes", "(I[BII)I", of_array<libdeflate_adler32>},
+    {"java/util/zip/CRC32", "update", "(II)I", with_leaf<crc32_of_byte>()},
+    {"java/util/zip/CRC32", "updateBytes0", "(I[BII)I", with_leaf<of_array<crc32>>()},
+    {"java/util/zip/CRC32C", "updateBytes", "(I[BII)I", with_leaf<of_array<crc32c, true>>()},
+    {"java/util/zip/Adler32", "updateBytes", "(I[BII)I", with_leaf<of_array<libdeflate_adler32>>()},
 };
 
 }  // namespace

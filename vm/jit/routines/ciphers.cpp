@@ -14,12 +14,13 @@ namespace {
 constexpr int32_t block_size = 16;
 // A round takes several cycles, and each cycle can begin one or two.
 constexpr size_t blocks_in_flight = 8;
-// Two microseconds in the slowest mode, where each block waits for the one before.
-constexpr size_t piece_size = 2 * kib;
 
 enum class Mode { encrypt, decrypt, encrypt_chained, decrypt_chained, counter };
 
 constexpr bool decrypts(Mode mode) { return mode == Mode::decrypt || mode == Mode::decrypt_chained; }
+
+// At most two microseconds. When a chain is encrypted, each block waits for the one before.
+constexpr size_t piece_size(Mode mode) { return mode == Mode::encrypt_chained ? 2 * kib : 8 * kib; }
 
 constexpr char aes[] = "com/sun/crypto/provider/AESCrypt",
                counter_mode[] = "com/sun/crypto/provider/CounterMode",
@@ -106,6 +107,72 @@ template <Mode mode, size_t count>
   for (size_t index = 0; index < count; ++index) store(to + index * block_size, blocks[index]);
 }
 
+// Four blocks in one register. GCC 12 warns of the undefined lanes in its own plain form of the broadcast.
+[[gnu::target("avx512bw")]] __m512i four_times(__m128i block) {
+  return _mm512_maskz_broadcast_i32x4(UINT16_MAX, block);
+}
+
+// crypt_group for `count` registers of four blocks each. The counter's lower half must not overflow.
+template <Mode mode, size_t count>
+[[gnu::target("avx512bw,vaes"), gnu::always_inline]] inline void crypt_wide_group(const RoundKeys& keys,
+                                                                                  __m128i& state,
+                                                                                  const char* from,
+                                                                                  char* to) {
+  constexpr size_t width = sizeof(__m512i);
+  const __m512i backwards = four_times(_mm_set_epi8(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15));
+  const __m512i counters = _mm512_add_epi64(four_times(state), _mm512_set_epi64(0, 3, 0, 2, 0, 1, 0, 0));
+  __m512i blocks[count];
+#pragma GCC unroll 8
+  for (size_t index = 0; index < count; ++index) {
+    const __m512i input =
+        mode == Mode::counter
+            ? _mm512_shuffle_epi8(
+                  _mm512_add_epi64(counters, four_times(_mm_set_epi64x(0, static_cast<int64_t>(4 * index)))),
+                  backwards)
+            : _mm512_loadu_si512(from + index * width);
+    blocks[index] = input ^ four_times(keys.keys[0]);
+  }
+  for (int32_t round = 1; round < keys.rounds; ++round) {
+    const __m512i key = four_times(keys.keys[round]);
+#pragma GCC unroll 8
+    for (__m512i& block : blocks)
+      block = decrypts(mode) ? _mm512_aesdec_epi128(block, key) : _mm512_aesenc_epi128(block, key);
+  }
+  const __m512i last_key = four_times(keys.keys[keys.rounds]);
+#pragma GCC unroll 8
+  for (size_t index = 0; index < count; ++index) {
+    __m512i& block = blocks[index];
+    block = decrypts(mode) ? _mm512_aesdeclast_epi128(block, last_key)
+                           : _mm512_aesenclast_epi128(block, last_key);
+    if constexpr (mode == Mode::counter) block ^= _mm512_loadu_si512(from + index * width);
+    if constexpr (mode == Mode::decrypt_chained) {
+      block ^= index == 0
+                   ? _mm512_maskz_alignr_epi64(UINT8_MAX, _mm512_loadu_si512(from), four_times(state), 6)
+                   : _mm512_loadu_si512(from + index * width - block_size);
+    }
+  }
+  if constexpr (mode == Mode::counter) state = _mm_add_epi64(state, _mm_set_epi64x(0, 4 * count));
+  if constexpr (mode == Mode::decrypt_chained) state = load(from + count * width - block_size);
+#pragma GCC unroll 8
+  for (size_t index = 0; index < count; ++index) _mm512_storeu_si512(to + index * width, blocks[index]);
+}
+
+// Returns how many bytes it has taken.
+template <Mode mode>
+[[gnu::target("avx512bw,vaes"), gnu::flatten]] size_t crypt_wide_groups(const RoundKeys& keys, __m128i& state,
+                                                                        const char* from, char* to,
+                                                                        size_t size) {
+  constexpr size_t group_size = blocks_in_flight * sizeof(__m512i), small_group_size = 2 * sizeof(__m512i);
+  size_t offset = 0;
+  for (; offset + group_size <= size; offset += group_size)
+    crypt_wide_group<mode, blocks_in_flight>(keys, state, from + offset, to + offset);
+  for (; offset + small_group_size <= size; offset += small_group_size)
+    crypt_wide_group<mode, 2>(keys, state, from + offset, to + offset);
+  return offset;
+}
+
+bool has_wide_aes() { return uses_avx512() && __builtin_cpu_supports("vaes"); }
+
 // `stored_state` is the array in which the mode has its state, if it has any.
 template <Mode mode>
 [[gnu::target("avx2,aes")]] void crypt_blocks(const RoundKeys& keys, Object* stored_state, const char* from,
@@ -118,6 +185,8 @@ template <Mode mode>
     constexpr size_t group_size = blocks_in_flight * block_size;
     const bool may_overflow =
         mode == Mode::counter && static_cast<uint64_t>(_mm_cvtsi128_si64(state)) >= UINT64_MAX - size;
+    if (!may_overflow && size >= group_size && has_wide_aes())
+      offset = crypt_wide_groups<mode>(keys, state, from, to, size);
     for (; !may_overflow && offset + group_size <= size; offset += group_size)
       crypt_group<mode, blocks_in_flight>(keys, state, from + offset, to + offset);
   }
@@ -166,7 +235,7 @@ struct Request {
       crypt_blocks<mode>(keys, state, source->elements<char>() + from + start,
                          target->elements<char>() + to + start, length);
     };
-    in_pieces(thread, count, piece_size, step, self, source, target, state);
+    in_pieces(thread, count, piece_size(mode), step, self, source, target, state);
     from += static_cast<int64_t>(count);
     to += static_cast<int64_t>(count);
   }

@@ -1,10 +1,5 @@
-// The common cases of native methods that hot code calls: hashes, clones, new arrays and clocks.
-#include <cstring>
-
-#include "heap/spaces/spaces.hpp"
-#include "jit/routines/routine.hpp"
-#include "objects/core_classes.hpp"
-#include "runtime/allocation/allocation.hpp"
+// The common cases of native methods that hot code calls: hashes, new arrays, locks and clocks.
+#include "jit/routines/leaves.hpp"
 #include "runtime/monitors/identity_hash.hpp"
 #include "runtime/monitors/monitors.hpp"
 #include "support/clocks.hpp"
@@ -18,47 +13,21 @@ Answer hash(JavaThread& thread, const Slot* arguments) {
   return found != 0 ? answer(found) : declined;
 }
 
-// The copy comes from the thread's buffer.
-Answer clone_array(JavaThread& thread, Object* original) {
-  const Class* klass = original->klass();
-  Object* copy = try_new_array(thread, klass, original->length);
-  if (copy == nullptr) return declined;
-  if (klass->shape == Shape::reference_array) {
-    copy_references(copy->element_slot(0), original->element_slot(0), copy->length);
-  } else {
-    std::memcpy(copy->elements<char>(), original->elements<char>(),
-                static_cast<size_t>(copy->length) << klass->element_shift);
-  }
-  return answer(copy);
-}
-
-Answer clone(JavaThread& thread, const Slot* arguments) {
-  auto* original = arguments->as<Object*>();
-  const Class* klass = original->klass();
-  if (klass->is_array()) return clone_array(thread, original);
-  if (klass->shape != Shape::plain || klass->has_finalizer || klass->instance_size > kib ||
-      !klass->is_subtype_of(core.cloneable))
-    return declined;
-  Object* copy = try_allocate(thread, klass, klass->instance_size);
-  if (copy == nullptr) return declined;
-  // The copy is young, so it needs no barrier. Whole words tear no field that another thread is writing.
-  for (size_t offset = Object::fields_offset; offset < klass->instance_size; offset += sizeof(uint64_t))
-    *copy->address<uint64_t>(offset) = __atomic_load_n(original->address<uint64_t>(offset), __ATOMIC_RELAXED);
-  return answer(copy);
-}
-
-Answer new_array_of(JavaThread& thread, const Slot* arguments) {
-  auto* mirror = arguments[0].as<Object*>();
+Answer new_array_of(JavaThread& thread, Object* mirror, int32_t length) {
   // Pairs with the store in array_class_of.
   const Class* klass =
       mirror != nullptr ? class_of_mirror(mirror)->array_class.load(std::memory_order_acquire) : nullptr;
-  Object* array = klass != nullptr ? try_new_array(thread, klass, arguments[1].as<int32_t>()) : nullptr;
+  Object* array = klass != nullptr ? try_new_array(thread, klass, length) : nullptr;
   return array != nullptr ? answer(array) : declined;
 }
 
-Answer length_of(JavaThread& /*thread*/, const Slot* arguments) {
-  const auto* array = arguments->as<Object*>();
+Answer length_of(JavaThread* /*thread*/, Object* array) {
   return array != nullptr && array->klass()->is_array() ? answer(array->length) : declined;
+}
+
+Answer access_flags(JavaThread* /*thread*/, Object* mirror) {
+  const Class* klass = mirror != nullptr ? class_of_mirror(mirror) : nullptr;
+  return klass == nullptr || klass->is_primitive() ? declined : answer(klass->flags);
 }
 
 Answer holds_lock(JavaThread& thread, const Slot* arguments) {
@@ -78,24 +47,18 @@ constexpr std::string_view object = "java/lang/Object", system = "java/lang/Syst
 
 constexpr RoutineEntry entries[] = {
     {object, "hashCode", "()I", hash},
-    {object, "clone", "()Ljava/lang/Object;", clone},
     {system, "identityHashCode", "(Ljava/lang/Object;)I", hash},
     {system, "nanoTime", "()J", nanoseconds},
     {system, "currentTimeMillis", "()J", milliseconds},
-    {arrays, "newArray", "(Ljava/lang/Class;I)Ljava/lang/Object;", new_array_of},
-    {arrays, "getLength", "(Ljava/lang/Object;)I", length_of},
+    {arrays, "newArray", "(Ljava/lang/Class;I)Ljava/lang/Object;", with_leaf<new_array_of>()},
+    {arrays, "getLength", "(Ljava/lang/Object;)I", with_leaf<length_of>()},
+    {"jdk/internal/reflect/Reflection", "getClassAccessFlags", "(Ljava/lang/Class;)I",
+     with_leaf<access_flags>()},
     {"java/lang/Thread", "holdsLock", "(Ljava/lang/Object;)Z", holds_lock},
 };
 
 }  // namespace
 
 std::span<const RoutineEntry> object_routines() { return entries; }
-
-Object* try_new_array(JavaThread& thread, const Class* klass, int32_t length) {
-  if (length < 0 || klass->array_size(length) > large_object_threshold) return nullptr;
-  Object* array = try_allocate(thread, klass, klass->array_size(length));
-  if (array != nullptr) array->length = length;
-  return array;
-}
 
 }  // namespace fermata::vm::jit

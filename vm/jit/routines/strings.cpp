@@ -5,23 +5,23 @@
 #include <algorithm>
 #include <cstring>
 
+#include "jit/callbacks/byte_runs.hpp"
+#include "jit/routines/leaves.hpp"
 #include "jit/routines/pieces.hpp"
-#include "jit/routines/routine.hpp"
 #include "objects/core_classes.hpp"
 
 namespace fermata::vm::jit {
 namespace {
 
 template <typename Character>
-Answer compare(JavaThread& thread, const Slot* arguments) {
-  auto *one = arguments[0].as<Object*>(), *other = arguments[1].as<Object*>();
+Answer compare(JavaThread* thread, Object* one, Object* other) {
   const size_t size = std::min(one->length, other->length);
-  return answer(in_bulk(thread, size, one, other, [&] {
+  return in_bulk(thread, size, one, other, [&] {
     const size_t offset = find_difference(one->elements<char>(), other->elements<char>(), size),
                  index = offset / sizeof(Character);
-    return offset < size ? one->elements<Character>()[index] - other->elements<Character>()[index]
-                         : (one->length - other->length) / static_cast<int32_t>(sizeof(Character));
-  }));
+    return answer(offset < size ? one->elements<Character>()[index] - other->elements<Character>()[index]
+                                : (one->length - other->length) / static_cast<int32_t>(sizeof(Character)));
+  });
 }
 
 __m128i load_half(const void* address) { return _mm_loadu_si128(static_cast<const __m128i*>(address)); }
@@ -44,16 +44,15 @@ __m128i load_half(const void* address) { return _mm_loadu_si128(static_cast<cons
 }
 
 template <bool is_narrow_first>
-Answer compare_mixed(JavaThread& thread, const Slot* arguments) {
-  auto *narrow = arguments[is_narrow_first ? 0 : 1].as<Object*>(),
-       *wide = arguments[is_narrow_first ? 1 : 0].as<Object*>();
+Answer compare_mixed(JavaThread* thread, Object* one, Object* other) {
+  constexpr size_t piece = bulk_chunk_size / 2;
+  Object *narrow = is_narrow_first ? one : other, *wide = is_narrow_first ? other : one;
   const size_t count = std::min(narrow->length, wide->length / 2);
-  const size_t index = in_pieces(
-      thread, count, bulk_chunk_size / 2,
-      [&](size_t start, size_t size) {
-        return count_equal(narrow->elements<uint8_t>() + start, wide->elements<uint16_t>() + start, size);
-      },
-      narrow, wide);
+  if (count > piece && thread == nullptr) return declined;
+  const auto step = [&](size_t start, size_t size) {
+    return count_equal(narrow->elements<uint8_t>() + start, wide->elements<uint16_t>() + start, size);
+  };
+  const size_t index = count <= piece ? step(0, count) : in_pieces(*thread, count, piece, step, narrow, wide);
   const int32_t difference = index < count
                                  ? narrow->elements<uint8_t>()[index] - wide->elements<uint16_t>()[index]
                                  : narrow->length - wide->length / 2;
@@ -79,14 +78,17 @@ Answer compare_mixed(JavaThread& thread, const Slot* arguments) {
   }
 }
 
-Answer inflate(JavaThread& thread, const Slot* arguments) {
-  auto *source = arguments[0].as<Object*>(), *target = arguments[2].as<Object*>();
-  const auto count = arguments[4].as<int32_t>();
-  const uint8_t* from = characters_at<uint8_t>(source, arguments[1].as<int32_t>(), count);
-  uint16_t* to = characters_at<uint16_t>(target, arguments[3].as<int32_t>(), count);
+// Here and below, `Wide` is the type of the array that has the wide characters.
+template <typename Wide>
+Answer inflate(JavaThread* thread, Object* source, int32_t first, Object* target, int32_t start,
+               int32_t count) {
+  const uint8_t* from = characters_at<uint8_t>(source, first, count);
+  uint16_t* to = characters_at<uint16_t, Wide>(target, start, count);
   if (from == nullptr || to == nullptr || source == target) return declined;
-  in_bulk(thread, count, source, target, [&] { widen_characters(from, to, count); });
-  return done;
+  return in_bulk(thread, count, source, target, [&] {
+    widen_characters(from, to, count);
+    return done;
+  });
 }
 
 // Stops at the first character above `highest`, and stores nothing for it or after it.
@@ -114,43 +116,43 @@ Answer inflate(JavaThread& thread, const Slot* arguments) {
 }
 
 // Gives the number of characters that it has encoded.
-template <uint16_t highest>
-Answer encode(JavaThread& thread, const Slot* arguments) {
-  auto *source = arguments[0].as<Object*>(), *target = arguments[2].as<Object*>();
-  const auto count = arguments[4].as<int32_t>();
-  const uint16_t* from = characters_at<uint16_t>(source, arguments[1].as<int32_t>(), count);
-  uint8_t* to = characters_at<uint8_t>(target, arguments[3].as<int32_t>(), count);
+template <typename Wide, uint16_t highest>
+Answer encode(JavaThread* thread, Object* source, int32_t first, Object* target, int32_t start,
+              int32_t count) {
+  const uint16_t* from = characters_at<uint16_t, Wide>(source, first, count);
+  uint8_t* to = characters_at<uint8_t>(target, start, count);
   if (from == nullptr || to == nullptr || source == target) return declined;
-  return answer(in_bulk(thread, count, source, target,
-                        [&] { return static_cast<int32_t>(narrow_characters(from, to, count, highest)); }));
+  return in_bulk(thread, count, source, target,
+                 [&] { return answer(static_cast<int32_t>(narrow_characters(from, to, count, highest))); });
 }
 
 // Gives the length, or 0 if a character did not fit.
-Answer compress(JavaThread& thread, const Slot* arguments) {
-  const auto count = arguments[4].as<int32_t>();
-  const Answer encoded = encode<UINT8_MAX>(thread, arguments);
+template <typename Wide>
+Answer compress(JavaThread* thread, Object* source, int32_t first, Object* target, int32_t start,
+                int32_t count) {
+  const Answer encoded = encode<Wide, UINT8_MAX>(thread, source, first, target, start, count);
   return encoded.is_given && encoded.result.as<int32_t>() != count ? answer(0) : encoded;
 }
 
-Answer to_bytes(JavaThread& thread, const Slot* arguments) {
-  auto* source = arguments[0].as<Object*>();
-  const auto first = arguments[1].as<int32_t>(), count = arguments[2].as<int32_t>();
+Answer to_bytes(JavaThread& thread, Object* source, int32_t first, int32_t count) {
   if (!has_range(source, first, count) || count > INT32_MAX / 2) return declined;
   Object* bytes = try_new_array(thread, primitive_array_class(Type::byte), 2 * count);
   if (bytes == nullptr) return declined;
-  std::memcpy(bytes->elements<char>(), source->elements<uint16_t>() + first, bytes->length);
+  move_bytes(bytes->elements<char>(), source->elements<char>() + first * sizeof(uint16_t), bytes->length);
   return answer(bytes);
 }
 
-Answer get_characters(JavaThread& thread, const Slot* arguments) {
-  auto *source = arguments[0].as<Object*>(), *target = arguments[3].as<Object*>();
-  const int64_t first = arguments[1].as<int32_t>(), count = arguments[2].as<int32_t>() - first;
+Answer get_characters(JavaThread* thread, Object* source, int32_t first, int32_t end, Object* target,
+                      int32_t start) {
+  const int64_t count = int64_t{end} - first;
   const uint16_t* from = characters_at<uint16_t>(source, first, count);
-  uint16_t* to = characters_at<uint16_t>(target, arguments[4].as<int32_t>(), count);
+  uint16_t* to = characters_at<uint16_t, uint16_t>(target, start, count);
   if (from == nullptr || to == nullptr) return declined;
   const size_t size = count * sizeof(uint16_t);
-  in_bulk(thread, size, source, target, [&] { std::memcpy(to, from, size); });
-  return done;
+  return in_bulk(thread, size, source, target, [&] {
+    move_bytes(reinterpret_cast<char*>(to), reinterpret_cast<const char*>(from), size);
+    return done;
+  });
 }
 
 [[gnu::target("avx2")]] bool has_high_bit(const uint8_t* bytes, size_t count) {
@@ -173,33 +175,31 @@ Answer get_characters(JavaThread& thread, const Slot* arguments) {
   return _mm256_movemask_epi8(bits) != 0;
 }
 
-Answer has_negatives(JavaThread& thread, const Slot* arguments) {
-  auto* array = arguments[0].as<Object*>();
-  const auto count = arguments[2].as<int32_t>();
-  const uint8_t* bytes = characters_at<uint8_t>(array, arguments[1].as<int32_t>(), count);
-  return bytes != nullptr
-             ? answer(in_bulk(thread, count, array, nullptr, [&] { return has_high_bit(bytes, count); }))
-             : declined;
+Answer has_negatives(JavaThread* thread, Object* array, int32_t first, int32_t count) {
+  if (!has_range(array, first, count)) return declined;
+  return in_bulk(thread, count, array, nullptr,
+                 [&] { return answer(has_high_bit(array->elements<uint8_t>() + first, count)); });
 }
 
 constexpr std::string_view narrow = "java/lang/StringLatin1", wide = "java/lang/StringUTF16",
                            coding = "java/lang/StringCoding";
 
 constexpr RoutineEntry entries[] = {
-    {narrow, "compareTo", "([B[B)I", compare<uint8_t>},
-    {wide, "compareTo", "([B[B)I", compare<uint16_t>},
-    {narrow, "compareToUTF16", "([B[B)I", compare_mixed<true>},
-    {wide, "compareToLatin1", "([B[B)I", compare_mixed<false>},
-    {narrow, "inflate", "([BI[CII)V", inflate},
-    {narrow, "inflate", "([BI[BII)V", inflate},
-    {wide, "compress", "([CI[BII)I", compress},
-    {wide, "compress", "([BI[BII)I", compress},
-    {wide, "toBytes", "([CII)[B", to_bytes},
-    {wide, "getChars", "([BII[CI)V", get_characters},
-    {coding, "hasNegatives", "([BII)Z", has_negatives},
-    {coding, "implEncodeISOArray", "([BI[BII)I", encode<UINT8_MAX>},
-    {coding, "implEncodeAsciiArray", "([CI[BII)I", encode<INT8_MAX>},
-    {"sun/nio/cs/ISO_8859_1$Encoder", "implEncodeISOArray", "([CI[BII)I", encode<UINT8_MAX>},
+    {narrow, "compareTo", "([B[B)I", with_leaf<compare<uint8_t>>()},
+    {wide, "compareTo", "([B[B)I", with_leaf<compare<uint16_t>>()},
+    {narrow, "compareToUTF16", "([B[B)I", with_leaf<compare_mixed<true>>()},
+    {wide, "compareToLatin1", "([B[B)I", with_leaf<compare_mixed<false>>()},
+    {narrow, "inflate", "([BI[CII)V", with_leaf<inflate<uint16_t>>(Type::character)},
+    {narrow, "inflate", "([BI[BII)V", with_leaf<inflate<uint8_t>>(Type::byte)},
+    {wide, "compress", "([CI[BII)I", with_leaf<compress<uint16_t>>(Type::byte)},
+    {wide, "compress", "([BI[BII)I", with_leaf<compress<uint8_t>>(Type::byte)},
+    {wide, "toBytes", "([CII)[B", with_leaf<to_bytes>()},
+    {wide, "getChars", "([BII[CI)V", with_leaf<get_characters>(Type::character)},
+    {coding, "hasNegatives", "([BII)Z", with_leaf<has_negatives>()},
+    {coding, "implEncodeISOArray", "([BI[BII)I", with_leaf<encode<uint8_t, UINT8_MAX>>(Type::byte)},
+    {coding, "implEncodeAsciiArray", "([CI[BII)I", with_leaf<encode<uint16_t, INT8_MAX>>(Type::byte)},
+    {"sun/nio/cs/ISO_8859_1$Encoder", "implEncodeISOArray", "([CI[BII)I",
+     with_leaf<encode<uint16_t, UINT8_MAX>>(Type::byte)},
 };
 
 }  // namespace

@@ -6,7 +6,9 @@ namespace fermata::vm::jit {
 void Emitter::emit_arithmetic(const Step& step) {
   const Op op = step.node->op;
   if (op == Op::convert || op == Op::reinterpret) return emit_conversion(step);
-  if (is_float(step.node->kind)) return emit_float(step);
+  if (op == Op::multiply_add) return emit_multiply_add(step);
+  if (is_float(step.node->kind))
+    return op == Op::minimum || op == Op::maximum ? emit_float_extreme(step) : emit_float(step);
   if (step.inputs.size() == 1) return emit_unary(step);
   if (op >= Op::shift_left && op <= Op::rotate_left) return emit_shift(step);
   op == Op::divide || op == Op::remainder || op == Op::multiply_high ? emit_division(step)
@@ -145,6 +147,58 @@ void Emitter::emit_float(const Step& step) {
     case Op::round: return vroundsd(to, left, left, node.value);  // A Rounding has the number that x86 uses.
     default: return vsqrtsd(to, left, left);
   }
+}
+
+// Of two zeros the instructions give the second, whatever their signs. Asking both ways round and combining
+// the bits puts -0.0 below 0.0. If either input is NaN, it is the result.
+void Emitter::emit_float_extreme(const Step& step) {
+  const bool is_single = step.node->kind == Kind::f32;
+  const Xmm to = floating(step.result), left = floating(step.inputs[0].reg),
+            right = floating(step.inputs[1].reg);
+  compare_floats(step.inputs[0], step.inputs[1]);
+  jp(slow_path([this, &step, to, left, right] {
+    Label chosen;
+    compare_floats(step.inputs[0], step.inputs[0]);
+    vmovaps(xmm15, left);
+    jp(chosen, T_SHORT);
+    vmovaps(xmm15, right);
+    L(chosen);
+    vmovaps(to, xmm15);
+  }));
+  if (step.node->op == Op::minimum) {
+    is_single ? vminss(xmm15, left, right) : vminsd(xmm15, left, right);
+    is_single ? vminss(to, right, left) : vminsd(to, right, left);
+    vorps(to, to, xmm15);
+  } else {
+    is_single ? vmaxss(xmm15, left, right) : vmaxsd(xmm15, left, right);
+    is_single ? vmaxss(to, right, left) : vmaxsd(to, right, left);
+    vandps(to, to, xmm15);
+  }
+}
+
+// The instruction overwrites either the addend or a factor.
+void Emitter::emit_multiply_add(const Step& step) {
+  const bool is_single = step.node->kind == Kind::f32;
+  Place left = step.inputs[0], right = step.inputs[1];
+  if (right.reg == step.result) std::swap(left, right);
+  const Xmm to = floating(step.result), factor = floating(right.reg), addend = floating(step.inputs[2].reg);
+  if (left.reg == step.result)
+    return is_single ? vfmadd213ss(to, factor, addend) : vfmadd213sd(to, factor, addend);
+  move(step.result, step.inputs[2]);
+  is_single ? vfmadd231ss(to, factor, floating(left.reg)) : vfmadd231sd(to, factor, floating(left.reg));
+}
+
+// Does the arithmetic only for its flags.
+void Emitter::jump_on_overflow(const Step& conditional, bool holds, const Label& target) {
+  const Condition asked = conditional.node->condition;
+  const Condition fits = is_negated(asked) ? opposite(asked) : asked;
+  const Reg32e work = sized(first_scratch, conditional.inputs[0].value->kind);
+  const RegisterOrMemory right = source(conditional.inputs[1]);
+  move(first_scratch, conditional.inputs[0]);
+  fits == Condition::sum_fits          ? add(work, right)
+  : fits == Condition::difference_fits ? sub(work, right)
+                                       : imul(work, right);
+  holds == is_negated(asked) ? jo(target) : jno(target);
 }
 
 void Emitter::emit_conversion(const Step& step) {

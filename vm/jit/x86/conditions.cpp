@@ -20,6 +20,7 @@ void Emitter::jump_if(ConditionCode code, const Label& target) {
 
 void Emitter::jump_if(const Step& conditional, bool holds, const Label& target) {
   if (is_type_test(conditional.node->condition)) return jump_on_type(conditional, holds, target);
+  if (is_overflow_test(conditional.node->condition)) return jump_on_overflow(conditional, holds, target);
   if (is_float(conditional.inputs[0].value->kind)) return jump_on_floats(conditional, holds, target);
   // Flipping the lowest bit gives the opposite code.
   jump_if(static_cast<ConditionCode>(static_cast<int>(compare_integers(conditional)) ^ (holds ? 0 : 1)),

@@ -121,6 +121,9 @@ class Emitter : Assembler {
   void emit_division(const Step& step);
   void emit_unary(const Step& step);
   void emit_float(const Step& step);
+  void emit_float_extreme(const Step& step);
+  void emit_multiply_add(const Step& step);
+  void jump_on_overflow(const Step& conditional, bool holds, const Label& target);
   void emit_conversion(const Step& step);
   void emit_truncation(const Step& step);
 

@@ -154,6 +154,8 @@ class StubGenerator : Assembler {
     jz(declined);
     ret();
     L(declined);
+    cmp(thread_field(offsetof(JavaThread, exceptions.pending)), 0);
+    jne(leave_);
     load_arguments();
     mov(rax, r12);
     jmp(qword[rax + offsetof(Method, compiled_entry)]);
@@ -290,7 +292,8 @@ class StubGenerator : Assembler {
 }  // namespace
 
 bool processor_suffices() {
-  return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2") && __builtin_cpu_supports("bmi");
+  return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2") && __builtin_cpu_supports("bmi") &&
+         __builtin_cpu_supports("fma");
 }
 
 Stubs generate_stubs(std::span<uint8_t> memory) { return StubGenerator(memory).run(); }

@@ -29,7 +29,7 @@ struct Stubs {
   const uint8_t *return_poll, *return_poll_with_object;  // Jumped to in place of returning.
 };
 
-// Compiled code needs AVX2, BMI2 and LZCNT.
+// Compiled code needs AVX2, BMI2, FMA and LZCNT.
 bool processor_suffices();
 
 Stubs generate_stubs(std::span<uint8_t> memory);

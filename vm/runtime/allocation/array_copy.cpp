@@ -75,21 +75,46 @@ void copy_compatible(JavaThread& thread, Handle from, int32_t from_index, Handle
   }
 }
 
+// The elements wait in a buffer, so that what is stored is what has been checked, whoever writes to the
+// source.
+template <typename Encoded>
+int32_t copy_fitting(HeapSlot* to, const HeapSlot* from, int32_t count, const Class* wanted) {
+  std::array<Encoded, most_checked_references> checked;
+  uint32_t fitting_class = wanted->id;
+  int32_t index = 0;
+  for (; index < count; ++index) {
+    Encoded encoded{};
+    // As Barrier::load, which only decodes.
+    __atomic_load(reinterpret_cast<const Encoded*>(from) + index, &encoded, __ATOMIC_RELAXED);
+    const Object* element = decode_reference(encoded);
+    if (element != nullptr && element->class_id != fitting_class) [[unlikely]] {
+      if (!element->klass()->is_subtype_of(wanted)) break;
+      fitting_class = element->class_id;
+    }
+    checked[index] = encoded;
+  }
+  copy_references(to, reinterpret_cast<const HeapSlot*>(checked.data()), index);
+  return index;
+}
+
 void copy_checking(JavaThread& thread, Handle from, int32_t from_index, Handle to, int32_t to_index,
                    int32_t count) {
-  const Class* component = to->klass()->component;
-  for (int32_t done = 0; done < count; ++done) {
-    const Ref element = load_element(from, from_index + done);
-    if (element != nullptr && !element->klass()->is_subtype_of(component)) {
-      throw_bad_element(thread, from->klass()->component, component);
-    }
-    set_element(to, to_index + done, element);
-    constexpr int32_t checks_per_poll = 32;
-    if ((done + 1) % checks_per_poll == 0) thread.poll();
+  for (int32_t done = 0; done < count; thread.poll()) {
+    const int32_t size = std::min(count - done, most_checked_references);
+    if (copy_fitting_references(from.get(), from_index + done, to.get(), to_index + done, size) < size)
+      throw_bad_element(thread, from->klass()->component, to->klass()->component);
+    done += size;
   }
 }
 
 }  // namespace
+
+int32_t copy_fitting_references(Object* from, int32_t from_index, Object* to, int32_t to_index,
+                                int32_t count) {
+  FERMATA_VM_ASSERT(count <= most_checked_references);
+  const auto copy = compresses_references() ? copy_fitting<CompressedReference> : copy_fitting<WideReference>;
+  return copy(to->element_slot(to_index), from->element_slot(from_index), count, to->klass()->component);
+}
 
 void copy_array(JavaThread& thread, Handle from, int32_t from_index, Handle to, int32_t to_index,
                 int32_t count) {
