@@ -35,7 +35,6 @@ bool CycleThread::rest(JavaThread& collector, int64_t deadline) {
   const size_t before = java_heap->statistics().old.used;
   {
     const BlockedScope blocked(collector);
-    java_heap->touch_pages_ahead();
     news_.await(deadline);
   }
   return monotonic_nanoseconds() >= deadline && java_heap->statistics().old.used < before + mib;
@@ -77,7 +76,7 @@ void CycleThread::wake(JavaThread& thread) {
 }
 
 void CycleThread::wake_if_needed(JavaThread& thread) {
-  if (options.mark_a_lot || java_heap->wants_pages_ahead() || java_heap->is_cycle_due()) wake(thread);
+  if (options.mark_a_lot || java_heap->has_grown_since_cycle() || java_heap->is_cycle_due()) wake(thread);
 }
 
 uint32_t CycleThread::request_cycle(JavaThread& thread, CycleRequest request) {

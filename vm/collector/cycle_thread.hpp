@@ -10,8 +10,7 @@ class CycleThread {
  public:
   CycleThread(CollectionParties& parties, Pauses& pauses) : parties_(parties), pauses_(pauses) {}
 
-  // After a young collection: wakes the thread if a cycle is due, or if the next collection would take page
-  // faults.
+  // After a young collection: wakes the thread if a cycle is due, or will be once the program is at rest.
   void wake_if_needed(JavaThread& thread);
 
   // Has a new cycle begin. Returns the number to await.

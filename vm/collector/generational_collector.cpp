@@ -12,8 +12,15 @@ namespace fermata::vm {
 GenerationalCollector& java_collector = immortal<GenerationalCollector>();
 
 void GenerationalCollector::collect(JavaThread& thread, CollectionKind kind, const char* cause) {
-  if (pauses_.collect(thread, kind, cause) && kind == CollectionKind::young)
-    cycle_thread_.wake_if_needed(thread);
+  if (!pauses_.collect(thread, kind, cause) || kind != CollectionKind::young) return;
+  page_toucher_.wake_if_needed(thread);
+  cycle_thread_.wake_if_needed(thread);
+}
+
+void GenerationalCollector::do_upkeep(JavaThread& thread) {
+  page_toucher_.wake_if_needed(thread);
+  const BlockedScope blocked(thread);
+  java_heap->do_upkeep();
 }
 
 // False if the system has no thread to run it.

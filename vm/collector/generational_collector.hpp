@@ -2,6 +2,7 @@
 #pragma once
 
 #include "collector/cycle_thread.hpp"
+#include "collector/page_toucher.hpp"
 #include "runtime/allocation/collector.hpp"
 
 namespace fermata::vm {
@@ -21,6 +22,7 @@ class GenerationalCollector final : public Collector {
 
   Allocation collect_and_allocate(JavaThread& thread, size_t size, bool pinned) override;
   void assist(JavaThread& thread, size_t size) override;
+  void do_upkeep(JavaThread& thread) override;
   void collect_for_stress(JavaThread& thread) override;
   void note_new_class(JavaThread& thread) override;
   size_t unload_classes(JavaThread& thread, MetadataSpace space, bool is_last_resort) override;
@@ -43,6 +45,7 @@ class GenerationalCollector final : public Collector {
   CollectionParties parties_;
   Pauses pauses_{parties_};
   CycleThread cycle_thread_{parties_, pauses_};
+  PageToucher page_toucher_;
   std::atomic<size_t> stressed_allocations_{0};
 };
 

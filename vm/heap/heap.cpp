@@ -202,17 +202,24 @@ void Heap::end_cycle() {
 
 // Needs the lock. A heap that has needed little is not made to look larger.
 size_t Heap::bytes_to_keep_warm() const {
-  constexpr size_t most_beyond_nursery = 16 * mib;
-  return sizing_.size() + std::min(spaces_.regions.old_bytes() / 2, most_beyond_nursery);
+  constexpr size_t little = 4 * mib, most_beyond_nursery = 16 * mib;
+  const size_t old = spaces_.regions.old_bytes();
+  return std::max(residency_.spare_bytes(),
+                  old > little ? sizing_.size() + std::min(old / 2, most_beyond_nursery) : 0);
 }
 
+// Beside the program and a cycle it takes a third processor. Otherwise the kernel would now and then run it
+// in place of a young collection, for which all threads wait.
 bool Heap::wants_pages_ahead() {
+  constexpr size_t least_processors_beside_cycle = 3;
   const std::lock_guard lock(spaces_.lock);
-  return spaces_.regions.old_bytes() > 4 * mib && residency_.lacks_warm(bytes_to_keep_warm() / 2);
+  if (settings_.processors < least_processors_beside_cycle &&
+      old_collector_.phase() != OldCollector::Phase::idle)
+    return false;
+  return residency_.lacks_warm(std::max(residency_.spare_bytes(), bytes_to_keep_warm() / 2));
 }
 
 void Heap::touch_pages_ahead() {
-  if (!wants_pages_ahead()) return;
   std::unique_lock lock(spaces_.lock);
   const size_t bytes = bytes_to_keep_warm();
   lock.unlock();

@@ -53,6 +53,10 @@ class Heap {
   // Marks or sweeps until the deadline. False if there was nothing that this thread could do.
   bool help_cycle(Roots& roots, int64_t deadline) { return old_collector_.help(roots, deadline); }
 
+  bool wants_pages_ahead();  // In any state.
+  // For a background thread: takes the page faults that the next nurseries and young collections would.
+  void touch_pages_ahead();
+
   // Objects and classes.
 
   // Whether the next young collection may move or free it.
@@ -108,9 +112,6 @@ class Heap {
 
   // Between cycles, for the same thread.
 
-  bool wants_pages_ahead();  // In any state.
-  // Takes the page faults that the next nurseries and young collections would.
-  void touch_pages_ahead();
   // Gives the kernel the free memory that the program will not need before the next cycle, or else all.
   void release_free_memory(bool all);
   // Whether so much may have died unseen that a cycle is worth its while in a program that is at rest.

@@ -10,9 +10,17 @@ constexpr size_t most_released = 8 * mib;
 
 }  // namespace
 
-// A heap that is too small to have been collected stays small.
+size_t Residency::busy_bytes() const {
+  return spaces_.regions.resident_bytes() - spaces_.regions.warm_bytes();
+}
+
+// A heap that may never need its first huge page stays small.
+size_t Residency::spare_bytes() const { return busy_bytes() < huge_page_size / 4 * 3 ? 0 : huge_page_size; }
+
+// In a small heap it is well below the spare bytes, so that whoever touches those has time to do it.
 size_t Residency::least_warm_bytes() const {
-  return spaces_.regions.resident_bytes() < huge_page_size ? Region::size : huge_page_size;
+  constexpr size_t busy_per_warm = 16;
+  return std::clamp(busy_bytes() / busy_per_warm, Region::size, huge_page_size);
 }
 
 bool Residency::lacks_warm(size_t bytes) const {
@@ -26,7 +34,7 @@ bool Residency::exceeds(size_t bytes) const {
 
 // A huge page's worth of slack keeps a full heap from touching and releasing by turns.
 void Residency::review() {
-  needs_upkeep_.store(lacks_warm(least_warm_bytes()) || exceeds(spaces_.max_size + huge_page_size),
+  needs_upkeep_.store(lacks_warm(kept_bytes()) || exceeds(spaces_.max_size + huge_page_size),
                       std::memory_order_relaxed);
 }
 
@@ -78,7 +86,7 @@ bool Residency::release_some_large(size_t bytes) {
 bool Residency::release_some_regions(size_t bytes) {
   RegionSpace& space = spaces_.regions;
   std::unique_lock lock(spaces_.lock);
-  const size_t spare = space.warm_bytes() - std::min(space.warm_bytes(), least_warm_bytes());
+  const size_t spare = space.warm_bytes() - std::min(space.warm_bytes(), kept_bytes());
   if (!exceeds(bytes) || spare < Region::size) return false;
   const size_t excess = align_up(spaces_.resident_bytes() - bytes, Region::size);
   const std::span<Region> run = space.take_warm(std::min({excess, spare, most_released}) / Region::size);

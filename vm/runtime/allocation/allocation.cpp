@@ -13,9 +13,7 @@ namespace fermata::vm {
 namespace {
 
 void do_upkeep_if_needed(JavaThread& thread) {
-  if (!java_heap->needs_upkeep()) return;
-  const BlockedScope blocked(thread);
-  java_heap->do_upkeep();
+  if (java_heap->needs_upkeep()) collector->do_upkeep(thread);
 }
 
 Allocation allocate_or_collect(JavaThread& thread, size_t size, bool pinned) {

@@ -14,6 +14,8 @@ class Collector {
   virtual Allocation collect_and_allocate(JavaThread& thread, size_t size, bool pinned) = 0;
   // For a thread that is about to allocate while a marking is behind.
   virtual void assist(JavaThread& thread, size_t size) = 0;
+  // For a thread that is about to allocate while the heap needs_upkeep.
+  virtual void do_upkeep(JavaThread& thread) = 0;
   // At each allocation, under -XX:CollectEvery.
   virtual void collect_for_stress(JavaThread& thread) = 0;
 
