@@ -3,6 +3,7 @@
 // it. Unless a function says otherwise, callers hold the spaces' lock.
 #pragma once
 
+#include <array>
 #include <atomic>
 #include <map>
 #include <set>
@@ -25,9 +26,13 @@ class LargeSpace {
     std::atomic<bool> is_reached{false};
     std::atomic<bool> is_in_root{false};  // Then it becomes old, since a root may not be scanned again.
     uint8_t age = 0;                      // The collections that it has survived.
+    // So that the elements of an array begin a cache line, and no vector of them straddles two.
+    alignas(16) std::array<char, 32> padding{};
 
     Object* object() { return reinterpret_cast<Object*>(this + 1); }
   };
+
+  static_assert(sizeof(Header) + Object::elements_offset == 64);
 
   static constexpr size_t granule = PageTable::page_size;
   static size_t run_size(size_t object_size) { return align_up(sizeof(Header) + object_size, granule); }
