@@ -119,6 +119,11 @@ final class ProgramWriter {
             writer.text.append(new KernelWriter(writer.expressions, writer.phases).write(kernel));
             calls.append(kernel).append("();\n");
         }
+        for (int left = 2; left > 0; left--) {
+            String loop = writer.newName("c");
+            writer.text.append(new CountingWriter(writer.expressions, writer.phases).write(loop));
+            calls.append(loop).append("();\n");
+        }
         return FRAME.replace("NAME", name).replace("CALLS", calls) + writer.text + "}\n";
     }
 

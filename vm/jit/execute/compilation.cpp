@@ -21,6 +21,7 @@ void optimize(Graph& graph) {
   RUN(analyze_control_flow);
   RUN(simplify_phis);
   RUN(thread_jumps);
+  if (graph.has_frequencies) RUN(merge_range_checks);
   RUN(number_values);
   constexpr int deepest_nesting = 6;  // Of removed objects within each other.
   for (int round = 0; graph.has_frequencies && options.removes_allocations && round < deepest_nesting &&

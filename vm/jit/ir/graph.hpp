@@ -74,8 +74,9 @@ struct Node {
   Lifetime lifetime = Lifetime::any;
   bool is_slow = false;          // Whether it runs only on the slow path that the next rejoin ends.
   bool is_array_length = false;  // Of a load.
-  bool is_measured = false;      // Of a branch: whether the frequencies of its successors come from counts.
-  bool needs_null_test = true;   // Of a type test or leaf call: whether its first input may be null.
+  // Whether the frequencies of a branch's successors come from counts, or a guard stands for such a branch.
+  bool is_measured = false;
+  bool needs_null_test = true;  // Of a type test or leaf call: whether its first input may be null.
   uint32_t id = 0;
   int64_t value = 0;
   Class* klass = nullptr;

@@ -72,6 +72,11 @@ Range range_of(Node* node) {
   if (node->is_constant()) return {node->value, node->value};
   if (node->op == Op::test) return {0, 1};
   if (node->op == Op::bit_and && last->is_constant() && last->value >= 0) return {0, last->value};
+  if (node->op == Op::add && last->is_constant()) {
+    const Range term = range_of(node->inputs[0]);
+    if (term.low + last->value >= INT32_MIN && term.high + last->value <= INT32_MAX)
+      return {term.low + last->value, term.high + last->value};
+  }
   if (node->op == Op::shift_unsigned && last->is_constant() && (last->value & 31) != 0)
     return {0, UINT32_MAX >> (last->value & 31)};
   if (node->op == Op::load || node->op == Op::narrow) {
@@ -116,6 +121,20 @@ Node* simplify_with_constant(Graph& graph, Node* node) {
     case Op::shift_unsigned: return (right & (node->kind == Kind::i32 ? 31 : 63)) == 0 ? left : node;
     default: return node;
   }
+}
+
+// An offset that is a long cannot wrap around differently from an address. So a constant in it
+// can move into the access.
+void simplify_address(Node* access) {
+  constexpr int64_t furthest = 1 << 24;
+  const Node* index = access->inputs[1];
+  if (index->kind != Kind::i64 || index->op != Op::add || !index->inputs[1]->is_constant() ||
+      access->scale != 0)
+    return;
+  const int64_t constant = index->inputs[1]->value;
+  if (constant < -furthest || constant > furthest || std::abs(access->value) > furthest) return;
+  access->value += constant;
+  access->inputs[1] = index->inputs[0];
 }
 
 // Looks through a comparison or a test whose result is only compared with 0.
@@ -248,6 +267,7 @@ Node* simplify(Graph& graph, Node* node) {
   // A box has only one field.
   if (node->op == Op::load && node->alias < alias::field_count && origin_of(node->inputs[0])->op == Op::box)
     return origin_of(node->inputs[0])->inputs[1];
+  if (is_access(node->op)) simplify_address(node);
   if (!node->is(trait::pure) || node->op == Op::refine || node->op == Op::box || node->inputs.empty())
     return node;
   Node* first = node->inputs[0];

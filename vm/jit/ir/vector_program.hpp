@@ -34,6 +34,8 @@ struct VectorProgram {
   std::optional<Step> reduction;
 
   size_t lanes() const { return bytes / lane_size; }
+  // The back end may do two vectors as one, where the processor has registers of that size.
+  size_t most_lanes_at_once() const { return 2 * lanes(); }
 };
 
 }  // namespace fermata::vm::jit

@@ -55,8 +55,9 @@ Node* test_independence(Graph& graph, const VectorPlan& plan, Block* block) {
     const Stream &first = plan.streams[earlier], &second = plan.streams[later];
     if (first.addend == second.addend) continue;
     Node* lead = compute(Op::subtract, second.addend, first.addend);
-    Node* is_apart = compute.test(Condition::not_below, compute(Op::add, lead, -1),
-                                  graph.int_constant(static_cast<int32_t>(plan.program.lanes() - 1)));
+    Node* is_apart =
+        compute.test(Condition::not_below, compute(Op::add, lead, -1),
+                     graph.int_constant(static_cast<int32_t>(plan.program.most_lanes_at_once() - 1)));
     Node* differ = compute.test(Condition::not_equal, first.array, second.array);
     all = compute(Op::bit_and, all, compute(Op::bit_or, is_apart, differ));
   }

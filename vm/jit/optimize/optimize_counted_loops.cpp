@@ -6,12 +6,13 @@
 //   for (;;) { end = min(n, i + strip); while (i < end) body; if (i >= n) break; poll }
 //
 // If the body can be vectorized, each strip begins with a vector_loop, which leaves it fewer rounds than
-// lanes.
+// lanes. If it cannot, each strip may begin with an unrolled loop.
 #include <algorithm>
 #include <unordered_map>
 
 #include "jit/ir/simplify.hpp"
 #include "jit/optimize/passes.hpp"
+#include "jit/optimize/unroll.hpp"
 #include "jit/optimize/vectorize.hpp"
 #include "options/options.hpp"
 
@@ -61,7 +62,7 @@ class CountedLoop {
   }
 
   // True if it has changed the control flow.
-  bool thin_polls_and_vectorize() {
+  bool thin_polls_and_speed_up() {
     limit_ = current(limit_);
     step_ = current(step_);
     addends_.clear();
@@ -83,21 +84,33 @@ class CountedLoop {
     rule_out_overflow();
     std::erase_if(loop_.latch()->nodes, [](const Node* node) { return node->op == Op::poll; });
     header_->has_thinned_polls = true;
-    const std::optional<VectorPlan> plan = plan_vectors();
+    const float rounds_per_entry = header_->frequency / loop_.preheader()->frequency;
+    const std::optional<VectorPlan> plan = plan_vectors(rounds_per_entry);
     Node* independence = plan ? test_independence(graph_, *plan, block_) : nullptr;
+    const size_t unrolling =
+        !plan && can_repeat_header && may_unroll()
+            ? choose_unrolling(loop_, std::min(rounds_per_entry, static_cast<float>(rounds)))
+            : 1;
     Node* end = limit_;
     if (!needs_no_poll && options.emits_polls) {
-      Node* strip = emit(Op::multiply, Kind::i64, {widened(step_), graph_.long_constant(rounds)});
-      if (plan && options.strip_rounds == 0) {
+      // No strip but the last should leave work to a slower loop.
+      constexpr int64_t most_vectors_at_once = 8;
+      const bool has_vectors = plan && options.strip_rounds == 0;
+      const int64_t whole_rounds =
+          has_vectors ? std::max(rounds / most_vectors_at_once, int64_t{1}) * most_vectors_at_once
+                      : rounds - rounds % static_cast<int64_t>(unrolling);
+      Node* strip = emit(Op::multiply, Kind::i64, {widened(step_), graph_.long_constant(whole_rounds)});
+      if (has_vectors) {
         // A vector takes about as long as one round.
         Node* more = graph_.int_constant(
-            static_cast<int32_t>(rounds * static_cast<int64_t>(plan->program.lanes() - 1)));
+            static_cast<int32_t>(whole_rounds * static_cast<int64_t>(plan->program.lanes() - 1)));
         strip = sum(strip, emit(Op::bit_and, Kind::i32, {more, independence}));
       }
       end = mine_strips(strip);
     }
     if (plan) insert_vector_loop(graph_, *plan, counter_, end, independence);
-    return plan || end != limit_;
+    if (unrolling > 1) unroll(graph_, {loop_, counter_, end, condition_, step_->value}, unrolling);
+    return plan || unrolling > 1 || end != limit_;
   }
 
  private:
@@ -245,14 +258,17 @@ class CountedLoop {
     return strip_end;
   }
 
-  std::optional<VectorPlan> plan_vectors() {
+  std::optional<VectorPlan> plan_vectors(float rounds_per_entry) {
     if (!graph_.has_frequencies || !options.vectorizes || !step_->is_constant(1)) return {};
     std::optional<VectorPlan> plan =
         jit::plan_vectors(graph_, loop_, counter_, [this](Node* value) { return addend_of(value); });
     // Starting the vectors costs as much as several rounds.
     constexpr float least_rounds = 12;
-    const bool runs_long = header_->frequency >= least_rounds * loop_.preheader()->frequency;
-    return runs_long ? plan : std::nullopt;
+    return rounds_per_entry >= least_rounds ? plan : std::nullopt;
+  }
+
+  bool may_unroll() const {
+    return graph_.has_frequencies && step_->is_constant() && std::abs(step_->value) <= longest_unrolled_step;
   }
 
   Graph& graph_;
@@ -277,7 +293,7 @@ void optimize_counted_loops(Graph& graph) {
   graph.apply_replacements();
   // Only innermost loops are mined, so the new blocks are in no loop that is looked at again.
   bool has_new_blocks = false;
-  for (CountedLoop& loop : counted) has_new_blocks |= loop.thin_polls_and_vectorize();
+  for (CountedLoop& loop : counted) has_new_blocks |= loop.thin_polls_and_speed_up();
   if (has_new_blocks) analyze_control_flow(graph);
 }
 

@@ -11,6 +11,10 @@ void simplify_phis(Graph& graph);
 // Where a block only branches on a phi, sends the predecessors that bring a constant straight to its outcome.
 void thread_jumps(Graph& graph);
 
+// Makes one guard of two that bound an int from both sides. It must precede number_values, after which either
+// may be a proof.
+void merge_range_checks(Graph& graph);
+
 // Drops what a dominating node has already computed, loaded, stored or checked, and folds branches.
 void number_values(Graph& graph);
 
@@ -23,7 +27,7 @@ bool remove_allocations(Graph& graph);
 void hoist_invariants(Graph& graph);
 
 // Checks the range of a counted loop's indices once, and polls only after each strip of rounds. With a
-// profile it also vectorizes, through vectorize.hpp.
+// profile it also vectorizes or unrolls, through vectorize.hpp and unroll.hpp.
 void optimize_counted_loops(Graph& graph);
 
 // Turns division by a constant into multiplication.

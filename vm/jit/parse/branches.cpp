@@ -65,6 +65,7 @@ void Parser::assume(Condition condition, Node* left, Node* right) {
     node->state = state_before();
   }
   node->site_kind = SiteKind::unexpected;
+  node->is_measured = true;
   learn_from_condition(*node);
   Graph::append(block_, node);
 }

@@ -147,10 +147,11 @@ class Emitter : Assembler {
 
   // vectors.cpp.
   void emit_vector_loop(const Step& step);
+  void emit_vector_rounds(const VectorProgram& program, size_t repeats, bool is_wide);
   void fill_lanes(const Xbyak::Ymm& to, const Address& value, size_t lane_size);
   void load_lanes(const Xbyak::Ymm& to, const Address& from, Type type, size_t lane_size);
-  void emit_float_lanes(const VectorProgram::Step& step, size_t lane_size);
-  void emit_integer_lanes(const VectorProgram::Step& step, size_t lane_size);
+  void emit_float_lanes(const VectorProgram::Step& step, size_t lane_size, bool is_wide);
+  void emit_integer_lanes(const VectorProgram::Step& step, size_t lane_size, bool is_wide);
   void combine_lanes(VectorProgram::Step reduction, size_t lane_size);
 
   // slow_paths.cpp: those that the graph spells out.

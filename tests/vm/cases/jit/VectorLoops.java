@@ -8,8 +8,8 @@ public class VectorLoops {
   /** `k` serves as an offset, a shift count or an operand. */
   interface Loop<T> { void run(T a, T b, int from, int end, int k); }
 
-  /** REACH is more than a vector of bytes. The MARGIN around a loop's range shows stores outside it. */
-  static final int REACH = 34, MARGIN = REACH + 2, SIZE = 4400;
+  /** REACH is more than the widest vector of bytes. The MARGIN around a loop's range shows stores outside it. */
+  static final int REACH = 66, MARGIN = REACH + 2, SIZE = 4500;
   static final boolean[] BOOLEANS = new boolean[SIZE];
   static final byte[] BYTES = new byte[SIZE];
   static final char[] CHARS = new char[SIZE];

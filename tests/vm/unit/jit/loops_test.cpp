@@ -1,5 +1,8 @@
-// Hoisting, range checks and strip mining.
+// Hoisting, range checks, strip mining and unrolling.
 #include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
 
 #include "graph_text.hpp"
 #include "jit/optimize/passes.hpp"
@@ -38,6 +41,23 @@ class Loops : public GraphTest {
   }
 
   void forbid_speculation() { graph_->loops[0]->header->may_speculate = false; }
+
+  // The nodes of the first loop that a long-running loop has become, or nothing if it has not been unrolled.
+  std::string unrolled() {
+    graph_->has_frequencies = true;
+    forbid_speculation();
+    for (Block* block : graph_->loops[0]->blocks) block->frequency = 1000;
+    optimize_counted_loops(*graph_);
+    verify_graph(*graph_, "unrolling");
+    number_values(*graph_);
+    remove_dead_code(*graph_);
+    if (graph_->loops.size() < 3) return "";
+    const Loop* first = *std::ranges::min_element(std::span(graph_->loops).first(2), {},
+                                                  [](const Loop* loop) { return loop->header->index; });
+    const std::string text = printed();
+    const size_t start = text.find(fmt::format("\nB{} ", first->header->index));
+    return text.substr(start, text.find(fmt::format("\nB{} ", first->latch()->index + 1)) - start);
+  }
 
   std::string counted() {
     optimize_counted_loops(*graph_);
@@ -160,6 +180,42 @@ TEST_F(Loops, PollInEachRoundIfARoundMayTakeAnyTime) {
   read_loop("v5 = new_array.ref Points v2 []", "8");
   EXPECT_EQ(count_of("poll", counted()), 1);
   EXPECT_EQ(graph_->loops.size(), 1);
+}
+
+TEST_F(Loops, UnrollWithoutTheChecksThatFollowTheCounter) {
+  read_loop(R"(
+    v5 = multiply.i32 v3 3
+    v6 = guard.i32 below v5 v1 [v3]
+    store I #52 *4 v0 v6 v3)");
+  node_named("v4")->block->nodes[2]->alias = alias::first_element;
+  const std::string text = unrolled();
+  EXPECT_EQ(count_of("store", text), 8) << text;
+  EXPECT_EQ(count_of("guard", text), 0);
+  EXPECT_EQ(count_of("multiply", text), 1);
+  EXPECT_EQ(count_of("store I #136 ", text), 1);
+  EXPECT_EQ(count_of("guard.i32 below", printed()), 1);  // The old loop's.
+}
+
+TEST_F(Loops, UnrollAnyOtherCheckWithTheStateOfItsRound) {
+  read_loop(R"(
+    v5 = load.i32 I #16 *4 v0 v3
+    v6 = guard.i32 below v5 v1 [v3 v5])");
+  const std::string text = unrolled();
+  std::set<std::string> states;
+  for (size_t at = 0; (at = text.find('[', at)) != std::string::npos; ++at)
+    states.insert(text.substr(at, text.find(']', at) - at));
+  EXPECT_EQ(states.size(), 8) << text;
+}
+
+TEST_F(Loops, UnrollAnEarlyExitOnlyIfItsRoundCanBeRepeated) {
+  constexpr std::string_view exit =
+      "v5 = load.i32 I #16 *4 v0 v3\n branch equal v5 v2 B4 B5\n B4\n return\n B5\n";
+  constexpr std::string_view store = "store I #20 v0 0 v3\n";
+  read_loop(fmt::format("{}{}", exit, store));
+  EXPECT_EQ(count_of("branch equal", unrolled()), 8);
+  EXPECT_EQ(count_of("return", printed()), 2);
+  read_loop(fmt::format("{}{}", store, exit));
+  EXPECT_EQ(unrolled(), "");
 }
 
 }  // namespace
