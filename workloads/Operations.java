@@ -25,11 +25,16 @@ public class Operations {
     long run(int rounds) throws Throwable;
   }
 
+  record Point(long x, long y) {
+    Point plus(Point other) { return new Point(x + other.x, y + other.y); }
+  }
+
   static final RuntimeException BACKTRACK = new RuntimeException();
   static final ThreadLocal<int[]> LOCAL = ThreadLocal.withInitial(() -> new int[1]);
   static final MethodHandle METHOD;
   static final VarHandle FIELD;
   static volatile long sink;
+  static Object escaped;
   static String wanted;
   public int field = 1;
 
@@ -75,7 +80,7 @@ public class Operations {
     MethodHandle[] handles = {METHOD.bindTo(target), MethodHandles.identity(int.class)};
     IntUnaryOperator proxy = (IntUnaryOperator) Proxy.newProxyInstance(Operations.class.getClassLoader(),
         new Class<?>[] {IntUnaryOperator.class}, (self, called, values) -> values[0]);
-    Object[] objects = {"text", null, 3, target};
+    Object[] objects = {"text", null, 3, target}, strings = new String[1];
     Class<?>[] types = {String.class, CharSequence.class, Number.class, Comparable.class};
     List<Integer> list = new ArrayList<>(List.of(1, 2, 3, 4, 5, 6, 7, 800));
     ByteBuffer heap = ByteBuffer.allocate(4096), direct = ByteBuffer.allocateDirect(4096);
@@ -109,6 +114,111 @@ public class Operations {
           sum += objects[i & 1].hashCode();
         } catch (NullPointerException e) {
           sum++;
+        }
+      }
+      return sum;
+    });
+    measure("catch-bad-index", rounds -> {
+      long sum = 0;
+      for (int i = 0; i < rounds; i++) {
+        try {
+          sum += objects[i & 7] == target ? 2 : 3;
+        } catch (ArrayIndexOutOfBoundsException e) {
+          sum++;
+        }
+      }
+      return sum;
+    });
+    measure("catch-zero-divisor", rounds -> {
+      long sum = 0;
+      for (int i = 0; i < rounds; i++) {
+        try {
+          sum += i / (i & 3);
+        } catch (ArithmeticException e) {
+          sum++;
+        }
+      }
+      return sum;
+    });
+    measure("catch-bad-cast", rounds -> {
+      long sum = 0;
+      for (int i = 0; i < rounds; i++) {
+        try {
+          sum += ((String) objects[i & 2]).length();
+        } catch (ClassCastException e) {
+          sum++;
+        }
+      }
+      return sum;
+    });
+    measure("catch-bad-store", rounds -> {
+      long sum = 0;
+      for (int i = 0; i < rounds; i++) {
+        try {
+          strings[0] = objects[i & 3];
+        } catch (ArrayStoreException e) {
+          sum++;
+        }
+      }
+      return sum;
+    });
+    measure("catch-negative-length", rounds -> {
+      long sum = 0;
+      for (int i = 0; i < rounds; i++) {
+        try {
+          sum += new int[(i & 1) - 1].length;
+        } catch (NegativeArraySizeException e) {
+          sum++;
+        }
+      }
+      return sum;
+    });
+    measure("catch-bad-list-index", rounds -> {
+      long sum = 0;
+      for (int i = 0; i < rounds; i++) {
+        try {
+          sum += list.get(i & 15);
+        } catch (IndexOutOfBoundsException e) {
+          sum++;
+        }
+      }
+      return sum;
+    });
+    measure("object-seldom-escapes", rounds -> {
+      long sum = 0;
+      for (int i = 0; i < rounds; i++) {
+        Point point = new Point(i, sum);
+        if (i % 64 == 0) sum += list.indexOf(escaped = point);
+        sum += point.x ^ point.y;
+      }
+      return sum;
+    });
+    measure("objects-merge", rounds -> {
+      long sum = 0;
+      for (int i = 0; i < rounds; i++) {
+        Point point = (i & 4) == 0 ? new Point(i, 1) : new Point(2, sum);
+        sum += point.x ^ point.y;
+      }
+      return sum;
+    });
+    measure("object-round-loop", rounds -> {
+      Point total = new Point(0, 0);
+      for (int i = 0; i < rounds; i++) total = total.plus(new Point(i, total.x));
+      escaped = total;
+      return total.y;
+    });
+    measure("box-round-loop", rounds -> {
+      Long sum = 0L;
+      for (int i = 0; i < rounds; i++) sum += i ^ sum >> 3;
+      return sum;
+    });
+    measure("lock-seldom-escapes", rounds -> {
+      long sum = 0;
+      for (int i = 0; i < rounds; i++) {
+        Operations local = new Operations();
+        synchronized (local) {
+          sum += local.method(i);
+          if (i % 64 == 0) escaped = local;
         }
       }
       return sum;

@@ -84,9 +84,7 @@ bool apply_protocol_choice(Options& chosen, const AdvancedOption& option) {
 bool is_satisfied(const AdvancedOption& option) {
   constexpr std::string_view switches =
       " IgnoreUnrecognizedVMOptions UnlockDiagnosticVMOptions UnlockExperimentalVMOptions UseSharedSpaces ";
-  if (option.is_switch)
-    return hotspot::lists(switches, option.name) ||
-           (!option.is_on() && option.name == "OmitStackTraceInFastThrow");
+  if (option.is_switch) return hotspot::lists(switches, option.name);
   if (!hotspot::lists(" BiasedLockingStartupDelay PrintSafepointStatisticsCount ", option.name)) return false;
   if (!parse_size(option.value)) option.refuse();
   return true;

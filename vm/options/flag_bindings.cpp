@@ -61,6 +61,7 @@ std::vector<FlagBinding> compiler_flags(OptionDraft& draft) {
       {"bool", "EmitPolls", &chosen.emits_polls},
       {"bool", "Inline", &chosen.inline_calls},
       {"uintx", "LoopStripMiningIter", &chosen.strip_rounds, not_negative},
+      {"bool", "OmitStackTraceInFastThrow", &draft.omits_stack_traces},
       {"bool", "PrintAssembly", &chosen.print_assembly},
       {"bool", "PrintCompilation", &chosen.print_compilation},
       {"bool", "PrintIR", &chosen.print_ir},
@@ -144,7 +145,6 @@ std::vector<Flag> facts_about(const Options& chosen) {
   return {
       {"bool", "CompactStrings", true},
       {"intx", "ObjectAlignmentInBytes", size_t{8}},
-      {"bool", "OmitStackTraceInFastThrow", false},
       {"ccstr", "SafepointPoll", std::string(poll_names[static_cast<size_t>(chosen.safepoint_poll)])},
       {"bool", "UseCompressedClassPointers", true},
       {"bool", "UseG1GC", false},

@@ -57,7 +57,7 @@ struct OptionDraft {
   size_t stack_kilobytes = Options().thread_stack_size / kib, max_direct_memory = 0;
   int32_t processor_count = -1, box_cache_max = 128, stack_trace_depth = 1024;
   std::string error_file;
-  bool aligns_direct_memory = false, compiles_in_background = true;
+  bool aligns_direct_memory = false, compiles_in_background = true, omits_stack_traces = true;
   bool raises_file_limit = true;
   bool verifies_local = false, verifies_remote = true;
   bool prints_stopped_time = false, prints_application_time = false, prints_safepoint_table = false;

@@ -37,6 +37,9 @@ public class HotShapes {
     return square.area();
   }
 
+  // lacks: new_object
+  static int testMergedObjects(int x) { return (x % 2 == 0 ? new Square(x) : new Square(3)).area(); }
+
   // lacks: new_object|lock
   static int testRemovedLock(int x) {
     Tally tally = new Tally();
@@ -49,6 +52,12 @@ public class HotShapes {
     Integer box = x;
     return box + 1;
   }
+
+  static long widen(Object number, int isLong) { return isLong != 0 ? (Long) number : (Integer) number; }
+
+  // The profile is of both calls, so each box meets a cast that is certain to fail.
+  // lacks: call
+  static long testMiscastBox(int x) { return widen(x, x >>> 31) + widen((long) x, ~x >>> 31); }
 
   // lacks: new_object|call
   static int testRemovedLambda(int x) {
@@ -70,6 +79,15 @@ public class HotShapes {
     try {
       return attempt(x);
     } catch (RuntimeException e) {
+      return -1;
+    }
+  }
+
+  // lacks: guard|throw|trap|call|new_object
+  static int testFailedCheck(int[] values, int index) {
+    try {
+      return values[index] / index;
+    } catch (NullPointerException | ArrayIndexOutOfBoundsException | ArithmeticException e) {
       return -1;
     }
   }
@@ -117,11 +135,14 @@ public class HotShapes {
       testUntakenBranch(i);
       testRemovedObject(i);
       testEscapingObject(i);
+      testMergedObjects(i);
       testRemovedLock(i);
       testRemovedBox(i);
+      testMiscastBox(i);
       testRemovedLambda(i);
       testPrivileged(i);
       testCaught(i);
+      testFailedCheck(i % 5 == 0 ? null : new int[3], i % 4);
       testCommonReceiver(figures.get(i % 20 < 3 ? i % 20 : 0));
       testCast(figures.get(0));
       testVectors(new byte[64], new byte[64], i % 2);

@@ -21,6 +21,22 @@ final class CommonSource {
             synchronized int addTwice(int x) { return add(x) + add(1); }
             synchronized int divide(int x) { b++; return i / x; }
           }
+          // Small enough to be inlined even where it seldom runs.
+          static final class Link {
+            int i; byte b; Link next; Object other;
+            Link(int i) { this.i = i; }
+            Link(int i, Link next) { this.i = i; this.next = next; }
+            int sum() { return i + 3 * b; }
+            Link plus(Link link) { return new Link(i + link.i); }
+            synchronized int add(int x) { return i += x; }
+            synchronized int divide(int x) { b++; return i / x; }
+          }
+          // Too deep to inline.
+          static int touch(Link link, int depth) {
+            if (depth > 0) return touch(link, depth - 1);
+            if (link.next != null) link.next.b++;
+            return Thread.holdsLock(link) ? link.i++ : link.i--;
+          }
           record Pair(int number, double real, Cell cell) {
             Pair plus(int x) { return new Pair(number + x, real * 0.5, cell); }
           }
@@ -123,6 +139,10 @@ final class CommonSource {
             if (value instanceof Cell cell) {
               int sharing = (cell.next == cell ? 1 : 0) + (cell.other == cell.next ? 2 : 0) + (Thread.holdsLock(cell) ? 4 : 0);
               return cell.sum() + sharing + 31 * digestOf(cell.next, depth - 1) + 37 * digestOf(cell.other, depth - 1);
+            }
+            if (value instanceof Link link) {
+              int sharing = (link.next == link ? 1 : 0) + (link.next != null && link.next.next == link ? 2 : 0) + (Thread.holdsLock(link) ? 4 : 0);
+              return 8L * link.sum() + sharing + 31 * digestOf(link.next, depth - 1) + 37 * digestOf(link.other, depth - 1);
             }
             if (value instanceof Pair pair) return pair.number + Double.doubleToLongBits(pair.real) + digestOf(pair.cell, depth - 1);
             if (value instanceof Object[] array) {

@@ -101,6 +101,7 @@ final class HandlerWriter {
 
     private String failure(boolean isRare) {
         String key = key(isRare);
+        if (expressions.rounds <= 20 && expressions.oneIn(3)) return failedCheck(isRare ? key : "(" + phases.varying() + " & 1)");
         int kind = expressions.between(0, expressions.rounds > 20 ? 6 : 10);
         if (kind < 3) return "if (" + (isRare ? phases.once() : phases.frequent()) + ") throw " + exception() + ";";
         return expressions.place("int", 0) + " += " + switch (kind) {
@@ -113,5 +114,24 @@ final class HandlerWriter {
             case 9 -> "ALL_int[" + key + " - 1]";
             default -> "SOLIDS[9 - Math.min(" + key + " * 2, 9)].area(2)";
         } + ";";
+    }
+
+    /** A statement for which the VM itself throws if the key is zero. */
+    private String failedCheck(String key) {
+        String bit = "Math.min(" + key + ", 1)", nothing = "THINGS[3 - 3 * " + bit + "]", sum = expressions.place("int", 0) + " += ";
+        return switch (expressions.between(0, 11)) {
+            case 0 -> sum + "bases[16 - " + bit + "].number;";
+            case 1 -> "bases[16 - " + bit + "].wide = total;";
+            case 2 -> sum + "((int[]) THINGS[3 + 2 * " + bit + "]).length;";
+            case 3 -> "synchronized (" + nothing + ") { count++; }";
+            case 4 -> "if (" + key + " == 0) throw (Oops) THINGS[3];";
+            case 5 -> sum + "((" + expressions.pick("Shape", "Solid", "Cube") + ") THINGS[4 - 4 * " + bit + "]).area(2);";
+            case 6 -> expressions.pick("((Object[]) new Cube[1])", "((Object[]) new Shape[1])") + "[0] = THINGS[4 - 4 * " + bit + "];";
+            case 7 -> sum + "new " + expressions.pick("int[%s]", "Cell[%s]", "long[2][%s]").formatted(bit + " - 1") + ".length;";
+            case 8 -> "total " + expressions.pick("/=", "%=") + " " + key + " * 1000003L;";
+            case 9 -> "longs[" + bit + " - 1] += " + expressions.of("long", 0) + ";";
+            case 10 -> sum + expressions.pick("LIST.get(%s)", "Objects.checkIndex(%s, 2)").formatted(bit + " - 1") + ";";
+            default -> sum + "Shape.class.cast(THINGS[4 - 4 * " + bit + "]).area(3);";
+        };
     }
 }

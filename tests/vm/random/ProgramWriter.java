@@ -2,7 +2,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
 
-/** Writes the program of one seed: a class whose run method returns a digest of all that it has computed and caught. */
+/** Writes the program of one seed: a class whose run method returns digests of all that it has computed and caught. */
 final class ProgramWriter {
     private static final String FRAME = """
         import java.lang.invoke.*;
@@ -58,7 +58,9 @@ final class ProgramWriter {
           static int[][] grid = new int[16][20];
           static long[] longs = new long[18]; static float[] floats = new float[16]; static double[] doubles = new double[24];
           static byte[] bytes = new byte[32]; static char[] chars = new char[16]; static short[] shorts = new short[16];
-          static int count, round; static volatile int shared; static long total, digest;
+          static int count, round; static volatile int shared; static long total, digest; static Object kept;
+          // Of messages and stack traces, which -XX:+OmitStackTraceInFastThrow may leave out.
+          static long details;
           static void note(long value) { digest = digest * 1000003 + value; }
           static void note(double value) { note(Double.doubleToLongBits(value)); }
           static void note(Base value) { note(value == null ? -1 : value.number + value.wide + Double.doubleToLongBits(value.real)); }
@@ -68,10 +70,11 @@ final class ProgramWriter {
           static void note(RuntimeException caught) {
             note(caught.getClass().getName().hashCode() + (Thread.holdsLock(FIXED) ? 1 : 0) + (Thread.holdsLock(current) ? 2 : 0));
             if (count++ % 16 != 0) return;
-            for (StackTraceElement frame : caught.getStackTrace()) if (frame.getClassName().startsWith("NAME")) note(frame.getLineNumber());
+            details = details * 31 + Objects.hashCode(caught.getMessage());
+            for (StackTraceElement frame : caught.getStackTrace()) if (frame.getClassName().startsWith("NAME")) details = details * 31 + frame.getLineNumber();
           }
           static void load() { if (round == 45) bases[2] = current = Late.make(); }
-          public static long run() {
+          public static String run() {
             for (int i = 0; i < 16; i++) bases[i] = i % 3 == 0 ? new Left(i, null) : i % 3 == 1 ? new Right(i, FIXED) : new Last(i, current);
             Random random = new Random(1);
             for (round = 0; round < 70; round++) {
@@ -81,7 +84,7 @@ final class ProgramWriter {
             }
             for (Base each : bases) note(each);
             note(Arrays.deepHashCode(new Object[] {grid, INTS, longs, floats, doubles, bytes, chars, shorts, count, shared, total, ATOMIC.get()}));
-            return digest;
+            return Long.toString(digest).concat(" ").concat(Long.toString(details));
           }
         """;
 
@@ -123,6 +126,12 @@ final class ProgramWriter {
             String loop = writer.newName("c");
             writer.text.append(new CountingWriter(writer.expressions, writer.phases).write(loop));
             calls.append(loop).append("();\n");
+        }
+        for (int left = 3; left > 0; left--) {
+            String method = writer.newName("o");
+            writer.expressions.variables.clear();
+            writer.text.append(new EscapeWriter(writer.expressions, writer.phases).write(method));
+            calls.append("for (int i = 0; i < 6; i++) note(new Object[] {").append(method).append("(random.nextInt()), kept});\n");
         }
         return FRAME.replace("NAME", name).replace("CALLS", calls) + writer.text + "}\n";
     }

@@ -12,6 +12,7 @@
 #include "jit/callbacks/frame_values.hpp"
 #include "jit/profile/profile.hpp"
 #include "objects/pool.hpp"
+#include "runtime/exceptions/exceptions.hpp"
 #include "runtime/linking/method_handles.hpp"
 #include "runtime/monitors/monitors.hpp"
 
@@ -78,19 +79,31 @@ Slot* finish_call(Frame* frame, Slot* top, const Method& callee, Slot result) {
   return top + callee.result_slots;
 }
 
+// Whether the frame is left because of a check that compiled code could throw for.
+bool has_failed_check(const Site& site, Object* exception) {
+  if (exception == nullptr) return site.kind == SiteKind::failed_check;
+  // An array's length has no guard: the allocation's slow path throws.
+  return site.kind == SiteKind::slow_path && is_instance_of(exception, errors::negative_array_size);
+}
+
 // Tells the next compilation why this frame is left, and has the interpreter come back to compiled code soon.
-void learn_from_exit(const CompiledFrame& frame, bool throws) {
+void learn_from_exit(const CompiledFrame& frame, Object* exception) {
   const Site& site = frame.site();
   const Scope& innermost = frame.code().scopes[site.scope];
-  const bool lacks_handler = throws && frame.code().has_handlers && !frame.is_marked_for_deoptimization() &&
+  Profile& profile = Profile::of(*innermost.method);
+  if (site.kind == SiteKind::unexpected) profile.set(Profile::trapped, innermost.bci);
+  const bool has_failed = has_failed_check(site, exception);
+  if (has_failed) profile.count_failure(innermost.bci);
+  const bool lacks_handler = exception != nullptr && !frame.is_marked_for_deoptimization() &&
                              (site.kind == SiteKind::call || site.kind == SiteKind::unhandled_throw);
-  if (site.kind == SiteKind::unexpected) Profile::of(*innermost.method).set(Profile::trapped, innermost.bci);
+  const bool wants_exception_compiled =
+      frame.code().has_handlers && (lacks_handler || (has_failed && profile.fails_often(innermost.bci)));
+  const bool keeps_code = site.kind >= SiteKind::exception && site.kind < SiteKind::unexpected;
   for_each_scope(frame, [&](const Scope& scope, std::span<const Location>) {
-    if (lacks_handler) Profile::of(*scope.method).set(Profile::threw, scope.bci);
-    if (throws || site.kind == SiteKind::exception || site.kind == SiteKind::outer_loop)
-      hasten_loops_around(*scope.method, scope.bci);
+    if (wants_exception_compiled) Profile::of(*scope.method).set(Profile::threw, scope.bci);
+    if (exception != nullptr || keeps_code) hasten_loops_around(*scope.method, scope.bci);
   });
-  if (lacks_handler || site.kind >= SiteKind::unexpected) compiler->note_trap(frame.code(), site);
+  if (wants_exception_compiled || site.kind >= SiteKind::unexpected) compiler->note_trap(frame.code(), site);
 }
 
 bool uses_reserved_stack(const JavaThread& thread, const CompiledFrame& frame) {
@@ -104,7 +117,7 @@ std::optional<ExitTarget> deoptimize(JavaThread& thread, const CompiledFrame& fr
   const Method* callee =
       is_call(site.kind) && !throws ? &callee_at(frame.code().scopes[site.scope]) : nullptr;
   const bool gives_object = callee != nullptr && callee->result_type == Type::reference;
-  learn_from_exit(frame, throws);
+  learn_from_exit(frame, thread.exceptions.pending);
   const Root result_object(thread, gives_object ? result.as<Ref>() : Ref());
   FrameValues values(thread, frame);
   if (!values.rebuild_removed_objects()) return {};

@@ -1,27 +1,11 @@
 #include "jit/callbacks/frame_values.hpp"
 
-#include <algorithm>
-
 #include "interpreter/slow_paths.hpp"
+#include "jit/callbacks/boxes.hpp"
 #include "runtime/allocation/allocation.hpp"
 #include "runtime/monitors/monitors.hpp"
 
 namespace fermata::vm::jit {
-namespace {
-
-// What valueOf would give, unless it would make a new box. Running it could overflow the stack.
-Object* cached_box(const RemovedObject& removed, Slot value) {
-  const Field& field = *std::ranges::find(removed.box_cache->fields, "cache", &Field::name);
-  Object* boxes = load_reference(removed.box_cache->mirror_object->slot_at(field.offset));
-  const Type type = removed.parts[0].type;
-  const int64_t number = type == Type::long_integer ? value.as<int64_t>() : value.as<int32_t>();
-  const int64_t least = type == Type::character ? 0 : INT8_MIN;
-  return number >= least && number < least + boxes->length
-             ? load_element(boxes, static_cast<int32_t>(number - least))
-             : nullptr;
-}
-
-}  // namespace
 
 template <typename Visit>
 void FrameValues::for_each_removed_object(Visit visit) const {
@@ -34,18 +18,20 @@ void FrameValues::for_each_removed_object(Visit visit) const {
   }
 }
 
-// All are allocated before any is filled, since they may refer to each other. Filling a cached box changes
-// nothing.
+// All are allocated before any is filled, since they may refer to each other. Filling a box changes nothing.
 bool FrameValues::rebuild_removed_objects() {
   if (frame_.site().removed_count == 0) return true;
   const Root exception(thread_, take_pending_exception(thread_));
   objects_.resize(frame_.code().removed_objects.size());
   try {
     for_each_removed_object([&](size_t number, const RemovedObject& removed, const Location* values) {
-      Object* object = removed.box_cache != nullptr ? cached_box(removed, at(*values)) : nullptr;
-      if (object == nullptr)
+      Object* object = nullptr;
+      if (removed.box_cache != nullptr) {
+        object = box_of(thread_, removed.klass, removed.box_cache, at(*values));
+      } else {
         object = removed.klass->is_array() ? new_array(thread_, removed.klass, removed.length)
                                            : new_instance(thread_, removed.klass);
+      }
       objects_[number] = thread_.handles.locals.add(object);
     });
   } catch (const JavaException&) {

@@ -23,12 +23,14 @@ void optimize(Graph& graph) {
   RUN(thread_jumps);
   if (graph.has_frequencies) RUN(merge_range_checks);
   RUN(number_values);
-  constexpr int deepest_nesting = 6;  // Of removed objects within each other.
-  for (int round = 0; graph.has_frequencies && options.removes_allocations && round < deepest_nesting &&
+  // Each round may show the next that an index is constant, or that the object behind a box is unused.
+  constexpr int most_rounds = 4;
+  for (int round = 0; graph.has_frequencies && options.removes_allocations && round < most_rounds &&
                       remove_allocations(graph);
        ++round) {
     RUN(number_values);
   }
+  if (graph.has_frequencies) RUN(drop_resume_points);
   if (!graph.loops.empty()) {
     RUN(hoist_invariants);
     RUN(optimize_counted_loops);

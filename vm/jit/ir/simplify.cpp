@@ -236,6 +236,12 @@ std::optional<bool> decide(const Node& node) {
   return outcome ? std::optional(*outcome != is_negative) : std::nullopt;
 }
 
+void fold_branch(Block* block, bool holds) {
+  Graph::disconnect(block, block->successors[holds ? 1 : 0]);
+  block->end()->op = Op::jump;
+  block->end()->inputs.clear();
+}
+
 void invert(Node& node) {
   node.condition = opposite(node.condition);
   if (is_float(node.inputs[0]->kind)) node.value ^= 1;
@@ -254,6 +260,12 @@ void learn_from_condition(Node& guard) {
   guard.is_exact = condition == Condition::exactly || (guard.klass->element()->is_final());
 }
 
+// Behind a cast that is certain to fail, the load may be of another class's field.
+Node* number_in_box(Node* object, Kind kind) {
+  const Node* origin = origin_of(object);
+  return origin->op == Op::box && origin->inputs[1]->kind == kind ? origin->inputs[1] : nullptr;
+}
+
 Node* simplify(Graph& graph, Node* node) {
   if (is_conditional(node->op)) {
     simplify_condition(node);
@@ -264,9 +276,9 @@ Node* simplify(Graph& graph, Node* node) {
   if (node->is_array_length && origin_of(node->inputs[0])->op == Op::new_array) {
     return origin_of(node->inputs[0])->inputs[0];
   }
-  // A box has only one field.
-  if (node->op == Op::load && node->alias < alias::field_count && origin_of(node->inputs[0])->op == Op::box)
-    return origin_of(node->inputs[0])->inputs[1];
+  if (node->op == Op::load && node->alias < alias::field_count) {
+    if (Node* number = number_in_box(node->inputs[0], node->kind)) return number;
+  }
   if (is_access(node->op)) simplify_address(node);
   if (!node->is(trait::pure) || node->op == Op::refine || node->op == Op::box || node->inputs.empty())
     return node;

@@ -13,8 +13,14 @@ Node* simplify(Graph& graph, Node* node);
 // The same, and a node that stays goes before the block's end.
 Node* insert_simplified(Graph& graph, Block* block, Node* node);
 
+// What a load of a field gives if the object is a box, which has only one. Otherwise null.
+Node* number_in_box(Node* object, Kind kind);
+
 // The outcome of a test, guard or branch, if it is certain.
 std::optional<bool> decide(const Node& node);
+
+// Turns the block's branch into a jump. The graph must then be analyzed again.
+void fold_branch(Block* block, bool holds);
 
 // Makes a test, guard or branch ask the opposite.
 void invert(Node& node);

@@ -66,11 +66,7 @@ class ValueNumbering {
     }
     graph_.apply_replacements();
     // Branches are folded only now, because the walk relies on the dominators.
-    for (const auto& [block, holds] : decided_) {
-      Graph::disconnect(block, block->successors[holds ? 1 : 0]);
-      block->end()->op = Op::jump;
-      block->end()->inputs.clear();
-    }
+    for (const auto& [block, holds] : decided_) fold_branch(block, holds);
     if (decided_.empty()) return;
     analyze_control_flow(graph_);
     simplify_phis(graph_);

@@ -18,10 +18,13 @@ void merge_range_checks(Graph& graph);
 // Drops what a dominating node has already computed, loaded, stored or checked, and folds branches.
 void number_values(Graph& graph);
 
-// Replaces each object that no other code can see by its fields, and drops its locks. States keep what it
-// takes to make the object after all. True if it has removed any, which may let more go after another
-// number_values.
+// Replaces objects by their fields, and drops their locks, for as long as no other code can see them. States
+// keep what it takes to make them after all. True if it has removed or moved any, which may let more go after
+// another number_values.
 bool remove_allocations(Graph& graph);
+
+// Drops the nodes that only remove_allocations needs.
+void drop_resume_points(Graph& graph);
 
 // Moves what is the same in every round of a loop, checks included, in front of the loop.
 void hoist_invariants(Graph& graph);

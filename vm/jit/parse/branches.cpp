@@ -21,7 +21,7 @@ void Parser::parse_branch() {
   Node* left = pop(kind);
   const uint32_t next = bci_ + instruction_length(bytecode_, bci_);
 
-  const std::span<Counter> counters = profile_.outcomes(bci_, 2);
+  const std::span<Counter> counters = outcomes(2);
   const float taken = is_optimizing() ? value_of(counters[0]) : 0,
               passed = is_optimizing() ? value_of(counters[1]) : 0;
   const bool is_one_way =
@@ -30,18 +30,16 @@ void Parser::parse_branch() {
     assume(taken != 0 ? condition : opposite(condition), left, right);
     return go_to(taken != 0 ? target : next);
   }
-  // Half a run each way keeps the probability from being 0 or 1.
-  const auto [if_true, if_false] =
-      branch(condition, left, right, nullptr, (taken + 0.5F) / (taken + passed + 1));
+  const auto [if_true, if_false] = branch(condition, left, right, nullptr, share_of_first(counters));
   if (if_true != nullptr && if_false != nullptr)
     if_true->predecessors[0]->end()->is_measured = taken + passed != 0;
-  const auto go = [&](Block* from, Counter& counter, uint32_t to) {
+  const auto go = [&](Block* from, size_t outcome, uint32_t to) {
     block_ = from;
-    if (block_ != nullptr && is_profiling()) count(counter);
+    if (block_ != nullptr && is_profiling()) count(counters[outcome]);
     go_to(to);
   };
-  go(if_true, counters[0], target);
-  go(if_false, counters[1], next);
+  go(if_true, 0, target);
+  go(if_false, 1, next);
 }
 
 // A loop is only counted if its test stays a branch, even while it has never ended.
@@ -88,18 +86,19 @@ void Parser::parse_switch() {
   std::ranges::sort(targets);
   targets.erase(std::unique(targets.begin(), targets.end()), targets.end());
 
-  const std::span<Counter> counters = profile_.outcomes(bci_, targets.size());
+  const std::span<Counter> counters = outcomes(targets.size());
   float runs = 0;
   for (const Counter& counter : counters) runs += value_of(counter);
   const float frequency = block_->frequency;
   Node* key = pop(Kind::i32);
   switch_among(key, cases, fallback, [&](uint32_t target) {
     if (block_ == nullptr) return;
-    Counter& counter = counters[std::ranges::lower_bound(targets, target) - targets.begin()];
-    if (is_profiling()) count(counter);
+    const size_t outcome = std::ranges::lower_bound(targets, target) - targets.begin();
+    if (is_profiling()) count(counters[outcome]);
     if (is_optimizing() && !key->is_constant() && runs != 0) {
-      block_->frequency = frequency * (value_of(counter) + 0.5F) / (runs + 1);
-      if (value_of(counter) == 0 && may_rely_on(runs)) return trap(SiteKind::unexpected);
+      const float times = value_of(counters[outcome]);
+      block_->frequency = frequency * (times + 0.5F) / (runs + 1);
+      if (times == 0 && may_rely_on(runs)) return trap(SiteKind::unexpected);
     }
     go_to(target);
   });

@@ -31,7 +31,8 @@ Node* Parser::guard(Condition condition, Node* left, Node* right, Class* klass, 
   Node* node = new_conditional(Op::guard, condition, left, right, klass);
   if (Node* known = add(node); known != node) return known;
   node->state = state_before();
-  node->site_kind = kind;
+  // If it is still a guard after failing often, compiling again would not help.
+  node->site_kind = kind == SiteKind::failed_check && fails_often() ? SiteKind::exception : kind;
   learn_from_condition(*node);
   return node;
 }
@@ -39,9 +40,15 @@ Node* Parser::guard(Condition condition, Node* left, Node* right, Class* klass, 
 std::pair<Block*, Block*> Parser::branch(Condition condition, Node* left, Node* right, Class* klass,
                                          float probability) {
   Node* node = simplify(graph_, new_conditional(Op::branch, condition, left, right, klass));
+  const std::optional<bool> outcome = decide(*node);
+  if (!outcome) return fork(node, probability);
   Block* from = std::exchange(block_, nullptr);
-  if (const auto outcome = decide(*node)) return {*outcome ? from : nullptr, *outcome ? nullptr : from};
-  Graph::append(from, node);
+  return {*outcome ? from : nullptr, *outcome ? nullptr : from};
+}
+
+std::pair<Block*, Block*> Parser::fork(Node* branch, float probability) {
+  Block* from = std::exchange(block_, nullptr);
+  Graph::append(from, branch);
   Graph::connect(from, graph_.new_block(from->frequency * probability));
   Graph::connect(from, graph_.new_block(from->frequency * (1 - probability)));
   return {from->successors[0], from->successors[1]};

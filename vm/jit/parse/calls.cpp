@@ -9,6 +9,7 @@
 #include "objects/core_classes.hpp"
 #include "objects/inheritance.hpp"
 #include "objects/loader.hpp"
+#include "options/options.hpp"
 #include "runtime/classes/method_lookup.hpp"
 #include "runtime/linking/method_handles.hpp"
 
@@ -34,7 +35,7 @@ void Parser::parse_call() {
   if (has_appendix) arguments.push_back(heap_.content_of(linked->appendix));
   if (operation == Operation::call_empty_constructor && !method->forbids_shortcuts)
     return require_no_finalizer(arguments[0]);
-  if (!method->is_static()) arguments[0] = non_null(arguments[0]);
+  if (!method->is_static()) arguments[0] = check_not_null(arguments[0]);
 
   const bool is_checked = operation == Operation::call_checked || operation == Operation::call_direct_checked;
   Class* required = is_checked ? class_from_id(static_cast<uint32_t>(instruction_->operand)) : nullptr;
@@ -74,20 +75,17 @@ Node* Parser::call_virtual(Method* resolved, Class* required, Arguments& argumen
 
 // The interpreter has seen every class of a call that has had one or two, since compiled code leaves it any
 // new one. Only the first tier knows how common each is.
-std::vector<Parser::LikelyClass> Parser::likely_receivers(Method* resolved, Class* required, Node* receiver,
-                                                          bool& is_complete) {
+Parser::LikelyClasses Parser::likely_receivers(Method* resolved, Class* required, Node* receiver) {
   constexpr float least_share = 0.15F;
   const Class* expected = required != nullptr ? required : resolved->holder;
   // A linker's site has no profile, and reads as empty.
   const ReceiverProfile seen = data_cell<ReceiverProfile>(instruction_, 2);
-  is_complete = false;
   if (seen.first == 0 || receiver->is_exact) return {};
-  std::vector<LikelyClass> classes;
-  if (seen.second != 0) classes = likely_classes(receiver, expected);
+  LikelyClasses counted = seen.second != 0 ? likely_classes(receiver, expected) : LikelyClasses();
+  std::vector<LikelyClass> classes = std::move(counted.classes);
   // Classes that only the interpreter has met belong to the program's start.
-  if (are_all_classes(classes) && (classes.size() <= 2 || classes.back().share >= least_share)) {
-    is_complete = true;
-  } else if (seen.second != ReceiverProfile::many) {
+  bool is_complete = counted.is_complete && (classes.size() <= 2 || classes.back().share >= least_share);
+  if (!is_complete && seen.second != ReceiverProfile::many) {
     is_complete = true;
     for (const uint32_t id : {seen.first, seen.second}) {
       Class* klass = id != 0 ? heap_.profiled_class(id, expected) : nullptr;
@@ -99,16 +97,14 @@ std::vector<Parser::LikelyClass> Parser::likely_receivers(Method* resolved, Clas
   const size_t dropped = std::erase_if(classes, [&](const LikelyClass& each) {
     return selected_method(each.klass, resolved) == nullptr || (!is_complete && each.share < least_share);
   });
-  is_complete &= dropped == 0;
-  return classes;
+  return {std::move(classes), is_complete && dropped == 0};
 }
 
 // An inline cache. If it has all the classes so far, a new one goes back to the interpreter, which notes it.
 Node* Parser::call_by_profile(Method* resolved, Class* required, Arguments& arguments) {
   constexpr float most_likely = 0.999F;
   Node* receiver = arguments[0];
-  bool is_complete = false;
-  const std::vector<LikelyClass> classes = likely_receivers(resolved, required, receiver, is_complete);
+  const auto [classes, is_complete] = likely_receivers(resolved, required, receiver);
   std::vector<std::pair<Block*, Node*>> results;
   const auto note = [&](Node* result) {
     if (block_ != nullptr)
@@ -152,7 +148,7 @@ Node* Parser::call_linker(Method* linker, Arguments& arguments) {
   if (member->is_constant(0) || (dispatches && !member->is_object()))
     return emit_call(Op::call, linker, arguments);
   if (kind != Linker::invoke_basic) arguments.pop_back();
-  if (kind != Linker::invoke_basic && kind != Linker::to_static) arguments[0] = non_null(arguments[0]);
+  if (kind != Linker::invoke_basic && kind != Linker::to_static) arguments[0] = check_not_null(arguments[0]);
   Node* address = field_of(member, "Ljava/lang/invoke/MemberName;", "vm_target", Type::long_integer);
   if (!address->is_constant()) {
     arguments.push_back(address);
@@ -166,9 +162,14 @@ Node* Parser::call_linker(Method* linker, Arguments& arguments) {
 Node* Parser::call(Method* method, Arguments& arguments) {
   if (method->linker != Linker::none) return call_linker(method, arguments);
   if (method->holder->loader->is_boot() && !method->forbids_shortcuts) {
-    if (const Intrinsic built = intrinsic(method, arguments)) return *built;
-    if (const Implementation* in_cpp = implementation_of(*method))
+    // An intrinsic only has guards, so one that fails often gives way to the method, which can throw. If the
+    // receiver could be null, that is the likelier failure.
+    const bool has_failed = fails_often() && (method->is_static() || arguments[0]->is_constant());
+    if (const Intrinsic built = has_failed ? Intrinsic() : intrinsic(method, arguments)) return *built;
+    if (const Implementation* in_cpp = implementation_of(*method)) {
+      add_resume_point();
       return call_implementation(*in_cpp, method, arguments);
+    }
   }
   // Inlined, the bytecode of Reference.reachabilityFence would keep nothing.
   if (method->forbids_shortcuts && method->name == "reachabilityFence")
@@ -191,6 +192,7 @@ Node* Parser::note_box(const Method& maker, Node* box, Node* number) {
   node->klass = cache;
   node->known_class = klass;
   node->is_exact = node->is_non_null = true;
+  parsing_.has_removable_objects = options.removes_allocations;
   return add(node);
 }
 
@@ -216,6 +218,7 @@ Node* Parser::call_routine(Method* method, const Arguments& arguments) {
 
 Node* Parser::emit_call(Op op, Method* method, const Arguments& arguments) {
   heap_.keep(method->holder);
+  add_resume_point();
   Node* node = add(op, kind_of(method->result_type));
   // A constant of no kind holds the place of a second half.
   for (Node* argument : arguments)

@@ -8,6 +8,7 @@
 #include "objects/core_classes.hpp"
 #include "objects/heap_slot.hpp"
 #include "objects/loader.hpp"
+#include "options/options.hpp"
 #include "runtime/loading/shortcuts.hpp"
 
 namespace fermata::vm::jit {
@@ -85,33 +86,40 @@ void Parser::parse_object_instruction() {
   switch (opcode_) {
     case Opcode::new_: return push(allocate(klass, nullptr));
     case Opcode::newarray:
-    case Opcode::anewarray: return push(allocate(klass, pop(Kind::i32)));
+    case Opcode::anewarray: {
+      Node* length = pop(Kind::i32);
+      check_length(length);
+      return push(allocate(klass, length));
+    }
     case Opcode::multianewarray: {
       const size_t dimensions = instruction_->small;
       Arguments arguments{graph_.long_constant(reinterpret_cast<intptr_t>(klass)),
                           graph_.int_constant(static_cast<int32_t>(dimensions))};
       depth_ -= dimensions;
-      std::copy_n(&values_.operands[depth_], dimensions, std::back_inserter(arguments));
+      for (Node* length : std::span(values_.operands).subspan(depth_, dimensions)) {
+        check_length(length);
+        arguments.push_back(length);
+      }
       Node* array = runtime_call(Kind::reference, allocate_multi_array, arguments);
       array->known_class = klass;
       array->is_exact = array->is_non_null = true;
       return push(array);
     }
-    case Opcode::arraylength: return push(length_of(non_null(pop(Kind::reference))));
-    case Opcode::checkcast:
-      return push(
-          guard(Condition::castable, guess_for_type_test(pop(Kind::reference), klass), nullptr, klass));
+    case Opcode::arraylength: return push(length_of(check_not_null(pop(Kind::reference))));
+    case Opcode::checkcast: return push(check_cast(guess_for_type_test(pop(Kind::reference), klass), klass));
     case Opcode:: instanceof:
       return push(add(new_conditional(Op::test, Condition::instance,
                                       guess_for_type_test(pop(Kind::reference), klass), nullptr, klass)));
-    case Opcode::monitorenter: return lock(non_null(pop(Kind::reference)), bci_ + 1);
+    case Opcode::monitorenter: return lock(check_not_null(pop(Kind::reference)), bci_ + 1);
     case Opcode::monitorexit:
       // The interpreter deals with any exit but that from the monitor which this frame entered last.
       if (values_.locks.size() <= (method_->is_synchronized() ? 1 : 0)) return trap(SiteKind::exception);
-      guard(Condition::equal, pop(Kind::reference), values_.locks.back());
+      guard(Condition::equal, pop(Kind::reference), values_.locks.back(), nullptr, SiteKind::exception);
       add(Op::unlock, Kind::none, {values_.locks.back()});
       return values_.locks.pop_back();
-    default: FERMATA_VM_ASSERT(opcode_ == Opcode::athrow); dispatch_exception(non_null(pop(Kind::reference)));
+    default:
+      FERMATA_VM_ASSERT(opcode_ == Opcode::athrow);
+      dispatch_exception(check_not_null(pop(Kind::reference)));
   }
 }
 
@@ -120,15 +128,6 @@ Node* Parser::guess_for_type_test(Node* object, Class* klass) {
   const bool is_cheap = klass->element()->is_final() ||
                         (object->known_class != nullptr && object->known_class->is_subtype_of(klass));
   return is_cheap ? object : guess_class(object, opcode_ == Opcode::checkcast ? klass : core.object);
-}
-
-// With the array's class known, the check is a cast.
-Node* Parser::check_store(Node* value, Node*& array) {
-  if (decide(*new_conditional(Op::test, Condition::storable, value, array)) == true) return value;
-  array = guess_class(array, core.object);
-  return array->is_exact && array->known_class->is_array()
-             ? guard(Condition::castable, value, nullptr, array->known_class->component)
-             : guard(Condition::storable, value, array);
 }
 
 void Parser::lock(Node* object, uint32_t next_bci) {
@@ -142,6 +141,7 @@ Node* Parser::allocate(Class* klass, Node* length) {
   object->state = state_before();
   object->klass = object->known_class = klass;
   object->is_exact = object->is_non_null = true;
+  parsing_.has_removable_objects = is_optimizing() && options.removes_allocations;
   return object;
 }
 
@@ -159,7 +159,7 @@ void Parser::require_no_finalizer(Node* object) {
   }
   Node* has_finalizer = access(Op::load, {add(Op::class_of, Kind::i64, {object}),
                                           offsetof(Class, has_finalizer), Type::boolean, alias::immutable});
-  guard(Condition::equal, has_finalizer, graph_.int_constant(0));
+  guard(Condition::equal, has_finalizer, graph_.int_constant(0), nullptr, SiteKind::exception);
 }
 
 Node* Parser::length_of(Node* array) {
@@ -176,9 +176,12 @@ void Parser::parse_element() {
   const auto type = static_cast<Type>(element_types[position]);
   Node* value = is_store ? pop(kind_of(type)) : nullptr;
   Node* index = pop(Kind::i32);
-  Node* array = non_null(pop(Kind::reference));
-  index = guard(Condition::below, index, length_of(array));
-  if (is_store && type == Type::reference) value = check_store(value, array);
+  Node* array = check_not_null(pop(Kind::reference));
+  index = check_index(index, array);
+  if (is_store && type == Type::reference) {
+    value = check_store(value, array);
+    if (!value->is_constant()) add_resume_point();
+  }
   const Address address{array, Object::elements_offset, type, alias_of_elements(type),
                         index, element_shift_of(type)};
   if (is_store) {
@@ -240,7 +243,7 @@ Node* Parser::folded_field(Node* object, const Field& field) {
 
 Node* Parser::read_field(Node* object, const Field& field) {
   if (Node* constant = folded_field(object, field)) return constant;
-  if (origin_of(object)->op == Op::box) return origin_of(object)->inputs[1];
+  if (Node* number = number_in_box(object, kind_of(field.type))) return number;
   if (const auto known = parsing_.final_fields.find({origin_of(object), &field});
       known != parsing_.final_fields.end())
     return known->second;
@@ -296,9 +299,10 @@ void Parser::parse_field() {
   const Field& field = resolved_field();
   const bool is_store = opcode_ == Opcode::putfield || opcode_ == Opcode::putstatic;
   Node* value = is_store ? pop(kind_of(field.type)) : nullptr;
-  Node* object = field.is_static() ? heap_.mirror_of(field.holder) : non_null(pop(Kind::reference));
+  Node* object = field.is_static() ? heap_.mirror_of(field.holder) : check_not_null(pop(Kind::reference));
   if (!is_store) return push(read_field(object, field));
   if (field.type == Type::boolean) value = narrowed(value, field.type);
+  if (field.type == Type::reference && !value->is_constant()) add_resume_point();
   access(Op::store, {object, field.offset, field.type, alias_of(field)}, {value})->order = order_of(field);
   note_final_field(object, field, value);
 }

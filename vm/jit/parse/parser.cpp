@@ -162,6 +162,7 @@ void Parser::parse_blocks(uint32_t entry) {
   for (const Outline::Block& outline : blocks) {
     Target& target = targets_[block_index_++];
     if (target.paths.empty()) continue;
+    if (target.paths.size() > 1 || outline.is_loop_header) add_resume_points(target.paths, outline.start);
     values_ = join(target.paths);
     if (outline.is_loop_header) open_loop(target, outline);
     depth_ = values_.operands.size();
@@ -218,16 +219,22 @@ void Parser::go_to(uint32_t bci) {
   (goes_back ? target.back_edges : target.paths).push_back(std::move(path));
 }
 
+// Ends the block of each way with a jump to a new one.
+template <typename Ways, typename BlockOf>
+void Parser::start_merge(const Ways& ways, BlockOf block_of) {
+  float frequency = 0;
+  for (const auto& way : ways) frequency += (way.*block_of)->frequency;
+  block_ = graph_.new_block(frequency);
+  for (const auto& way : ways) graph_.end_with_jump(way.*block_of, block_);
+}
+
 Parser::Values Parser::join(std::vector<Path>& paths) {
   block_ = paths[0].block;
   if (paths.size() == 1) return std::move(paths[0].values);
-  float frequency = 0;
-  for (const Path& path : paths) frequency += path.block->frequency;
-  block_ = graph_.new_block(frequency);
+  start_merge(paths, &Path::block);
   Values joined = paths[0].values;
   for (const Path& path : paths) {
     if (path.values.locks.size() != joined.locks.size()) throw Bailout{"locking is unbalanced"};
-    graph_.end_with_jump(path.block, block_);
   }
   for (const auto part : {&Values::locals, &Values::operands, &Values::locks}) {
     for (size_t slot = 0; slot < (joined.*part).size(); ++slot) {
@@ -241,10 +248,7 @@ Parser::Values Parser::join(std::vector<Path>& paths) {
 Node* Parser::join(std::span<const std::pair<Block*, Node*>> results) {
   block_ = results.empty() ? nullptr : results[0].first;
   if (results.size() <= 1) return results.empty() ? nullptr : results[0].second;
-  float frequency = 0;
-  for (const auto& [block, result] : results) frequency += block->frequency;
-  block_ = graph_.new_block(frequency);
-  for (const auto& [block, result] : results) graph_.end_with_jump(block, block_);
+  start_merge(results, &std::pair<Block*, Node*>::first);
   return join_value(graph_, block_, [&](size_t path) { return results[path].second; });
 }
 
@@ -271,6 +275,7 @@ void Parser::open_loop(Target& target, const Outline::Block& outline) {
 
 // All back edges meet in one block, which polls.
 void Parser::close_loop(Target& target, uint32_t bci) {
+  if (target.back_edges.size() > 1) add_resume_points(target.back_edges, bci);
   const Values values = join(target.back_edges);
   const Values& at_top = target.header_values;
   if (values.locks != at_top.locks) throw Bailout{"locking is unbalanced"};
@@ -308,11 +313,28 @@ FrameState* Parser::state_before() {
   return state_before_;
 }
 
+void Parser::add_resume_point() {
+  if (wants_resume_points()) add(Op::resume_point, Kind::none)->state = state_before();
+}
+
+void Parser::add_resume_points(std::span<const Path> paths, uint32_t bci) {
+  if (!wants_resume_points()) return;
+  for (const Path& path : paths) {
+    Graph::append(path.block, graph_.new_node(Op::resume_point, Kind::none))->state =
+        make_state(bci, path.values, path.values.operands.size());
+  }
+}
+
 void Parser::parse_return() {
   if (values_.locks.size() != (method_->is_synchronized() ? 1 : 0)) return trap(SiteKind::exception);
   if (is_object_constructor(*method_)) require_no_finalizer(values_.locals[0]);
   const Kind kind = kind_of(method_->result_type);
   Node* result = kind != Kind::none ? narrowed(pop(kind), method_->result_type) : nullptr;
+  // An object may be returned, or meet another at the end of an inlined method with several ways. A state
+  // would keep thread_jumps from removing a phi that the caller only branches on.
+  const bool may_merge = caller_ != nullptr && outline_->blocks().size() > 1;
+  const bool is_choice = kind == Kind::i32 && result->op == Op::phi && result->block == block_;
+  if ((may_merge && !is_choice) || (caller_ == nullptr && kind == Kind::reference)) add_resume_point();
   // JLS 17.5.1: final fields are frozen when their constructor ends.
   if (method_->is_constructor() && has_final_instance_field(*method_->holder))
     fence(MemoryOrder::publication);

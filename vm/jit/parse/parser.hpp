@@ -29,6 +29,8 @@ struct Parsing {
   std::map<std::pair<const Node*, const Field*>, Node*> final_fields{};
   size_t inlined_bytes = 0;  // Of bytecode, so far.
   size_t frame_slots = 0;    // Of the methods that are being parsed.
+  bool has_removable_objects =
+      false;  // Whether escape analysis will run, and has anything to look at so far.
 };
 
 // One for each slot, with null after a long or double.
@@ -87,11 +89,18 @@ class Parser {
   void go_to(uint32_t bci);
   Values join(std::vector<Path>& paths);
   Node* join(std::span<const std::pair<Block*, Node*>> results);
+  template <typename Ways, typename BlockOf>
+  void start_merge(const Ways& ways, BlockOf block_of);
   void open_loop(Target& target, const Outline::Block& outline);
   void close_loop(Target& target, uint32_t bci);
   FrameState* make_state(uint32_t bci, const Values& values, size_t operand_count);
   // At the start of the current instruction, which the interpreter would run again.
   FrameState* state_before();
+  // Escape analysis needs a state wherever it makes an object after all: before an instruction that may let
+  // one escape, and on each way into a merge.
+  bool wants_resume_points() const { return parsing_.has_removable_objects; }
+  void add_resume_point();
+  void add_resume_points(std::span<const Path> paths, uint32_t bci);
 
   // branches.cpp.
   void parse_branch();
@@ -109,18 +118,36 @@ class Parser {
   // Whether what has not happened in that many runs of this instruction may be taken never to happen.
   bool may_rely_on(float runs) const;
   void count(Counter& counter);
+  // The counters for the ways on from this instruction. Empty in a tier that neither writes nor reads them.
+  std::span<Counter> outcomes(size_t count);
+  // Of two outcomes. It is never 0 or 1.
+  float share_of_first(std::span<const Counter> counters) const;
   void count_down(int32_t amount, FrameState* state);
   float rounds_of_loop(uint32_t header_bci);
   struct LikelyClass {
     Class* klass;
     float share;
   };
-  // The commonest first. The first tier counts the object instead, and gives none.
-  std::vector<LikelyClass> likely_classes(Node* object, const Class* expected);
-  // Whether the instruction may be taken never to meet another class, or null.
-  bool are_all_classes(std::span<const LikelyClass> classes);
+  struct LikelyClasses {
+    std::vector<LikelyClass> classes;  // The commonest first.
+    bool is_complete = false;          // Whether the instruction may be taken never to meet another, or null.
+  };
+  // The first tier counts the object instead, and gives none.
+  LikelyClasses likely_classes(Node* object, const Class* expected);
   // The object, perhaps behind a guard that it has the only class that the instruction has seen.
   Node* guess_class(Node* object, const Class* expected);
+
+  // checks.cpp. Those with a result give their first argument, which has passed.
+  bool fails_often() const;
+  struct Failure;
+  Node* check(const Failure& failure, Condition condition, Node* left, Node* right, Class* klass = nullptr);
+  Node* make_exception(const Failure& failure);
+  Node* check_not_null(Node* object);
+  Node* check_divisor(Node* divisor);
+  Node* check_index(Node* index, Node* array);
+  Node* check_cast(Node* object, Class* klass);
+  Node* check_store(Node* value, Node*& array);
+  void check_length(Node* length);
 
   // exceptions.cpp.
   bool wants_exceptions() const;
@@ -138,11 +165,13 @@ class Parser {
   // Only makes the node, and does not add it.
   Node* new_conditional(Op op, Condition condition, Node* left, Node* right, Class* klass = nullptr);
   Node* guard(Condition condition, Node* left, Node* right, Class* klass = nullptr,
-              SiteKind kind = SiteKind::exception);
+              SiteKind kind = SiteKind::failed_check);
   Node* non_null(Node* object) { return guard(Condition::not_equal, object, graph_.null()); }
   // Ends the block. The two are for the condition holding and failing; one is null if that cannot happen.
   std::pair<Block*, Block*> branch(Condition condition, Node* left, Node* right, Class* klass = nullptr,
                                    float probability = 0.5F);
+  // The same with both ways, whatever is known.
+  std::pair<Block*, Block*> fork(Node* branch, float probability);
   // Fills in the ways from a branch, and joins their results.
   Node* choose(std::pair<Block*, Block*> ways, FunctionRef<Node*()> if_true, FunctionRef<Node*()> if_false);
   // The object, which the branch to this block has shown not to be null. The class may be unknown.
@@ -177,7 +206,6 @@ class Parser {
   const Field& resolved_field() const;
   void parse_field();
   void parse_element();
-  Node* check_store(Node* value, Node*& array);
   Node* guess_for_type_test(Node* object, Class* klass);
   void note_final_field(Node* object, const Field& field, Node* value);
   Node* read_field(Node* object, const Field& field);
@@ -192,8 +220,7 @@ class Parser {
   void parse_call();
   Node* call_virtual(Method* resolved, Class* required, Arguments& arguments);
   Method* devirtualize(Method* resolved, const Node* receiver);
-  std::vector<LikelyClass> likely_receivers(Method* resolved, Class* required, Node* receiver,
-                                            bool& is_complete);
+  LikelyClasses likely_receivers(Method* resolved, Class* required, Node* receiver);
   Node* call_by_profile(Method* resolved, Class* required, Arguments& arguments);
   Node* call_linker(Method* linker, Arguments& arguments);
   Node* call(Method* method, Arguments& arguments);

@@ -80,8 +80,7 @@ void Parser::parse_arithmetic() {
     return push(
         runtime_call(kind, kind == Kind::f32 ? float_remainder : double_remainder, std::array{left, right}));
   }
-  if ((op == Op::divide || op == Op::remainder) && !is_float(kind))
-    right = guard(Condition::not_equal, right, graph_.constant(kind, 0));
+  if ((op == Op::divide || op == Op::remainder) && !is_float(kind)) right = check_divisor(right);
   push(compute(op, left, right));
 }
 

@@ -28,7 +28,7 @@ class Profile final : public MethodAttachment {
   // What has happened at an instruction of compiled code.
   enum Mark : uint8_t {
     trapped = 1,  // A guess about it was wrong.
-    threw = 2,    // An exception from it has needed one of the frame's handlers.
+    threw = 2,    // An exception from it has needed a handler, or has come from a check that fails often.
   };
 
   // Only the compiler's thread makes one, for a translated method. So each method within compiled code has
@@ -44,6 +44,14 @@ class Profile final : public MethodAttachment {
   void set(Mark mark, uint32_t bci) {
     if (!has(mark, bci)) marks_[bci].fetch_or(mark, std::memory_order_relaxed);
   }
+  // Whether the instruction's checks have often made compiled code deoptimize.
+  bool fails_often(uint32_t bci) const {
+    constexpr uint8_t often = 4;
+    return marks_[bci].load(std::memory_order_relaxed) >= often * one_failure;
+  }
+  void count_failure(uint32_t bci) {
+    if (!fails_often(bci)) marks_[bci].fetch_add(one_failure, std::memory_order_relaxed);
+  }
 
   // For the compiler's thread. Each makes its counters at first use, and they never move.
 
@@ -58,6 +66,8 @@ class Profile final : public MethodAttachment {
   ClassCounts& classes(uint32_t bci) { return classes_[bci]; }
 
  private:
+  static constexpr uint8_t one_failure = 4;  // They are counted in the bits above the marks.
+
   std::vector<std::atomic<uint8_t>> marks_;  // By bci.
   std::unordered_map<uint32_t, std::vector<Counter>> outcomes_;
   std::unordered_map<uint32_t, LoopCounts> loops_;

@@ -1,5 +1,5 @@
 // Errors in compiled code are those of the interpreter, and leave the VM usable.
-// options: -Xmx64m -XX:-OmitStackTraceInFastThrow
+// options: -Xmx64m
 // fermata: -Xbatch
 // fermata: -Xcomp -XX:CompileCommand=compileonly,Failures::*
 import java.nio.MappedByteBuffer;

@@ -1,5 +1,4 @@
 // Exceptions reach the right handler with the right locals and locks, whether or not the profile has seen them.
-// options: -XX:-OmitStackTraceInFastThrow
 // arguments: rare frequent
 // fermata: -Xbatch
 // fermata: -Xbatch -XX:-Inline -Xmn1m

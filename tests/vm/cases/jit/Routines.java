@@ -1,5 +1,4 @@
 // The JDK's methods that the VM runs as C++, at sizes around each of their limits and with wrong arguments.
-// options: -XX:-OmitStackTraceInFastThrow
 // fermata: -Xbatch -XX:CompileThreshold=20
 // fermata: -Xbatch -XX:CompileThreshold=20 -XX:TieredStopAtLevel=1
 // fermata: -Xbatch -XX:CompileThreshold=20 -XX:+SafepointALot -XX:+MarkALot -Xmn1m

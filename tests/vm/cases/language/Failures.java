@@ -1,7 +1,6 @@
 // The exceptions that bytecodes throw, their traces, and the order and failures of initialization.
 // fermata:
 // fermata: -XX:CollectEvery=7
-// options: -XX:-OmitStackTraceInFastThrow
 import java.util.*;
 
 public class Failures {
