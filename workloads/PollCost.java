@@ -1,6 +1,6 @@
 import java.lang.reflect.Method;
 
-/** "PollCost KERNEL ITERATIONS" runs one of the Kernels that often, so that its instructions can be counted. */
+/** "PollCost KERNEL ITERATIONS" runs one of the Kernels that often, so that its time or its instructions can be counted. */
 public final class PollCost {
     public static void main(String[] args) throws ReflectiveOperationException {
         Method iterate = Kernels.class.getDeclaredMethod("iterate", int.class);

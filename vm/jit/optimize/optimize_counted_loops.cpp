@@ -73,7 +73,7 @@ class CountedLoop {
                                : std::clamp<int64_t>(strip_cost / *cost, 1, most_rounds_per_strip);
     const bool has_fixed_bounds = counter_->inputs[0]->is_constant() && limit_->is_constant();
     const bool needs_no_poll =
-        !options.counted_loop_polls ||
+        !options.counted_loop_polls || shortest_array_ < rounds ||
         (has_fixed_bounds && std::abs(limit_->value - counter_->inputs[0]->value) < rounds);
     // The header runs once more at the end of each strip, which must have no effect.
     const bool can_repeat_header = std::ranges::all_of(
@@ -187,6 +187,8 @@ class CountedLoop {
     if (!ends_in_range)
       require(Condition::less, sum(rises() ? last_value() : widened(first), addend), widened(length));
     guard->replacement = guard->inputs[0];
+    if (length->is_constant() && length->value >= 0)
+      shortest_array_ = std::min(shortest_array_, length->value);
   }
 
   // Empty if a round may take any time, or polls anyway.
@@ -278,6 +280,7 @@ class CountedLoop {
   Node *counter_ = nullptr, *limit_ = nullptr, *step_ = nullptr;
   std::unordered_map<const Node*, Node*> addends_;
   FrameState* entry_state_ = nullptr;
+  int64_t shortest_array_ = INT64_MAX;  // Of those that every index is known to be in. It bounds the rounds.
   bool has_ruled_out_overflow_ = false;
 };
 

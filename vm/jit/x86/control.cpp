@@ -105,7 +105,7 @@ void Emitter::emit_step(const Step& step, const Block* next) {
     case Op::new_array: fatal("an allocation has not been lowered");
     case Op::lock:
     case Op::unlock: return emit_lock(step);
-    case Op::poll: return emit_poll(step);
+    case Op::poll: return emit_poll(step, next);
     case Op::runtime_call:
       store_arguments(step.inputs, 0);
       return call_runtime(step, reinterpret_cast<RuntimeFunction>(node.value));
@@ -198,9 +198,27 @@ void Emitter::emit_return(const Step& step) {
   ret();
 }
 
-void Emitter::emit_poll(const Step& step) {
-  const Label& slow = slow_path([this, &step] { call_runtime(step, stop_at_poll); });
+// Null unless a jump instruction is all that follows the poll in its block.
+const Block* Emitter::target_after(const Step& poll, const Block* next) const {
+  const Block* block = poll.node->block;
+  const Allocation::Code& code = allocation_.blocks[block->index];
+  const Step& last = code.steps.back();
+  if (&poll + 1 != &last || last.node->op != Op::jump || !last.moves.empty() || !code.exit_moves.empty())
+    return nullptr;
+  const Block* target = destination(block->successors[0]);
+  return target != next ? target : nullptr;
+}
+
+void Emitter::emit_poll(const Step& step, const Block* next) {
   remark("poll");
+  // Such a poll takes the place of the jump, which then runs only after a stop.
+  if (const Block* target = target_after(step, next);
+      target != nullptr && options.safepoint_poll == SafepointPoll::word) {
+    test_poll_word();
+    jz(block_labels_[target->index]);
+    return call_runtime(step, stop_at_poll);
+  }
+  const Label& slow = slow_path([this, &step] { call_runtime(step, stop_at_poll); });
   if (options.safepoint_poll == SafepointPoll::word) {
     test_poll_word();
     return jnz(slow);

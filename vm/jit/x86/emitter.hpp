@@ -93,7 +93,8 @@ class Emitter : Assembler {
   void emit_branch(const Step& step, const Block* next);
   void emit_switch(const Step& step);
   void emit_return(const Step& step);
-  void emit_poll(const Step& step);
+  const Block* target_after(const Step& poll, const Block* next) const;
+  void emit_poll(const Step& step, const Block* next);
   void test_poll_word();
   void emit_call(const Step& step);
   void emit_routine_call(const Step& step);

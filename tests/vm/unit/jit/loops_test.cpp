@@ -172,6 +172,10 @@ TEST_F(Loops, RuleOutThatALargerStepOverflows) {
 TEST_F(Loops, NeedNoPollIfTheyAreShort) {
   read_loop("", "8");
   EXPECT_EQ(count_of("poll", counted()), 0);
+  read_loop("v5 = guard.i32 below v3 16 [v3]");
+  EXPECT_EQ(count_of("poll", counted()), 0);
+  read_loop("v5 = guard.i32 below v3 1000000 [v3]");
+  EXPECT_EQ(count_of("poll", counted()), 1);
   read_loop("", "1000000");
   EXPECT_EQ(count_of("poll", counted()), 1);
 }
