@@ -1,6 +1,7 @@
 // Java code often checks a range for itself, as in   if (i < 0 || i >= a.length) throw ...   Where neither
 // test has ever failed, each has become a guard. One unsigned comparison does for both, and is the same as
 // the check of an index that may follow, which then goes too.
+#include <algorithm>
 #include <optional>
 
 #include "jit/ir/simplify.hpp"
