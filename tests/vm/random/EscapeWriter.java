@@ -16,7 +16,7 @@ final class EscapeWriter {
         this.phases = phases;
         links = expressions.between(1, 4);
         kinds = new int[expressions.between(3, 9)];
-        for (int i = 0; i < kinds.length; i++) kinds[i] = expressions.between(0, 11);
+        for (int i = 0; i < kinds.length; i++) kinds[i] = expressions.between(0, 13);
     }
 
     /** The method takes random bits, which decide its branches. */
@@ -114,8 +114,19 @@ final class EscapeWriter {
                     "if (" + seldom() + ") sum += m == Integer.valueOf(m) ? 1 : 0;");
             case 9 -> "sum += " + x + ".add(" + number() + ");";
             case 10 -> loops > 0 ? "if (" + seldom() + ") " + expressions.pick("break;", "continue;") : "if (" + phases.rare() + ") note(" + everything() + ");";
+            case 11, 12 -> shortLived();
             default -> "if (kept instanceof Link) ((Link) kept).i += 3; if (" + phases.once() + ") note(" + any() + ");";
         };
+    }
+
+    /** An object that meets null, an old object or its escaped self, and is used only just afterwards. */
+    private String shortLived() {
+        String start = expressions.pick(newLink() + "; if (" + seldom() + ") sum += touch(t, 3);", seldom() + " ? null : " + newLink() + ";",
+                often() + " ? " + link() + " : " + newLink() + ";", seldom() + " ? null : " + often() + " ? new Link(1) : " + link() + ";");
+        String use = expressions.pick("sum += t.add(bits);", "if (" + often() + ") t.b++; else sum -= t.i; sum += t.sum();", "m += t.b; sum += q[t.i & 1];",
+                "if (" + seldom() + ") return null; sum += t.i;", "if (" + phases.once() + ") note(t); sum ^= t.i;", link() + " = new Link(t.i);",
+                "switch " + someBits(7) + " { case 0: t.i++; case 1: sum++; break; case 2: t.b--; case 3: sum *= 3; case 4: sum += t.sum(); }");
+        return "{ Link t = " + start + " if (t != null) { " + use + " } }";
     }
 
     private String escape() {

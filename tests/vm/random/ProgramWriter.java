@@ -70,7 +70,8 @@ final class ProgramWriter {
           static void note(RuntimeException caught) {
             note(caught.getClass().getName().hashCode() + (Thread.holdsLock(FIXED) ? 1 : 0) + (Thread.holdsLock(current) ? 2 : 0));
             if (count++ % 16 != 0) return;
-            details = details * 31 + Objects.hashCode(caught.getMessage());
+            // HotSpot's first tier gives that of a Buffer a message of its own.
+            if (caught.getClass() != IndexOutOfBoundsException.class) details = details * 31 + Objects.hashCode(caught.getMessage());
             for (StackTraceElement frame : caught.getStackTrace()) if (frame.getClassName().startsWith("NAME")) details = details * 31 + frame.getLineNumber();
           }
           static void load() { if (round == 45) bases[2] = current = Late.make(); }

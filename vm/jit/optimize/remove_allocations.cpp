@@ -36,14 +36,15 @@ std::unique_ptr<EscapeFindings> choose_candidates(Graph& graph) {
 // Most allocations always escape, so the first walk is only a rehearsal that finds them. One that is left
 // alone may make others escape, but that seldom takes more than another walk to show.
 bool remove_allocations(Graph& graph) {
-  constexpr int most_walks = 12;
+  constexpr int most_walks = 12, most_postponements = 2;
   if (std::ranges::none_of(graph.blocks, has_candidate)) return false;
   std::unique_ptr<EscapeFindings> findings = choose_candidates(graph);
   bool is_rehearsal = true;
   for (int walks = 0; walks < most_walks && !findings->candidates.empty(); ++walks) {
     EscapeWalk walk(graph, *findings, is_rehearsal);
     if (!walk.run()) return false;
-    if (walks == 0 && postpone_merges(graph, walk.costly_merges(), findings->live_values)) {
+    if (is_rehearsal && walks < most_postponements &&
+        postpone_merges(graph, walk.costly_merges(), findings->live_values)) {
       findings = choose_candidates(graph);
       continue;
     }

@@ -58,6 +58,22 @@ public class AllocatedBytes {
     return cell.value;
   }
 
+  static long usedAfterEscaping(int key) {
+    Cell cell = new Cell(key);
+    if (key % 8 == 0) ignore(cell, 3);
+    return key % 3 == 0 ? cell.value : -cell.value;
+  }
+
+  // Too deep to inline.
+  static void ignore(Cell cell, int depth) {
+    if (depth > 0) ignore(cell, depth - 1);
+  }
+
+  static long newOrNull(int key) {
+    Cell cell = key % 3 == 0 ? null : new Cell(key);
+    return cell != null ? cell.value : 1;
+  }
+
   static long onlyTheLastOfALoop(int key) {
     Cell cell = new Cell(key);
     for (int i = 0; i < 8 + key % 2; i++) cell = new Cell(cell.value * 3 + i);
@@ -109,6 +125,8 @@ public class AllocatedBytes {
     show("locked, one in eight", AllocatedBytes::lockedOneInEight, bytesOfOne);
     show("a cycle of two, one in four", AllocatedBytes::cycleOneInFour, bytesOfOne);
     show("merge", AllocatedBytes::merge, bytesOfOne);
+    show("used after escaping, one in eight", AllocatedBytes::usedAfterEscaping, bytesOfOne);
+    show("new or null", AllocatedBytes::newOrNull, bytesOfOne);
     show("only the last of a loop", AllocatedBytes::onlyTheLastOfALoop, bytesOfOne);
     show("arrays take turns", AllocatedBytes::arraysTakeTurns, bytesOfOne);
     show("boxes in a loop", AllocatedBytes::boxesInALoop, bytesOfOne);

@@ -155,7 +155,16 @@ TEST_F(RemoveAllocations, ObjectsThatMeetBecomeOne) {
 }
 
 TEST_F(RemoveAllocations, ObjectsThatMayBeTheSameAfterAMergeAreReal) {
-  EXPECT_EQ(count_of("new_object", after(remove_all, merging("store I #12 v1 0 5\n jump B4\n B4"))), 2);
+  // A loop is never copied.
+  constexpr std::string_view in_a_loop = R"(
+    jump B4
+    B4 [v1 v3]
+    store I #12 v1 0 5
+    branch equal v0 1 B5 B6
+    B5
+    jump B4
+    B6)";
+  EXPECT_EQ(count_of("new_object", after(remove_all, merging(std::string(in_a_loop)))), 2);
 }
 
 TEST_F(RemoveAllocations, AMergeWaitsForObjectsThatEndSoonAfterIt) {

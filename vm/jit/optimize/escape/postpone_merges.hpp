@@ -1,8 +1,9 @@
-// Keeps ways apart for a little longer, so that an object which escapes on one need not be made on the
-// others:
+// Keeps ways apart for a little longer, so that an object need not be made only because of a merge:
 //
 //     if (rare) log(point);              if (rare) { log(point); sum += point.x; }
 //     sum += point.x;             =>     else sum += point.x;
+//
+// The same goes for a new object that meets null or an old one.
 #pragma once
 
 #include "jit/optimize/escape/live_values.hpp"
@@ -15,8 +16,8 @@ struct CostlyMerge {
   std::vector<Node*> names;
 };
 
-// Where those objects end within the first few nodes of the merge, moves these nodes into each predecessor.
-// The merges are in order. True if it has changed the graph, which outdates `live_values`.
-bool postpone_merges(Graph& graph, std::vector<CostlyMerge> merges, LiveValues& live_values);
+// Where those objects end soon after the merge, gives each way its own copy of the code up to there. True if
+// it has changed the graph, which outdates `live_values`.
+bool postpone_merges(Graph& graph, std::span<const CostlyMerge> merges, LiveValues& live_values);
 
 }  // namespace fermata::vm::jit
