@@ -37,6 +37,7 @@ bool needs_register(const Node& node, size_t input) {
     case Op::minimum:
     case Op::maximum: return is_float(node.kind);
     case Op::multiply_add:
+    case Op::match_bytes:
     case Op::class_of:
     case Op::lock:
     case Op::unlock:

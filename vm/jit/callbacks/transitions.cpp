@@ -17,20 +17,7 @@ Method& segment_method = []() -> Method& {
   return method;
 }();
 
-}  // namespace
-
-void push_segment(JavaThread& thread, Frame* caller, Slot* locals, size_t slots, Replacement* replacement) {
-  for (size_t slot = slots; slot-- > 0;) {
-    locals[segment_slots + slot] = locals[slot];
-    asm("");  // Keeps this short loop from becoming a call of memmove.
-  }
-  auto* frame = reinterpret_cast<Frame*>(locals);
-  *frame = {caller, &segment_method, nullptr, locals, Frame::is_compiled};
-  segment_of(frame).replacement = replacement;
-  thread.stack.top_frame = frame;
-}
-
-Slot call_from_compiled_code(JavaThread& thread, Method* method, bool selects) noexcept {
+[[gnu::noinline]] Slot call_any_method(JavaThread& thread, Method* method, bool selects) noexcept {
   Slot* const arguments = thread.stack.top_frame->locals + segment_slots;
   note_possible_safepoint();
   deoptimize_now_and_then(thread);
@@ -46,6 +33,34 @@ Slot call_from_compiled_code(JavaThread& thread, Method* method, bool selects) n
     // Otherwise the method's own code has sent the call here, to have the interpreter poll.
     if (entry != interpret && has_code) return compiler->call(thread, method, arguments);
     return interpret_leaving_exception(thread, method, arguments);
+  } catch (const JavaException&) {
+    return {};
+  }
+}
+
+}  // namespace
+
+void push_segment(JavaThread& thread, Frame* caller, Slot* locals, size_t slots, Replacement* replacement) {
+  for (size_t slot = slots; slot-- > 0;) {
+    locals[segment_slots + slot] = locals[slot];
+    asm("");  // Keeps this short loop from becoming a call of memmove.
+  }
+  auto* frame = reinterpret_cast<Frame*>(locals);
+  *frame = {caller, &segment_method, nullptr, locals, Frame::is_compiled};
+  segment_of(frame).replacement = replacement;
+  thread.stack.top_frame = frame;
+}
+
+// A native method has nothing to select or to interpret, and is often short.
+Slot call_from_compiled_code(JavaThread& thread, Method* method, bool selects) noexcept {
+  Slot* const arguments = thread.stack.top_frame->locals + segment_slots;
+  if (selects || !method->is_native() || method->linker != Linker::none || options.deoptimize_a_lot ||
+      is_native_stack_used_up(thread) || arguments + method->frame_slots > thread.stack.limit)
+    return call_any_method(thread, method, selects);
+  note_possible_safepoint();
+  try {
+    // Pairs with the store that binds the method.
+    return method->entry.load(std::memory_order_acquire)(thread, method, arguments);
   } catch (const JavaException&) {
     return {};
   }

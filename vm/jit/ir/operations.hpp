@@ -96,6 +96,8 @@ constexpr uint8_t calls_leaf = 128;  // Only the registers that a C function pre
   X(compare_exchange, clobbers_memory)  /* (address, value, expected) */ \
   X(fence, 0)                           /* Orders the accesses around it, as `order` says. */ \
   \
+  X(match_bytes, 0)                     /* (array, index, byte): a long with a bit for each of the 1 << `scale` */ \
+                                        /* bytes at array + index + `value`, set if it is that byte. */ \
   X(keep_alive, 0)                      /* (object): keeps it in the reference maps up to here. */ \
   X(resume_point, 0)                    /* Has a `state` for any allocation that is moved to after it. */ \
   X(pause, clobbers_memory)             /* A hint that the thread is spinning. */ \

@@ -85,7 +85,7 @@ Parser::Intrinsic Parser::intrinsic(Method* method, const Arguments& arguments) 
   if (holder == "jdk/internal/misc/Unsafe") return unsafe_intrinsic(method, arguments);
   if (holder == "java/lang/StringUTF16") return string_intrinsic(method, arguments);
   if (holder == "java/lang/System" && name == "arraycopy") return copy_primitives(method, arguments);
-  if (holder == "java/lang/StringLatin1" && name == "equals") return compare_strings(method, arguments);
+  if (holder == "java/lang/StringLatin1") return short_string_intrinsic(method, arguments);
   if (holder == "jdk/internal/reflect/Reflection" && name == "getCallerClass") return caller_class();
   if (holder == "java/security/AccessController" && name == "ensureMaterializedForStackWalk")
     return add(Op::keep_alive, Kind::none, {arguments[0]});

@@ -137,19 +137,4 @@ void Parser::copy_few_bytes(Node* from, Node* from_index, Node* to, Node* to_ind
     access(Op::store, {to, offset, type, alias_of_elements(Type::byte), to_index}, {word});
 }
 
-// StringLatin1.equals, which String also uses for wide characters.
-Node* Parser::compare_strings(Method* method, const Arguments& arguments) {
-  Node *one = non_null(arguments[0]), *other = non_null(arguments[1]), *length = length_of(one);
-  const auto compare_elements = [&] {
-    return choose(
-        branch(Condition::at_most, length, graph_.int_constant(bulk_chunk_size), nullptr, nearly_always),
-        [&] {
-          return call_function(Kind::i32, have_equal_elements, {one, other, length});
-        },
-        [&] { return call_routine(method, arguments); });
-  };
-  return choose(branch(Condition::equal, length, length_of(other)), compare_elements,
-                [&] { return graph_.int_constant(0); });
-}
-
 }  // namespace fermata::vm::jit

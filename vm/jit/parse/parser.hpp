@@ -258,7 +258,20 @@ class Parser {
   Intrinsic math_function(Method* method, const Arguments& arguments);
   Intrinsic copy_primitives(Method* method, const Arguments& arguments);
   void copy_few_bytes(Node* from, Node* from_index, Node* to, Node* to_index, int64_t count);
+
+  // short_strings.cpp: methods of StringLatin1.
+  struct ByteRange {
+    Node *array, *first, *end;
+  };
+  Intrinsic short_string_intrinsic(Method* method, const Arguments& arguments);
+  ByteRange checked_range(Node* array, Node* first, Node* end);
+  Node* differing_bits(Type type, Node* one, Node* one_index, Node* other, Node* other_index, int64_t offset);
   Node* compare_strings(Method* method, const Arguments& arguments);
+  std::pair<Block*, Block*> branch_if_between_one_and(int32_t most, Node* number, float probability);
+  Node* match_places(Node* first, Node* count, FunctionRef<Node*(Node*, int32_t)> match);
+  Node* match_bytes(Node* array, Node* end, int32_t width, int32_t distance, Node* byte);
+  Node* find_character(Method* method, const Arguments& arguments);
+  Node* find_literal(const ByteRange& range, Node* wanted, int32_t length, FunctionRef<Node*()> by_call);
 
   Parsing& parsing_;
   Graph& graph_;

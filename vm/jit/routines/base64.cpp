@@ -7,7 +7,7 @@
 namespace fermata::vm::jit {
 namespace {
 
-constexpr size_t groups_per_vector = 8, groups_per_piece = 2048;
+constexpr size_t groups_per_vector = 8, groups_per_piece = 4096;
 
 struct Alphabet {
   std::string_view letters;
@@ -59,22 +59,45 @@ constexpr std::array<uint8_t, 64> gathering(std::array<uint8_t, lanes> order, si
   return index;
 }
 
+// Stores nothing and returns false unless all are letters. A store with a mask is slow, so only the last has
+// one, and each other is partly overwritten by the next.
+template <size_t count>
+[[gnu::target("avx512bw,avx512vbmi"), gnu::always_inline]] inline bool decode_wide_run(__m512i lower,
+                                                                                       __m512i upper,
+                                                                                       const uint8_t* from,
+                                                                                       char* to) {
+  static constexpr auto to_bytes = gathering<3>({2, 1, 0}, 4);
+  __m512i values[count], high_bits = _mm512_setzero_si512();
+#pragma GCC unroll 8
+  for (size_t index = 0; index < count; ++index) {
+    const __m512i letters = _mm512_loadu_si512(from + index * sizeof(__m512i));
+    values[index] = _mm512_permutex2var_epi8(lower, letters, upper);
+    high_bits |= letters | values[index];
+  }
+  if (_mm512_movepi8_mask(high_bits) != 0) return false;
+#pragma GCC unroll 8
+  for (size_t index = 0; index < count; ++index, to += 3 * groups_per_wide_vector) {
+    const __m512i numbers = _mm512_madd_epi16(_mm512_maddubs_epi16(values[index], _mm512_set1_epi16(0x0140)),
+                                              _mm512_set1_epi32(0x0001'1000));
+    const __m512i bytes = look_up(_mm512_loadu_si512(to_bytes.data()), numbers);
+    index + 1 < count ? _mm512_storeu_si512(to, bytes) : _mm512_mask_storeu_epi8(to, lanes_of_bytes, bytes);
+  }
+  return true;
+}
+
 [[gnu::target("avx512bw,avx512vbmi")]] size_t decode_wide_vectors(const Alphabet& alphabet,
                                                                   const uint8_t* from, char* to,
                                                                   size_t count) {
-  static constexpr auto to_bytes = gathering<3>({2, 1, 0}, 4);
-  const __m512i places = _mm512_loadu_si512(to_bytes.data()),
-                lower = _mm512_loadu_si512(alphabet.values.data()),
+  constexpr size_t run = 8, groups_per_run = run * groups_per_wide_vector;
+  const __m512i lower = _mm512_loadu_si512(alphabet.values.data()),
                 upper = _mm512_loadu_si512(alphabet.values.data() + sizeof(__m512i));
   size_t index = 0;
-  for (; index + groups_per_wide_vector <= count; index += groups_per_wide_vector) {
-    const __m512i letters = _mm512_loadu_si512(from + 4 * index),
-                  values = _mm512_permutex2var_epi8(lower, letters, upper);
-    if (_mm512_movepi8_mask(letters | values) != 0) break;
-    const __m512i numbers = _mm512_madd_epi16(_mm512_maddubs_epi16(values, _mm512_set1_epi16(0x0140)),
-                                              _mm512_set1_epi32(0x0001'1000));
-    _mm512_mask_storeu_epi8(to + 3 * index, lanes_of_bytes, look_up(places, numbers));
-  }
+  while (index + groups_per_run <= count &&
+         decode_wide_run<run>(lower, upper, from + 4 * index, to + 3 * index))
+    index += groups_per_run;
+  while (index + groups_per_wide_vector <= count &&
+         decode_wide_run<1>(lower, upper, from + 4 * index, to + 3 * index))
+    index += groups_per_wide_vector;
   return index;
 }
 

@@ -5,8 +5,8 @@
 // field is read once and checked.
 #include <immintrin.h>
 
+#include "jit/routines/leaves.hpp"
 #include "jit/routines/pieces.hpp"
-#include "jit/routines/routine.hpp"
 
 namespace fermata::vm::jit {
 namespace {
@@ -43,29 +43,62 @@ void store(void* address, __m128i block) { _mm_storeu_si128(static_cast<__m128i*
 
 // The JDK keeps big-endian words. For decryption they are those of the equivalent inverse cipher (FIPS 197,
 // section 5.3.5), as the instructions want them, but with the last round's key in front.
-[[gnu::target("avx2,aes")]] bool load_keys(Object* cipher, Mode mode, RoundKeys& loaded) {
+struct StoredKeys {
+  const char *first = nullptr, *last = nullptr;  // The first is followed by all but the last.
+  int32_t rounds = 0;                            // 0 if there are no valid keys.
+
+  [[gnu::target("avx2")]] static __m128i at(const char* place) {
+    return _mm_shuffle_epi8(load(place), _mm_set_epi8(12, 13, 14, 15, 8, 9, 10, 11, 4, 5, 6, 7, 0, 1, 2, 3));
+  }
+};
+
+StoredKeys keys_of_cipher(Object* cipher, Mode mode) {
   static constinit KnownField<Ref> expanded_key{aes, "K"};
   Object* words = expanded_key.get(cipher);
-  if (words == nullptr) return false;
-  const int32_t rounds = words->length / 4 - 1;
-  if (rounds < RoundKeys::fewest_rounds || rounds > RoundKeys::most_rounds) return false;
-  const __m128i big_endian = _mm_set_epi8(12, 13, 14, 15, 8, 9, 10, 11, 4, 5, 6, 7, 0, 1, 2, 3);
-  const auto* stored = words->elements<char>();
-  const char* first = stored + (decrypts(mode) ? block_size : 0);
-  for (int32_t round = 0; round < rounds; ++round)
-    loaded.keys[round] = _mm_shuffle_epi8(load(first + round * block_size), big_endian);
-  loaded.keys[rounds] =
-      _mm_shuffle_epi8(load(stored + (decrypts(mode) ? 0 : rounds * block_size)), big_endian);
-  loaded.rounds = rounds;
+  const int32_t rounds = words != nullptr ? words->length / 4 - 1 : 0;
+  if (rounds < RoundKeys::fewest_rounds || rounds > RoundKeys::most_rounds) return {};
+  const char* stored = words->elements<char>();
+  return decrypts(mode) ? StoredKeys{stored + block_size, stored, rounds}
+                        : StoredKeys{stored, stored + rounds * block_size, rounds};
+}
+
+// None if the mode is over another cipher.
+StoredKeys keys_of_mode(Object* self, Mode mode) {
+  static constinit KnownField<Ref> embedded{"com/sun/crypto/provider/FeedbackCipher", "embeddedCipher"};
+  // It is never unloaded. Relaxed, and pairs with itself: every thread finds the same number.
+  static constinit std::atomic<uint32_t> class_of_aes{0};
+  Object* cipher = embedded.get(self);
+  if (cipher == nullptr) return {};
+  if (cipher->class_id != class_of_aes.load(std::memory_order_relaxed)) [[unlikely]] {
+    if (cipher->klass()->name != std::string_view(aes)) return {};
+    class_of_aes.store(cipher->class_id, std::memory_order_relaxed);
+  }
+  return keys_of_cipher(cipher, mode);
+}
+
+[[gnu::target("avx2")]] bool load_keys_of_mode(Object* self, Mode mode, RoundKeys& loaded) {
+  const StoredKeys keys = keys_of_mode(self, mode);
+  if (keys.rounds == 0) return false;
+  for (int32_t round = 0; round < keys.rounds; ++round)
+    loaded.keys[round] = StoredKeys::at(keys.first + round * block_size);
+  loaded.keys[keys.rounds] = StoredKeys::at(keys.last);
+  loaded.rounds = keys.rounds;
   return true;
 }
 
-// False if the mode is over another cipher.
-bool load_keys_of_mode(Object* self, Mode mode, RoundKeys& loaded) {
-  static constinit KnownField<Ref> embedded{"com/sun/crypto/provider/FeedbackCipher", "embeddedCipher"};
-  Object* cipher = embedded.get(self);
-  return cipher != nullptr && cipher->klass()->name == std::string_view(aes) &&
-         load_keys(cipher, mode, loaded);
+// For one block, a copy of the keys would cost more than the work.
+template <Mode mode>
+[[gnu::target("avx2,aes")]] void crypt_alone(const char* first_key, const char* last_key, int32_t rounds,
+                                             const char* from, char* to) {
+  __m128i block = load(from) ^ StoredKeys::at(first_key);
+#pragma GCC unroll 13
+  for (int32_t round = 1; round < RoundKeys::most_rounds; ++round) {
+    if (round >= RoundKeys::fewest_rounds && round == rounds) break;
+    const __m128i key = StoredKeys::at(first_key + round * block_size);
+    block = decrypts(mode) ? _mm_aesdec_si128(block, key) : _mm_aesenc_si128(block, key);
+  }
+  const __m128i key = StoredKeys::at(last_key);
+  store(to, decrypts(mode) ? _mm_aesdeclast_si128(block, key) : _mm_aesenclast_si128(block, key));
 }
 
 // Reads all `count` blocks before it writes one. `state` is the last block of ciphertext, or the counter as a
@@ -122,7 +155,7 @@ template <Mode mode, size_t count>
   const __m512i backwards = four_times(_mm_set_epi8(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15));
   const __m512i counters = _mm512_add_epi64(four_times(state), _mm512_set_epi64(0, 3, 0, 2, 0, 1, 0, 0));
   __m512i blocks[count];
-#pragma GCC unroll 8
+#pragma GCC unroll 16
   for (size_t index = 0; index < count; ++index) {
     const __m512i input =
         mode == Mode::counter
@@ -134,12 +167,12 @@ template <Mode mode, size_t count>
   }
   for (int32_t round = 1; round < keys.rounds; ++round) {
     const __m512i key = four_times(keys.keys[round]);
-#pragma GCC unroll 8
+#pragma GCC unroll 16
     for (__m512i& block : blocks)
       block = decrypts(mode) ? _mm512_aesdec_epi128(block, key) : _mm512_aesenc_epi128(block, key);
   }
   const __m512i last_key = four_times(keys.keys[keys.rounds]);
-#pragma GCC unroll 8
+#pragma GCC unroll 16
   for (size_t index = 0; index < count; ++index) {
     __m512i& block = blocks[index];
     block = decrypts(mode) ? _mm512_aesdeclast_epi128(block, last_key)
@@ -153,7 +186,7 @@ template <Mode mode, size_t count>
   }
   if constexpr (mode == Mode::counter) state = _mm_add_epi64(state, _mm_set_epi64x(0, 4 * count));
   if constexpr (mode == Mode::decrypt_chained) state = load(from + count * width - block_size);
-#pragma GCC unroll 8
+#pragma GCC unroll 16
   for (size_t index = 0; index < count; ++index) _mm512_storeu_si512(to + index * width, blocks[index]);
 }
 
@@ -162,10 +195,11 @@ template <Mode mode>
 [[gnu::target("avx512bw,vaes"), gnu::flatten]] size_t crypt_wide_groups(const RoundKeys& keys, __m128i& state,
                                                                         const char* from, char* to,
                                                                         size_t size) {
-  constexpr size_t group_size = blocks_in_flight * sizeof(__m512i), small_group_size = 2 * sizeof(__m512i);
+  constexpr size_t registers = 16, group_size = registers * sizeof(__m512i),
+                   small_group_size = 2 * sizeof(__m512i);
   size_t offset = 0;
   for (; offset + group_size <= size; offset += group_size)
-    crypt_wide_group<mode, blocks_in_flight>(keys, state, from + offset, to + offset);
+    crypt_wide_group<mode, registers>(keys, state, from + offset, to + offset);
   for (; offset + small_group_size <= size; offset += small_group_size)
     crypt_wide_group<mode, 2>(keys, state, from + offset, to + offset);
   return offset;
@@ -195,16 +229,18 @@ template <Mode mode>
 }
 
 template <Mode mode>
-Answer crypt_one_block(JavaThread& /*thread*/, const Slot* arguments) {
-  auto *source = arguments[1].as<Object*>(), *target = arguments[3].as<Object*>();
-  const auto from = arguments[2].as<int32_t>(), to = arguments[4].as<int32_t>();
-  RoundKeys keys;
-  if (!has_range(source, from, block_size) || !has_range(target, to, block_size) ||
-      !load_keys(arguments[0].as<Object*>(), mode, keys))
-    return declined;
-  crypt_blocks<mode>(keys, nullptr, source->elements<char>() + from, target->elements<char>() + to,
-                     block_size);
-  return done;
+bool try_one_block(const StoredKeys& keys, Object* source, int32_t from, Object* target, int32_t to) {
+  if (keys.rounds == 0 || !has_range(source, from, block_size) || !has_range(target, to, block_size))
+    return false;
+  crypt_alone<mode>(keys.first, keys.last, keys.rounds, source->elements<char>() + from,
+                    target->elements<char>() + to);
+  return true;
+}
+
+template <Mode mode>
+Answer crypt_one_block(JavaThread* /*thread*/, Object* cipher, Object* source, int32_t from, Object* target,
+                       int32_t to) {
+  return try_one_block<mode>(keys_of_cipher(cipher, mode), source, from, target, to) ? done : declined;
 }
 
 // The arguments that the methods of all modes have, and how far the work has come.
@@ -213,13 +249,10 @@ struct Request {
   int64_t from, to;
   int32_t size;
 
-  explicit Request(const Slot* arguments)
-      : self(arguments[0].as<Object*>()),
-        source(arguments[1].as<Object*>()),
-        target(arguments[4].as<Object*>()),
-        from(arguments[2].as<int32_t>()),
-        to(arguments[5].as<int32_t>()),
-        size(arguments[3].as<int32_t>()) {}
+  static Request of(const Slot* arguments) {
+    return {arguments[0].as<Object*>(), arguments[1].as<Object*>(), arguments[4].as<Object*>(),
+            arguments[2].as<int32_t>(), arguments[5].as<int32_t>(), arguments[3].as<int32_t>()};
+  }
 
   // If the output overwrote input that the method has yet to read, the result would depend on how many blocks
   // are taken at once. When it decrypts a chain, the method reads each block again after writing its result.
@@ -248,9 +281,8 @@ struct Request {
 };
 
 template <Mode mode>
-Answer crypt_whole_blocks(JavaThread& thread, const Slot* arguments) {
+Answer crypt_whole_blocks(JavaThread& thread, Request request) {
   static constinit KnownField<Ref> last_block{chained_mode, "r"};
-  Request request(arguments);
   RoundKeys keys;
   if (!request.is_valid(mode) || request.size % block_size != 0 ||
       !load_keys_of_mode(request.self, mode, keys))
@@ -264,12 +296,27 @@ Answer crypt_whole_blocks(JavaThread& thread, const Slot* arguments) {
   return answer(request.size);
 }
 
+template <Mode mode>
+Answer crypt_chain(JavaThread& thread, const Slot* arguments) {
+  return crypt_whole_blocks<mode>(thread, Request::of(arguments));
+}
+
+// ECB mostly serves for a single block, as to protect a packet's header.
+template <Mode mode>
+Answer crypt_unchained(JavaThread* thread, Object* self, Object* source, int32_t from, int32_t size,
+                       Object* target, int32_t to) {
+  if (size == block_size)
+    return try_one_block<mode>(keys_of_mode(self, mode), source, from, target, to) ? answer(size) : declined;
+  return thread != nullptr ? crypt_whole_blocks<mode>(*thread, {self, source, target, from, to, size})
+                           : declined;
+}
+
 // A call may end within a block. The next one then begins with the rest of that block's key stream.
 Answer crypt_with_counter(JavaThread& thread, const Slot* arguments) {
   static constinit KnownField<Ref> counter_field{counter_mode, "counter"},
       key_stream_field{counter_mode, "encryptedCounter"};
   static constinit KnownField<int32_t> used_field{counter_mode, "used"};
-  Request request(arguments);
+  Request request = Request::of(arguments);
   Object *counter = counter_field.get(request.self), *key_stream = key_stream_field.get(request.self);
   int32_t used = used_field.get(request.self);
   RoundKeys keys;
@@ -296,12 +343,14 @@ Answer crypt_with_counter(JavaThread& thread, const Slot* arguments) {
 bool has_aes() { return __builtin_cpu_supports("aes"); }
 
 constexpr RoutineEntry entries[] = {
-    {aes, "implEncryptBlock", "([BI[BI)V", crypt_one_block<Mode::encrypt>, has_aes},
-    {aes, "implDecryptBlock", "([BI[BI)V", crypt_one_block<Mode::decrypt>, has_aes},
-    {plain_mode, "implECBEncrypt", "([BII[BI)I", crypt_whole_blocks<Mode::encrypt>, has_aes},
-    {plain_mode, "implECBDecrypt", "([BII[BI)I", crypt_whole_blocks<Mode::decrypt>, has_aes},
-    {chained_mode, "implEncrypt", "([BII[BI)I", crypt_whole_blocks<Mode::encrypt_chained>, has_aes},
-    {chained_mode, "implDecrypt", "([BII[BI)I", crypt_whole_blocks<Mode::decrypt_chained>, has_aes},
+    {aes, "implEncryptBlock", "([BI[BI)V", with_leaf<crypt_one_block<Mode::encrypt>>(Type::byte), has_aes},
+    {aes, "implDecryptBlock", "([BI[BI)V", with_leaf<crypt_one_block<Mode::decrypt>>(Type::byte), has_aes},
+    {plain_mode, "implECBEncrypt", "([BII[BI)I", with_leaf<crypt_unchained<Mode::encrypt>>(Type::byte),
+     has_aes},
+    {plain_mode, "implECBDecrypt", "([BII[BI)I", with_leaf<crypt_unchained<Mode::decrypt>>(Type::byte),
+     has_aes},
+    {chained_mode, "implEncrypt", "([BII[BI)I", crypt_chain<Mode::encrypt_chained>, has_aes},
+    {chained_mode, "implDecrypt", "([BII[BI)I", crypt_chain<Mode::decrypt_chained>, has_aes},
     {counter_mode, "implCrypt", "([BII[BI)I", crypt_with_counter, has_aes},
 };
 

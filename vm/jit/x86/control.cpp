@@ -92,6 +92,7 @@ void Emitter::emit_step(const Step& step, const Block* next) {
     case Op::guard: return jump_if(step, false, trap_for(step));
     case Op::class_of: return load_class(general(step.result), general(step.inputs[0].reg));
     case Op::load: return emit_load(step);
+    case Op::match_bytes: return emit_match_bytes(step);
     case Op::store: return emit_store(step);
     case Op::exchange:
     case Op::fetch_add:

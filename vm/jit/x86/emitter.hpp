@@ -133,6 +133,7 @@ class Emitter : Assembler {
   void allow_fault(const Step& access);
   void emit_load(const Step& step);
   void emit_store(const Step& step);
+  void emit_match_bytes(const Step& step);
   void emit_atomic(const Step& step);
   void emit_ordering(MemoryOrder order);
 

@@ -36,6 +36,16 @@ void Emitter::emit_load(const Step& step) {
   }
 }
 
+void Emitter::emit_match_bytes(const Step& step) {
+  const bool is_wide = 1U << step.node->scale == ymm15.getBit() / 8;
+  const Xmm& lanes = is_wide ? ymm15 : xmm15;
+  vmovd(xmm15, general(step.inputs[2].reg).cvt32());
+  vpbroadcastb(lanes, xmm15);
+  vpcmpeqb(lanes, lanes, ptr[general(step.inputs[0].reg) + general(step.inputs[1].reg) + step.node->value]);
+  vpmovmskb(general(step.result).cvt32(), lanes);
+  if (is_wide) vzeroupper();  // C++ may use the older encoding, which is slow while an upper half is in use.
+}
+
 void Emitter::emit_store(const Step& step) {
   const Node& node = *step.node;
   const Xbyak::RegExp address = address_of(step);

@@ -136,6 +136,19 @@ public class ShortRuns {
     };
   }
 
+  // Literals of each width of comparison, with near misses before them, at each distance from both ends.
+  static Object literals(int size, int from, int to) {
+    String[] parts = {"a", "ab", "aéb", "axb", "abcd", "axcd", "abcdefg", "abcdxfg", "abcdefgh", "abcdefghijklmnop", "abcdefghxjklmnop", "é"};
+    StringBuilder builder = new StringBuilder(text(size % 70, "ab-"));
+    for (int i = 0; i < 2; i++) builder.insert(RANDOM.nextInt(builder.length() + 1), parts[RANDOM.nextInt(parts.length)]);
+    String text = builder.toString(), piece = text.substring(0, Math.min(text.length(), size % 20));
+    int start = from % 9;
+    return List.of(text.indexOf("é"), text.indexOf("ab"), text.indexOf("aéb"), text.indexOf("abcd"), text.indexOf("abcdefg"), text.indexOf("abcdefgh"),
+        text.indexOf("abcdefghijklmnop"), text.indexOf("\0"), piece.indexOf("aéb"), text.indexOf("abcd", start), builder.indexOf("axb", start),
+        text.indexOf('é', start), text.indexOf(size % 256), piece.equals("ab"), "abcdefgh".equals(parts[size % parts.length]), piece.equals(""),
+        parts[size % parts.length].equals("abcdefghijklmnop"), piece.equals(new String(piece.toCharArray())));
+  }
+
   static Object converted(int size, int from, int to) {
     String text = text(size, "ab") + (to % 3 == 0 ? "日" : to % 3 == 1 ? "é" : "c") + text(ROOM - 1, "ab");
     char[] characters = new char[size + ROOM];
@@ -182,6 +195,7 @@ public class ShortRuns {
     test("compared", ShortRuns::compared);
     test("narrow search", search("ab", 'é'));
     test("wide search", search("ab\u6100\u6161", '\u6162'));
+    test("literals", ShortRuns::literals);
     test("converted", ShortRuns::converted);
     test("summed", ShortRuns::summed);
     test("direct", ShortRuns::direct);

@@ -1,0 +1,188 @@
+// Comparing and searching short strings of one byte to a character, without a call. Longer ones go to a leaf.
+//
+// A load here may begin up to 16 bytes before the characters, which the array's header makes safe. The bits
+// that come from there are shifted out.
+#include <algorithm>
+
+#include "jit/callbacks/leaf_functions.hpp"
+#include "jit/parse/parser.hpp"
+
+namespace fermata::vm::jit {
+namespace {
+
+constexpr float nearly_always = 0.999F, mostly = 0.8F, half_the_time = 0.5F;
+constexpr int32_t word_size = sizeof(uint64_t), vector_size = 32, most_places = 2 * vector_size;
+static_assert(Object::elements_offset >= vector_size / 2);
+
+}  // namespace
+
+Parser::Intrinsic Parser::short_string_intrinsic(Method* method, const Arguments& arguments) {
+  if (method->name == "equals") return compare_strings(method, arguments);
+  if (!is_optimizing() || has_trapped()) return {};
+  if (method->name == "indexOfChar") return find_character(method, arguments);
+  // Most searches are for a literal.
+  const bool is_whole = method->descriptor == "([B[B)I";
+  if (method->name != "indexOf" || (!is_whole && method->descriptor != "([BI[BII)I")) return {};
+  Node* wanted = arguments[is_whole ? 1 : 2];
+  const int64_t length = wanted->is_object() ? length_of(wanted)->value : 0;
+  if (length == 0 || length > 2 * word_size || (!is_whole && !arguments[3]->is_constant(length))) return {};
+  Node* text = non_null(arguments[0]);
+  const ByteRange range = is_whole ? ByteRange{text, graph_.int_constant(0), length_of(text)}
+                                   : checked_range(text, arguments[4], arguments[1]);
+  return find_literal(range, wanted, static_cast<int32_t>(length),
+                      [&] { return call_implementation(*implementation_of(*method), method, arguments); });
+}
+
+// Neither end is negative, so in the wrong order they differ by too little to wrap around to a short size.
+Parser::ByteRange Parser::checked_range(Node* array, Node* first, Node* end) {
+  guard(Condition::at_least, compute(Op::bit_or, first, end), graph_.int_constant(0), nullptr,
+        SiteKind::unexpected);
+  guard(Condition::at_most, end, length_of(array), nullptr, SiteKind::unexpected);
+  return {array, first, end};
+}
+
+// Of the bytes at `offset` from an index of each array. The unknown alias keeps the loads below the checks.
+Node* Parser::differing_bits(Type type, Node* one, Node* one_index, Node* other, Node* other_index,
+                             int64_t offset) {
+  Node* left = access(Op::load, {one, Object::elements_offset + offset, type, alias::unknown, one_index});
+  return compute(
+      Op::bit_xor, left,
+      access(Op::load, {other, Object::elements_offset + offset, type, alias::unknown, other_index}));
+}
+
+// StringLatin1.equals, which String also uses for wide characters.
+Node* Parser::compare_strings(Method* method, const Arguments& arguments) {
+  Node *one = non_null(arguments[0]), *other = non_null(arguments[1]);
+  if (other->is_constant()) std::swap(one, other);
+  Node* length = length_of(one);
+  const auto by_call = [&] {
+    return choose(
+        branch(Condition::at_most, length, graph_.int_constant(bulk_chunk_size), nullptr, nearly_always),
+        [&] {
+          return call_function(Kind::i32, have_equal_elements, {one, other, length});
+        },
+        [&] { return call_routine(method, arguments); });
+  };
+  const auto by_words = [&] {
+    Node* last = differing_bits(Type::long_integer, one, length, other, length, -word_size);
+    const auto of_one_word = [&] {
+      return compute(Op::shift_unsigned, last,
+                     compute(Op::multiply, add(Op::negate, Kind::i32, {length}), graph_.int_constant(8)));
+    };
+    const auto of_two_words = [&] {
+      return compute(Op::bit_or, last, differing_bits(Type::long_integer, one, nullptr, other, nullptr, 0));
+    };
+    Node* bits =
+        choose(branch(Condition::at_most, length, graph_.int_constant(word_size)), of_one_word, of_two_words);
+    return add(new_conditional(Op::test, Condition::equal, bits, graph_.long_constant(0)));
+  };
+  const auto compare_elements = [&] {
+    return is_profiling()
+               ? by_call()
+               : choose(branch_if_between_one_and(2 * word_size, length, mostly), by_words, by_call);
+  };
+  return choose(branch(Condition::equal, length, length_of(other)), compare_elements,
+                [&] { return graph_.int_constant(0); });
+}
+
+std::pair<Block*, Block*> Parser::branch_if_between_one_and(int32_t most, Node* number, float probability) {
+  return branch(Condition::below, compute(Op::add, number, graph_.int_constant(-1)),
+                graph_.int_constant(most), nullptr, probability);
+}
+
+// A long with a bit for each of up to 64 places from `first` on. `match(end, width)` gives those of the 16 or
+// 32 places before `end`.
+Node* Parser::match_places(Node* first, Node* count, FunctionRef<Node*(Node*, int32_t)> match) {
+  Node* end = compute(Op::add, first, count);
+  const auto in_one = [&](int32_t width) {
+    return compute(Op::shift_unsigned, match(end, width),
+                   compute(Op::subtract, graph_.int_constant(width), count));
+  };
+  const auto in_two = [&] {
+    Node* upper = compute(Op::shift_left, match(end, vector_size),
+                          compute(Op::add, count, graph_.int_constant(-vector_size)));
+    return compute(Op::bit_or, upper,
+                   match(compute(Op::add, first, graph_.int_constant(vector_size)), vector_size));
+  };
+  const auto if_at_most = [&](int32_t width) {
+    return branch(Condition::at_most, count, graph_.int_constant(width), nullptr, half_the_time);
+  };
+  return choose(
+      if_at_most(vector_size),
+      [&] {
+        return choose(
+            if_at_most(vector_size / 2), [&] { return in_one(vector_size / 2); },
+            [&] { return in_one(vector_size); });
+      },
+      in_two);
+}
+
+Node* Parser::match_bytes(Node* array, Node* end, int32_t width, int32_t distance, Node* byte) {
+  Node* node = graph_.new_node(Op::match_bytes, Kind::i64, {array, end, byte});
+  node->value = int64_t{Object::elements_offset} + distance - width;
+  node->scale = std::countr_zero<uint32_t>(width);
+  return Graph::append(block_, node);
+}
+
+Node* Parser::find_character(Method* method, const Arguments& arguments) {
+  Node* wanted = guard(Condition::below, arguments[1], graph_.int_constant(UINT8_MAX + 1), nullptr,
+                       SiteKind::unexpected);
+  const ByteRange range = checked_range(non_null(arguments[0]), arguments[2], arguments[3]);
+  Node* count = compute(Op::subtract, range.end, range.first);
+  const auto nearby = [&] {
+    Node* bits = match_places(range.first, count, [&](Node* end, int32_t width) {
+      return match_bytes(range.array, end, width, 0, wanted);
+    });
+    return choose(
+        branch(Condition::not_equal, bits, graph_.long_constant(0)),
+        [&] { return compute(Op::add, range.first, add(Op::trailing_zeros, Kind::i32, {bits})); },
+        [&] { return graph_.int_constant(-1); });
+  };
+  return choose(branch_if_between_one_and(most_places, count, mostly), nearby,
+                [&] { return call_implementation(*implementation_of(*method), method, arguments); });
+}
+
+// Tries only the first place at which both the first and the last wanted character match.
+Node* Parser::find_literal(const ByteRange& range, Node* wanted, int32_t length,
+                           FunctionRef<Node*()> by_call) {
+  const auto wanted_at = [&](int32_t index) {
+    return heap_.read(wanted, Object::elements_offset + index, Type::byte);
+  };
+  std::vector<std::pair<Block*, Node*>> results, undecided;
+  const auto go_on_if = [&](std::pair<Block*, Block*> ways, auto& otherwise, Node* result) {
+    if (ways.second != nullptr) otherwise.emplace_back(ways.second, result);
+    return (block_ = ways.first) != nullptr;
+  };
+  Node* count =
+      compute(Op::add, compute(Op::subtract, range.end, range.first), graph_.int_constant(1 - length));
+  if (go_on_if(branch_if_between_one_and(most_places, count, mostly), undecided, nullptr)) {
+    Node* bits = match_places(range.first, count, [&](Node* end, int32_t width) {
+      Node* starts = match_bytes(range.array, end, width, 0, wanted_at(0));
+      return length == 1 ? starts
+                         : compute(Op::bit_and, starts,
+                                   match_bytes(range.array, end, width, length - 1, wanted_at(length - 1)));
+    });
+    go_on_if(branch(Condition::not_equal, bits, graph_.long_constant(0)), results, graph_.int_constant(-1));
+    Node* place = compute(Op::add, range.first, add(Op::trailing_zeros, Kind::i32, {bits}));
+    if (length > 2) {
+      const Type type = length >= word_size ? Type::long_integer
+                        : length >= 4       ? Type::integer
+                                            : Type::character;
+      Node* difference = differing_bits(type, range.array, place, wanted, nullptr, 0);
+      difference =
+          compute(Op::bit_or, difference,
+                  differing_bits(type, range.array, place, wanted, nullptr, length - int64_t{size_of(type)}));
+      go_on_if(branch(Condition::equal, difference, graph_.constant(difference->kind, 0), nullptr, mostly),
+               undecided, nullptr);
+    }
+    results.emplace_back(block_, place);
+  }
+  join(undecided);
+  if (block_ != nullptr) {
+    Node* result = by_call();
+    results.emplace_back(block_, result);
+  }
+  return join(results);
+}
+
+}  // namespace fermata::vm::jit
