@@ -87,14 +87,26 @@ Node* Parser::superclass_of(Node* mirror) {
                 none);
 }
 
-// Of the addresses of two Classes.
+// Of the addresses of two Classes. As Class::is_subtype_of, which is called only where the display cannot
+// tell.
 Node* Parser::test_subtype(Node* candidate, Node* wanted) {
   constexpr float often = 0.7F;
+  const auto by_display = [&] {
+    // A boolean is the unsigned byte.
+    Node* index = access(Op::load, {wanted, offsetof(Class, display_index), Type::boolean, alias::unknown});
+    const auto look_up = [&] {
+      const Address entry{candidate, offsetof(Class, display),        Type::long_integer, alias::unknown,
+                          index,     std::countr_zero(sizeof(Class*))};
+      return add(new_conditional(Op::test, Condition::equal, access(Op::load, entry), wanted));
+    };
+    return choose(
+        branch(Condition::not_equal, index, graph_.int_constant(Class::display_size), nullptr, often),
+        look_up, [&] {
+          return call_function(Kind::i32, is_subtype, {candidate, wanted});
+        });
+  };
   return choose(
-      branch(Condition::equal, candidate, wanted, nullptr, often), [&] { return graph_.int_constant(1); },
-      [&] {
-        return call_function(Kind::i32, is_subtype, {candidate, wanted});
-      });
+      branch(Condition::equal, candidate, wanted), [&] { return graph_.int_constant(1); }, by_display);
 }
 
 }  // namespace fermata::vm::jit

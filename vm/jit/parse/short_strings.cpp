@@ -142,7 +142,7 @@ Node* Parser::find_character(Method* method, const Arguments& arguments) {
                 [&] { return call_implementation(*implementation_of(*method), method, arguments); });
 }
 
-// Tries only the first place at which both the first and the last wanted character match.
+// Tries only the first place at which the first, the middle and the last wanted character match.
 Node* Parser::find_literal(const ByteRange& range, Node* wanted, int32_t length,
                            FunctionRef<Node*()> by_call) {
   const auto wanted_at = [&](int32_t index) {
@@ -157,17 +157,17 @@ Node* Parser::find_literal(const ByteRange& range, Node* wanted, int32_t length,
       compute(Op::add, compute(Op::subtract, range.end, range.first), graph_.int_constant(1 - length));
   if (go_on_if(branch_if_between_one_and(most_places, count, mostly), undecided, nullptr)) {
     Node* bits = match_places(range.first, count, [&](Node* end, int32_t width) {
-      Node* starts = match_bytes(range.array, end, width, 0, wanted_at(0));
-      return length == 1 ? starts
-                         : compute(Op::bit_and, starts,
-                                   match_bytes(range.array, end, width, length - 1, wanted_at(length - 1)));
+      const auto match = [&](int32_t index) {
+        return match_bytes(range.array, end, width, index, wanted_at(index));
+      };
+      Node* all = match(0);
+      if (length > 1) all = compute(Op::bit_and, all, match(length - 1));
+      return length > 2 ? compute(Op::bit_and, all, match(length / 2)) : all;
     });
     go_on_if(branch(Condition::not_equal, bits, graph_.long_constant(0)), results, graph_.int_constant(-1));
     Node* place = compute(Op::add, range.first, add(Op::trailing_zeros, Kind::i32, {bits}));
-    if (length > 2) {
-      const Type type = length >= word_size ? Type::long_integer
-                        : length >= 4       ? Type::integer
-                                            : Type::character;
+    if (length > 3) {
+      const Type type = length >= word_size ? Type::long_integer : Type::integer;
       Node* difference = differing_bits(type, range.array, place, wanted, nullptr, 0);
       difference =
           compute(Op::bit_or, difference,

@@ -18,6 +18,20 @@ constexpr int64_t work_between_polls = 4000, work_of_vector = 4, work_of_candida
 // One comparison in full has no poll.
 constexpr int64_t longest_wanted = 4096;
 
+// Of a mask with a bit for each byte, those that begin a character.
+template <typename Character>
+constexpr uint32_t lowest_bytes = sizeof(Character) == 1 ? UINT32_MAX : 0x5555'5555;
+
+// Ones in each character that is `wanted`.
+template <typename Character>
+[[gnu::target("avx2"), gnu::always_inline]] inline __m256i matches_at(const Character* text,
+                                                                      Character wanted) {
+  using Vector [[gnu::vector_size(32)]] = Character;
+  Vector characters;
+  std::memcpy(&characters, text, sizeof characters);
+  return reinterpret_cast<__m256i>(characters == wanted);
+}
+
 // A bit for the lowest byte of each character, among the `size` bytes at `text`, that is `first` and has
 // `last` at `distance` after it. A short load begins early and not at `text`, which is safe because 16 bytes
 // of header precede the elements of an array.
@@ -40,19 +54,19 @@ template <typename Character>
 [[gnu::target("avx2"), gnu::always_inline]] inline uint32_t candidates_at(const Character* text, size_t size,
                                                                           size_t distance, Character first,
                                                                           Character last) {
-  constexpr uint32_t lowest_bytes = sizeof(Character) == 1 ? UINT32_MAX : 0x5555'5555;
   constexpr size_t half = sizeof(__m128i);
-  if (size <= half) return candidates_in_half(text, size, distance, first, last) & lowest_bytes;
+  if (size <= half) return candidates_in_half(text, size, distance, first, last) & lowest_bytes<Character>;
   if (size < sizeof(__m256i)) {
     return (candidates_in_half(text, half, distance, first, last) |
             candidates_in_half(text + half / sizeof(Character), size - half, distance, first, last) << half) &
-           lowest_bytes;
+           lowest_bytes<Character>;
   }
   using Vector [[gnu::vector_size(32)]] = Character;
   Vector starts, ends;
   std::memcpy(&starts, text, sizeof starts);
   std::memcpy(&ends, text + distance, sizeof ends);
-  return _mm256_movemask_epi8(reinterpret_cast<__m256i>((starts == first) & (ends == last))) & lowest_bytes;
+  return _mm256_movemask_epi8(reinterpret_cast<__m256i>((starts == first) & (ends == last))) &
+         lowest_bytes<Character>;
 }
 
 template <typename Character, typename Wanted>
@@ -116,12 +130,26 @@ template <typename Character, typename Wanted>
   }
 }
 
-// For up to one vector of places, and a few wanted characters.
+// For up to one vector of places, and a few wanted characters. Asking for the middle one too is cheaper here
+// than a comparison in vain.
 template <typename Character>
 [[gnu::target("avx2")]] int32_t find_nearby(const Character* text, int32_t first, size_t places,
                                             const Character* wanted, size_t length) {
-  uint32_t bits =
-      candidates_at(text + first, places * sizeof(Character), length - 1, wanted[0], wanted[length - 1]);
+  const Character* start = text + first;
+  const size_t size = places * sizeof(Character), middle = length / 2;
+  uint32_t bits = 0;
+  if (size <= sizeof(__m128i)) {
+    bits = candidates_at(start, size, length - 1, wanted[0], wanted[length - 1]);
+  } else {
+    // The vector ends with the last place, and begins at most in the header.
+    const auto at = [&](size_t distance) {
+      return start + places + distance - sizeof(__m256i) / sizeof(Character);
+    };
+    const __m256i all = matches_at(at(0), wanted[0]) & matches_at(at(middle), wanted[middle]) &
+                        matches_at(at(length - 1), wanted[length - 1]);
+    bits = static_cast<uint32_t>(_mm256_movemask_epi8(all)) >> (sizeof(__m256i) - size) &
+           lowest_bytes<Character>;
+  }
   for (; bits != 0; bits &= bits - 1) {
     const int32_t candidate = first + std::countr_zero(bits) / sizeof(Character);
     if (are_equal_short_runs(reinterpret_cast<const char*>(text + candidate),
@@ -153,16 +181,6 @@ Answer find_anywhere(JavaThread* thread, Object* text, Object* wanted) {
   if (text == nullptr || wanted == nullptr) return declined;
   return find_from<Character, Wanted>(thread, text, text->length / sizeof(Character), wanted,
                                       wanted->length / sizeof(Wanted), 0);
-}
-
-// Ones in each character that is `wanted`.
-template <typename Character>
-[[gnu::target("avx2"), gnu::always_inline]] inline __m256i matches_at(const Character* text,
-                                                                      Character wanted) {
-  using Vector [[gnu::vector_size(32)]] = Character;
-  Vector characters;
-  std::memcpy(&characters, text, sizeof characters);
-  return reinterpret_cast<__m256i>(characters == wanted);
 }
 
 // The index of the character from `place` to before `end`, or -1. The last vector may overlap those before
