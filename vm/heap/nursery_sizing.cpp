@@ -18,7 +18,7 @@ constexpr size_t usual_most_size = 16 * mib;
 
 // A nursery that is tenured in place by choice has to be large enough to pay for its stop.
 constexpr size_t untried_size = mib;
-// The longer nearly all has survived, the more of those come before evacuation is tried again.
+// The longer most has survived, the more of those come before evacuation is tried again.
 constexpr size_t shortest_untried_row = 4, longest_untried_row = 32;
 
 size_t whole_regions(size_t size) { return std::max(size / Region::size, size_t{1}) * Region::size; }
@@ -82,9 +82,9 @@ void NurserySizing::note(const ScavengeOutcome& outcome) {
     const double to_target = static_cast<double>(target_work()) / static_cast<double>(outcome.work + 1);
     const double fitting = static_cast<double>(outcome.nursery_bytes) * to_target;
     wanted = static_cast<size_t>(std::min(fitting, 1.5 * static_cast<double>(size_) + Region::size));
-    // Copying gains nothing where nearly all survives.
-    const bool is_nearly_all_live = outcome.copied_bytes > outcome.nursery_bytes / 8 * 7;
-    const bool begins_row = is_nearly_all_live && wants_regions_ && least_size_ < untried_size;
+    // Where most survives, copying it costs more than sweeping the rest later does.
+    const bool is_mostly_live = outcome.copied_bytes > outcome.nursery_bytes / 2;
+    const bool begins_row = is_mostly_live && wants_regions_ && least_size_ < untried_size;
     untried_row_ = begins_row ? std::clamp(2 * untried_row_, shortest_untried_row, longest_untried_row) : 0;
     untried_left_ = begins_row ? untried_row_ + 1 : 0;
   }

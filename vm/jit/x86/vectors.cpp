@@ -1,5 +1,6 @@
 // Vector loops, in AVX2 and in part AVX-512. The allocator has treated the node as a call of a C function, so
 // all vector registers are free, and the general ones that such a function may change.
+#include "jit/routines/routine.hpp"
 #include "jit/x86/emitter.hpp"
 
 namespace fermata::vm::jit {
@@ -7,12 +8,6 @@ namespace fermata::vm::jit {
 using Xbyak::Ymm;
 
 namespace {
-
-// VBMI2 is not used, but marks the processors that keep their speed with such registers.
-bool has_wide_vectors() {
-  return __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq") &&
-         __builtin_cpu_supports("avx512vbmi2");
-}
 
 // Xbyak keeps the width in the value, so this loses nothing.
 Ymm vector_register(size_t number, bool is_wide) {
@@ -45,7 +40,7 @@ void Emitter::emit_vector_loop(const Step& step) {
   move(second_scratch, step.inputs[0]);
   for (size_t stream = 0; stream < program.streams.size(); ++stream)
     mov(Reg64(stream_registers.at(stream)), parked(stream));
-  const bool is_wide = has_wide_vectors();
+  const bool is_wide = uses_avx512();
   for (size_t index = 0; index < invariants.size(); ++index)
     fill_lanes(vector_register(index, is_wide), parked(program.streams.size() + index), program.lane_size);
 
