@@ -195,7 +195,7 @@ enum class SlotKind : uint8_t {
   X(less) X(at_least)          /* (number, number) */ \
   X(greater) X(at_most)        /* (number, number) */ \
   X(below) X(not_below)        /* (integer, integer): unsigned. */ \
-  /* (integer, integer): whether the exact result fits their kind. Only for a guard. */ \
+  /* (integer, integer): whether the exact result fits their kind. Not for a select. */ \
   X(sum_fits) X(sum_overflows) X(difference_fits) X(difference_overflows) X(product_fits) X(product_overflows) \
   X(instance) X(not_instance)  /* (object): as instanceof `klass`. */ \
   X(castable) X(not_castable)  /* (object): null or an instance of `klass`. */ \

@@ -116,7 +116,7 @@ void Emitter::jump_on_type(const Step& conditional, bool holds, const Label& tar
 
 void Emitter::emit_test(const Step& step) {
   const Xbyak::Reg32 result(step.result);
-  if (!is_type_test(step.node->condition) && !is_float(step.inputs[0].value->kind)) {
+  if (step.node->condition <= Condition::not_below && !is_float(step.inputs[0].value->kind)) {
     // setcc al. Xbyak has a function for each condition, but none that takes the code.
     constexpr uint8_t escape = 0x0f, set_if = 0x90, into_al = 0xc0;
     const ConditionCode code = compare_integers(step);
@@ -125,7 +125,7 @@ void Emitter::emit_test(const Step& step) {
     db(into_al);
     return movzx(result, al);
   }
-  // The other conditions take several jumps. The result is written last, since it may share a register with
+  // The other conditions take jumps. The result is written last, since it may share a register with
   // an input.
   jump_if(step, false, slow_path([this, result] { xor_(result, result); }));
   mov(result, 1);

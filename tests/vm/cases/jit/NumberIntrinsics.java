@@ -62,6 +62,15 @@ public class NumberIntrinsics {
     return sum * 3 + fields.sum();
   }
 
+  // The checks do not change in the loop, but do not run in every round, so they are tested once in front of it.
+  static long checksInLoop(long x, long y) {
+    long sum = 0;
+    for (int i = 0; i < 100; i++) {
+      if ((i & 3) != 0) sum += Math.addExact(x, y) ^ Math.multiplyExact((int) x, (int) y);
+    }
+    return sum;
+  }
+
   public static void main(String[] args) {
     reals("min", (x, y) -> Math.min(x, y));
     reals("max", (x, y) -> Math.max(x, y));
@@ -93,6 +102,7 @@ public class NumberIntrinsics {
     wholes("with constants", (x, y) -> Math.subtractExact(0, (int) x) + Math.multiplyExact(y, 1L << 40));
     wholes("same twice", (x, y) -> Math.addExact(x, x) ^ Math.multiplyExact((int) y, (int) y));
     wholes("result unused", (x, y) -> Math.addExact(x, y) * 0);
+    wholes("in a loop", NumberIntrinsics::checksInLoop);
     wholes("new fields", NumberIntrinsics::readsNewFields);
   }
 }
