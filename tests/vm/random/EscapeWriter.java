@@ -75,7 +75,7 @@ final class EscapeWriter {
     }
 
     private void writeStatement(int depth) {
-        switch (expressions.between(0, depth > 0 ? 11 : 5)) {
+        switch (expressions.between(0, depth > 0 ? 12 : 5)) {
             case 0 -> line("if (" + seldom() + ") " + escape());
             case 1 -> line(expressions.pick(link() + ".i += " + number() + ";", link() + ".b -= " + number() + ";", "sum = sum * 31 + " + link() + ".sum();"));
             case 6 -> writeBlock("if (" + expressions.pick(often(), seldom()) + ") {", depth, "}");
@@ -89,6 +89,7 @@ final class EscapeWriter {
                 writeBlock("for (int %1$s = %2$s; %1$s < 4; %1$s++) { bits = bits * 69069 + 1;".formatted(i, someBits(3)), depth, "}");
                 loops--;
             }
+            case 12 -> writeChain();
             case 10 -> writeBlock("synchronized (" + link() + ") {", depth, "}");
             case 11 -> {
                 String name = "e" + names++;
@@ -97,6 +98,16 @@ final class EscapeWriter {
             }
             default -> line(simpleStatement());
         }
+    }
+
+    /** A short loop that starts with any object, and makes the next from the last. */
+    private void writeChain() {
+        String i = "i" + names++, x = link();
+        if (expressions.oneIn(2)) line(expressions.pick("kept = " + x + ";", "if (kept instanceof Link) " + x + " = (Link) kept;"));
+        line("for (int %1$s = %2$s; %1$s < 6; %1$s++) {".formatted(i, someBits(7)));
+        line(expressions.pick("", "", x + ".b++;", "if (" + x + ".i % 7 == 0) break;", "if (" + x + ".i % 31 == 0) return null;", "if (" + phases.once() + ") note(" + x + ");"));
+        line(x + " = new Link(" + x + ".sum() * 3 + " + i + ");");
+        line(expressions.pick("", "", "if (" + x + ".i % 5 == 0) break;", "sum += q[" + x + ".i & 1];") + " }");
     }
 
     private String simpleStatement() {

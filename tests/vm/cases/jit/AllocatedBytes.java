@@ -8,6 +8,7 @@ import java.util.function.IntToLongFunction;
 public class AllocatedBytes {
   static final ThreadMXBean THREADS = (ThreadMXBean) ManagementFactory.getThreadMXBean();
   static final int CALLS = 1 << 15;
+  static final Cell ZERO = new Cell(0);
   static Object escaped;
 
   static final class Cell {
@@ -81,6 +82,12 @@ public class AllocatedBytes {
     return cell.value;
   }
 
+  static long loopFromAnOldObject(int key) {
+    Cell cell = ZERO;
+    for (int i = 0; i < 16 + key % 2; i++) cell = new Cell(cell.value * 3 + key);
+    return cell.value;
+  }
+
   static long arraysTakeTurns(int key) {
     int[] now = {key, 1}, next = new int[2];
     for (int i = 0; i < key % 8; i++) {
@@ -128,6 +135,7 @@ public class AllocatedBytes {
     show("used after escaping, one in eight", AllocatedBytes::usedAfterEscaping, bytesOfOne);
     show("new or null", AllocatedBytes::newOrNull, bytesOfOne);
     show("only the last of a loop", AllocatedBytes::onlyTheLastOfALoop, bytesOfOne);
+    show("a loop from an old object", AllocatedBytes::loopFromAnOldObject, bytesOfOne);
     show("arrays take turns", AllocatedBytes::arraysTakeTurns, bytesOfOne);
     show("boxes in a loop", AllocatedBytes::boxesInALoop, bytesOfOne);
   }

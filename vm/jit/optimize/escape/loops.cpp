@@ -58,7 +58,9 @@ bool EscapeWalk::close_loop(const Loop& loop, const Objects& at_top) {
       if (is_virtual(meaning_of(phi))) {
         match(round, meaning_of(phi), value_of(input, latch));
       } else if (is_virtual(meaning_of(input))) {
-        outcome_of(loop.header).new_inputs.emplace_back(&input, materialize(input, latch));
+        Outcome& outcome = outcome_of(loop.header);
+        if (is_virtual(value_of(input, latch))) outcome.costly_names.push_back(phi);
+        outcome.new_inputs.emplace_back(&input, materialize(input, latch));
       }
     }
     for (Node* misfit : round.misfits) materialize(misfit, loop.preheader());

@@ -1,32 +1,12 @@
 #include "jit/optimize/escape/postpone_merges.hpp"
 
-#include <algorithm>
-#include <optional>
 #include <set>
-#include <unordered_set>
 
+#include "jit/optimize/escape/region.hpp"
 #include "jit/optimize/passes.hpp"
 
 namespace fermata::vm::jit {
 namespace {
-
-// The code from a merge to where its objects have ended. It is entered only at the merge, and has no loop.
-struct Region {
-  std::vector<Block*> blocks{};  // The merge first, and each after its predecessors.
-  Block* exit = nullptr;         // Where all ways meet again that do not leave the method.
-  // If only the region leads to the exit, that is also its last block, but with only this many of its nodes.
-  std::optional<size_t> head_of_exit{};
-  std::unordered_set<const Node*> names{};
-
-  std::span<Node* const> nodes_of(const Block* block) const {
-    return std::span(block->nodes).first(block == exit ? head_of_exit.value_or(0) : block->nodes.size());
-  }
-  bool has_name_among(std::span<Node* const> values) const {
-    return std::ranges::any_of(values, [&](const Node* value) { return names.contains(value); });
-  }
-};
-
-bool renames(const Node& node) { return node.op == Op::guard || node.op == Op::refine; }
 
 class RegionFinder {
  public:
@@ -37,7 +17,12 @@ class RegionFinder {
 
   // Empty if copying would not spare the objects, or would take too much code.
   std::optional<Region> find() {
-    for (pending_.insert(merge_); !pending_.empty();) {
+    if (!merge_->is_loop_header()) {
+      pending_.insert(merge_);
+    } else if (!include_loop(*merge_->loop)) {
+      return {};
+    }
+    while (!pending_.empty()) {
       Block* block = pending_.extract(pending_.begin()).value();
       const bool is_inside = merge_->dominates(block);
       if (block->is_loop_header()) return {};
@@ -60,6 +45,18 @@ class RegionFinder {
   struct ByIndex {
     bool operator()(const Block* one, const Block* other) const { return one->index < other->index; }
   };
+
+  // What becomes of the objects after the loop does not matter, so the region ends as soon as it can.
+  bool include_loop(const Loop& loop) {
+    for (Block* block : loop.blocks) {
+      if (block->loop != &loop || !include(block) || !fits(block->nodes.size())) return false;
+    }
+    region_.names.clear();
+    const bool fits_with_exits =
+        std::ranges::all_of(loop.blocks, [&](const Block* block) { return follow_successors(block); });
+    for (Block* block : loop.blocks) pending_.erase(block);
+    return fits_with_exits;
+  }
 
   // Counts the nodes in.
   bool fits(size_t nodes) {
@@ -120,124 +117,6 @@ class RegionFinder {
   std::set<Block*, ByIndex> pending_;
   size_t size_ = 0, last_use_ = 0;
 };
-
-// The region as it is on one way into it.
-class Copy {
- public:
-  Copy(Graph& graph, const Region& region, size_t way) : graph_(graph) {
-    const Block* merge = region.blocks[0];
-    Block* from = merge->predecessors[way];
-    for (const Block* block : region.blocks)
-      blocks_[block] = graph.new_block(block->frequency * from->frequency / merge->frequency);
-    from->successors.clear();
-    Graph::connect(from, blocks_[merge]);
-    for (const Node* phi : merge->phis) values_[phi] = phi->inputs[way];
-    for (const Block* block : region.blocks) {
-      if (block != merge) copy_entry(block);
-      for (const Node* node : region.nodes_of(block)) Graph::append(blocks_[block], copy_node(*node));
-      if (block != region.exit) copy_successors(block, region);
-    }
-  }
-
-  Block* of(const Block* block) const { return blocks_.at(block); }
-  Node* of(Node* value) const {
-    const auto known = values_.find(value);
-    return known != values_.end() ? known->second : value;
-  }
-
- private:
-  void copy_entry(const Block* block) {
-    Block* copy = of(block);
-    for (const Block* predecessor : block->predecessors) copy->predecessors.push_back(of(predecessor));
-    for (const Node* phi : block->phis) copy->phis.emplace_back(copy_node(*phi))->block = copy;
-  }
-
-  void copy_successors(const Block* block, const Region& region) {
-    Block* copy = of(block);
-    copy->cases = block->cases;
-    for (Block* next : block->successors) {
-      if (next != region.exit || region.head_of_exit) {
-        copy->successors.push_back(of(next));
-        continue;
-      }
-      const auto way = std::ranges::find(next->predecessors, block) - next->predecessors.begin();
-      for (Node* phi : next->phis) phi->inputs.push_back(of(phi->inputs[way]));
-      Graph::connect(copy, next);
-    }
-  }
-
-  Node* copy_node(const Node& node) {
-    Node* copy = graph_.copy_of(node);
-    for (Node*& input : copy->inputs) input = of(input);
-    copy->state = copy_state(node.state);
-    return values_[&node] = copy;
-  }
-
-  FrameState* copy_state(const FrameState* state) {
-    if (state == nullptr) return nullptr;
-    if (const auto known = states_.find(state); known != states_.end()) return known->second;
-    FrameState* copy = graph_.new_state(*state, state->values.size());
-    copy->caller = copy_state(state->caller);
-    std::ranges::transform(state->values, copy->values.begin(), [&](Node* value) { return of(value); });
-    return states_[state] = copy;
-  }
-
-  Graph& graph_;
-  std::unordered_map<const Block*, Block*> blocks_;
-  std::unordered_map<const Node*, Node*> values_;
-  std::unordered_map<const FrameState*, FrameState*> states_;
-};
-
-// What later code uses of the region becomes a phi. But a phi would hide a loop's counter or a known index,
-// so arithmetic is done again instead, and a guard leaves a refinement behind.
-void hand_on(Graph& graph, const Region& region, std::span<const Copy> copies, Node* node, Node* anchor) {
-  Block* exit = region.exit;
-  if (node->op == Op::anchor) {
-    node->replacement = anchor;
-  } else if (renames(*node) && !region.names.contains(node)) {
-    node->op = Op::refine;
-    node->inputs = {node->inputs[0], anchor};
-    node->state = nullptr;
-    node->klass = nullptr;
-    Graph::append(exit, node);
-  } else if (node->is(trait::pure) && node->op != Op::box && !region.has_name_among(node->inputs)) {
-    Graph::append(exit, node);
-  } else if (node->kind != Kind::none) {
-    node->replacement = graph.new_phi(exit, node->kind);
-    node->replacement->know_as_much_as(*node);
-    for (const Copy& copy : copies) node->replacement->inputs.push_back(copy.of(node));
-  }
-}
-
-// Makes the rest of the exit the place where the copies meet.
-void merge_at_exit(Graph& graph, const Region& region, std::span<const Copy> copies) {
-  Block* exit = region.exit;
-  std::vector<Node*> available;
-  for (const Block* block : region.blocks) {
-    if (!block->dominates(exit)) continue;
-    std::ranges::copy(block->phis, std::back_inserter(available));
-    std::ranges::copy(region.nodes_of(block), std::back_inserter(available));
-  }
-  const std::vector<Node*> rest(exit->nodes.begin() + std::ssize(region.nodes_of(exit)), exit->nodes.end());
-  for (Block* predecessor : exit->predecessors) std::erase(predecessor->successors, exit);
-  exit->predecessors.clear();
-  exit->phis.clear();
-  exit->nodes.clear();
-  for (const Copy& copy : copies) graph.end_with_jump(copy.of(exit), exit);
-  Node* anchor = Graph::append(exit, graph.new_node(Op::anchor, Kind::none));
-  for (Node* node : available) hand_on(graph, region, copies, node, anchor);
-  exit->nodes.insert(exit->nodes.end(), rest.begin(), rest.end());
-}
-
-// The original blocks are left unreachable.
-void copy_for_each_way(Graph& graph, const Region& region) {
-  Block* merge = region.blocks[0];
-  std::vector<Copy> copies;
-  copies.reserve(merge->predecessors.size());
-  for (size_t way = 0; way < merge->predecessors.size(); ++way) copies.emplace_back(graph, region, way);
-  merge->predecessors.clear();
-  if (region.head_of_exit) merge_at_exit(graph, region, copies);
-}
 
 }  // namespace
 

@@ -3,7 +3,8 @@
 //     if (rare) log(point);              if (rare) { log(point); sum += point.x; }
 //     sum += point.x;             =>     else sum += point.x;
 //
-// The same goes for a new object that meets null or an old one.
+// The same goes for a new object that meets null or an old one. If that happens at the top of a loop, its
+// first round is copied in front of it, so that it starts with a new object too.
 #pragma once
 
 #include "jit/optimize/escape/live_values.hpp"
