@@ -10,7 +10,7 @@
 
 namespace fermata::vm {
 
-class RuntimeRoots final : public Roots {
+class RuntimeRoots : public Roots {
  public:
   explicit RuntimeRoots(CollectionHelpers& helpers) : helpers_(helpers) {}
 

@@ -10,7 +10,6 @@
 #include "options/options.hpp"
 #include "platform/internal_thread.hpp"
 #include "references/java_heap.hpp"
-#include "runtime/allocation/intern_table.hpp"
 #include "runtime/redefinition/redefinition.hpp"
 #include "safepoints/safepoints.hpp"
 
@@ -51,12 +50,14 @@ void Cycle::run() {
   pass_(CycleBreakpoint::after_initial_mark);
   int64_t start = monotonic_nanoseconds();
   show_stacks();
+  CycleRoots::mark_globals(collector_);
   log_phase("Concurrent Scan Roots", start);
   pass_(CycleBreakpoint::before_marking);
   for (bool is_first = true; java_barrier.is_marking(); is_first = false) {
     start = monotonic_nanoseconds();
     in_background([&] { mark(is_first); });
     if (!java_barrier.is_marking()) break;
+    roots_.find_unmarked_weak_roots(collector_);
     log_phase("Concurrent Mark", start);
     pass_(CycleBreakpoint::before_remark);
     if (!java_barrier.is_marking() || !try_to_finish_marking()) continue;
@@ -169,7 +170,7 @@ void Cycle::show_roots_to_defragmenter() {
               [](const JavaThread& thread) { keep_objects_of_frames_in_place(thread); });
     collector_.poll();
   }
-  visit_interned_strings_while_running(collector_, [](Object** root) { java_heap->note_lasting_root(root); });
+  roots_.show_to_defragmenter(collector_);
   in_background([] { java_heap->search_for_references(); });
   pass_(CycleBreakpoint::before_moving);
 }

@@ -2,6 +2,7 @@
 // marking, Remark (a stop), sweeping, and if need be defragmenting (many stops).
 #pragma once
 
+#include "collector/cycle_roots.hpp"
 #include "collector/pauses.hpp"
 
 namespace fermata::vm {
@@ -58,7 +59,7 @@ class Cycle {
   Pauses& pauses_;
   const CycleRequest request_;
   const FunctionRef<void(CycleBreakpoint)> pass_;
-  RuntimeRoots roots_;
+  CycleRoots roots_;
   std::vector<fermata_thread_id> thread_ids_;
   int64_t number_ = 0, paused_nanoseconds_ = 0;
   PoolUsages before_freeing_;

@@ -37,15 +37,16 @@ void update_weak_roots(RootVisitor update, bool include_old) {
   assert_world_is_stopped();
   if (!include_old) return weak_global_references.visit_young(update);
   weak_global_references.visit(update);
-  if (compiler != nullptr) compiler->update_objects(update);
+  if (compiler != nullptr) compiler->update_objects(update, /*only_watched=*/false);
 }
 
 void forget_dead_classes_everywhere() {
   assert_world_is_stopped();
-  if (compiler != nullptr) compiler->forget_dead_classes();
   ModuleSet dead_modules;
   for (const auto& group : class_groups) {
-    if (group->is_marked || group->loader == nullptr) continue;
+    if (group->is_marked) continue;
+    if (compiler != nullptr) compiler->forget_classes_of(*group);
+    if (group->loader == nullptr) continue;
     dead_modules.insert(group->loader->unnamed_module.id);
     for (const auto& module : group->loader->modules) dead_modules.insert(module->id);
   }

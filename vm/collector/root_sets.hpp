@@ -5,8 +5,9 @@
 
 namespace fermata::vm {
 
-// All are called during a stop. The two stops of a marking pay for every root here, and a young collection
-// only for the new ones. A cell (see new_cell) costs them nothing, and keeps its object as long as its class.
+// All are called during a stop. A full collection pays for every root here, a young one only for the new
+// ones, and a cycle for those that CycleRoots leaves. A cell (see new_cell) costs them nothing, and keeps its
+// object as long as its class.
 
 void visit_global_roots(RootVisitor visit);
 void visit_young_global_roots(RootVisitor visit);

@@ -35,8 +35,10 @@ class Compiler {
 
   // During a stop. Code is discarded if `update` clears one of its objects.
   virtual void visit_young_objects(RootVisitor visit) = 0;
-  virtual void update_objects(RootVisitor update) = 0;
-  virtual void forget_dead_classes() = 0;
+  virtual void update_objects(RootVisitor update, bool only_watched) = 0;
+  virtual void forget_classes_of(const ClassGroup& dead) = 0;
+  // Polls. From then on only the code with such an object is watched, and all that is newer.
+  virtual void watch_objects(JavaThread& thread, FunctionRef<bool(const Object*)> is_wanted) = 0;
 
   MethodEntry compiled_entry = nullptr;
 

@@ -61,6 +61,10 @@ class Heap {
 
   // Whether the next young collection may move or free it.
   bool is_young(const Object* object) const { return spaces_.pages.is_young(object); }
+  // These two are for the running state. While there is a marking: whether it has yet to reach the object.
+  bool is_unmarked(const Object* object) const { return !spaces_.is_marked(object); }
+  // Whether a defragmentation is about to move it.
+  bool is_in_sparse_region(const Object* object) const { return spaces_.pages.is_sparse(object); }
   // For an interned string whose part of the table has not been cleaned since the last marking.
   bool is_dead(Object* string) const {
     return spaces_.pages.state_of(string) == PageState::old && spaces_.regions.is_dead(string);
@@ -94,7 +98,7 @@ class Heap {
 
   // Empty unless it is worth defragmenting.
   std::vector<Region*> choose_sparse_regions(bool gives_memory_back);
-  // During a stop. Then each root of a thread goes to keep_in_place, and each interned string's to
+  // During a stop. Then each root of a thread goes to keep_in_place, and those of the tables to
   // note_lasting_root. Then repeat the next two while the heap is_defragmenting.
   void begin_defragmenting(std::vector<Region*> regions);
   void search_for_references();

@@ -3,12 +3,13 @@
 #include <algorithm>
 #include <bit>
 
+#include "references/heap_access.hpp"
 #include "references/java_heap.hpp"
 
 namespace fermata::vm {
 
-GlobalReferences& strong_global_references = immortal<GlobalReferences>();
-GlobalReferences& weak_global_references = immortal<GlobalReferences>();
+GlobalReferences& strong_global_references = *new GlobalReferences(/*is_weak=*/false);
+GlobalReferences& weak_global_references = *new GlobalReferences(/*is_weak=*/true);
 
 namespace {
 
@@ -91,6 +92,7 @@ void LocalReferences::clear() { *this = {}; }
 Object** GlobalReferences::add(Object* object) {
   const std::lock_guard lock(lock_);
   Object** const slot = occupy(slots_, vacant_, object);
+  if (slot != nullptr) java_heap->note_lasting_root(slot);
   if (!java_heap->is_young(object)) return slot;
   // Slots may be used over and over without any collection.
   if (young_.size() > 2 * slots_.size()) {
@@ -103,6 +105,7 @@ Object** GlobalReferences::add(Object* object) {
 void GlobalReferences::remove(Object** slot) {
   if (slot == nullptr) return;
   const std::lock_guard lock(lock_);
+  if (!is_weak_) java_barrier.keep_alive(*slot);  // A marking may not have come to this slot yet.
   *slot = nullptr;
   vacant_.push_back(slot);
 }
@@ -115,6 +118,16 @@ bool GlobalReferences::contains(Object* const* slot) {
 void GlobalReferences::visit(RootVisitor visit) {
   assert_world_is_stopped();
   slots_.visit(visit);
+}
+
+bool GlobalReferences::visit_some(size_t& index, RootVisitor visit) {
+  constexpr size_t slots_at_a_time = 16;
+  const std::lock_guard lock(lock_);
+  if (index == slots_.size()) return false;
+  for (const size_t end = std::min(index + slots_at_a_time, slots_.size()); index < end; ++index) {
+    if (Object** slot = slots_.slot_at(index); *slot != nullptr) visit(slot);
+  }
+  return true;
 }
 
 void GlobalReferences::visit_young(RootVisitor visit) {

@@ -18,10 +18,9 @@ class SlotStack {
   std::optional<size_t> index_of(Object* const* slot) const;
   // Skips null slots.
   void visit(RootVisitor visit);
-
- private:
   Object** slot_at(size_t index);
 
+ private:
   std::vector<std::unique_ptr<Object*[]>> blocks_;
   size_t size_ = 0;
 };
@@ -63,6 +62,8 @@ class LocalReferences {
 // Use only in the running state.
 class GlobalReferences {
  public:
+  explicit GlobalReferences(bool is_weak) : is_weak_(is_weak) {}
+
   // Null for null.
   Object** add(Object* object);
   void remove(Object** slot);
@@ -70,8 +71,11 @@ class GlobalReferences {
   // These two are for a stop, and skip null slots. The second may skip those with an old object.
   void visit(RootVisitor visit);
   void visit_young(RootVisitor visit);
+  // Visits a few slots, from `index` on, and advances that. False if none was left. It skips null slots.
+  bool visit_some(size_t& index, RootVisitor visit);
 
  private:
+  const bool is_weak_;
   Mutex<LockRank::global_references> lock_;
   SlotStack slots_;
   std::vector<Object**> vacant_;

@@ -12,6 +12,8 @@ public class Marking {
   static native void holdWeakly(Object object);
   static native Object takeWeaklyHeld();
   static native boolean isWeaklyHeldCleared();
+  static native void holdStrongly(Object object);
+  static native Object releaseStronglyHeld();
 
   static final class Box {
     Object content;
@@ -107,6 +109,21 @@ public class Marking {
     source = null;
     beginCycle();
     collectYoung();
+    finishAndExpectAlive();
+  }
+
+  public static void globalHoldsItUntilItIsDeleted() {
+    holdStrongly(watched(new Object()));
+    beginWithAllOld();
+    finishAndExpectAlive();
+    releaseStronglyHeld();
+    expectDeadAfterCycle();
+  }
+
+  public static void globalIsDeletedBeforeItIsScanned() {
+    holdStrongly(watched(new Object()));
+    beginWithAllOld();
+    hide(releaseStronglyHeld());
     finishAndExpectAlive();
   }
 

@@ -49,6 +49,7 @@ public class Moving {
     Thread early = Waits.start("early", () -> Cases.check(descend(200, table[50_000], rest) == 50_000, "intact"));
     atBottom.acquire();
     long[] before = {placeOf(table[50_000]), placeOf(table[100_000]), placeOf(table[150_000])};
+    Marking.holdStrongly(table[150_000]);
     beginCycle();
     findReferences();
 
@@ -64,6 +65,7 @@ public class Moving {
     Node moved = table[150_000];
     Cases.check(placeOf(moved) != before[2], "another has moved");
     Cases.check(table[0].next == moved && weak.refersTo(moved) && Marking.takeWeaklyHeld() == moved, "all follow it");
+    Cases.check(Marking.releaseStronglyHeld() == moved, "so does an earlier global reference");
     Cases.check(moved.hashCode() == hash, "it keeps its hash");
     mayLeave.release(2);
     Waits.join(early, late);

@@ -16,6 +16,7 @@
 #define UNUSED __attribute__((unused))
 
 static jweak weak;
+static jobject strong;
 static pthread_t victim;
 static struct sigaction earlier_action;
 static char* faulting_page;
@@ -31,6 +32,16 @@ JNIEXPORT jobject Java_Marking_takeWeaklyHeld(JNIEnv* env) { return (*env)->NewL
 
 JNIEXPORT jboolean Java_Marking_isWeaklyHeldCleared(JNIEnv* env) {
   return (*env)->IsSameObject(env, weak, NULL);
+}
+
+JNIEXPORT void Java_Marking_holdStrongly(JNIEnv* env, UNUSED jclass self, jobject object) {
+  strong = (*env)->NewGlobalRef(env, object);
+}
+
+JNIEXPORT jobject Java_Marking_releaseStronglyHeld(JNIEnv* env) {
+  jobject object = (*env)->NewLocalRef(env, strong);
+  (*env)->DeleteGlobalRef(env, strong);
+  return object;
 }
 
 static void await_handler(void) {

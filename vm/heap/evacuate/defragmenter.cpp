@@ -52,7 +52,7 @@ class Defragmenter::Step {
     constexpr size_t budget = 5'000, bytes_per_unit = 256, per_region = 64;
     size_t count = 0, work = 0;
     for (const Target& target : incoming_.targets()) {
-      work += per_region + target.slots.size() +
+      work += per_region + target.slots.size() + target.roots.size() +
               (target.must_stay ? 0 : target.region->used_bytes / bytes_per_unit);
       if (count != 0 && work > budget) break;
       ++count;
@@ -102,8 +102,8 @@ class Defragmenter::Step {
   void update_roots() {
     const auto visit = [this](Object** root) { update(root); };
     std::ranges::for_each(roots_of_threads_, visit);
-    roots_.visit_globals(visit);
-    roots_.update_weak(visit, true);
+    roots_.visit_globals_in_cycle(visit);
+    roots_.update_weak_in_cycle(visit);
     spaces_.visit_own_roots(visit);
   }
 

@@ -50,7 +50,9 @@ void IncomingReferences::keep_in_place(const Object* object) {
 void IncomingReferences::note_lasting_root(Object** root) {
   if (!spaces_.pages.is_sparse(*root)) return;
   const std::lock_guard lock(lock_);
-  if (Target& target = target_of(*root); !target.must_stay) target.roots.push_back(root);
+  Target& target = target_of(*root);
+  if (target.roots.size() == most_references) make_stay(target);
+  if (!target.must_stay) target.roots.push_back(root);
 }
 
 // If the program changes a slot meanwhile, the barrier reports it again.

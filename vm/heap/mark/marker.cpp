@@ -217,7 +217,7 @@ bool Marker::try_to_finish(Roots& roots, size_t most_steps) {
       continue;
     }
     // Before the phantom references, or one could be cleared whose referent a weak root then revives.
-    roots.update_weak([this](Object** root) { *root = spaces_.is_marked(*root) ? *root : nullptr; }, true);
+    roots.update_weak_in_cycle([this](Object** root) { *root = spaces_.is_marked(*root) ? *root : nullptr; });
     if (references_.undecided_count(Decision::phantom) == 0) break;
     references_.begin(Decision::phantom);
   }

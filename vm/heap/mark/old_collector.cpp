@@ -61,7 +61,7 @@ bool OldCollector::help(Roots& roots, int64_t deadline) {
 void OldCollector::begin_marking(Roots& roots, int64_t soft_horizon) {
   FERMATA_VM_ASSERT(phase() == Phase::idle);
   marker_.begin(soft_horizon);
-  roots.visit_globals([this](Object** root) { marker_.remember(*root); });
+  roots.visit_globals_in_cycle([this](Object** root) { marker_.remember(*root); });
   phase_.store(Phase::marking, std::memory_order_relaxed);
   spaces_.barrier.begin_marking(marker_);
   roots.tell_threads_about_marking();

@@ -28,6 +28,11 @@ class Roots {
   // `update` sets the root of a dead object to null. Roots that can only be old need `include_old`.
   virtual void update_weak(RootVisitor update, bool include_old) = 0;
 
+  // The stops of a cycle use these two in place of visit_globals and update_weak. They may leave out whatever
+  // the cycle's thread sees to while the program runs.
+  virtual void visit_globals_in_cycle(RootVisitor visit) { visit_globals(visit); }
+  virtual void update_weak_in_cycle(RootVisitor update) { update_weak(update, true); }
+
   // Interned strings are weak too, but too many for a short stop. After the first call, the second is
   // repeated while the program runs, until it returns false. It drops those for which Heap::is_dead holds.
   virtual void begin_cleaning_strings() = 0;

@@ -207,8 +207,13 @@ class Jit final : public Compiler {
   }
 
   void visit_young_objects(RootVisitor visit) override { registry_.visit_young_objects(visit); }
-  void update_objects(RootVisitor update) override { registry_.update_objects(update); }
-  void forget_dead_classes() override { registry_.forget_dead_classes(); }
+  void update_objects(RootVisitor update, bool only_watched) override {
+    registry_.update_objects(update, only_watched);
+  }
+  void forget_classes_of(const ClassGroup& dead) override { registry_.forget_classes_of(dead); }
+  void watch_objects(JavaThread& thread, FunctionRef<bool(const Object*)> is_wanted) override {
+    registry_.watch_objects(thread, is_wanted);
+  }
 
  private:
   static std::span<const HeldMonitor> locks_of_top_frame(const JavaThread& thread) {

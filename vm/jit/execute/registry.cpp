@@ -44,9 +44,7 @@ InstalledCode* History::code_for(int32_t entry_bci) const {
   return code != linked.end() ? *code : nullptr;
 }
 
-History& Registry::history_of(Method* method) {
-  return (method->holder->group->is_root ? histories_ : mortal_histories_)[method];
-}
+History& Registry::history_of(Method* method) { return histories_[method->holder->group][method]; }
 
 bool Registry::install(std::unique_ptr<InstalledCode> owned) {
   InstalledCode& code = *owned.release();
@@ -67,7 +65,7 @@ bool Registry::install(std::unique_ptr<InstalledCode> owned) {
   for (const SubclassFact* fact : code.assumed_false) dependents_[fact].insert(&code);
   if (!code.assumed_targets.empty()) with_targets_.insert(&code);
   if (!code.objects.empty()) {
-    with_objects_.insert(&code);
+    with_objects_.add(code);
     with_young_objects_.insert(&code);
   }
   InstalledCode* earlier = history.code_for(code.entry_bci);
@@ -123,8 +121,10 @@ void Registry::invalidate(InstalledCode& code, const char* why) {
 }
 
 void Registry::free(InstalledCode* code) {
-  if (all_.erase(code) != 0) forget_assumptions(*code);
-  with_objects_.erase(code);
+  if (all_.erase(code) != 0) {
+    forget_assumptions(*code);
+    if (!code->objects.empty()) with_objects_.remove(*code);
+  }
   with_young_objects_.erase(code);
   cache.free(code->start, code->size);
   delete code;
@@ -215,9 +215,10 @@ void Registry::visit_young_objects(RootVisitor visit) {
 }
 
 // Frames keep their code's objects, so code that loses one has no frame to deoptimize.
-void Registry::update_objects(RootVisitor update) {
+void Registry::update_objects(RootVisitor update, bool only_watched) {
   const bool was_swept = swept_invalidations_ == invalidations_;
-  for (InstalledCode* code : with_objects_) {
+  for (WatchList::Member* member : only_watched ? with_objects_.watched() : with_objects_.all()) {
+    auto* code = static_cast<InstalledCode*>(member);
     for (Object*& slot : code->objects) {
       if (slot == nullptr) continue;
       update(&slot);
@@ -227,8 +228,15 @@ void Registry::update_objects(RootVisitor update) {
   if (was_swept) swept_invalidations_ = invalidations_;
 }
 
-void Registry::forget_dead_classes() {
-  std::erase_if(mortal_histories_, [](const auto& entry) { return !entry.first->holder->group->is_marked; });
+// Code that is freed meanwhile may make this miss some other, which then merely stays watched.
+void Registry::watch_objects(JavaThread& thread, FunctionRef<bool(const Object*)> is_wanted) {
+  for (size_t index = 0;; ++index, thread.poll()) {
+    const std::lock_guard held(lock);
+    if (index == 0) with_objects_.watch_all();
+    if (index >= with_objects_.all().size()) return;
+    const auto* code = static_cast<InstalledCode*>(with_objects_.all()[index]);
+    if (std::ranges::none_of(code->objects, is_wanted)) with_objects_.stop_watching(*code);
+  }
 }
 
 }  // namespace fermata::vm::jit

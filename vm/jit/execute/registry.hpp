@@ -11,13 +11,14 @@
 #include <unordered_set>
 
 #include "jit/execute/code_cache.hpp"
+#include "jit/execute/watch_list.hpp"
 #include "jit/parse/parse.hpp"
 
 namespace fermata::vm::jit {
 
 using RegistryLock = std::unique_lock<Mutex<LockRank::compiled_code>>;
 
-struct InstalledCode : CompiledMethod {
+struct InstalledCode : CompiledMethod, WatchList::Member {
   uint16_t lock_count = 0;
   Tier tier = Tier::plain;
   bool is_linked = false, has_failed_speculation = false;
@@ -75,8 +76,9 @@ class Registry {
   void note_new_target(Object* call_site);
   void invalidate_all();
   void visit_young_objects(RootVisitor visit);
-  void update_objects(RootVisitor update);
-  void forget_dead_classes();
+  void update_objects(RootVisitor update, bool only_watched);
+  void forget_classes_of(const ClassGroup& dead) { histories_.erase(&dead); }
+  void watch_objects(JavaThread& thread, FunctionRef<bool(const Object*)> is_wanted);
 
  private:
   void link(InstalledCode& code);
@@ -85,8 +87,9 @@ class Registry {
   void free(InstalledCode* code);
   void finish_invalidations(RegistryLock& held);
 
-  std::unordered_map<const Method*, History> histories_, mortal_histories_;  // The second may be unloaded.
-  std::unordered_set<InstalledCode*> all_, with_objects_, with_young_objects_, with_targets_;
+  std::unordered_map<const ClassGroup*, std::unordered_map<const Method*, History>> histories_;
+  std::unordered_set<InstalledCode*> all_, with_young_objects_, with_targets_;
+  WatchList with_objects_;
   std::unordered_map<const SubclassFact*, std::unordered_set<InstalledCode*>> dependents_;
   std::vector<InstalledCode*> unlinked_;
   size_t bytes_since_sweep_ = 0;
