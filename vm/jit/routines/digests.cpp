@@ -90,8 +90,8 @@ Answer compress(JavaThread& thread, const Algorithm& algorithm, Object* self, Ob
   const int64_t count =
       last - first < block_size ? 1 : static_cast<int32_t>(last - first) / block_size + int64_t{1};
   Object* state = algorithm.state.get(self);
-  if (!has_range(data, first, count * block_size) ||
-      characters_at<char>(state, 0, static_cast<int64_t>(algorithm.state_size)) == nullptr)
+  if (!has_range(data, first, count * block_size) || state == nullptr ||
+      static_cast<size_t>(state->length) << state->klass()->element_shift < algorithm.state_size)
     return declined;
   const auto step = [&](size_t start, size_t size) {
     algorithm.compress(state->elements<char>(), data->elements<char>() + first + start * block_size,
