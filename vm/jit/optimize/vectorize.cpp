@@ -59,6 +59,8 @@ class Planner {
       for (Node* node : block->nodes) {
         const bool is_idle = node->is(trait::ends_block) || node->op == Op::anchor ||
                              node->op == Op::refine || node->op == Op::poll;
+        if (node->op == Op::guard)
+          return false;  // Its result may follow the counter, but it is no arithmetic.
         if (!is_idle && (node->kind != Kind::i32 || addend_of_(node) == nullptr)) body_.push_back(node);
       }
     }

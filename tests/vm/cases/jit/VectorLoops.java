@@ -137,6 +137,8 @@ public class VectorLoops {
     check("int two stores", INTS, (a, b, from, end, k) -> { for (int i = from; i < end; i++) { a[i] += k; b[i + k] = a[i + 1] ^ 9; } });
     check("int counter", INTS, (a, b, from, end, k) -> { for (int i = from; i <= end; i++) a[i] = b[i] + i * k; });
     check("int overwritten operand", INTS, (a, b, from, end, k) -> { for (int i = from; i < end; i++) a[i] += b[from + 9]; });
+    // The test has never held when the loop is compiled, so it becomes a check that no vector may pass over.
+    check("int late exit", INTS, (a, b, from, end, k) -> { int last = end - from < 999 ? from + 40 : -1; for (int i = from; i < end && i + 1 != last; i++) a[i] += b[i]; });
     check("int downwards", INTS, (a, b, from, end, k) -> { for (int i = end - 1; i >= from; i--) a[i + k] = b[i] + 1; });
     check("int whole array", INTS, (a, b, from, end, k) -> { for (int i = 0; i < a.length; i++) a[i] ^= b[i] + k; });
     check("int widening", INTS, (a, b, from, end, k) -> {
