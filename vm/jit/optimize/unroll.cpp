@@ -215,7 +215,11 @@ class Unroller {
 
   void copy_node(Node* original, Block* block) {
     if (original->op == Op::guard && safe_.includes(original)) {
-      values_[original] = copy_of(original->inputs[0]);
+      // The check holds only in this loop, so its users must not move in front of it.
+      Node* anchor = Graph::append(block, graph_.new_node(Op::anchor, Kind::none));
+      Node* refined = graph_.new_node(Op::refine, original->kind, {copy_of(original->inputs[0]), anchor});
+      refined->know_as_much_as(*original);
+      values_[original] = Graph::append(block, refined);
       return;
     }
     Node* copy = values_[original] = Graph::append(block, graph_.copy_of(*original));

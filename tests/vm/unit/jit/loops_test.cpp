@@ -200,6 +200,20 @@ TEST_F(Loops, UnrollWithoutTheChecksThatFollowTheCounter) {
   EXPECT_EQ(count_of("guard.i32 below", printed()), 1);  // The old loop's.
 }
 
+TEST_F(Loops, UnrollWithNoLoadInFrontOfTheCheckThatItNeeds) {
+  read_loop(R"(
+    v5 = guard.ref not_equal v0 null [v3]
+    v6 = load.i32 I #20 v5 0
+    v7 = add.i32 v6 v3
+    store I #20 v5 0 v7)");
+  EXPECT_EQ(count_of("guard", unrolled()), 0);
+  for (const Block* block : graph_->blocks) {
+    const auto loads_field = [](const Node* node) { return node->op == Op::load && !node->is_array_length; };
+    const bool is_innermost = block->loop != nullptr && block->loop->parent != nullptr;
+    EXPECT_TRUE(is_innermost || std::ranges::none_of(block->nodes, loads_field)) << printed();
+  }
+}
+
 TEST_F(Loops, UnrollAnyOtherCheckWithTheStateOfItsRound) {
   read_loop(R"(
     v5 = load.i32 I #16 *4 v0 v3
