@@ -79,13 +79,17 @@ std::string Pauses::collect_during_stop(CollectionKind kind, const char* cause, 
 
 bool Pauses::collect(JavaThread& thread, CollectionKind kind, const char* cause) {
   const HeapStatistics seen = java_heap->statistics();
+  const auto is_done = [&] { return is_done_already(kind, seen, java_heap->statistics()); };
+  const bool is_young = kind == CollectionKind::young;
+  if (is_young && !young_request_.take_or_await(thread, is_done)) return false;
   RuntimeRoots roots(parties_.helpers);
   std::optional<std::string> log_line;
   if (kind >= CollectionKind::full) events.full_collection(thread, /*has_collected=*/false);
   stop_the_world(thread, kind < CollectionKind::full ? "GenCollectForAllocation" : "GenCollectFull", [&] {
-    if (!is_done_already(kind, seen, java_heap->statistics()))
-      log_line = collect_during_stop(kind, cause, roots);
+    if (is_young) young_request_.give_back();
+    if (!is_done()) log_line = collect_during_stop(kind, cause, roots);
   });
+  if (is_young) young_request_.wake_waiters(thread);
   if (!log_line) return false;
   report_clearing(thread, roots, kind >= CollectionKind::full);
   if (!log_line->empty() || kind >= CollectionKind::thorough) {

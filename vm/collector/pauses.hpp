@@ -5,6 +5,7 @@
 #include "collector/collection_history.hpp"
 #include "collector/collection_roots.hpp"
 #include "collector/pending_references.hpp"
+#include "collector/sole_request.hpp"
 #include "collector/unloading_pacer.hpp"
 
 namespace fermata::vm {
@@ -37,6 +38,7 @@ class Pauses {
 
  private:
   CollectionParties& parties_;
+  SoleRequest young_request_;
   // These change only during stops.
   int64_t collections_begun_ = 0;
   int64_t* soft_clock_ = nullptr;  // The static field, once its class has been loaded.
