@@ -19,10 +19,12 @@
 namespace fermata::vm::jit {
 namespace {
 
-// A handler whose class is not resolved yet counts, since resolving it could run Java code.
+// A handler whose class is not resolved yet counts, since resolving it could run Java code. So does a
+// monitor that no handler would release, for which the interpreter throws IllegalMonitorStateException.
 bool may_catch(const CompiledFrame& frame, const Class* thrown) {
   bool found = false;
   for_each_scope(frame, [&](const Scope& scope, std::span<const Location>) {
+    found |= scope.lock_count > (scope.method->is_synchronized() ? 1 : 0);
     for (const ExceptionHandler& handler : scope.method->code->handlers) {
       if (!covers(handler, scope.bci)) continue;
       // Entry 0, which catches all, stays null.
