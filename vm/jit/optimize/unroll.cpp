@@ -12,6 +12,7 @@
 #include <unordered_map>
 
 #include "jit/ir/simplify.hpp"
+#include "jit/optimize/node_copier.hpp"
 #include "jit/optimize/passes.hpp"
 #include "jit/optimize/safe_range.hpp"
 
@@ -148,20 +149,6 @@ class Unroller {
     for (Block* block : loop_.blocks) block->frequency *= scale;
   }
 
-  Node* copy_of(Node* value) const {
-    const auto known = values_.find(value);
-    return known != values_.end() ? known->second : value;
-  }
-
-  FrameState* copy_of(FrameState* state) {
-    if (state == nullptr) return nullptr;
-    if (const auto known = states_.find(state); known != states_.end()) return known->second;
-    FrameState* copy = graph_.new_state(*state, state->values.size());
-    copy->caller = copy_of(state->caller);
-    std::ranges::transform(state->values, copy->values.begin(), [&](Node* value) { return copy_of(value); });
-    return states_[state] = copy;
-  }
-
   // Of an int with that slope.
   int64_t distance_from_first_round(int64_t slope) const {
     return slope * counting_.step * static_cast<int64_t>(round_);
@@ -217,14 +204,12 @@ class Unroller {
     if (original->op == Op::guard && safe_.includes(original)) {
       // The check holds only in this loop, so its users must not move in front of it.
       Node* anchor = Graph::append(block, graph_.new_node(Op::anchor, Kind::none));
-      Node* refined = graph_.new_node(Op::refine, original->kind, {copy_of(original->inputs[0]), anchor});
+      Node* refined = graph_.new_node(Op::refine, original->kind, {copier_.of(original->inputs[0]), anchor});
       refined->know_as_much_as(*original);
-      values_[original] = Graph::append(block, refined);
+      copier_.substitute(original, Graph::append(block, refined));
       return;
     }
-    Node* copy = values_[original] = Graph::append(block, graph_.copy_of(*original));
-    for (Node*& input : copy->inputs) input = copy_of(input);
-    copy->state = copy_of(original->state);
+    Node* copy = Graph::append(block, copier_.copy_node(*original));
     if (original->op == Op::branch && safe_.includes(original))
       return settle(*copy, usually_holds(*original));
     if (!runs_every_round(original->block, loop_)) return;
@@ -234,9 +219,9 @@ class Unroller {
 
   // Fills `first`, and gives the block in which the round ends. That is left without its last node.
   Block* copy_round(Block* first) {
-    values_.clear();
-    states_.clear();
-    for (size_t index = 0; index < starts_.size(); ++index) values_[header_->phis[index]] = starts_[index];
+    copier_.forget();
+    for (size_t index = 0; index < starts_.size(); ++index)
+      copier_.substitute(header_->phis[index], starts_[index]);
     std::vector<Block*> copies{first};
     for (const Block* block : loop_.blocks | std::views::drop(1))
       copies.push_back(graph_.new_block(share_of(block)));
@@ -247,8 +232,8 @@ class Unroller {
         for (const Block* predecessor : block->predecessors)
           copy->predecessors.push_back(block_for(predecessor));
         for (Node* phi : block->phis) {
-          Node* merged = values_[phi] = copy_phi(*phi, copy);
-          for (Node* input : phi->inputs) merged->inputs.push_back(copy_of(input));
+          Node* merged = copier_.substitute(phi, copy_phi(*phi, copy));
+          for (Node* input : phi->inputs) merged->inputs.push_back(copier_.of(input));
         }
       }
       for (Node* node : block->nodes) {
@@ -265,7 +250,7 @@ class Unroller {
       }
     }
     for (size_t index = 0; index < starts_.size(); ++index)
-      starts_[index] = copy_of(header_->phis[index]->inputs[1]);
+      starts_[index] = copier_.of(header_->phis[index]->inputs[1]);
     return block_for(loop_.latch());
   }
 
@@ -282,8 +267,7 @@ class Unroller {
   // Of the round that is being copied.
   size_t round_ = 0;
   std::vector<Node*> starts_;  // What it has for each phi of the header.
-  std::unordered_map<const Node*, Node*> values_;
-  std::unordered_map<const FrameState*, FrameState*> states_;
+  NodeCopier copier_{graph_};
 };
 
 }  // namespace

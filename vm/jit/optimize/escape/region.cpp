@@ -2,6 +2,8 @@
 
 #include <unordered_map>
 
+#include "jit/optimize/node_copier.hpp"
+
 namespace fermata::vm::jit {
 namespace {
 
@@ -19,31 +21,28 @@ class Copy {
       from = first_round->of(from);
       copy_header(merge, *first_round);
     } else {
-      for (const Node* phi : merge->phis) values_[phi] = phi->inputs[way];
+      for (const Node* phi : merge->phis) copier_.substitute(phi, phi->inputs[way]);
     }
     from->successors.clear();
     Graph::connect(from, of(merge));
     for (const Block* block : region.blocks) {
       if (block != merge) copy_entry(block);
-      for (const Node* node : region.nodes_of(block)) Graph::append(blocks_[block], copy_node(*node));
+      for (const Node* node : region.nodes_of(block)) Graph::append(blocks_[block], copier_.copy_node(*node));
       if (block != region.exit) copy_successors(block, region);
     }
   }
 
   Block* of(const Block* block) const { return blocks_.at(block); }
-  Node* of(Node* value) const {
-    const auto known = values_.find(value);
-    return known != values_.end() ? known->second : value;
-  }
+  Node* of(Node* value) const { return copier_.of(value); }
 
  private:
   void copy_header(const Block* header, const Copy& first_round) {
     Block* copy = of(header);
     for (const Node* phi : header->phis) {
-      Node* own = values_[phi] = graph_.new_phi(copy, phi->kind);
+      Node* own = copier_.substitute(phi, graph_.new_phi(copy, phi->kind));
       own->inputs = {first_round.of(phi->inputs[1])};
     }
-    copy->header_state = copy_state(header->header_state);
+    copy->header_state = copier_.copy_state(header->header_state);
     copy->may_speculate = header->may_speculate;
   }
 
@@ -57,7 +56,7 @@ class Copy {
   void copy_entry(const Block* block) {
     Block* copy = of(block);
     for (const Block* predecessor : block->predecessors) copy->predecessors.push_back(of(predecessor));
-    for (const Node* phi : block->phis) copy->phis.emplace_back(copy_node(*phi))->block = copy;
+    for (const Node* phi : block->phis) copy->phis.emplace_back(copier_.copy_node(*phi))->block = copy;
   }
 
   void copy_successors(const Block* block, const Region& region) {
@@ -75,27 +74,10 @@ class Copy {
     }
   }
 
-  Node* copy_node(const Node& node) {
-    Node* copy = graph_.copy_of(node);
-    for (Node*& input : copy->inputs) input = of(input);
-    copy->state = copy_state(node.state);
-    return values_[&node] = copy;
-  }
-
-  FrameState* copy_state(const FrameState* state) {
-    if (state == nullptr) return nullptr;
-    if (const auto known = states_.find(state); known != states_.end()) return known->second;
-    FrameState* copy = graph_.new_state(*state, state->values.size());
-    copy->caller = copy_state(state->caller);
-    std::ranges::transform(state->values, copy->values.begin(), [&](Node* value) { return of(value); });
-    return states_[state] = copy;
-  }
-
   Graph& graph_;
   bool is_loop_;
   std::unordered_map<const Block*, Block*> blocks_;
-  std::unordered_map<const Node*, Node*> values_;
-  std::unordered_map<const FrameState*, FrameState*> states_;
+  NodeCopier copier_{graph_};
 };
 
 // What later code uses of the region becomes a phi. But a phi would hide a loop's counter or a known index,
