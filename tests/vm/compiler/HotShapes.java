@@ -1,3 +1,4 @@
+import java.nio.ByteBuffer;
 import java.security.AccessController;
 import java.security.PrivilegedAction;
 import java.util.List;
@@ -129,8 +130,15 @@ public class HotShapes {
   // has: call_function
   static void testCopy(char[] from, char[] to, int count) { System.arraycopy(from, 0, to, 1, count); }
 
+  // The position is the counter, so the loop runs in strips.
+  // has: ^loop .*minimum
+  static void testBufferLoop(ByteBuffer buffer, int x) {
+    while (buffer.hasRemaining()) buffer.putInt(x);
+  }
+
   public static void main(String[] args) {
     List<Figure> figures = List.of(new Square(2), new Line(3), new Dot());
+    ByteBuffer buffer = ByteBuffer.allocateDirect(256);
     for (int i = 0; i < 12_000; i++) {
       testUntakenBranch(i);
       testRemovedObject(i);
@@ -149,6 +157,7 @@ public class HotShapes {
       testSum(new int[64]);
       testOrderedSum(new float[64]);
       testSelect(i);
+      testBufferLoop(buffer.clear(), i);
       testCopy(new char[8], new char[8], i % 8);
     }
     System.out.println(System.getProperty("java.vm.name") + " " + ProcessHandle.current().pid());

@@ -33,10 +33,13 @@ void optimize(Graph& graph) {
   if (graph.has_frequencies) RUN(drop_resume_points);
   if (!graph.loops.empty()) {
     RUN(hoist_invariants);
+    // With its holder's checks gone from the loop, a field may become the counter.
+    if (graph.has_frequencies) RUN(number_values);
     RUN(optimize_counted_loops);
   }
   RUN(reduce_division);
   if (!graph.loops.empty()) RUN(number_values);
+  if (graph.has_frequencies) RUN(drop_overwritten_stores);
   RUN(drop_guard_results);
   RUN(remove_dead_code);
   if (graph.has_frequencies) RUN(select_values);

@@ -1,4 +1,4 @@
-// The passes, in the order in which they run. Each is in the file of its name, and leaves the graph analyzed.
+// The passes, in the order in which they first run. Each is in the file of its name, and leaves the graph analyzed.
 #pragma once
 
 #include "jit/ir/graph.hpp"
@@ -35,6 +35,9 @@ void optimize_counted_loops(Graph& graph);
 
 // Turns division by a constant into multiplication.
 void reduce_division(Graph& graph);
+
+// Drops a store to a field that is stored again just after the next access to a buffer.
+void drop_overwritten_stores(Graph& graph);
 
 // Makes the users of each guard, refinement and box use the plain value, so that it needs only one register.
 // Nothing then ties a node to its check, so no later pass may move one.

@@ -136,6 +136,8 @@ class GraphTest::Reader {
       node.scale = std::countr_zero(std::stoul(word.substr(1)));
     } else if (word == "unknown" || word == "immutable") {
       node.alias = word == "unknown" ? alias::unknown : alias::immutable;
+    } else if (word == "bytes") {
+      node.alias = alias::first_element;
     } else if (word == "length") {
       node.is_array_length = true;
       node.alias = alias::immutable;

@@ -3,7 +3,7 @@
 // The text that is read differs a little from what is printed:
 // - A long constant ends in L.
 // - A state is a list of values in brackets. One after a block's name is the state at the top of that loop.
-// - An access has the alias of its offset, unless it says `unknown` or `immutable`.
+// - An access has the alias of its offset, unless it says `unknown`, `immutable`, or `bytes` for elements.
 // - The classes are Point, Huge, and Points for an array of Point.
 #pragma once
 
