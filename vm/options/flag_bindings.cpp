@@ -59,6 +59,7 @@ std::vector<FlagBinding> compiler_flags(OptionDraft& draft) {
       {"bool", "DumpPerfMapAtExit", &chosen.write_perf_map},
       {"bool", "EmitFences", &chosen.emits_fences},
       {"bool", "EmitPolls", &chosen.emits_polls},
+      {"bool", "ImplicitNullChecks", &draft.omits_null_checks},
       {"bool", "Inline", &chosen.inline_calls},
       {"uintx", "LoopStripMiningIter", &chosen.strip_rounds, not_negative},
       {"bool", "OmitStackTraceInFastThrow", &draft.omits_stack_traces},

@@ -58,7 +58,7 @@ struct OptionDraft {
   int32_t processor_count = -1, box_cache_max = 128, stack_trace_depth = 1024;
   std::string error_file;
   bool aligns_direct_memory = false, compiles_in_background = true, omits_stack_traces = true;
-  bool raises_file_limit = true;
+  bool raises_file_limit = true, omits_null_checks = true;
   bool verifies_local = false, verifies_remote = true;
   bool prints_stopped_time = false, prints_application_time = false, prints_safepoint_table = false;
   bool prints_gc = false, prints_gc_details = false, prints_changed_flags = false, prints_warnings = true;

@@ -6,6 +6,7 @@
 #include <csignal>
 
 #include "frames/compiled_code.hpp"
+#include "jit/x86/machine_code.hpp"
 #include "options/options.hpp"
 #include "threads/host_signals.hpp"
 
@@ -25,9 +26,17 @@ bool redirect(greg_t& program_counter) {
   return true;
 }
 
-void handle_fault(int number, siginfo_t* info, void* context) {
+// A wild Unsafe access has a trap too, but its crash is best reported where it happens.
+bool may_be_intended(int number, const siginfo_t& info) {
   // A positive code means that the processor raised the signal, and that no process sent it.
-  if (info->si_code > 0 && redirect(static_cast<ucontext_t*>(context)->uc_mcontext.gregs[REG_RIP])) return;
+  return info.si_code > 0 && (number == SIGBUS || options.safepoint_poll != SafepointPoll::word ||
+                              reinterpret_cast<uintptr_t>(info.si_addr) < null_page_size);
+}
+
+void handle_fault(int number, siginfo_t* info, void* context) {
+  if (may_be_intended(number, *info) &&
+      redirect(static_cast<ucontext_t*>(context)->uc_mcontext.gregs[REG_RIP]))
+    return;
   (number == SIGBUS ? earlier_bus_action : earlier_segmentation_action).sa_sigaction(number, info, context);
 }
 
@@ -35,8 +44,7 @@ void handle_fault(int number, siginfo_t* info, void* context) {
 
 void install_fault_handlers() {
   handle_first(SIGBUS, handle_fault, earlier_bus_action);
-  if (options.safepoint_poll != SafepointPoll::word)
-    handle_first(SIGSEGV, handle_fault, earlier_segmentation_action);
+  handle_first(SIGSEGV, handle_fault, earlier_segmentation_action);
 }
 
 }  // namespace fermata::vm::jit

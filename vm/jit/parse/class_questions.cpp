@@ -51,6 +51,9 @@ Parser::Intrinsic Parser::ask_unknown_class(Method* method, const Arguments& arg
   if (name == "getSuperclass") return superclass_of(arguments[0]);
   if (name == "getModifiers") {
     Node* known = member(offsetof(Class, modifiers), Type::integer);
+    // The first call for each class finds them out. Until that happens in optimized code, it has no call.
+    if (is_optimizing() && !has_trapped())
+      return guard(Condition::at_least, known, graph_.int_constant(0), nullptr, SiteKind::unexpected);
     return choose(
         branch(Condition::at_least, known, graph_.int_constant(0), nullptr, nearly_always),
         [&] { return known; }, [&] { return emit_call(Op::call, method, arguments); });

@@ -60,9 +60,11 @@ void Emitter::emit_block(const PlacedBlock& placed, const Block* next) {
   if (placed.is_aligned) align(fetch_window);
   if (placed.has_label) L(block_labels_[index]);
   if (options.print_assembly) remark(fmt::format("B{}", index));
-  for (const Step& step : allocation_.blocks[index].steps) {
+  const std::vector<Step>& steps = allocation_.blocks[index].steps;
+  for (const Step& step : steps) {
     emit_moves(step.moves);
     if (!step.moves.empty()) last_trap_ = nullptr;
+    if (&step != &steps.back() && leave_null_check_to(*std::next(&step), step)) continue;
     // A slow node is emitted out of line, but its moves are made on both paths. See slow_paths.cpp.
     if (!step.node->is_slow && (placed.polls || step.node->op != Op::poll)) emit_step(step, next);
     rejoin();

@@ -1,6 +1,7 @@
 // The order of a method's parts (blocks, code out of line, data), and what all groups of operations share.
 #include "jit/x86/emitter.hpp"
 
+#include "options/flags.hpp"
 #include "options/options.hpp"
 
 namespace fermata::vm::jit {
@@ -25,6 +26,7 @@ Emitter::Emitter(const Graph& graph, const Allocation& allocation, std::span<con
       objects_(objects),
       stubs_(stubs),
       code_(code),
+      omits_null_checks_(flag_value<bool>("ImplicitNullChecks")),
       sites_(code, allocation, objects),
       block_labels_(graph.blocks.size()),
       object_labels_(objects.size()) {}

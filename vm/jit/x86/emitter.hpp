@@ -131,6 +131,7 @@ class Emitter : Assembler {
   // memory.cpp.
   Xbyak::RegExp address_of(const Step& access);
   void allow_fault(const Step& access);
+  bool leave_null_check_to(const Step& next, const Step& guard);
   void emit_load(const Step& step);
   void emit_store(const Step& step);
   void emit_match_bytes(const Step& step);
@@ -168,6 +169,7 @@ class Emitter : Assembler {
   std::span<const ObjectConstant> objects_;
   const Stubs& stubs_;
   CompiledMethod& code_;
+  const bool omits_null_checks_;
   SiteWriter sites_;
   MachineCode result_;
   std::vector<bool> follows_call_;  // By block.

@@ -7,6 +7,9 @@
 
 namespace fermata::vm::jit {
 
+// An access below this address always faults, and so can stand for a null check.
+constexpr size_t null_page_size = 4 * kib;
+
 struct MachineCode {
   // A jump or call to a stub, whose 32-bit distance ends at the offset.
   struct Relocation {

@@ -3,6 +3,19 @@
 #include "options/options.hpp"
 
 namespace fermata::vm::jit {
+namespace {
+
+// Whether the step's first instruction faults if its first input is null.
+bool begins_by_dereferencing(const Step& step) {
+  const Node& node = *step.node;
+  if (node.op == Op::load || node.op == Op::store)
+    return node.state == nullptr && step.inputs[1].value->is_constant(0) && !step.inputs[1].is_register() &&
+           static_cast<uint64_t>(node.value) < null_page_size;
+  if (node.op != Op::guard && node.op != Op::branch) return node.op == Op::class_of;
+  return is_type_test(node.condition) && node.condition < Condition::storable && !node.needs_null_test;
+}
+
+}  // namespace
 
 // The allocator has put the index in a register unless it is a small constant.
 Xbyak::RegExp Emitter::address_of(const Step& access) {
@@ -16,6 +29,19 @@ Xbyak::RegExp Emitter::address_of(const Step& access) {
 // If the next instruction faults, the signal handler sends the thread to the trap. See execute/faults.cpp.
 void Emitter::allow_fault(const Step& access) {
   if (access.node->state != nullptr) faults_.emplace_back(getSize(), &trap_for(access));
+}
+
+// True if the guard needs no instruction, because the next one faults on null, with all registers as they are
+// here. A signal takes microseconds, so this is not for a check that is expected to go on failing.
+bool Emitter::leave_null_check_to(const Step& next, const Step& guard) {
+  const Node& check = *guard.node;
+  const bool tests_for_null = check.op == Op::guard && check.condition == Condition::not_equal &&
+                              check.inputs[0]->kind == Kind::reference && check.inputs[1]->is_constant(0);
+  if (!tests_for_null || !omits_null_checks_ || check.site_kind == SiteKind::exception ||
+      !next.moves.empty() || !begins_by_dereferencing(next) || next.inputs[0].value != check.inputs[0])
+    return false;
+  allow_fault(guard);
+  return true;
 }
 
 // No order needs more than a plain load, because a sequential store is followed by the fence.
