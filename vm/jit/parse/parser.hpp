@@ -269,9 +269,10 @@ class Parser {
   Node* compare_strings(Method* method, const Arguments& arguments);
   std::pair<Block*, Block*> branch_if_between_one_and(int32_t most, Node* number, float probability);
   Node* match_places(Node* first, Node* count, FunctionRef<Node*(Node*, int32_t)> match);
-  Node* match_bytes(Node* array, Node* end, int32_t width, int32_t distance, Node* byte);
+  Node* match_bytes(Node* array, Node* end, int32_t width, Node* distance, Node* byte);
   Node* find_character(Method* method, const Arguments& arguments);
-  Node* find_literal(const ByteRange& range, Node* wanted, int32_t length, FunctionRef<Node*()> by_call);
+  Node* differing_bits_of_run(Node* text, Node* place, Node* wanted, Node* length);
+  Node* find_string(const ByteRange& range, Node* wanted, Node* length, FunctionRef<Node*()> by_call);
 
   Parsing& parsing_;
   Graph& graph_;

@@ -20,17 +20,17 @@ Parser::Intrinsic Parser::short_string_intrinsic(Method* method, const Arguments
   if (method->name == "equals") return compare_strings(method, arguments);
   if (!is_optimizing() || has_trapped()) return {};
   if (method->name == "indexOfChar") return find_character(method, arguments);
-  // Most searches are for a literal.
   const bool is_whole = method->descriptor == "([B[B)I";
   if (method->name != "indexOf" || (!is_whole && method->descriptor != "([BI[BII)I")) return {};
-  Node* wanted = arguments[is_whole ? 1 : 2];
-  const int64_t length = wanted->is_object() ? length_of(wanted)->value : 0;
-  if (length == 0 || length > 2 * word_size || (!is_whole && !arguments[3]->is_constant(length))) return {};
-  Node* text = non_null(arguments[0]);
-  const ByteRange range = is_whole ? ByteRange{text, graph_.int_constant(0), length_of(text)}
-                                   : checked_range(text, arguments[4], arguments[1]);
-  return find_literal(range, wanted, static_cast<int32_t>(length),
-                      [&] { return call_implementation(*implementation_of(*method), method, arguments); });
+  Node *text = non_null(arguments[0]), *wanted = non_null(arguments[is_whole ? 1 : 2]);
+  const auto range_of = [&](Node* array, size_t end, Node* first) {
+    return is_whole ? ByteRange{array, graph_.int_constant(0), length_of(array)}
+                    : checked_range(array, first, arguments[end]);
+  };
+  const ByteRange range = range_of(text, 1, is_whole ? nullptr : arguments[4]);
+  Node* length = range_of(wanted, 3, graph_.int_constant(0)).end;
+  return find_string(range, wanted, length,
+                     [&] { return call_implementation(*implementation_of(*method), method, arguments); });
 }
 
 // Neither end is negative, so in the wrong order they differ by too little to wrap around to a short size.
@@ -64,17 +64,8 @@ Node* Parser::compare_strings(Method* method, const Arguments& arguments) {
         [&] { return call_routine(method, arguments); });
   };
   const auto by_words = [&] {
-    Node* last = differing_bits(Type::long_integer, one, length, other, length, -word_size);
-    const auto of_one_word = [&] {
-      return compute(Op::shift_unsigned, last,
-                     compute(Op::multiply, add(Op::negate, Kind::i32, {length}), graph_.int_constant(8)));
-    };
-    const auto of_two_words = [&] {
-      return compute(Op::bit_or, last, differing_bits(Type::long_integer, one, nullptr, other, nullptr, 0));
-    };
-    Node* bits =
-        choose(branch(Condition::at_most, length, graph_.int_constant(word_size)), of_one_word, of_two_words);
-    return add(new_conditional(Op::test, Condition::equal, bits, graph_.long_constant(0)));
+    Node* bits = differing_bits_of_run(other, nullptr, one, length);
+    return add(new_conditional(Op::test, Condition::equal, bits, graph_.constant(bits->kind, 0)));
   };
   const auto compare_elements = [&] {
     return is_profiling()
@@ -117,9 +108,10 @@ Node* Parser::match_places(Node* first, Node* count, FunctionRef<Node*(Node*, in
       in_two);
 }
 
-Node* Parser::match_bytes(Node* array, Node* end, int32_t width, int32_t distance, Node* byte) {
+Node* Parser::match_bytes(Node* array, Node* end, int32_t width, Node* distance, Node* byte) {
+  if (!distance->is_constant()) end = compute(Op::add, end, distance);
   Node* node = graph_.new_node(Op::match_bytes, Kind::i64, {array, end, byte});
-  node->value = int64_t{Object::elements_offset} + distance - width;
+  node->value = int64_t{Object::elements_offset} + (distance->is_constant() ? distance->value : 0) - width;
   node->scale = std::countr_zero<uint32_t>(width);
   return Graph::append(block_, node);
 }
@@ -131,7 +123,7 @@ Node* Parser::find_character(Method* method, const Arguments& arguments) {
   Node* count = compute(Op::subtract, range.end, range.first);
   const auto nearby = [&] {
     Node* bits = match_places(range.first, count, [&](Node* end, int32_t width) {
-      return match_bytes(range.array, end, width, 0, wanted);
+      return match_bytes(range.array, end, width, graph_.int_constant(0), wanted);
     });
     return choose(
         branch(Condition::not_equal, bits, graph_.long_constant(0)),
@@ -142,36 +134,59 @@ Node* Parser::find_character(Method* method, const Arguments& arguments) {
                 [&] { return call_implementation(*implementation_of(*method), method, arguments); });
 }
 
-// Tries only the first place at which the first, the middle and the last wanted character match.
-Node* Parser::find_literal(const ByteRange& range, Node* wanted, int32_t length,
-                           FunctionRef<Node*()> by_call) {
-  const auto wanted_at = [&](int32_t index) {
-    return heap_.read(wanted, Object::elements_offset + index, Type::byte);
+// Zero if the first `length` bytes of `wanted`, from 1 to 16, are at `place` in the text.
+Node* Parser::differing_bits_of_run(Node* text, Node* place, Node* wanted, Node* length) {
+  if (length->is_constant() && length->value >= int64_t{sizeof(int32_t)}) {
+    const Type type = length->value >= word_size ? Type::long_integer : Type::integer;
+    Node* first = differing_bits(type, text, place, wanted, nullptr, 0);
+    return compute(
+        Op::bit_or, first,
+        differing_bits(type, text, place, wanted, nullptr, length->value - int64_t{size_of(type)}));
+  }
+  Node* end = place != nullptr ? compute(Op::add, place, length) : length;
+  Node* last = differing_bits(Type::long_integer, text, end, wanted, length, -word_size);
+  const auto of_one_word = [&] {
+    return compute(Op::shift_unsigned, last,
+                   compute(Op::multiply, add(Op::negate, Kind::i32, {length}), graph_.int_constant(8)));
   };
+  const auto of_two_words = [&] {
+    return compute(Op::bit_or, last, differing_bits(Type::long_integer, text, place, wanted, nullptr, 0));
+  };
+  return choose(branch(Condition::at_most, length, graph_.int_constant(word_size)), of_one_word,
+                of_two_words);
+}
+
+// Tries only the first place at which the first, the middle and the last wanted character match.
+Node* Parser::find_string(const ByteRange& range, Node* wanted, Node* length, FunctionRef<Node*()> by_call) {
   std::vector<std::pair<Block*, Node*>> results, undecided;
   const auto go_on_if = [&](std::pair<Block*, Block*> ways, auto& otherwise, Node* result) {
     if (ways.second != nullptr) otherwise.emplace_back(ways.second, result);
     return (block_ = ways.first) != nullptr;
   };
-  Node* count =
-      compute(Op::add, compute(Op::subtract, range.end, range.first), graph_.int_constant(1 - length));
-  if (go_on_if(branch_if_between_one_and(most_places, count, mostly), undecided, nullptr)) {
+  const auto may_exceed = [&](int64_t most) { return !length->is_constant() || length->value > most; };
+  const auto wanted_at = [&](Node* index) {
+    return wanted->is_object() && index->is_constant() && index->value < length_of(wanted)->value
+               ? heap_.read(wanted, Object::elements_offset + index->value, Type::byte)
+               : access(Op::load, {wanted, Object::elements_offset, Type::byte, alias::unknown, index});
+  };
+  Node* last = compute(Op::add, length, graph_.int_constant(-1));
+  Node* count = compute(Op::subtract, compute(Op::subtract, range.end, range.first), last);
+  if (go_on_if(branch_if_between_one_and(2 * word_size, length, nearly_always), undecided, nullptr) &&
+      go_on_if(branch_if_between_one_and(most_places, count, mostly), undecided, nullptr)) {
+    std::vector<Node*> indices{graph_.int_constant(0)}, bytes;
+    if (may_exceed(1)) indices.push_back(last);
+    if (may_exceed(2)) indices.push_back(compute(Op::shift_unsigned, length, graph_.int_constant(1)));
+    std::ranges::transform(indices, std::back_inserter(bytes), wanted_at);
     Node* bits = match_places(range.first, count, [&](Node* end, int32_t width) {
-      const auto match = [&](int32_t index) {
-        return match_bytes(range.array, end, width, index, wanted_at(index));
-      };
-      Node* all = match(0);
-      if (length > 1) all = compute(Op::bit_and, all, match(length - 1));
-      return length > 2 ? compute(Op::bit_and, all, match(length / 2)) : all;
+      Node* all = match_bytes(range.array, end, width, indices[0], bytes[0]);
+      for (size_t each = 1; each < indices.size(); ++each)
+        all = compute(Op::bit_and, all, match_bytes(range.array, end, width, indices[each], bytes[each]));
+      return all;
     });
     go_on_if(branch(Condition::not_equal, bits, graph_.long_constant(0)), results, graph_.int_constant(-1));
     Node* place = compute(Op::add, range.first, add(Op::trailing_zeros, Kind::i32, {bits}));
-    if (length > 3) {
-      const Type type = length >= word_size ? Type::long_integer : Type::integer;
-      Node* difference = differing_bits(type, range.array, place, wanted, nullptr, 0);
-      difference =
-          compute(Op::bit_or, difference,
-                  differing_bits(type, range.array, place, wanted, nullptr, length - int64_t{size_of(type)}));
+    if (may_exceed(3)) {
+      Node* difference = differing_bits_of_run(range.array, place, wanted, length);
       go_on_if(branch(Condition::equal, difference, graph_.constant(difference->kind, 0), nullptr, mostly),
                undecided, nullptr);
     }

@@ -149,6 +149,17 @@ public class ShortRuns {
         parts[size % parts.length].equals("abcdefghijklmnop"), piece.equals(new String(piece.toCharArray())));
   }
 
+  // The same for strings that are no constants, of each length up to one more than is compared inline.
+  static Object shortSearches(int size, int from, int to) {
+    String wanted = text(1 + RANDOM.nextInt(17), "ab\0é"), found = RANDOM.nextInt(4) == 0 ? "" : wanted;
+    StringBuilder miss = new StringBuilder(wanted);
+    miss.setCharAt(RANDOM.nextInt(miss.length()), 'x');
+    StringBuilder builder = new StringBuilder(text(size % 50, "-a"));
+    builder.append(RANDOM.nextBoolean() ? miss : "").append(found).append(text(size % 3 * 9, "-b"));
+    String text = builder.toString();
+    return List.of(text.indexOf(wanted), text.indexOf(wanted, from % 9), builder.indexOf(wanted), found.indexOf(wanted), miss.indexOf(wanted));
+  }
+
   static Object converted(int size, int from, int to) {
     String text = text(size, "ab") + (to % 3 == 0 ? "日" : to % 3 == 1 ? "é" : "c") + text(ROOM - 1, "ab");
     char[] characters = new char[size + ROOM];
@@ -196,6 +207,7 @@ public class ShortRuns {
     test("narrow search", search("ab", 'é'));
     test("wide search", search("ab\u6100\u6161", '\u6162'));
     test("literals", ShortRuns::literals);
+    test("short searches", ShortRuns::shortSearches);
     test("converted", ShortRuns::converted);
     test("summed", ShortRuns::summed);
     test("direct", ShortRuns::direct);
