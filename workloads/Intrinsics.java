@@ -340,6 +340,26 @@ public class Intrinsics {
     };
   }
 
+  /** With objects of their own, which a collection has made old together with the arrays. */
+  static Loop copyBetweenOld(int size) {
+    Object[] from = new Object[size], to = new Object[size];
+    Arrays.setAll(from, i -> new int[i % 8]);
+    System.gc();
+    return rounds -> {
+      for (int i = 0; i < rounds; i++) System.arraycopy(from, 0, to, 0, size);
+      return size;
+    };
+  }
+
+  static Loop fillOld(int size) {
+    Object[] array = new Object[size];
+    System.gc();
+    return rounds -> {
+      for (int i = 0; i < rounds; i++) Arrays.fill(array, (i & 1) == 0 ? null : "");
+      return Objects.hashCode(array[0]);
+    };
+  }
+
   static final class Point implements Cloneable {
     int x = 1, y = 2;
     Object label = "";
@@ -350,6 +370,7 @@ public class Intrinsics {
   static void arrays() throws Exception {
     measureAt("arraycopy of bytes", copy(byte.class, byte.class), SHORT, LONG);
     measureAt("arraycopy of references", copy(String.class, Object.class), SHORT, MEDIUM);
+    measureAt("arraycopy into an old array", Intrinsics::copyBetweenOld, SHORT, MEDIUM, LONG);
     measureAt("arraycopy with checks", copy(Object.class, String.class), SHORT, MEDIUM);
     measureAt("Arrays.copyOf and copyOfRange", size -> {
       String[] array = new String[size];
@@ -382,6 +403,7 @@ public class Intrinsics {
         return array[0];
       };
     }, MEDIUM);
+    measureAt("Arrays.fill of references", Intrinsics::fillOld, SHORT, MEDIUM, LONG);
     measureAt("clone of an array", size -> {
       int[] array = new int[size];
       return rounds -> {

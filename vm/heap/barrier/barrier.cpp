@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "heap/barrier/neighbour_copy.hpp"
 #include "heap/barrier/remembered_slots.hpp"
 
 namespace fermata::vm {
@@ -102,7 +103,7 @@ void Barrier::copy(HeapSlot* to, const HeapSlot* from, size_t count) const {
     for (size_t index = 0; index < count; ++index)
       snapshot_->remember(load_without_barrier(slot_after(to, index)));
   }
-  copy_into_old(to, from, count);
+  if (!try_copy_neighbours(pages_, to, from, count)) copy_into_old(to, from, count);
 }
 
 // Neighbours often lie on one page, or are null. A page that holds an old object stays old until a stop.

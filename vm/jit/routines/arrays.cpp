@@ -4,6 +4,7 @@
 
 #include "jit/callbacks/byte_runs.hpp"
 #include "jit/routines/leaves.hpp"
+#include "jit/routines/pieces.hpp"
 
 namespace fermata::vm::jit {
 namespace {
@@ -59,6 +60,45 @@ Answer fill(JavaThread* thread, Object* array, Value value) {
   return array != nullptr ? fill_part<Bits>(thread, array, 0, array->length, value) : declined;
 }
 
+template <typename Encoded>
+void fill_encoded(HeapSlot* first, size_t count, Object* value) {
+  using Bits = std::underlying_type_t<Encoded>;
+  std::atomic_thread_fence(std::memory_order_release);  // Pairs with Barrier::load.
+  fill_elements(reinterpret_cast<Bits*>(first), count, static_cast<Bits>(encode_reference<Encoded>(value)));
+}
+
+void fill_slots(Object* array, size_t first, size_t count, Object* value) {
+  // As Barrier::before_storing, which has nothing to do in these cases.
+  const PageTable pages = java_barrier.pages();
+  if (!pages.is_young(array) && (java_barrier.is_marking() || pages.moves_soon(value))) {
+    for (size_t index = first; index < first + count; ++index)
+      store_reference(array->element_slot(index), value);
+  } else if (compresses_references()) {
+    fill_encoded<CompressedReference>(array->element_slot(first), count, value);
+  } else {
+    fill_encoded<WideReference>(array->element_slot(first), count, value);
+  }
+}
+
+Answer fill_part_with_reference(JavaThread* thread, Object* array, int32_t first, int32_t end,
+                                Object* value) {
+  const int64_t count = int64_t{end} - first;
+  if (!has_range(array, first, count)) return declined;
+  if (value != nullptr && !value->klass()->is_subtype_of(array->klass()->component)) return declined;
+  const auto fill_piece = [&](size_t start, size_t size) { fill_slots(array, first + start, size, value); };
+  if (count <= references_between_polls) {
+    fill_piece(0, count);
+  } else {
+    if (thread == nullptr) return declined;
+    in_pieces(*thread, count, references_between_polls, fill_piece, array, value);
+  }
+  return done;
+}
+
+Answer fill_with_reference(JavaThread* thread, Object* array, Object* value) {
+  return array != nullptr ? fill_part_with_reference(thread, array, 0, array->length, value) : declined;
+}
+
 // The index of the first element that differs, or else the complement of how many are left to compare. Memory
 // outside the heap may fault, so the method handles it.
 Answer mismatch(JavaThread* thread, Object* one, int64_t one_offset, Object* other, int64_t other_offset,
@@ -97,6 +137,10 @@ constexpr RoutineEntry entries[] = {
     {arrays, "fill", "([JIIJ)V", with_leaf<fill_part<uint64_t, int64_t>>(Type::long_integer)},
     {arrays, "fill", "([DD)V", with_leaf<fill<uint64_t, double>>(Type::double_float)},
     {arrays, "fill", "([DIID)V", with_leaf<fill_part<uint64_t, double>>(Type::double_float)},
+    {arrays, "fill", "([Ljava/lang/Object;Ljava/lang/Object;)V",
+     with_leaf<fill_with_reference>(Type::reference)},
+    {arrays, "fill", "([Ljava/lang/Object;IILjava/lang/Object;)V",
+     with_leaf<fill_part_with_reference>(Type::reference)},
 };
 
 }  // namespace

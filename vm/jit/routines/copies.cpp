@@ -3,6 +3,7 @@
 
 #include "jit/callbacks/byte_runs.hpp"
 #include "jit/routines/leaves.hpp"
+#include "jit/routines/pieces.hpp"
 #include "objects/core_classes.hpp"
 
 namespace fermata::vm::jit {
@@ -22,10 +23,19 @@ bool copy_checking(Object* from, int32_t from_index, Object* to, int32_t to_inde
          copy_fitting_references(from, from_index, to, to_index, count) == count;
 }
 
-// Leaves to the method the long copies of references that need a barrier or checks.
+[[gnu::noinline]] void copy_in_pieces(JavaThread& thread, Object* from, size_t from_index, Object* to,
+                                      size_t to_index, size_t count) {
+  const bool goes_backwards = from == to && from_index < to_index;
+  const auto copy_piece = [&](size_t start, size_t size) {
+    const size_t offset = goes_backwards ? count - start - size : start;
+    copy_references(to->element_slot(to_index + offset), from->element_slot(from_index + offset), size);
+  };
+  in_pieces(thread, count, references_between_polls, copy_piece, from, to);
+}
+
+// Leaves to the method the long copies of references that need checks.
 Answer copy(JavaThread* thread, Object* from, int32_t from_index, Object* to, int32_t to_index,
             int32_t count) {
-  constexpr int32_t most_into_old = 256;  // Each store may call the collector.
   if (from == nullptr || to == nullptr) return declined;
   const Class *source = from->klass(), *klass = to->klass();
   const bool of_references = klass->shape == Shape::reference_array && source->shape == klass->shape;
@@ -45,8 +55,12 @@ Answer copy(JavaThread* thread, Object* from, int32_t from_index, Object* to, in
     copy_into_young(to->element_slot(to_index), from->element_slot(from_index), count);
     return done;
   }
-  if (count > most_into_old) return declined;
-  copy_references(to->element_slot(to_index), from->element_slot(from_index), count);
+  if (count <= references_between_polls) {
+    copy_references(to->element_slot(to_index), from->element_slot(from_index), count);
+  } else {
+    if (thread == nullptr) return declined;
+    copy_in_pieces(*thread, from, from_index, to, to_index, count);
+  }
   return done;
 }
 

@@ -10,6 +10,9 @@
 
 namespace fermata::vm::jit {
 
+// Storing each into an old array may call the collector.
+constexpr int32_t references_between_polls = 1024;
+
 // Polls, and updates the variables if their objects have moved.
 template <typename... Others>
 void poll_keeping(JavaThread& thread, Object*& object, Others&... others) {
