@@ -150,6 +150,20 @@ T get_field(JavaThread& thread, Target target, jfieldID id) {
   }
 }
 
+// Native code reads many fields. For a primitive only null throws, so the rest need no VmScope.
+template <typename T, typename Target>
+T get_field_entry(JNIEnv* env, Target target, jfieldID id) {
+  if (!std::is_same_v<T, jobject> && target != nullptr) {
+    JavaThread& thread = thread_of(env);
+    leave_native(thread);
+    const bool is_present = *slot_of(target) != nullptr;
+    const T value = is_present ? get_field<T>(thread, target, id) : T();
+    enter_native(thread);
+    if (is_present) return value;
+  }
+  return entry<get_field<T, Target>>(env, target, id);
+}
+
 template <typename T, typename Target>
 void set_field(JavaThread& thread, Target target, jfieldID id, T value) {
   const Field* field = field_of(id);
@@ -170,10 +184,10 @@ void set_field(JavaThread& thread, Target target, jfieldID id, T value) {
 
 }  // namespace
 
-#define FERMATA_ADD_FIELD_ACCESS(Name, T, type)               \
-  table.Get##Name##Field = entry<get_field<T, jobject>>;      \
-  table.Set##Name##Field = entry<set_field<T, jobject>>;      \
-  table.GetStatic##Name##Field = entry<get_field<T, jclass>>; \
+#define FERMATA_ADD_FIELD_ACCESS(Name, T, type)              \
+  table.Get##Name##Field = get_field_entry<T, jobject>;      \
+  table.Set##Name##Field = entry<set_field<T, jobject>>;     \
+  table.GetStatic##Name##Field = get_field_entry<T, jclass>; \
   table.SetStatic##Name##Field = entry<set_field<T, jclass>>;
 
 void add_class_functions(JNINativeInterface_& table) {
