@@ -10,7 +10,7 @@
 namespace fermata::vm::jit {
 namespace {
 
-constexpr float nearly_always = 0.999F;
+constexpr float nearly_always = 0.999F, mostly = 0.9F;
 
 constexpr std::pair<std::string_view, double (*)(double)> functions_of_one[] = {
     {"sin", java_sine}, {"cos", java_cosine}, {"tan", java_tangent},
@@ -101,8 +101,11 @@ Parser::Intrinsic Parser::copy_primitives(Method* method, const Arguments& argum
   Node *from = checked_array(arguments[0], from_index), *to = checked_array(arguments[2], to_index);
 
   constexpr int64_t few = 4 * sizeof(uint64_t);
-  if (count->is_constant() && count->value >= 0 && count->value <= few &&
-      klass->component->type == Type::byte) {
+  const auto is_few_bytes = [&](const Node* number) {
+    return number->is_constant() && number->value >= 0 && number->value <= few &&
+           klass->component->type == Type::byte;
+  };
+  if (is_few_bytes(count)) {
     copy_few_bytes(from, from_index, to, to_index, count->value);
     return nullptr;
   }
@@ -116,8 +119,22 @@ Parser::Intrinsic Parser::copy_primitives(Method* method, const Arguments& argum
                          {from, bytes(from_index), to, bytes(to_index), bytes(count)},
                          alias_of_elements(klass->component->type));
   };
-  return choose(branch(Condition::at_most, count, longest, nullptr, nearly_always), copy_at_once,
-                [&] { return call_routine(method, arguments); });
+  Node* const nothing = graph_.constant(Kind::none, 0);
+  const auto copy_any = [&] {
+    choose(branch(Condition::at_most, count, longest, nullptr, nearly_always), copy_at_once,
+           [&] { return call_routine(method, arguments); });
+    return nothing;
+  };
+  // A constant array is mostly copied whole, though for a string only later passes may see that.
+  if (Node* whole = from->is_object() ? length_of(from) : nullptr; whole != nullptr && is_few_bytes(whole)) {
+    const auto copy_whole = [&] {
+      copy_few_bytes(from, from_index, to, to_index, whole->value);
+      return nothing;
+    };
+    return choose(branch(Condition::equal, count, whole, nullptr, mostly), copy_whole, copy_any);
+  }
+  copy_any();
+  return nullptr;
 }
 
 // As when a constant string is appended. The last word may overlap the one before, and all are read first.

@@ -21,6 +21,7 @@ public class ShortRuns {
 
   static final int LONGEST = 170, ROOM = 40;
   static final Random RANDOM = new Random(1);
+  static final byte[] CONSTANT = bytes(11);
   static final Object[] OLD = new Object[20_000];
   static final ByteBuffer DIRECT = ByteBuffer.allocateDirect(40_000);
 
@@ -102,6 +103,7 @@ public class ShortRuns {
     System.arraycopy(array, to, array, from, 8);
     System.arraycopy(array, from, array, to, 21);
     System.arraycopy(array, to, array, from, 32);
+    System.arraycopy(CONSTANT, from % 7 == 0 ? 1 : 0, array, to, size % 3 == 0 ? size % 12 : CONSTANT.length);
     StringBuilder builder = new StringBuilder().append("a").append("").append("item ").append(size).append(size % 9 == 0 ? "日本" : "é");
     return new Object[] {array, one[0], before - array[20], builder.append("a text of more than sixteen").toString(), new StringBuilder().append("日").append("ab").toString()};
   }
