@@ -60,12 +60,12 @@ Parser::Intrinsic Parser::ask_unknown_class(Method* method, const Arguments& arg
   }
   if (name == "isAssignableFrom") {
     Node* candidate = class_behind(non_null(arguments[1]));
-    return test_subtype(candidate, class_behind(arguments[0]));
+    return test_subtype(candidate, arguments[0]);
   }
   if (name != "isInstance") return {};
   const auto test_object = [&] {
     Node* candidate = add(Op::class_of, Kind::i64, {refine(arguments[1], nullptr)});
-    return test_subtype(candidate, class_behind(arguments[0]));
+    return test_subtype(candidate, arguments[0]);
   };
   return choose(branch(Condition::not_equal, arguments[1], graph_.null(), nullptr, likely), test_object,
                 [&] { return graph_.int_constant(0); });
@@ -90,26 +90,31 @@ Node* Parser::superclass_of(Node* mirror) {
                 none);
 }
 
-// Of the addresses of two Classes. As Class::is_subtype_of, which is called only where the display cannot
-// tell.
-Node* Parser::test_subtype(Node* candidate, Node* wanted) {
+// `candidate` is the address of a Class. As Class::is_subtype_of, which is called only where the display
+// cannot tell. A class that is in any display is in its own.
+Node* Parser::test_subtype(Node* candidate, Node* mirror) {
   constexpr float often = 0.7F;
+  Node* wanted = class_behind(mirror);
+  const Class* known = heap_.mirrored_class(mirror);
+  // A boolean is the unsigned byte.
+  Node* index =
+      known != nullptr
+          ? graph_.int_constant(known->display_index)
+          : access(Op::load, {wanted, offsetof(Class, display_index), Type::boolean, alias::unknown});
   const auto by_display = [&] {
-    // A boolean is the unsigned byte.
-    Node* index = access(Op::load, {wanted, offsetof(Class, display_index), Type::boolean, alias::unknown});
-    const auto look_up = [&] {
-      const Address entry{candidate, offsetof(Class, display),        Type::long_integer, alias::unknown,
-                          index,     std::countr_zero(sizeof(Class*))};
-      return add(new_conditional(Op::test, Condition::equal, access(Op::load, entry), wanted));
-    };
+    const Address entry{candidate, offsetof(Class, display),        Type::long_integer, alias::unknown,
+                        index,     std::countr_zero(sizeof(Class*))};
+    return add(new_conditional(Op::test, Condition::equal, access(Op::load, entry), wanted));
+  };
+  const auto by_search = [&] {
     return choose(
-        branch(Condition::not_equal, index, graph_.int_constant(Class::display_size), nullptr, often),
-        look_up, [&] {
+        branch(Condition::equal, candidate, wanted), [&] { return graph_.int_constant(1); },
+        [&] {
           return call_function(Kind::i32, is_subtype, {candidate, wanted});
         });
   };
-  return choose(
-      branch(Condition::equal, candidate, wanted), [&] { return graph_.int_constant(1); }, by_display);
+  return choose(branch(Condition::not_equal, index, graph_.int_constant(Class::display_size), nullptr, often),
+                by_display, by_search);
 }
 
 }  // namespace fermata::vm::jit

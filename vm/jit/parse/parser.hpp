@@ -251,7 +251,7 @@ class Parser {
   Intrinsic ask_unknown_class(Method* method, const Arguments& arguments);
   Node* class_behind(Node* mirror);
   Node* superclass_of(Node* mirror);
-  Node* test_subtype(Node* candidate, Node* wanted);
+  Node* test_subtype(Node* candidate, Node* mirror);
 
   // leaf_calls.cpp: intrinsics that call a C function.
   Node* call_implementation(const Implementation& implementation, Method* method, const Arguments& arguments);

@@ -225,6 +225,8 @@ public class Routines {
     Class<?> one = all[RANDOM.nextInt(all.length - 1)], other = all[RANDOM.nextInt(all.length)];
     Object array = Array.newInstance(other, place(size()));
     return List.of(one.isArray(), one.isPrimitive(), one.isInterface(), one.isAssignableFrom(other), one.isInstance(array), one.isInstance(5),
+        Number.class.isAssignableFrom(one), Object.class.isAssignableFrom(one), Comparable.class.isAssignableFrom(one),
+        int.class.isAssignableFrom(one), Object[].class.isAssignableFrom(one), one.isAssignableFrom(one), one.isAssignableFrom(int.class),
         array.getClass().getName(), Array.getLength(array), array.hashCode() == System.identityHashCode(array));
   }
 
