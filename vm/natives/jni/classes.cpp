@@ -150,18 +150,27 @@ T get_field(JavaThread& thread, Target target, jfieldID id) {
   }
 }
 
+// Out of line, so that its caller has few registers to save.
+template <typename T, typename Target>
+[[gnu::noinline]] T get_field_in_scope(JNIEnv* env, Target target, jfieldID id) {
+  return entry<get_field<T, Target>>(env, target, id);
+}
+
 // Native code reads many fields. For a primitive only null throws, so the rest need no VmScope.
 template <typename T, typename Target>
 T get_field_entry(JNIEnv* env, Target target, jfieldID id) {
-  if (!std::is_same_v<T, jobject> && target != nullptr) {
-    JavaThread& thread = thread_of(env);
-    leave_native(thread);
-    const bool is_present = *slot_of(target) != nullptr;
-    const T value = is_present ? get_field<T>(thread, target, id) : T();
-    enter_native(thread);
-    if (is_present) return value;
+  if constexpr (!std::is_same_v<T, jobject>) {
+    const Field* field = field_of(id);
+    leave_native(thread_of(env));
+    Object* holder = field->is_static()  ? field->holder->mirror_object
+                     : target != nullptr ? *slot_of(target)
+                                         : nullptr;
+    const T value = holder != nullptr ? std::atomic_ref(*holder->address<T>(field->offset)).load() : T();
+    enter_native(thread_of(env));
+    if (holder != nullptr) [[likely]]
+      return value;
   }
-  return entry<get_field<T, Target>>(env, target, id);
+  return get_field_in_scope<T>(env, target, id);
 }
 
 template <typename T, typename Target>
