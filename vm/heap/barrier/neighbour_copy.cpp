@@ -68,10 +68,12 @@ template <typename Encoded, size_t vector_size>
   constexpr size_t lanes = vector_size / sizeof(Bits);
   auto* const to = reinterpret_cast<Bits*>(target);
   const auto* const from = reinterpret_cast<const Bits*>(source);
-  const auto move = [](Bits * place, const Bits* origin) __attribute__((always_inline)) {
+  struct [[gnu::packed]] Unaligned {
     typename Lanes::Vector run;
-    std::memcpy(&run, origin, sizeof run);
-    asm("" : "+v"(run));  // Or the compiler may read the source again, or make a memcpy of the loop.
+  };
+  const auto move = [](Bits * place, const Bits* origin) __attribute__((always_inline)) {
+    // Volatile, or the compiler may read the source again, or make a memcpy of the loop.
+    const typename Lanes::Vector run = reinterpret_cast<const volatile Unaligned*>(origin)->run;
     std::memcpy(place, &run, sizeof run);
     return Lanes{run - 1, run};
   };
