@@ -1,7 +1,6 @@
 #include "collector/cycle_thread.hpp"
 
 #include "options/options.hpp"
-#include "platform/internal_thread.hpp"
 #include "references/java_heap.hpp"
 #include "threads/thread_registry.hpp"
 
@@ -35,7 +34,8 @@ bool CycleThread::rest(JavaThread& collector, int64_t deadline) {
   const size_t before = java_heap->statistics().old.used;
   {
     const BlockedScope blocked(collector);
-    news_.await(deadline);
+    parties_.malloc_trimmer.trim_if_due();
+    thread_.await_news(deadline);
   }
   return monotonic_nanoseconds() >= deadline && java_heap->statistics().old.used < before + mib;
 }
@@ -44,7 +44,7 @@ void CycleThread::run() {
   name_current_thread("GC Marker");
   JavaThread* collector = attach_current_thread(0);
   if (collector == nullptr) {
-    is_started_ = false;
+    thread_.note_end();
     return futex_wake(cycles_ended_);
   }
   constexpr int64_t nanoseconds_of_rest = 1'000'000'000;
@@ -67,16 +67,17 @@ void CycleThread::run() {
 }
 
 void CycleThread::wake(JavaThread& thread) {
+  if (thread_.wake(thread)) return;
+  // Full collections do its work, until a thread can be had.
   const BlockedScope blocked(thread);
-  if (is_started_.exchange(true)) return news_.grant();
-  if (!start_internal_thread([this] { run(); })) {
-    is_started_ = false;  // Full collections do its work, until a thread can be had.
-    futex_wake(cycles_ended_);
-  }
+  futex_wake(cycles_ended_);
 }
 
+// Once it runs, it looks by itself whether the program is at rest.
 void CycleThread::wake_if_needed(JavaThread& thread) {
-  if (options.mark_a_lot || java_heap->has_grown_since_cycle() || java_heap->is_cycle_due()) wake(thread);
+  if (options.mark_a_lot || java_heap->is_cycle_due() ||
+      (!has_thread() && java_heap->has_grown_since_cycle()))
+    wake(thread);
 }
 
 uint32_t CycleThread::request_cycle(JavaThread& thread, CycleRequest request) {

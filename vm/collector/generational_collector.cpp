@@ -34,6 +34,7 @@ void GenerationalCollector::collect_on_request(JavaThread& thread, const char* c
     return collect(thread, CollectionKind::thorough, cause);
   const BlockedScope blocked(thread);
   java_heap->release_free_memory(true);
+  parties_.malloc_trimmer.trim_now();
 }
 
 void GenerationalCollector::stop_with_instances_of(JavaThread& thread, const char* name, const Class* klass,

@@ -1,8 +1,6 @@
 #include "collector/page_toucher.hpp"
 
-#include "platform/internal_thread.hpp"
 #include "references/java_heap.hpp"
-#include "threads/states.hpp"
 #include "threads/thread_registry.hpp"
 
 namespace fermata::vm {
@@ -12,16 +10,13 @@ void PageToucher::run() {
   name_current_thread("GC Pages");
   for (;;) {
     java_heap->touch_pages_ahead();
-    news_.await(no_deadline);
+    thread_.await_news(no_deadline);
   }
 }
 
 void PageToucher::wake_if_needed(JavaThread& thread) {
-  if (!java_heap->wants_pages_ahead()) return;
-  const BlockedScope blocked(thread);
-  if (is_started_.exchange(true)) return news_.grant();
   // Until the system has a thread to give, those that allocate take the faults.
-  if (!start_internal_thread([this] { run(); })) is_started_ = false;
+  if (java_heap->wants_pages_ahead()) thread_.wake(thread);
 }
 
 }  // namespace fermata::vm

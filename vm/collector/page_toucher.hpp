@@ -2,7 +2,7 @@
 // can take milliseconds, which is longer than any young collection. It starts when it is first needed.
 #pragma once
 
-#include "threads/java_thread.hpp"
+#include "collector/lazy_thread.hpp"
 
 namespace fermata::vm {
 
@@ -14,8 +14,7 @@ class PageToucher {
  private:
   [[noreturn]] void run();
 
-  Permit news_;
-  std::atomic<bool> is_started_{false};  // Pairs with itself, between the threads that would start it.
+  LazyThread thread_{[this] { run(); }};
 };
 
 }  // namespace fermata::vm

@@ -92,10 +92,11 @@ bool Pauses::collect(JavaThread& thread, CollectionKind kind, const char* cause)
   if (is_young) young_request_.wake_waiters(thread);
   if (!log_line) return false;
   report_clearing(thread, roots, kind >= CollectionKind::full);
-  if (!log_line->empty() || kind >= CollectionKind::thorough) {
+  if (!log_line->empty() || kind >= CollectionKind::full) {
     const BlockedScope blocked(thread);
     if (!log_line->empty()) write_log(LogTopic::gc, *log_line);
     if (kind >= CollectionKind::thorough) java_heap->release_free_memory(true);
+    if (kind >= CollectionKind::full) parties_.malloc_trimmer.trim_now();
   }
   if (kind >= CollectionKind::full) events.full_collection(thread, /*has_collected=*/true);
   return true;

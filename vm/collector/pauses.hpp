@@ -4,6 +4,7 @@
 #include "collector/allocation_waits.hpp"
 #include "collector/collection_history.hpp"
 #include "collector/collection_roots.hpp"
+#include "collector/malloc_trimmer.hpp"
 #include "collector/pending_references.hpp"
 #include "collector/sole_request.hpp"
 #include "collector/unloading_pacer.hpp"
@@ -17,6 +18,7 @@ struct CollectionParties {
   CollectionHistory history{pools};
   PendingReferences pending_references;
   UnloadingPacer unloading_pacer;
+  MallocTrimmer malloc_trimmer;
   AllocationWaits waits;
 };
 

@@ -51,7 +51,9 @@ void Heap::collect_young_generation(CollectionKind kind, Roots& roots) {
   std::unique_lock lock(spaces_.lock);
   const bool has_few_holes = spaces_.regions.hole_bytes() < 8 * mib + spaces_.regions.old_bytes() / 8;
   const bool wants_regions = has_few_holes && spaces_.free_bytes() > spaces_.max_size / 4;
-  ScavengePlan plan = sizing_.plan(spaces_.nursery.occupied_bytes(), wants_regions);
+  const int64_t now = monotonic_nanoseconds();
+  ScavengePlan plan =
+      sizing_.plan(spaces_.nursery.occupied_bytes(), now - std::exchange(last_young_at_, now), wants_regions);
   if (kind != CollectionKind::young) plan.tenuring_age = 0;
   if (may_take_long) plan.budget = plan.deep_frames = SIZE_MAX;
   lock.unlock();

@@ -151,6 +151,7 @@ class Heap {
 
   // Under the spaces' lock.
   NurserySizing sizing_{settings_};
+  int64_t last_young_at_ = created_at_;
   Pacer pacer_{settings_};
   Fragmentation fragmentation_{spaces_};
   HeapStatistics history_;

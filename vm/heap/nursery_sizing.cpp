@@ -5,14 +5,13 @@
 namespace fermata::vm {
 namespace {
 
-// From 15 where the copies go to fresh memory, to 50 where they go to scattered holes.
-constexpr int64_t nanoseconds_per_unit_of_work = 40;
 constexpr int64_t usual_pause_goal_nanoseconds = 800'000;
 // A collection aims at this part of its budget, so that one seldom runs out.
 constexpr size_t budget_per_target = 3;
 
 // Enough for a short program never to collect.
 constexpr size_t first_size = 4 * mib;
+constexpr size_t usual_least_size = 384 * kib;  // From the default of -XX:NewSize.
 // A larger one saves little, leaves the caches, and is more garbage to tenure when a burst survives.
 constexpr size_t usual_most_size = 16 * mib;
 
@@ -48,7 +47,7 @@ size_t NurserySizing::most_deep_frames() const {
   return std::max(work_within_goal() / 2, least_size_ / bytes_per_frame);
 }
 
-ScavengePlan NurserySizing::plan(size_t nursery_bytes, bool wants_regions) {
+ScavengePlan NurserySizing::plan(size_t nursery_bytes, int64_t filling_nanoseconds, bool wants_regions) {
   // Waking a helper takes some tens of microseconds, and on a small machine it may have to wait for a
   // processor.
   constexpr size_t many_processors = 4;
@@ -58,6 +57,9 @@ ScavengePlan NurserySizing::plan(size_t nursery_bytes, bool wants_regions) {
   ScavengePlan chosen{.deep_frames = most_deep_frames(),
                       .helpers = shares ? settings_.most_scavengers - 1 : 0,
                       .poisons = debug_build || settings_.verifies};
+  // Whoever sets a goal or a larger least size has chosen the length of the stops.
+  if (settings_.pause_goal_nanoseconds == 0 && least_size_ <= usual_least_size)
+    chosen.newest_regions = brief_.plan(nursery_bytes, filling_nanoseconds, size_);
   wants_regions_ = wants_regions;
   if (!wants_regions) untried_left_ = 0;
   if (untried_left_ != 0) {
@@ -71,6 +73,7 @@ ScavengePlan NurserySizing::plan(size_t nursery_bytes, bool wants_regions) {
 
 void NurserySizing::note(const ScavengeOutcome& outcome) {
   if (outcome.has_left_out_frames) return;  // The next will not see those that this one has.
+  brief_.note(outcome, size_);
   size_t wanted = size_;
   if (outcome.has_evacuated || outcome.work != 0) {
     last_work_ = outcome.work;

@@ -1,7 +1,7 @@
 // Sizes each nursery so that what survives it can be copied within a young collection's budget.
 #pragma once
 
-#include "heap/evacuate/scavenger.hpp"
+#include "heap/brief_stops.hpp"
 #include "heap/settings.hpp"
 
 namespace fermata::vm {
@@ -10,13 +10,13 @@ class NurserySizing {
  public:
   explicit NurserySizing(const HeapSettings& settings);
 
-  size_t size() const { return size_; }
+  size_t size() const { return brief_.regions() != 0 ? brief_.regions() * Region::size : size_; }
   size_t least_size() const { return least_size_; }
   size_t most_size() const { return most_size_; }
   size_t most_deep_frames() const;
 
   // `wants_regions` says that the old generation has few holes to fill, and much room to grow.
-  ScavengePlan plan(size_t nursery_bytes, bool wants_regions);
+  ScavengePlan plan(size_t nursery_bytes, int64_t filling_nanoseconds, bool wants_regions);
   void note(const ScavengeOutcome& outcome);
 
  private:
@@ -25,7 +25,8 @@ class NurserySizing {
 
   const HeapSettings& settings_;
   const size_t least_size_, most_size_;
-  size_t size_;
+  size_t size_;  // The full size: that which the budget allows.
+  BriefStops brief_;
   bool wants_regions_ = false;
   size_t last_work_ = 0, root_work_ = 0;  // Of the last evacuation.
   // Nurseries to tenure in place before evacuation is tried again: in all, and from now on.

@@ -1,4 +1,4 @@
-// The thread that samples the counters, makes stops for cleanup, and returns memory to the system.
+// The thread that samples the counters and makes stops for cleanup.
 #pragma once
 
 #include "threads/java_thread.hpp"

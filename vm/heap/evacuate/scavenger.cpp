@@ -58,6 +58,8 @@ class alignas(64) Scavenger::Worker final : YoungReferences::Tracer {
     outcome.root_work = std::max(outcome.root_work, root_count_ / roots_per_unit_of_work);
   }
 
+  std::span<Object* const> originals() const { return originals_; }
+
   // These two need the spaces' lock.
   void commit_copies() { allocator_.commit(); }
   void discard_copies() { allocator_.roll_back(); }
@@ -278,6 +280,20 @@ Object* Scavenger::new_address_of(Object* object) const {
   return spaces_.pages.is_young(object) && !spaces_.large.contains(object) ? object->forwardee() : object;
 }
 
+double Scavenger::share_of_newest(std::span<const std::unique_ptr<Worker>> workers) const {
+  constexpr size_t survivors_per_sample = 7;  // A prime, so that records of one shape are not all met alike.
+  const std::span regions = spaces_.nursery.regions();
+  const std::span newest = regions.last(std::min(plan_.newest_regions, regions.size()));
+  double samples = 0, hits = 0;
+  for (const auto& worker : workers) {
+    const std::span originals = worker->originals();
+    for (size_t index = 0; index < originals.size(); index += survivors_per_sample, ++samples) {
+      if (std::ranges::find(newest, &spaces_.regions.region_of(originals[index])) != newest.end()) ++hits;
+    }
+  }
+  return samples == 0 ? 0 : hits / samples;
+}
+
 // The copies get their marks first. The release stores pair with the loads of a marker, which so never finds
 // one unmarked.
 void Scavenger::commit(std::span<const std::unique_ptr<Worker>> workers) {
@@ -358,6 +374,7 @@ bool Scavenger::try_to_evacuate(ScavengeOutcome& outcome) {
     const std::lock_guard lock(spaces_.lock);
     for (const auto& worker : workers) worker->discard_copies();
   } else {
+    if (plan_.newest_regions != 0) outcome.share_of_newest = share_of_newest(workers);
     commit(workers);
     spaces_.pending_references = pending;
     free_nursery(pinned.restore_headers());

@@ -15,18 +15,23 @@
 namespace fermata::vm {
 
 // Work is counted, not timed, so that a preempted collector does not give up. The unit is a small object.
+// One takes from 15 ns where the copies go to fresh memory, to 50 where they go to scattered holes.
+constexpr int64_t nanoseconds_per_unit_of_work = 40;
+
 struct ScavengePlan {
   size_t budget = SIZE_MAX;       // For each thread. With 0, it does not try to evacuate.
   size_t deep_frames = SIZE_MAX;  // The same. See Roots::visit_young_of_thread.
   size_t helpers = 0;
-  uint8_t tenuring_age = 3;  // Of large objects.
-  bool poisons = false;      // Overwrites the nursery that it has emptied.
+  size_t newest_regions = 0;  // Of the nursery. See ScavengeOutcome::share_of_newest.
+  uint8_t tenuring_age = 3;   // Of large objects.
+  bool poisons = false;       // Overwrites the nursery that it has emptied.
 };
 
 struct ScavengeOutcome {
   bool has_evacuated = false, has_left_out_frames = false;
   size_t nursery_bytes = 0, copied_bytes = 0;
   size_t work = 0, root_work = 0;  // In copying and in scanning roots, of the thread that did most.
+  double share_of_newest = 0;      // Of the survivors, about so many lay in the plan's newest regions.
 };
 
 class Scavenger {
@@ -42,6 +47,7 @@ class Scavenger {
   class PinnedArrays;
 
   bool try_to_evacuate(ScavengeOutcome& outcome);
+  double share_of_newest(std::span<const std::unique_ptr<Worker>> workers) const;
   void commit(std::span<const std::unique_ptr<Worker>> workers);
   void free_nursery(std::span<const AddressRange> pinned);
   void tenure_in_place();

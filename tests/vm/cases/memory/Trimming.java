@@ -1,5 +1,5 @@
-// The memory of unloaded classes goes back to the system, even with counters and cleanup stops turned off.
-// fermata: -Xmx16m -XX:-UsePerfData -XX:GuaranteedSafepointInterval=0
+// The memory of unloaded classes has gone back to the system when System.gc() returns.
+// fermata: -Xmx16m
 // labels: slow
 import java.nio.file.*;
 import java.util.*;
@@ -20,10 +20,9 @@ public class Trimming implements Opcodes {
     // Those that stay lie between the others, so freeing alone gives nothing back.
     for (int i = 0; i < 1200; i++) (i % 20 == 19 ? kept : dropped).add(new Classes().define(large));
     System.gc();
-    long goal = residentMegabytes() - 40, deadline = System.nanoTime() + 30_000_000_000L;
+    long goal = residentMegabytes() - 40;
     dropped.clear();
     System.gc();
-    while (residentMegabytes() > goal && System.nanoTime() < deadline) Thread.sleep(100);
     System.out.println("returned " + (residentMegabytes() <= goal));
   }
 }
