@@ -1,4 +1,5 @@
-// The passes, in the order in which they first run. Each is in the file of its name, and leaves the graph analyzed.
+// The passes, in the order in which they first run. Each is in the file of its name, and leaves the graph
+// analyzed.
 #pragma once
 
 #include "jit/ir/graph.hpp"
