@@ -23,7 +23,7 @@ public class ShortRuns {
   static final Random RANDOM = new Random(1);
   static final byte[] CONSTANT = bytes(11);
   static final Object[] OLD = new Object[20_000];
-  static final ByteBuffer DIRECT = ByteBuffer.allocateDirect(40_000);
+  static final ByteBuffer DIRECT = ByteBuffer.allocateDirect(48_000).alignedSlice(4096);
 
   static int outcome(Case each, int size, int from, int to) {
     try {
@@ -182,9 +182,9 @@ public class ShortRuns {
     return sums;
   }
 
-  // The places lie around the end of a page, wherever the buffer begins.
+  // The places lie around the end of a page.
   static Object direct(int size, int from, int to) {
-    int start = 8192 - DIRECT.alignmentOffset(0, 4096) - ROOM - size / 4;
+    int start = 8192 - ROOM - size / 4;
     byte[] in = bytes(size + ROOM), out = new byte[size + ROOM];
     DIRECT.put(start + to, in, from, size);
     DIRECT.put(start + from, DIRECT, start + to, size);
