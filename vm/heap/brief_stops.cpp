@@ -15,6 +15,9 @@ constexpr double most_tenuring_ratio = 1.5;
 // The longer they have been right, the rarer are the full ones, whose stops the program feels.
 constexpr size_t shortest_row = 64, longest_row = 4096;
 
+// The heap may collect a full nursery early, so one that is over half that size counts.
+bool counts_as_full(size_t bytes, size_t full_size) { return bytes > full_size / 2; }
+
 }  // namespace
 
 size_t BriefStops::plan(size_t nursery_bytes, int64_t filling_nanoseconds, size_t full_size) {
@@ -23,8 +26,8 @@ size_t BriefStops::plan(size_t nursery_bytes, int64_t filling_nanoseconds, size_
                static_cast<int64_t>(root_work_) * nanoseconds_per_unit_of_work * time_per_root_scan);
   const size_t allocated_in_interval = nursery_bytes * interval / std::max(filling_nanoseconds, int64_t{1});
   regions_ = std::max({allocated_in_interval, bytes_within_brief_work_, Region::size}) / Region::size;
-  if (regions_ * Region::size > full_size / 2) regions_ = 0;
-  return left_in_row_ == 0 && nursery_bytes > full_size / 2 ? regions_ : 0;
+  if (counts_as_full(regions_ * Region::size, full_size)) regions_ = 0;
+  return left_in_row_ == 0 && counts_as_full(nursery_bytes, full_size) ? regions_ : 0;
 }
 
 void BriefStops::note(const ScavengeOutcome& outcome, size_t full_size) {
@@ -34,7 +37,7 @@ void BriefStops::note(const ScavengeOutcome& outcome, size_t full_size) {
   root_work_ = outcome.root_work;
   if (left_in_row_ != 0) {
     --left_in_row_;
-  } else if (regions_ != 0 && outcome.nursery_bytes > full_size / 2) {
+  } else if (regions_ != 0 && counts_as_full(outcome.nursery_bytes, full_size)) {
     const double share_of_nursery =
         static_cast<double>(regions_ * Region::size) / static_cast<double>(outcome.nursery_bytes);
     const bool are_lasting = outcome.share_of_newest <= most_tenuring_ratio * share_of_nursery;

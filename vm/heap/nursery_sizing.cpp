@@ -11,7 +11,6 @@ constexpr size_t budget_per_target = 3;
 
 // Enough for a short program never to collect.
 constexpr size_t first_size = 4 * mib;
-constexpr size_t usual_least_size = 384 * kib;  // From the default of -XX:NewSize.
 // A larger one saves little, leaves the caches, and is more garbage to tenure when a burst survives.
 constexpr size_t usual_most_size = 16 * mib;
 
@@ -58,7 +57,7 @@ ScavengePlan NurserySizing::plan(size_t nursery_bytes, int64_t filling_nanosecon
                       .helpers = shares ? settings_.most_scavengers - 1 : 0,
                       .poisons = debug_build || settings_.verifies};
   // Whoever sets a goal or a larger least size has chosen the length of the stops.
-  if (settings_.pause_goal_nanoseconds == 0 && least_size_ <= usual_least_size)
+  if (settings_.pause_goal_nanoseconds == 0 && !settings_.has_chosen_least_nursery)
     chosen.newest_regions = brief_.plan(nursery_bytes, filling_nanoseconds, size_);
   wants_regions_ = wants_regions;
   if (!wants_regions) untried_left_ = 0;

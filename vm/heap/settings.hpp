@@ -14,8 +14,9 @@ struct HeapSettings {
   size_t least_size = 0;    // No memory is given back below this.
   // It grows and shrinks between the two. One of the least size is evacuated however long that takes.
   size_t least_nursery_size = 0, most_nursery_size = 0;
-  int64_t pause_goal_nanoseconds = 0;  // For a young collection; 0 lets the heap choose.
-  size_t marking_start_percent = 0;    // Of max_size; the same.
+  bool has_chosen_least_nursery = false;  // The user has asked for a larger one than is usual.
+  int64_t pause_goal_nanoseconds = 0;     // For a young collection; 0 lets the heap choose.
+  size_t marking_start_percent = 0;       // Of max_size; the same.
   size_t processors = 1;
   size_t most_scavengers = 1;  // The threads that may share a young collection.
   bool always_shares = false;  // Even a collection that is too short to gain from it.

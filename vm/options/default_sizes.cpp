@@ -63,7 +63,7 @@ void size_heap(OptionDraft& draft, size_t machine_memory) {
 }
 
 void size_young_generation(OptionDraft& draft) {
-  constexpr size_t least_young = 512 * kib, least_old = 512 * kib, usual_most = 512 * mib;
+  constexpr size_t least_old = 512 * kib, usual_most = 512 * mib;
   Options& chosen = draft.options;
   size_t &most = chosen.young_size, &initial = chosen.initial_young_size;
   const bool has_ratio = draft.was_given("NewRatio");
@@ -71,9 +71,9 @@ void size_young_generation(OptionDraft& draft) {
     return heap / (draft.heap.old_per_young + 1) / young_alignment * young_alignment;
   };
   if (most == 0) most = std::min(part_of(chosen.max_heap_size), has_ratio ? SIZE_MAX : usual_most);
-  most = std::clamp(std::max(most, initial), least_young, chosen.max_heap_size - least_old);
+  most = std::clamp(std::max(most, initial), Options::least_young_size, chosen.max_heap_size - least_old);
   if (initial == 0 && has_ratio) initial = part_of(chosen.initial_heap_size);
-  initial = std::clamp(initial, least_young, most);
+  initial = std::clamp(initial, Options::least_young_size, most);
 }
 
 // As HotSpot does, so that what fits there fits here.

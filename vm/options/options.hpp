@@ -48,6 +48,7 @@ struct Options {
 
   size_t max_heap_size = 0, initial_heap_size = 0, least_heap_size = 0;
   bool touches_initial_heap = false, uses_huge_pages = true;
+  static constexpr size_t least_young_size = 512 * kib;
   size_t young_size = 0, initial_young_size = 0;  // It grows and shrinks between the two.
   size_t max_metaspace_size = SIZE_MAX, max_class_space_size = gib;
   size_t metaspace_size = 4 * mib;     // Up to here, class metadata is no reason to collect.

@@ -21,6 +21,7 @@ HeapSettings settings_from_options() {
           .least_size = options.least_heap_size,
           .least_nursery_size = options.initial_young_size / 4 * 3,
           .most_nursery_size = options.young_size / 4 * 3,
+          .has_chosen_least_nursery = options.initial_young_size > Options::least_young_size,
           .pause_goal_nanoseconds =
               static_cast<int64_t>(std::min(options.pause_goal_milliseconds, longest_goal)) * 1'000'000,
           .marking_start_percent = options.marking_start_percent,

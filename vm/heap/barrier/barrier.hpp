@@ -98,6 +98,11 @@ class Barrier {
     store_unshared(slot, value);
   }
 
+  // Whether a store of the value anywhere in the holder has more to do than to write it.
+  bool watches_stores(Object* holder, Object* value) const {
+    return !pages_.is_young(holder) && (is_marking() || pages_.moves_soon(value));
+  }
+
   // For an old slot into which an object that moves soon is about to be stored.
   void remember_slot(HeapSlot* slot) const noexcept;
 

@@ -32,7 +32,6 @@ Node* Parser::class_behind(Node* mirror) {
 }
 
 Parser::Intrinsic Parser::ask_unknown_class(Method* method, const Arguments& arguments) {
-  constexpr float likely = 0.9F, nearly_always = 0.999F;
   const auto member = [&](size_t offset, Type type) {
     return access(Op::load, {class_behind(arguments[0]), static_cast<int64_t>(offset), type, alias::unknown});
   };
@@ -67,7 +66,7 @@ Parser::Intrinsic Parser::ask_unknown_class(Method* method, const Arguments& arg
     Node* candidate = add(Op::class_of, Kind::i64, {refine(arguments[1], nullptr)});
     return test_subtype(candidate, arguments[0]);
   };
-  return choose(branch(Condition::not_equal, arguments[1], graph_.null(), nullptr, likely), test_object,
+  return choose(branch(Condition::not_equal, arguments[1], graph_.null(), nullptr, mostly), test_object,
                 [&] { return graph_.int_constant(0); });
 }
 
@@ -77,16 +76,15 @@ Node* Parser::superclass_of(Node* mirror) {
     return access(Op::load, {klass, offset, type, alias::unknown});
   };
   const auto none = [&] { return graph_.null(); };
-  constexpr float likely = 0.9F;
   Node *klass = class_behind(mirror), *super = member(klass, offsetof(Class, super), Type::long_integer);
   Node* interface_bit = compute(Op::bit_and, member(klass, offsetof(Class, flags), Type::character),
                                 graph_.int_constant(access::is_interface));
   const auto of_class = [&] {
     return choose(
-        branch(Condition::not_equal, super, graph_.long_constant(0), nullptr, likely),
+        branch(Condition::not_equal, super, graph_.long_constant(0), nullptr, mostly),
         [&] { return member(super, offsetof(Class, mirror_object), Type::reference); }, none);
   };
-  return choose(branch(Condition::equal, interface_bit, graph_.int_constant(0), nullptr, likely), of_class,
+  return choose(branch(Condition::equal, interface_bit, graph_.int_constant(0), nullptr, mostly), of_class,
                 none);
 }
 

@@ -121,17 +121,17 @@ Parser::Intrinsic Parser::intrinsic(Method* method, const Arguments& arguments) 
 
 // The hash is in the lock word, unless it has yet to be made or the monitor is inflated.
 Node* Parser::identity_hash(Method* method, const Arguments& arguments) {
-  constexpr float nearly_always = 0.98F;
+  constexpr float as_a_rule = 0.98F;
   const auto hash_of_object = [&] {
     Node* word = access(Op::load, {arguments[0], offsetof(Object, lock_word), Type::integer, alias::unknown});
     Node* tag = compute(Op::bit_and, word, graph_.int_constant(lock_tag_mask));
     return choose(
-        branch(Condition::equal, tag, graph_.int_constant(hashed_tag), nullptr, nearly_always),
+        branch(Condition::equal, tag, graph_.int_constant(hashed_tag), nullptr, as_a_rule),
         [&] { return compute(Op::shift_unsigned, word, graph_.int_constant(lock_tag_bits)); },
         [&] { return call_routine(method, arguments); });
   };
-  return choose(branch(Condition::not_equal, arguments[0], graph_.null(), nullptr, nearly_always),
-                hash_of_object, [&] { return graph_.int_constant(0); });
+  return choose(branch(Condition::not_equal, arguments[0], graph_.null(), nullptr, as_a_rule), hash_of_object,
+                [&] { return graph_.int_constant(0); });
 }
 
 // The answer is a constant if the caller has been inlined too.

@@ -10,8 +10,6 @@
 namespace fermata::vm::jit {
 namespace {
 
-constexpr float nearly_always = 0.999F, mostly = 0.9F;
-
 constexpr std::pair<std::string_view, double (*)(double)> functions_of_one[] = {
     {"sin", java_sine}, {"cos", java_cosine}, {"tan", java_tangent},
     {"exp", std::exp},  {"log", std::log},    {"log10", java_log10},

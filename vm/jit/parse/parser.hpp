@@ -16,6 +16,9 @@
 
 namespace fermata::vm::jit {
 
+// Guesses at how often a branch is taken, where no profile says.
+constexpr float nearly_always = 0.999F, mostly = 0.9F, half_the_time = 0.5F;
+
 // What the parsers of one compilation share.
 struct Parsing {
   Graph& graph;

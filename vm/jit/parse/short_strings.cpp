@@ -10,7 +10,6 @@
 namespace fermata::vm::jit {
 namespace {
 
-constexpr float nearly_always = 0.999F, mostly = 0.8F, half_the_time = 0.5F;
 constexpr int32_t word_size = sizeof(uint64_t), vector_size = 32, most_places = 2 * vector_size;
 static_assert(Object::elements_offset >= vector_size / 2);
 

@@ -68,9 +68,7 @@ void fill_encoded(HeapSlot* first, size_t count, Object* value) {
 }
 
 void fill_slots(Object* array, size_t first, size_t count, Object* value) {
-  // As Barrier::before_storing, which has nothing to do in these cases.
-  const PageTable pages = java_barrier.pages();
-  if (!pages.is_young(array) && (java_barrier.is_marking() || pages.moves_soon(value))) {
+  if (java_barrier.watches_stores(array, value)) {
     for (size_t index = first; index < first + count; ++index)
       store_reference(array->element_slot(index), value);
   } else if (compresses_references()) {

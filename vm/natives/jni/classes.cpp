@@ -131,13 +131,23 @@ jobject to_reflected_field(JavaThread& thread, jclass, jfieldID id, jboolean) {
 
 // `Target` is jclass for a static field, which may be inherited and so lives in its holder's mirror.
 template <typename Target>
-Object* holder_of(JavaThread& thread, Target target, const Field* field) {
+Object* holder_or_null(Target target, const Field* field) {
   if (field->is_static()) return field->holder->mirror_object;
-  require_non_null(thread, handle_of(target));
-  return object_of(target);
+  return target != nullptr ? *slot_of(target) : nullptr;
+}
+
+template <typename Target>
+Object* holder_of(JavaThread& thread, Target target, const Field* field) {
+  if (!field->is_static()) require_non_null(thread, handle_of(target));
+  return holder_or_null(target, field);
 }
 
 // Volatile accesses here pair with those of Java code. A sequentially consistent load costs nothing extra.
+template <typename T>
+T read_primitive(Object* holder, const Field* field) {
+  return std::atomic_ref(*holder->address<T>(field->offset)).load();
+}
+
 template <typename T, typename Target>
 T get_field(JavaThread& thread, Target target, jfieldID id) {
   const Field* field = field_of(id);
@@ -146,7 +156,7 @@ T get_field(JavaThread& thread, Target target, jfieldID id) {
     // It may be a referent.
     return new_local(thread, keep_alive(load_reference_volatile(holder->slot_at(field->offset))));
   } else {
-    return std::atomic_ref(*holder->address<T>(field->offset)).load();
+    return read_primitive<T>(holder, field);
   }
 }
 
@@ -162,10 +172,8 @@ T get_field_entry(JNIEnv* env, Target target, jfieldID id) {
   if constexpr (!std::is_same_v<T, jobject>) {
     const Field* field = field_of(id);
     leave_native(thread_of(env));
-    Object* holder = field->is_static()  ? field->holder->mirror_object
-                     : target != nullptr ? *slot_of(target)
-                                         : nullptr;
-    const T value = holder != nullptr ? std::atomic_ref(*holder->address<T>(field->offset)).load() : T();
+    Object* holder = holder_or_null(target, field);
+    const T value = holder != nullptr ? read_primitive<T>(holder, field) : T();
     enter_native(thread_of(env));
     if (holder != nullptr) [[likely]]
       return value;

@@ -73,7 +73,10 @@ TEST(NurserySizing, KeepsToWhatTheUserHasChosen) {
   HeapSettings settings = defaults;
   settings.pause_goal_nanoseconds = 1'000'000;
   EXPECT_GT(least_size_for({}, settings), mib);
-  EXPECT_GE(least_size_for({}, {.least_nursery_size = mib, .most_nursery_size = 384 * mib}), mib);
+  EXPECT_GE(
+      least_size_for(
+          {}, {.least_nursery_size = mib, .most_nursery_size = 384 * mib, .has_chosen_least_nursery = true}),
+      mib);
 }
 
 }  // namespace
