@@ -16,7 +16,7 @@ set(CPACK_DEBIAN_DEBUGINFO_PACKAGE ON)
 
 set(CPACK_DEBIAN_PRODUCT_PACKAGE_NAME fermata)
 set(CPACK_DEBIAN_PRODUCT_DESCRIPTION "libfermata stops, inspects and resumes the threads of a language runtime.
-fermata-java runs Java 17 programs on it, and fermata-report explains safepoint logs.")
+fermata-java runs Java programs on it, and fermata-report explains safepoint logs.")
 if(FERMATA_BUILD_VM)
   # The VM loads libcrypto by name, which dpkg-shlibdeps cannot see.
   set(CPACK_DEBIAN_PRODUCT_PACKAGE_DEPENDS "openjdk-17-jre-headless, libssl3")

@@ -2,23 +2,56 @@
 set(here ${CMAKE_CURRENT_SOURCE_DIR})
 set(classes ${CMAKE_CURRENT_BINARY_DIR}/classes)
 
-# Tests may use the JDK's copy of ASM to write what javac cannot, and its internal Unsafe.
-set(javac ${FERMATA_JDK}/bin/javac -J-XX:+UseSerialGC -J-XX:TieredStopAtLevel=1 -encoding UTF-8 -g -parameters
-          -XDignore.symbol.file --add-exports=java.base/jdk.internal.org.objectweb.asm=ALL-UNNAMED
-          --add-exports=java.base/jdk.internal.misc=ALL-UNNAMED)
+include(releases/find_jdks.cmake)
 
-# compile_java(NAME FOLDER): compiles FOLDER and support/ into classes/NAME, as the target vm_classes_NAME.
-function(compile_java name folder)
-  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.java support/*.java)
-  if(name STREQUAL foreign)
-    list(APPEND javac --add-modules=jdk.incubator.foreign)
-  endif()
+# Tests may use the JDK's copy of ASM to write what javac cannot, and its internal Unsafe.
+set(javac_options -J-XX:+UseSerialGC -J-XX:TieredStopAtLevel=1 -encoding UTF-8 -g -parameters -XDignore.symbol.file
+                  --add-exports=java.base/jdk.internal.misc=ALL-UNNAMED)
+set(asm jdk.internal.org.objectweb.asm)
+
+# JDK 25 has no ASM, so it finds that of 17 on the class path.
+add_custom_command(OUTPUT ${classes}/asm VERBATIM
+                   COMMAND ${FERMATA_JDK}/bin/jimage extract --dir ${classes}/asm --include regex:/java.base/${asm}/.*
+                           ${FERMATA_JDK}/lib/modules)
+add_custom_target(vm_asm DEPENDS ${classes}/asm)
+
+# add_classes(NAME JDK SOURCES OPTION...): compiles into classes/NAME, as the target vm_classes_NAME.
+function(add_classes name jdk sources)
   add_custom_command(OUTPUT ${classes}/${name}.stamp DEPENDS ${sources} VERBATIM
                      COMMAND ${CMAKE_COMMAND} -E rm -rf ${classes}/${name}
-                     COMMAND ${CMAKE_COMMAND} -E env LC_ALL=C.UTF-8 ${javac} -d ${classes}/${name} ${sources}
+                     COMMAND ${CMAKE_COMMAND} -E env LC_ALL=C.UTF-8 ${jdk}/bin/javac ${javac_options} ${ARGN}
+                             -d ${classes}/${name} ${sources}
                      COMMAND ${CMAKE_COMMAND} -E touch ${classes}/${name}.stamp)
   add_custom_target(vm_classes_${name} DEPENDS ${classes}/${name}.stamp)
+  add_dependencies(vm_classes_${name} vm_asm)
   add_dependencies(vm_tests vm_classes_${name})
+endfunction()
+
+# compile_java(NAME FOLDER): compiles FOLDER and support/ into classes/NAME. A source that needs a later release
+# goes into classes/NAME-RELEASE instead, compiled by each such release with its preview features.
+function(compile_java name folder)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.java support/*.java)
+  set(options --add-exports=java.base/${asm}=ALL-UNNAMED)
+  if(name STREQUAL foreign)
+    list(APPEND options --add-modules=jdk.incubator.foreign)
+  endif()
+  foreach(source IN LISTS sources)
+    releases_of(${source} releases)
+    if(17 IN_LIST releases)
+      set(releases 17)
+    endif()
+    foreach(release IN LISTS releases)
+      list(APPEND sources_${release} ${source})
+    endforeach()
+  endforeach()
+  add_classes(${name} ${FERMATA_JDK} "${sources_17}" ${options})
+  foreach(release IN LISTS later_releases)
+    if(sources_${release})
+      add_classes(${name}-${release} ${FERMATA_JDK_${release}} "${sources_${release}}" -nowarn --enable-preview
+                  -source ${release} --add-modules=jdk.incubator.vector -cp ${classes}/${name})
+      add_dependencies(vm_classes_${name}-${release} vm_classes_${name})
+    endif()
+  endforeach()
 endfunction()
 
 # add_vm_test(NAME LABELS COMMAND...). The labels are:
@@ -27,6 +60,26 @@ endfunction()
 function(add_vm_test name labels)
   add_test(NAME vm.${name} COMMAND ${ARGN})
   set_tests_properties(vm.${name} PROPERTIES TIMEOUT 300 LABELS "vm;${labels}")
+endfunction()
+
+# add_test_on_releases(NAME RELEASES LABELS COMMAND...): the same for each release, whose home takes the place of
+# FERMATA_JDK in the command. On a later release the test is vm.jdkRELEASE.NAME, with the label jdkRELEASE, and
+# `thorough` unless it is quick. Only one that 17 cannot run keeps its own labels.
+function(add_test_on_releases name releases labels)
+  foreach(release IN LISTS releases)
+    if(release EQUAL 17)
+      add_vm_test(${name} "${labels}" ${ARGN})
+      continue()
+    endif()
+    set(later_labels jdk${release})
+    if(NOT 17 IN_LIST releases)
+      list(APPEND later_labels ${labels})
+    elseif(NOT debug IN_LIST labels)
+      list(APPEND later_labels thorough)
+    endif()
+    string(REPLACE ${FERMATA_JDK} ${FERMATA_JDK_${release}} command "${ARGN}")
+    add_vm_test(jdk${release}.${name} "${later_labels}" ${command})
+  endforeach()
 endfunction()
 
 add_custom_target(vm_tests ALL DEPENDS jvm fermata-java)
@@ -75,8 +128,9 @@ foreach(topic IN LISTS topics)
       list(APPEND labels xint)
     endif()
     get_filename_component(name ${source} NAME_WE)
-    add_vm_test(${topic}.${name} "${labels}"
-                ${here}/run-case ${PROJECT_BINARY_DIR} ${FERMATA_JDK} ${classes}/${topic} ${source})
+    releases_of(${source} releases)
+    add_test_on_releases(${topic}.${name} "${releases}" "${labels}"
+                         ${here}/run-case ${PROJECT_BINARY_DIR} ${FERMATA_JDK} ${classes}/${topic} ${source})
   endforeach()
 endforeach()
 
@@ -93,11 +147,11 @@ endif()
 
 compile_java(compiler compiler)
 foreach(topic graphs flags events)
-  add_vm_test(compiler.${topic} debug ${here}/compiler/check ${topic} ${PROJECT_BINARY_DIR} ${FERMATA_JDK}
+  add_test_on_releases(compiler.${topic} "${all_releases}" debug ${here}/compiler/check ${topic} ${PROJECT_BINARY_DIR} ${FERMATA_JDK}
               ${classes}/compiler ${classes}/jit)
 endforeach()
 compile_java(random random)
-add_vm_test(random "" ${here}/random/check ${PROJECT_BINARY_DIR} ${FERMATA_JDK} ${classes}/random 0 100)
+add_test_on_releases(random "${all_releases}" "" ${here}/random/check ${PROJECT_BINARY_DIR} ${FERMATA_JDK} ${classes}/random 0 100)
 
 add_native_part(collector_tests collector/collector.c)
 compile_java(collector collector)
@@ -106,7 +160,7 @@ foreach(topic marking moving mutation one_thread late protocols budget)
   if(NOT topic MATCHES "protocols|budget")
     list(APPEND labels debug)
   endif()
-  add_vm_test(collector.${topic} "${labels}"
+  add_test_on_releases(collector.${topic} "${all_releases}" "${labels}"
               ${here}/collector/check ${topic} ${PROJECT_BINARY_DIR} ${FERMATA_JDK} ${classes}/collector)
 endforeach()
 
@@ -117,7 +171,7 @@ foreach(topic resources heap kernel mid_stop crashes)
   if(topic STREQUAL resources)
     set(labels "")
   endif()
-  add_vm_test(faults.${topic} "${labels}"
+  add_test_on_releases(faults.${topic} "${all_releases}" "${labels}"
               ${here}/faults/check ${topic} ${PROJECT_BINARY_DIR} ${FERMATA_JDK} ${classes})
 endforeach()
 
@@ -126,19 +180,19 @@ add_vm_test(litmus "" ${here}/litmus/check ${PROJECT_BINARY_DIR} ${FERMATA_JDK} 
 set_tests_properties(vm.litmus PROPERTIES RUN_SERIAL ON SKIP_RETURN_CODE 77)
 
 compile_java(embedding embedding)
-add_vm_test(embedding debug ${here}/embedding/check ${PROJECT_BINARY_DIR} ${FERMATA_JDK} ${classes}/embedding)
+add_test_on_releases(embedding "${all_releases}" debug ${here}/embedding/check ${PROJECT_BINARY_DIR} ${FERMATA_JDK} ${classes}/embedding)
 
 compile_java(workloads ${PROJECT_SOURCE_DIR}/workloads)
 foreach(workload kernels pauses churn service)
-  add_vm_test(workloads.${workload} "" ${here}/check-workload ${workload} ${PROJECT_BINARY_DIR} ${FERMATA_JDK}
+  add_test_on_releases(workloads.${workload} "${all_releases}" "" ${here}/check-workload ${workload} ${PROJECT_BINARY_DIR} ${FERMATA_JDK}
               ${classes}/workloads)
 endforeach()
 
 # scripts/test-programs runs them all.
 set(run_programs ${CMAKE_COMMAND} -E env JAVA_HOME=${FERMATA_JDK} ${PROJECT_SOURCE_DIR}/tests/programs/run
                  --reference "${FERMATA_JDK}/bin/java -XX:+UseSerialGC -XX:TieredStopAtLevel=1")
-add_vm_test(programs "" ${run_programs} --case javac rhino h2 lucene junit http -- $<TARGET_FILE:fermata-java>)
-add_vm_test(programs.stressed "" ${run_programs} --case javap xalan jctools streams
+add_test_on_releases(programs "${all_releases}" "" ${run_programs} --case javac rhino h2 lucene junit http -- $<TARGET_FILE:fermata-java>)
+add_test_on_releases(programs.stressed "${all_releases}" "" ${run_programs} --case javap xalan jctools streams
             -- $<TARGET_FILE:fermata-java> -XX:+SafepointALot -Xmn4m)
 
 # So short a run is still warming up, and grows by up to a quarter. Only a long one can hold to the usual 10%.
@@ -157,7 +211,7 @@ foreach(suite stock_tools.Counters stock_tools.Threads stock_tools.Heap stock_to
   if(NOT suite MATCHES "Commands|Cleanup|Agents")
     list(APPEND labels debug)
   endif()
-  add_vm_test(tools.${suite} "${labels}" ${CMAKE_COMMAND} -E env TOOLS_TEST_BUILD=${PROJECT_BINARY_DIR}
+  add_test_on_releases(tools.${suite} "${all_releases}" "${labels}" ${CMAKE_COMMAND} -E env TOOLS_TEST_BUILD=${PROJECT_BINARY_DIR}
               JAVA_HOME=${FERMATA_JDK} PYTHONPATH=${here}/tools python3 -B -m unittest test_${suite})
 endforeach()
 

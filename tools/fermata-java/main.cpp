@@ -150,7 +150,7 @@ std::string full_version(const std::string& jdk) {
   for (const char* key : {"JAVA_RUNTIME_VERSION", "JAVA_VERSION"}) {
     if (std::string version = vm::release_value(jdk, key); !version.empty()) return version;
   }
-  return "17";
+  return "unknown";
 }
 
 [[noreturn]] void create_java_home(const char* home, const std::string& jdk, const std::string& vm_folder) {

@@ -81,9 +81,9 @@ void boot_class_library(JavaThread& thread) {
   load_core_classes(thread);
   jvmti::enter_early_start_phase(thread);
   initialize(thread, {"java/lang/String", system_class, "java/lang/Class", "java/lang/ThreadGroup"});
+  fill_in_unsafe_constants(thread);
   create_initial_thread(thread);
   initialize(thread, {"java/lang/Module"});
-  fill_in_unsafe_constants(thread);
   prepare_emergency_errors(thread);
   initialize(thread, {"java/lang/reflect/Method", "java/lang/ref/Finalizer"});
   phase_1.call(thread);

@@ -68,14 +68,14 @@ void Parser::parse_version() {
   const uint16_t minor = file_.minor_version = input_.u2();
   const uint16_t major = file_.major_version = input_.u2();
   if (magic != magic_number) refuse_format("Wrong magic number {:#010x}", magic);
-  const bool is_preview = major == java_version::newest && minor == preview_minor_version;
+  const bool is_preview = major == options_.newest_version && minor == preview_minor_version;
   if (is_preview && !options_.enable_preview)
     refuse(java_error::unsupported_version, "Class file version {}.{} needs --enable-preview", major, minor);
-  if (major < java_version::oldest || major > java_version::newest ||
+  if (major < java_version::oldest || major > options_.newest_version ||
       (since(java_version::v12) && minor != 0 && !is_preview))
     refuse(java_error::unsupported_version,
-           "Class file version {}.{} is not among those of Java 17 ({}.0 to {}.0)", major, minor,
-           java_version::oldest, java_version::newest);
+           "Class file version {}.{} is not among those of this JDK ({}.0 to {}.0)", major, minor,
+           java_version::oldest, options_.newest_version);
 }
 
 uint16_t Parser::class_flags(uint16_t written, uint16_t recognized) const {

@@ -174,6 +174,7 @@ struct ParseOptions {
   bool trusted = false;            // Skips the checks of text and names, as for the JDK's own classes.
   bool privileged = false;         // Records vm_annotations.
   bool enable_preview = false;
+  uint16_t newest_version = 61;  // The major version of the JDK's own classes.
 };
 
 // Throws ClassFileError.

@@ -53,7 +53,7 @@ std::string external_class_name(std::string_view internal_name) {
 }
 
 bool is_valid_class_name(std::string_view internal_name) {
-  return Syntax(java_version::newest).is_class_name(internal_name);
+  return Syntax(java_version::v17).is_class_name(internal_name);
 }
 
 uint32_t hash_signature(std::string_view name, std::string_view descriptor) {

@@ -9,7 +9,7 @@ namespace fermata::vm {
 // The major version of each release that changed the format.
 namespace java_version {
 constexpr uint16_t oldest = 45, v1_4 = 48, v5 = 49, v6 = 50, v7 = 51, v8 = 52, v9 = 53, v11 = 55, v12 = 56,
-                   v16 = 60, v17 = 61, newest = v17;
+                   v16 = 60, v17 = 61;
 }
 
 constexpr size_t max_array_dimensions = 255;

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <map>
 
+#include "platform/release.hpp"
 #include "support/hotspot_names.hpp"
 #include "support/plain_text.hpp"
 #include "support/text.hpp"
@@ -52,7 +53,8 @@ bool select(LogOutput& output, std::string_view given) {
   const std::vector<std::string_view> tags = split(is_all ? "" : tag_text, "+");
   if (tags.empty() && !is_all) refuse("tag", tag_text);
   for (const std::string_view tag : tags) {
-    if (!hotspot::lists(hotspot::log_tags, tag)) refuse("tag", tag);
+    if (!hotspot::lists(hotspot::log_tags, tag) && !hotspot::lists(jdk_release().log_tags, tag))
+      refuse("tag", tag);
   }
   bool has_matched = false;
   for (size_t topic = 0; topic < log_topics.size(); ++topic) {

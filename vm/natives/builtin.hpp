@@ -22,6 +22,9 @@ struct Builtin {
   std::string_view name;  // "name(descriptor)", or for a native method just "name".
   MethodEntry entry;
   int argument_slots;
+
+  // `method_name` is the method's own, unless an agent has wrapped it.
+  bool is_for(const Method& method, std::string_view method_name) const;
 };
 
 // A native method, or a bytecode method that the VM runs its own way, such as Math.sqrt.
@@ -93,6 +96,11 @@ constexpr Builtin builtin(std::string_view name) {
 
 // For registerNatives and its kin: what they would register is bound already.
 inline void do_nothing(JavaThread&) {}
+
+// For ensureMaterializedForStackWalk: being passed here is what keeps a local variable alive.
+inline void keep_argument_alive(JavaThread&, Unused) {}
+
+std::span<const BuiltinClass* const> builtin_tables();
 
 // Implements ExecutionHooks::bind_builtins from the tables listed in builtin_registry.cpp.
 void bind_builtins(Class* klass);

@@ -10,6 +10,7 @@
   X(adler32) \
   X(array) \
   X(atomic_long) \
+  X(bindings) \
   X(boot_loader) \
   X(class) \
   X(class_assertions) \
@@ -21,11 +22,18 @@
   X(constructor_accessor) \
   X(crc32) \
   X(crc32c) \
+  X(direct_constructor_accessor) \
+  X(direct_method_accessor) \
   X(double) \
   X(downcall) \
   X(executable) \
   X(field) \
   X(float) \
+  X(frame_info) \
+  X(incubating_downcall) \
+  X(incubating_entry_point) \
+  X(incubating_handle) \
+  X(incubating_upcall) \
   X(latest_loader) \
   X(loader_assertions) \
   X(math) \
@@ -33,8 +41,6 @@
   X(method_handle) \
   X(method_handle_natives) \
   X(module) \
-  X(native_entry_point) \
-  X(native_handle) \
   X(null_pointer) \
   X(object) \
   X(perf) \
@@ -77,9 +83,7 @@ constexpr const BuiltinClass* builtin_classes[] = {FERMATA_BUILTIN_CLASSES(FERMA
 
 MethodEntry find_in(const BuiltinClass& table, const Method& method, std::string_view name) {
   for (const Builtin& builtin : table.methods) {
-    if (!builtin.name.starts_with(name)) continue;
-    const std::string_view descriptor = builtin.name.substr(name.size());
-    if (descriptor.empty() ? !method.is_native() : descriptor != method.descriptor) continue;
+    if (!builtin.is_for(method, name)) continue;
     if (builtin.argument_slots != method.argument_slots) {
       fatal(fmt::format("the built-in {} has the wrong parameters", method.external_name()));
     }
@@ -89,6 +93,14 @@ MethodEntry find_in(const BuiltinClass& table, const Method& method, std::string
 }
 
 }  // namespace
+
+bool Builtin::is_for(const Method& method, std::string_view method_name) const {
+  if (!name.starts_with(method_name)) return false;
+  const std::string_view descriptor = name.substr(method_name.size());
+  return descriptor.empty() ? method.is_native() : descriptor == method.descriptor;
+}
+
+std::span<const BuiltinClass* const> builtin_tables() { return builtin_classes; }
 
 void bind_builtins(Class* klass) {
   for (const BuiltinClass* table : builtin_classes) {

@@ -1,6 +1,9 @@
 #include "natives/java_values.hpp"
 
+#include <fmt/core.h>
+
 #include "objects/core_classes.hpp"
+#include "platform/release.hpp"
 #include "runtime/allocation/allocation.hpp"
 #include "runtime/allocation/strings.hpp"
 #include "runtime/classes/mirrors.hpp"
@@ -36,9 +39,14 @@ Ref new_byte_array_or_null(JavaThread& thread, Bytes content) {
   return content.empty() ? Ref() : new_byte_array(thread, content);
 }
 
-Ref new_direct_buffer(JavaThread& thread, void* address, int32_t capacity) {
-  static constinit KnownMethod constructor{"java/nio/DirectByteBuffer", "<init>", "(JI)V"};
-  return constructor.construct(thread, reinterpret_cast<int64_t>(address), capacity);
+Ref new_direct_buffer(JavaThread& thread, void* address, int64_t capacity) {
+  static constinit KnownMethod narrow{"java/nio/DirectByteBuffer", "<init>", "(JI)V"};
+  static constinit KnownMethod wide{"java/nio/DirectByteBuffer", "<init>", "(JJ)V"};
+  const auto start = reinterpret_cast<int64_t>(address);
+  if (jdk_release().has_long_buffer_capacity) return wide.construct(thread, start, capacity);
+  if (capacity > INT32_MAX)
+    throw_new(thread, errors::illegal_argument, fmt::format("capacity > Integer.MAX_VALUE: {}", capacity));
+  return narrow.construct(thread, start, static_cast<int32_t>(std::max<int64_t>(capacity, INT32_MIN)));
 }
 
 std::string text_or_empty(Ref string) { return string != nullptr ? to_modified_utf8(string) : std::string(); }

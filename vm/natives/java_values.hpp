@@ -19,7 +19,7 @@ Ref new_string_or_null(JavaThread& thread, std::string_view text);
 Ref new_byte_array_or_null(JavaThread& thread, Bytes content);
 
 // A ByteBuffer over memory that it does not own.
-Ref new_direct_buffer(JavaThread& thread, void* address, int32_t capacity);
+Ref new_direct_buffer(JavaThread& thread, void* address, int64_t capacity);
 
 namespace buffer_fields {
 inline constinit KnownField<char*> address{"java/nio/Buffer", "address"};

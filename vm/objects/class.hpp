@@ -92,8 +92,7 @@ struct Class {
   const Class* far_ancestor = this;
   std::atomic<Class*> array_class{nullptr};
   std::atomic<Class*> nest_host{nullptr};
-  // Of Class.getModifiers, or -1 until it is asked. Relaxed, because every thread finds the same number.
-  std::atomic<int32_t> modifiers{-1};
+  uint16_t modifiers = 0;  // Of Class.getModifiers, which for a nested class are not its flags.
   // What each constant resolved to: a Class, Field, Method or reference cell. See
   // runtime/linking/resolution.hpp.
   std::vector<std::atomic<void*>> resolved;

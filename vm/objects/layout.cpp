@@ -27,12 +27,14 @@ struct AddedField {
   std::string_view holder, name, descriptor;
 };
 
+// Each is added unless the release declares a field of that name.
 constexpr AddedField added_fields[] = {
     {"java/lang/Class", "vm_class", "J"},
-    {"java/lang/Class", "vm_protection_domain", "Ljava/lang/Object;"},
-    {"java/lang/Class", "vm_signers", "Ljava/lang/Object;"},
+    {"java/lang/Class", "protectionDomain", "Ljava/lang/Object;"},
+    {"java/lang/Class", "signers", "Ljava/lang/Object;"},
     {"java/lang/ClassLoader", "vm_loader", "J"},
     {"java/lang/Module", "vm_module", "J"},
+    {"java/lang/StackFrameInfo", "vm_method", "J"},
     {"java/lang/StackFrameInfo", "vm_place", "J"},
     {"java/lang/invoke/MemberName", "vm_target", "J"},
 };
@@ -69,7 +71,8 @@ void describe_fields(Class& klass) {
   for (const FieldInfo& info : klass.file->fields) add(info.name, info.descriptor, &info);
   if (!klass.loader->is_boot()) return;
   for (const AddedField& added : added_fields) {
-    if (added.holder == klass.name) add(added.name, added.descriptor, nullptr);
+    if (added.holder == klass.name && std::ranges::count(klass.fields, added.name, &Field::name) == 0)
+      add(added.name, added.descriptor, nullptr);
   }
 }
 
@@ -232,6 +235,18 @@ void lay_out_tables(Class& klass) {
     table.methods = std::exchange(next, next + table.interface->methods.size());
 }
 
+uint16_t modifiers_of(const Class& klass) {
+  constexpr uint16_t visibility = access::is_public | access::is_protected | access::is_private;
+  if (klass.is_array())
+    return (klass.component->modifiers & visibility) | access::is_abstract | access::is_final;
+  const ClassFile& file = *klass.file;
+  const auto own = std::ranges::find_if(file.inner_classes, [&](const InnerClass& entry) {
+    return entry.inner != 0 && file.constants.text_of(entry.inner) == file.name();
+  });
+  return (own != file.inner_classes.end() ? own->flags : klass.flags) &
+         ~(access::is_super | access::is_module);
+}
+
 void lay_out_display(Class& klass) {
   if (const Class* super = klass.super) {
     klass.display = super->display;
@@ -277,6 +292,7 @@ std::vector<const SubclassFact*> lay_out_class(Class& klass, MethodEntry interpr
     assign_table_indices(klass, established);
     note_finalizer(klass, established);
   }
+  klass.modifiers = modifiers_of(klass);
   list_superinterfaces(klass);
   lay_out_tables(klass);
   lay_out_display(klass);

@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "options/flag_bindings.hpp"
+#include "platform/release.hpp"
 #include "support/hotspot_names.hpp"
 #include "support/plain_text.hpp"
 
@@ -119,9 +120,13 @@ bool apply_advanced_option(OptionDraft& draft, std::string_view text, FlagOrigin
   } else {
     is_honoured = apply_protocol_choice(draft.options, option) || is_satisfied(option) ||
                   apply_compiler_setting(draft, text);
-    const bool names_switch = hotspot::lists(hotspot::switches, option.name);
-    if (!is_honoured && !names_switch && !hotspot::lists(hotspot::settings, option.name)) return false;
+    const auto names = [&](std::string_view common, std::string_view added) {
+      return hotspot::lists(common, option.name) || hotspot::lists(added, option.name);
+    };
+    const bool names_switch = names(hotspot::switches, jdk_release().switches);
+    if (!is_honoured && !names_switch && !names(hotspot::settings, jdk_release().settings)) return false;
     if (!is_honoured) option.check_form(names_switch);
+    if (option.name == "EnableDynamicAgentLoading") draft.options.warns_of_late_agents = false;
     note_given(draft, flag_as_given(option), origin);
   }
   if (!is_honoured) draft.ignored.push_back(fmt::format("-XX:{}", text));

@@ -9,6 +9,7 @@
 #include "logging/log.hpp"
 #include "options/flag_bindings.hpp"
 #include "options/system_properties.hpp"
+#include "platform/release.hpp"
 #include "support/console.hpp"
 #include "support/hotspot_names.hpp"
 #include "support/plain_text.hpp"
@@ -115,6 +116,26 @@ bool apply_module_option(OptionDraft& draft, std::string_view option) {
   return false;
 }
 
+// Those that only some releases have.
+bool apply_release_option(OptionDraft& draft, std::string_view option) {
+  const std::string_view name = take_until(option, '=');
+  if (!hotspot::lists(jdk_release().long_options, name)) return false;
+  const auto require_one_of = [&](std::string_view values) {
+    if (!hotspot::lists(values, option))
+      throw StartupError{fmt::format("Invalid value '{}' for {}: it must be one of{}", option, name, values)};
+  };
+  if (name == "--finalization") {
+    require_one_of(" enabled disabled ");
+    draft.options.finalizes = option == "enabled";
+  } else if (name == "--sun-misc-unsafe-memory-access") {
+    require_one_of(" allow warn debug deny ");
+    draft.set_property("sun.misc.unsafe.memory.access", option);
+  } else {
+    draft.set_property("jdk.module.illegal.native.access", option);  // The JDK checks this one.
+  }
+  return true;
+}
+
 bool apply_agent_option(OptionDraft& draft, std::string_view option) {
   if (take_prefix(option, "-javaagent:")) {
     draft.options.agents.push_back({"instrument", std::string(option), false});
@@ -201,8 +222,8 @@ bool skip_inert_option(OptionDraft& draft, const std::string& option) {
         fmt::format("{} is not supported: Fermata has only a part of the JVMTI that debuggers need", option)};
   }
   if (starts_with_any(option, "-Xbootclasspath: -Xbootclasspath/p:")) {
-    throw StartupError{
-        fmt::format("{} is not supported by Java 17; use -Xbootclasspath/a or --patch-module", option)};
+    throw StartupError{fmt::format("{} is not supported by Java {}; use -Xbootclasspath/a or --patch-module",
+                                   option, jdk_release().number)};
   }
   if (hotspot::lists(" -Xshare:off -Xshare:auto -Xdebug -Xnoagent ", option)) return true;
   // The last three are the invocation API's hooks.
@@ -230,7 +251,7 @@ bool apply(OptionDraft& draft, const std::string& option, FlagOrigin origin) {
   } else if (option == "--enable-preview") {
     chosen.enable_preview = true;
   } else if (option == "-Xinternalversion") {
-    draft.answer = "Fermata VM (" FERMATA_VERSION ") for Java 17";
+    draft.answer = fmt::format("Fermata VM (" FERMATA_VERSION ") for Java {}", jdk_release().number);
   } else if (option == "-Xrs") {
     apply_as_flag(draft, "+ReduceSignalUsage");
   } else if (option == "-Xbatch") {
@@ -247,7 +268,7 @@ bool apply(OptionDraft& draft, const std::string& option, FlagOrigin origin) {
     return apply_size_option(draft, option) || apply_execution_mode(draft, option) ||
            apply_assertion_option(chosen, option) || apply_module_option(draft, option) ||
            apply_agent_option(draft, option) || apply_log_option(draft, option) ||
-           skip_inert_option(draft, option) ||
+           apply_release_option(draft, option) || skip_inert_option(draft, option) ||
            (take_prefix(rest, "-XX:") && apply_advanced_option(draft, rest, origin));
   }
   return true;
@@ -341,7 +362,7 @@ OptionDraft read_options(const std::string& java_home, const std::vector<std::st
 }
 
 void adopt_options(OptionDraft draft) {
-  if (draft.answer != nullptr) {
+  if (!draft.answer.empty()) {
     print_at_once(fmt::format("{}\n", draft.answer));
     std::exit(0);
   }

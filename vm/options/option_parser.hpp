@@ -45,7 +45,7 @@ struct OptionDraft {
   std::vector<LogOutput> logs = default_log_outputs();
   std::vector<std::string> ignored;
   std::vector<std::string> silent_log_selections;  // Of -Xlog options that are honoured otherwise.
-  const char* answer = nullptr;  // To an option that asks a question. It is printed in place of starting.
+  std::string answer;  // To an option that asks a question. It is printed in place of starting.
   std::map<std::string_view, int> numbered_properties;  // How many of each kind.
 
   std::map<std::string, Flag, std::less<>>

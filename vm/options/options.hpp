@@ -61,7 +61,8 @@ struct Options {
   bool use_container_support = true;
 
   Verification verification = Verification::remote;
-  bool enable_preview = false;
+  bool enable_preview = false, finalizes = true;
+  bool warns_of_late_agents = true;  // Unless -XX:+EnableDynamicAgentLoading is given.
   bool user_assertions = false, system_assertions = false;
   std::vector<AssertionRule> assertion_rules;  // In the order given.
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "platform/release.hpp"
 #include "support/hotspot_names.hpp"
 #include "support/plain_text.hpp"
 
@@ -18,9 +19,9 @@ constexpr std::pair<std::string_view, std::string_view> identity[] = {
     {"java.vm.version", FERMATA_VERSION},
     {"java.vm.specification.name", "Java Virtual Machine Specification"},
     {"java.vm.specification.vendor", "Oracle Corporation"},
-    {"java.vm.specification.version", "17"},
     {"jdk.debug", "release"},
 };
+constexpr std::string_view specification_version = "java.vm.specification.version";
 
 std::string library_path() {
 #if defined(__x86_64__)
@@ -56,14 +57,16 @@ void set_default_properties(OptionDraft& draft) {
       {"java.class.path", class_path != nullptr ? class_path : ""},
   };
   for (const auto& [key, value] : identity) draft.set_property(key, value);
+  draft.set_property(specification_version, std::to_string(jdk_release().number));
 }
 
 bool set_user_property(OptionDraft& draft, std::string_view key, std::string_view value) {
   if (!value.empty() && hotspot::lists(" java.ext.dirs java.endorsed.dirs ", key)) {
-    throw StartupError{fmt::format(
-        "-D{}={} is not supported by Java 17; use the class path or the module path", key, value)};
+    throw StartupError{
+        fmt::format("-D{}={} is not supported by Java {}; use the class path or the module path", key, value,
+                    jdk_release().number)};
   }
-  if (is_module_property(key) ||
+  if (is_module_property(key) || key == specification_version ||
       std::ranges::any_of(identity, [&](auto& entry) { return entry.first == key; }))
     return false;
   if (key == "sun.boot.library.path") {

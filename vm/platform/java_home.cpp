@@ -12,8 +12,9 @@
 namespace fermata::vm {
 namespace {
 
-constexpr const char* advice =
-    " Set JAVA_HOME to a JDK 17, such as that of Debian's openjdk-17-jdk-headless.";
+constexpr const char* advice = " Set JAVA_HOME to one, such as that of Debian's openjdk-17-jdk-headless.";
+
+std::string what_is_needed() { return "Fermata needs JDK " + supported_releases(); }
 
 bool exists(const std::string& path) { return access(path.c_str(), F_OK) == 0; }
 
@@ -59,11 +60,12 @@ std::string find_java_home() {
   if (const char* given = std::getenv("JAVA_HOME"); given != nullptr && *given != '\0') {
     if (auto home = as_java_home(given)) return *home;
     refuse_other_releases(given);  // Its message is the better one for what has a version.
-    throw StartupError{std::string("JAVA_HOME is ") + given + ", which is not a whole JDK." + advice};
+    throw StartupError{std::string("JAVA_HOME is ") + given + ", which is not a whole JDK. " +
+                       what_is_needed() + "." + advice};
   }
   if (auto home = java_home_on_path()) return *home;
   if (auto home = debian_java_home()) return *home;
-  throw StartupError{std::string("Fermata found no JDK.") + advice};
+  throw StartupError{"Fermata found no JDK. " + what_is_needed() + "." + advice};
 }
 
 std::string release_value(const std::string& java_home, std::string_view key) {
@@ -74,15 +76,16 @@ std::string release_value(const std::string& java_home, std::string_view key) {
   return {};
 }
 
-void require_version_17(const std::string& java_home, const std::string& version) {
-  if (version.substr(0, version.find_first_not_of("0123456789")) != "17")
-    throw StartupError{"Fermata needs JDK 17, but " + java_home + " is JDK " + version + "." + advice};
+const Release& require_supported_release(const std::string& java_home, const std::string& version) {
+  const auto number = parse_number<int>(version.substr(0, version.find_first_not_of("0123456789")));
+  if (const Release* release = find_release(number.value_or(0))) return *release;
+  throw StartupError{what_is_needed() + ", but " + java_home + " is JDK " + version + "." + advice};
 }
 
 void refuse_other_releases(const std::string& java_home) {
   if (const std::string version = release_value(java_home, "JAVA_VERSION"); !version.empty())
-    require_version_17(java_home, version);
-  if (has_rt_jar(java_home)) require_version_17(java_home, "8 or older");
+    require_supported_release(java_home, version);
+  if (has_rt_jar(java_home)) require_supported_release(java_home, "8 or older");
 }
 
 }  // namespace fermata::vm

@@ -5,6 +5,8 @@
 #include <string>
 #include <string_view>
 
+#include "platform/release.hpp"
+
 namespace fermata::vm {
 
 // The real path of the folder, if it holds a JDK of any version.
@@ -16,8 +18,8 @@ std::string find_java_home();
 // A value from the JDK's `release` file; empty if absent.
 std::string release_value(const std::string& java_home, std::string_view key);
 
-// Throws StartupError unless the version, such as "17.0.8", is of that release.
-void require_version_17(const std::string& java_home, const std::string& version);
+// The release of a version such as "17.0.8". Throws StartupError if the VM does not run it.
+const Release& require_supported_release(const std::string& java_home, const std::string& version);
 
 // The same by the `release` file, before any library of a wrong JDK is loaded. A JDK need not have that file,
 // so open_module_image has the last word.

@@ -22,8 +22,7 @@ void bind_jdk_function(Function*& function, const std::string& java_home, const 
   void* handle = open_jdk_library(java_home, library);
   function = handle != nullptr ? reinterpret_cast<Function*>(dlsym(handle, name)) : nullptr;
   if (function == nullptr)
-    throw StartupError{
-        fmt::format("Fermata needs JDK 17, and cannot use this one's {}: {}", library, dlerror())};
+    throw StartupError{fmt::format("Fermata cannot use this JDK's {}: {}", library, dlerror())};
 }
 
 }  // namespace fermata::vm

@@ -20,10 +20,10 @@ struct {
 // Not every JDK has a `release` file, but each compiles its classes for its own release (JVMS 4.1).
 std::optional<int> release_of_classes() {
   constexpr size_t major_version_at = 6;
-  constexpr int major_version_of_release_0 = 44;
   const auto bytes = read_image_resource("java.base", "java/lang/Object.class");
   if (!bytes || bytes->size() < major_version_at + 2) return std::nullopt;
-  return ((*bytes)[major_version_at] << 8 | (*bytes)[major_version_at + 1]) - major_version_of_release_0;
+  return ((*bytes)[major_version_at] << 8 | (*bytes)[major_version_at + 1]) -
+         Release::major_version_of_release_0;
 }
 
 }  // namespace
@@ -40,12 +40,13 @@ void open_module_image(const std::string& java_home) {
   jimage.modules = jimage.open(path.c_str(), &error);
   const std::optional<int> release = jimage.modules != nullptr ? release_of_classes() : std::nullopt;
   if (!release) throw StartupError{fmt::format("Cannot open the JDK's classes in {}", path)};
-  require_version_17(java_home, std::to_string(*release));
+  choose_release(require_supported_release(java_home, std::to_string(*release)));
 }
 
 std::optional<std::vector<uint8_t>> read_image_resource(const std::string& module, const std::string& name) {
+  constexpr const char* unread_version = "";
   int64_t size = 0;
-  const int64_t location = jimage.find(jimage.modules, module.c_str(), "17.0", name.c_str(), &size);
+  const int64_t location = jimage.find(jimage.modules, module.c_str(), unread_version, name.c_str(), &size);
   if (location == 0) return std::nullopt;
   std::vector<uint8_t> bytes(size);
   jimage.read(jimage.modules, location, bytes.data(), size);

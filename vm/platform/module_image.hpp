@@ -8,7 +8,7 @@
 
 namespace fermata::vm {
 
-// Throws StartupError, also if the classes in it are not those of JDK 17.
+// Chooses the release that its classes are of. Throws StartupError, also if the VM does not run that one.
 void open_module_image(const std::string& java_home);
 
 // It reads a file, so call it at start-up or in the blocked state.

@@ -5,6 +5,7 @@
 #include "frames/stack_walk.hpp"
 #include "logging/log.hpp"
 #include "options/options.hpp"
+#include "platform/release.hpp"
 #include "references/string_text.hpp"
 #include "safepoints/culprits.hpp"
 #include "support/per_thread.hpp"
@@ -37,15 +38,30 @@ uint64_t total_time(const fermata_stop_record& stop) {
   return stop.reach_ns + stop.cleanup_ns + stop.operation_ns + stop.leave_ns;
 }
 
-void write_lines(const EndedStop& stop) {
+// A phase for which the release has no field counts as time at the safepoint.
+std::string describe_stop(const EndedStop& stop) {
   const fermata_stop_record& record = stop.record;
-  events.stop_ended(record);
-  write_log(
-      LogTopic::safepoint,
-      fmt::format("Safepoint \"{}\", Time since last: {} ns, Reaching safepoint: {} ns, Cleanup: {} ns, "
-                  "At safepoint: {} ns, Total: {} ns",
-                  record.reason, stop.time_since_last, record.reach_ns, record.cleanup_ns,
-                  record.operation_ns + record.leave_ns, total_time(record)));
+  const Release& release = jdk_release();
+  const auto field = [](bool exists, const char* name, uint64_t nanoseconds) {
+    return exists ? fmt::format(", {}: {} ns", name, nanoseconds) : std::string();
+  };
+  const uint64_t at_safepoint = record.operation_ns + (release.logs_cleanup_time ? 0 : record.cleanup_ns) +
+                                (release.logs_leaving_time ? 0 : record.leave_ns);
+  std::string line = fmt::format(
+      "Safepoint \"{}\", Time since last: {} ns, Reaching safepoint: {} ns{}, At safepoint: {} ns{}, Total: "
+      "{} ns",
+      record.reason, stop.time_since_last, record.reach_ns,
+      field(release.logs_cleanup_time, "Cleanup", record.cleanup_ns), at_safepoint,
+      field(release.logs_leaving_time, "Leaving safepoint", record.leave_ns), total_time(record));
+  if (release.logs_thread_counts)
+    line += fmt::format(", Threads: {} runnable, {} total", record.threads_armed,
+                        std::max<int64_t>(thread_counts().live, record.threads_armed));
+  return line;
+}
+
+void write_lines(const EndedStop& stop) {
+  events.stop_ended(stop.record);
+  write_log(LogTopic::safepoint, describe_stop(stop));
   if (!stop.culprit.empty()) write_log(LogTopic::safepoint, stop.culprit);
 }
 

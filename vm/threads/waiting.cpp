@@ -8,9 +8,7 @@ namespace fermata::vm {
 namespace {
 
 void show_status(const JavaThread& thread, ThreadStatus status) {
-  // Pairs with the volatile read in Thread.getState.
-  if (thread.object != nullptr)
-    thread_fields::status.atomic(thread.object).store(status, std::memory_order_release);
+  if (thread.object != nullptr) thread_fields::status.set(thread.object, status);
 }
 
 WaitStatistics& statistics_of(JavaThread& thread, ThreadStatus status) {
@@ -49,14 +47,14 @@ bool take_interrupt(JavaThread& thread) {
   return is_interrupted(thread) && thread_fields::interrupted.atomic(thread.object).exchange(false);
 }
 
-void sleep_thread(JavaThread& thread, int64_t milliseconds) {
-  FERMATA_VM_ASSERT(milliseconds >= 0);
-  if (milliseconds == 0) {
+void sleep_thread(JavaThread& thread, int64_t count, int64_t unit_nanoseconds) {
+  FERMATA_VM_ASSERT(count >= 0);
+  if (count == 0) {
     count_instant_wait(thread);
     yield_thread(thread);
   } else {
     const StatusScope status(thread, ThreadStatus::sleeping);
-    const int64_t deadline = deadline_after(milliseconds, 1'000'000);
+    const int64_t deadline = deadline_after(count, unit_nanoseconds);
     // Whoever sets the flag grants the permit afterwards.
     while (!is_interrupted(thread) && monotonic_nanoseconds() < deadline) {
       const BlockedScope blocked(thread);

@@ -7,7 +7,7 @@
 namespace fermata::vm {
 
 // Ends early if the thread is interrupted, and leaves the flag set.
-void sleep_thread(JavaThread& thread, int64_t milliseconds);
+void sleep_thread(JavaThread& thread, int64_t count, int64_t unit_nanoseconds);
 // As Unsafe.park: nanoseconds from now, with 0 for ever, or milliseconds since the epoch.
 void park_thread(JavaThread& thread, bool is_absolute, int64_t time);
 // Each takes a java.lang.Thread, which may be null and need not be alive.

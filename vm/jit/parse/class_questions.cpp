@@ -14,6 +14,7 @@ Parser::Intrinsic Parser::ask_known_class(std::string_view name, Class* klass, c
   const auto truth = [&](bool holds) { return graph_.int_constant(holds ? 1 : 0); };
   if (name == "isArray") return truth(klass->is_array());
   if (name == "isPrimitive") return truth(klass->is_primitive());
+  if (name == "getModifiers") return graph_.int_constant(klass->modifiers);
   if (name == "isInterface") return truth(klass->is_interface());
   if (name == "isAssignableFrom") {
     const Class* other = heap_.mirrored_class(arguments[1]);
@@ -48,15 +49,7 @@ Parser::Intrinsic Parser::ask_unknown_class(Method* method, const Arguments& arg
                            graph_.int_constant(access::is_interface)),
                    0);
   if (name == "getSuperclass") return superclass_of(arguments[0]);
-  if (name == "getModifiers") {
-    Node* known = member(offsetof(Class, modifiers), Type::integer);
-    // The first call for each class finds them out. Until that happens in optimized code, it has no call.
-    if (is_optimizing() && !has_trapped())
-      return guard(Condition::at_least, known, graph_.int_constant(0), nullptr, SiteKind::unexpected);
-    return choose(
-        branch(Condition::at_least, known, graph_.int_constant(0), nullptr, nearly_always),
-        [&] { return known; }, [&] { return emit_call(Op::call, method, arguments); });
-  }
+  if (name == "getModifiers") return member(offsetof(Class, modifiers), Type::character);
   if (name == "isAssignableFrom") {
     Node* candidate = class_behind(non_null(arguments[1]));
     return test_subtype(candidate, arguments[0]);

@@ -87,8 +87,7 @@ Parser::Intrinsic Parser::intrinsic(Method* method, const Arguments& arguments) 
   if (holder == "java/lang/System" && name == "arraycopy") return copy_primitives(method, arguments);
   if (holder == "java/lang/StringLatin1") return short_string_intrinsic(method, arguments);
   if (holder == "jdk/internal/reflect/Reflection" && name == "getCallerClass") return caller_class();
-  if (holder == "java/security/AccessController" && name == "ensureMaterializedForStackWalk")
-    return add(Op::keep_alive, Kind::none, {arguments[0]});
+  if (name == "ensureMaterializedForStackWalk") return add(Op::keep_alive, Kind::none, {arguments[0]});
   // As the check of an array's index, it can leave a counted loop.
   if (holder == "jdk/internal/util/Preconditions" && name == "checkIndex" &&
       method->result_type == Type::integer)

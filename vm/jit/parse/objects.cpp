@@ -38,11 +38,13 @@ bool is_stable(const Field& field) {
 
 // Natives set the standard streams, and reflection may set most final instance fields.
 bool never_changes(const Field& field) {
+  constexpr std::string_view trusted_packages[] = {"java/lang/invoke", "jdk/internal/foreign",
+                                                   "jdk/internal/reflect"};
   const Class* holder = field.holder;
   if (!field.is_final() || holder->name == "java/lang/System") return false;
   return field.is_trusted_final() ||
          (holder->loader->is_boot() &&
-          (holder == core.string || holder->package_name() == "java/lang/invoke" ||
+          (holder == core.string || std::ranges::count(trusted_packages, holder->package_name()) != 0 ||
            holder->name.starts_with("java/util/concurrent/atomic/Atomic")));
 }
 

@@ -1,15 +1,25 @@
 #include "jit/routines/routine.hpp"
 
+#include <algorithm>
+
 namespace fermata::vm::jit {
 
+std::vector<std::span<const RoutineEntry>> routine_tables() {
+  return {array_routines(),  string_routines(),   object_routines(), number_routines(), math_routines(),
+          base64_routines(), checksum_routines(), cipher_routines(), digest_routines(), ghash_routines(),
+          search_routines(), copy_routines(),     memory_routines()};
+}
+
+bool RoutineEntry::is_for(const Method& method) const {
+  return name == method.name && holder == method.holder->name && descriptor == method.descriptor &&
+         (companion.empty() || std::ranges::count(method.holder->methods, companion, &Method::name) != 0);
+}
+
 const Implementation* implementation_of(const Method& method) {
-  for (const std::span entries :
-       {array_routines(), string_routines(), object_routines(), number_routines(), math_routines(),
-        base64_routines(), checksum_routines(), cipher_routines(), digest_routines(), ghash_routines(),
-        search_routines(), copy_routines(), memory_routines()}) {
+  static const auto& tables = immortal<std::vector<std::span<const RoutineEntry>>>() = routine_tables();
+  for (const std::span entries : tables) {
     for (const RoutineEntry& entry : entries) {
-      if (entry.name == method.name && entry.holder == method.holder->name &&
-          entry.descriptor == method.descriptor)
+      if (entry.is_for(method))
         return entry.is_available == nullptr || entry.is_available() ? &entry.implementation : nullptr;
     }
   }

@@ -53,10 +53,18 @@ struct RoutineEntry {
   // For a routine that needs more than compiled code does: an instruction, or a library. It is asked only
   // when a call of the method is being compiled, and may take its time.
   bool (*is_available)() = nullptr;
+  // Where an update of the JDK has changed what the method does: the name of another that it added to the
+  // class. Such an entry comes before the one for earlier updates.
+  std::string_view companion;
+
+  bool is_for(const Method& method) const;
 };
 
 // Null if there is none. For a method of the boot loader.
 const Implementation* implementation_of(const Method& method);
+
+// All tables, for a test of which entries bind.
+std::vector<std::span<const RoutineEntry>> routine_tables();
 
 // Each is in the file of its name.
 std::span<const RoutineEntry> array_routines(), string_routines(), object_routines(), number_routines(),

@@ -181,8 +181,29 @@ Answer has_negatives(JavaThread* thread, Object* array, int32_t first, int32_t c
                  [&] { return answer(has_high_bit(array->elements<uint8_t>() + first, count)); });
 }
 
+// How many bytes come before the first negative one.
+[[gnu::target("avx2")]] size_t count_low_bytes(const uint8_t* bytes, size_t count) {
+  constexpr size_t piece = 256, lanes = sizeof(__m256i);
+  size_t index = 0;
+  while (count - index > piece && !has_high_bit(bytes + index, piece)) index += piece;
+  if (count - index <= piece && !has_high_bit(bytes + index, count - index)) return count;
+  while (count - index >= lanes && _mm256_movemask_epi8(load(bytes + index)) == 0) index += lanes;
+  while (index < count && bytes[index] <= INT8_MAX) ++index;
+  return index;
+}
+
+Answer count_positives(JavaThread* thread, Object* array, int32_t first, int32_t count) {
+  if (!has_range(array, first, count)) return declined;
+  return in_bulk(thread, count, array, nullptr, [&] {
+    return answer(static_cast<int32_t>(count_low_bytes(array->elements<uint8_t>() + first, count)));
+  });
+}
+
 constexpr std::string_view narrow = "java/lang/StringLatin1", wide = "java/lang/StringUTF16",
                            coding = "java/lang/StringCoding";
+
+// It came with a compress that says how far it got.
+constexpr std::string_view counting_compress = "coderFromArrayLen";
 
 constexpr RoutineEntry entries[] = {
     {narrow, "compareTo", "([B[B)I", with_leaf<compare<uint8_t>>()},
@@ -191,10 +212,15 @@ constexpr RoutineEntry entries[] = {
     {wide, "compareToLatin1", "([B[B)I", with_leaf<compare_mixed<false>>()},
     {narrow, "inflate", "([BI[CII)V", with_leaf<inflate<uint16_t>>(Type::character)},
     {narrow, "inflate", "([BI[BII)V", with_leaf<inflate<uint8_t>>(Type::byte)},
+    {wide, "compress", "([CI[BII)I", with_leaf<encode<uint16_t, UINT8_MAX>>(Type::byte), nullptr,
+     counting_compress},
+    {wide, "compress", "([BI[BII)I", with_leaf<encode<uint8_t, UINT8_MAX>>(Type::byte), nullptr,
+     counting_compress},
     {wide, "compress", "([CI[BII)I", with_leaf<compress<uint16_t>>(Type::byte)},
     {wide, "compress", "([BI[BII)I", with_leaf<compress<uint8_t>>(Type::byte)},
     {wide, "toBytes", "([CII)[B", with_leaf<to_bytes>()},
     {wide, "getChars", "([BII[CI)V", with_leaf<get_characters>(Type::character)},
+    {coding, "countPositives", "([BII)I", with_leaf<count_positives>()},
     {coding, "hasNegatives", "([BII)Z", with_leaf<has_negatives>()},
     {coding, "implEncodeISOArray", "([BI[BII)I", with_leaf<encode<uint8_t, UINT8_MAX>>(Type::byte)},
     {coding, "implEncodeAsciiArray", "([CI[BII)I", with_leaf<encode<uint16_t, INT8_MAX>>(Type::byte)},

@@ -119,14 +119,11 @@ Ref get_inherited_context(JavaThread& thread) {
 
 Ref get_protection_domain(JavaThread&, Class& klass) { return protection_domain_of(&klass); }
 
-// Being passed here is what keeps a local variable alive.
-void ensure_materialized(JavaThread&, Unused) {}
-
 constexpr Builtin access_controller_methods[] = {
     builtin<get_stack_context>("getStackAccessControlContext"),
     builtin<get_inherited_context>("getInheritedAccessControlContext"),
     builtin<get_protection_domain>("getProtectionDomain"),
-    builtin<ensure_materialized>("ensureMaterializedForStackWalk"),
+    builtin<keep_argument_alive>("ensureMaterializedForStackWalk"),
 };
 
 }  // namespace

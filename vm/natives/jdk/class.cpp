@@ -6,6 +6,7 @@
 #include "natives/reflection.hpp"
 #include "objects/core_classes.hpp"
 #include "objects/loader.hpp"
+#include "platform/release.hpp"
 #include "runtime/allocation/allocation.hpp"
 #include "runtime/allocation/strings.hpp"
 #include "runtime/classes/class_access.hpp"
@@ -80,6 +81,15 @@ Ref get_signers(JavaThread& thread, Handle self) {
 void set_signers(JavaThread&, Class& self, Handle signers) {
   if (self.file != nullptr) mirror_fields::signers.set(self.mirror(), signers);
 }
+
+// The minor version in the upper half.
+int32_t get_class_file_version(JavaThread&, Class& self) {
+  const auto file = self.file;
+  if (file == nullptr) return jdk_release().class_file_version();
+  return static_cast<int32_t>(uint32_t{file->minor_version} << 16 | file->major_version);
+}
+
+int32_t get_access_flags(JavaThread&, Class& self) { return self.flags; }
 
 Ref get_generic_signature(JavaThread& thread, Class& self) {
   const auto file = self.file;
@@ -170,6 +180,8 @@ constexpr Builtin class_methods[] = {
     builtin<get_protection_domain>("getProtectionDomain0"),
     builtin<get_signers>("getSigners"),
     builtin<set_signers>("setSigners"),
+    builtin<get_class_file_version>("getClassFileVersion0"),
+    builtin<get_access_flags>("getClassAccessFlagsRaw0"),
     builtin<get_generic_signature>("getGenericSignature0"),
     builtin<get_annotations<&Annotated::annotations>>("getRawAnnotations"),
     builtin<get_annotations<&Annotated::type_annotations>>("getRawTypeAnnotations"),

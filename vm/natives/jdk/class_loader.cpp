@@ -115,6 +115,8 @@ constexpr Builtin unsafe_methods[] = {builtin<define_unsafely>("defineClass0")};
 // Class data sharing is off, so there is never anything in an archive. The JDK calls the natives that write
 // one only after these have answered true.
 bool is_off(JavaThread&) { return false; }
+int32_t no_features(JavaThread&) { return 0; }
+bool needs_barrier(JavaThread&, Unused) { return false; }
 int64_t no_seed(JavaThread&) { return 0; }
 void initialize_from_archive(JavaThread&, Unused) {}
 void dump_archive(JavaThread& thread, Unused) {
@@ -125,6 +127,8 @@ constexpr Builtin sharing_methods[] = {
     builtin<is_off>("isDumpingClassList0"),
     builtin<is_off>("isDumpingArchive0"),
     builtin<is_off>("isSharingEnabled0"),
+    builtin<no_features>("getCDSConfigStatus"),
+    builtin<needs_barrier>("needsClassInitBarrier0"),
     builtin<no_seed>("getRandomSeedForDumping"),
     builtin<initialize_from_archive>("initializeFromArchive"),
     builtin<dump_archive>("dumpClassList"),

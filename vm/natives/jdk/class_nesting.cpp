@@ -31,21 +31,7 @@ const InnerClass* own_entry(JavaThread& thread, const Pool& pool) {
   return nullptr;
 }
 
-int32_t find_modifiers(JavaThread& thread, Class& self) {
-  constexpr int32_t uninstantiable = access::is_abstract | access::is_final;
-  constexpr int32_t visibility = access::is_public | access::is_protected | access::is_private;
-  if (self.is_primitive()) return access::is_public | uninstantiable;
-  if (self.is_array()) return (find_modifiers(thread, *self.element()) & visibility) | uninstantiable;
-  const Pool pool(&self);
-  const InnerClass* entry = own_entry(thread, pool);
-  return (entry != nullptr ? entry->flags : self.flags) & ~(access::is_super | access::is_module);
-}
-
-int32_t get_modifiers(JavaThread& thread, Class& self) {
-  if (self.modifiers.load(std::memory_order_relaxed) < 0)
-    self.modifiers.store(find_modifiers(thread, self), std::memory_order_relaxed);
-  return self.modifiers.load(std::memory_order_relaxed);
-}
+int32_t get_modifiers(JavaThread&, Class& self) { return self.modifiers; }
 
 Ref get_simple_binary_name(JavaThread& thread, Class& self) {
   const Pool pool(&self);

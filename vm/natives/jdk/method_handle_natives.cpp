@@ -3,6 +3,7 @@
 
 #include "frames/compiler.hpp"
 #include "natives/builtin.hpp"
+#include "natives/foreign/downcalls.hpp"
 #include "natives/reflection.hpp"
 #include "objects/core_classes.hpp"
 #include "runtime/allocation/allocation.hpp"
@@ -16,8 +17,6 @@ namespace {
 
 constinit KnownField<Ref> name_field{"java/lang/invoke/MemberName", "name"};
 constinit KnownField<Ref> type_field{"java/lang/invoke/MemberName", "type"};
-constinit KnownField<Ref> result_type{"java/lang/invoke/MethodType", "rtype"};
-constinit KnownField<Ref> parameter_types{"java/lang/invoke/MethodType", "ptypes"};
 constinit KnownField<Ref> call_site_target{"java/lang/invoke/CallSite", "target"};
 
 bool is_field(Ref member_name) {
@@ -56,10 +55,10 @@ std::string descriptor_of(Ref type) {
   if (type->klass() == core.klass) return class_of_mirror(type)->descriptor();
   if (type->klass() == core.string) return to_modified_utf8(type);
   std::string descriptor = "(";
-  const Ref parameters = parameter_types.get(type);
+  const Ref parameters = method_type_fields::parameters.get(type);
   for (int32_t index = 0; index < parameters->length; ++index)
     descriptor += descriptor_of(load_element(parameters, index));
-  return descriptor + ")" + descriptor_of(result_type.get(type));
+  return descriptor + ")" + descriptor_of(method_type_fields::result.get(type));
 }
 
 // The JDK checks access to the class itself.
@@ -150,6 +149,7 @@ void refuse_reflective_call(JavaThread& thread, Unused, Unused) {
 constexpr Builtin handle_methods[] = {
     builtin<refuse_reflective_call>("invoke"),
     builtin<refuse_reflective_call>("invokeExact"),
+    {"linkToNative", call_foreign_function, 1},  // Each descriptor that it is linked with takes this over.
 };
 
 }  // namespace

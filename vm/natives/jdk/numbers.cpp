@@ -1,5 +1,6 @@
 // Arithmetic that is too small to be worth a JNI call, and what the JDK asks about the processor's.
 #include "natives/builtin.hpp"
+#include "runtime/allocation/strings.hpp"
 #include "support/math.hpp"
 
 namespace fermata::vm {
@@ -55,10 +56,12 @@ constexpr Builtin atomic_long_methods[] = {builtin<has_long_compare_and_set>("VM
 
 // -1 says that the VM has no vector instructions, so the Vector API computes in Java.
 int32_t max_lane_count(JavaThread&, Unused) { return -1; }
+Ref processor_features(JavaThread& thread) { return new_string(thread, ""); }
 int32_t register_vector_natives(JavaThread&) { return 0; }
 
 constexpr Builtin vector_support_methods[] = {
     builtin<max_lane_count>("getMaxLaneCount"),
+    builtin<processor_features>("getCPUFeatures"),
     builtin<register_vector_natives>("registerNatives"),
 };
 

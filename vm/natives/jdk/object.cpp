@@ -30,8 +30,9 @@ void notify(JavaThread& thread, Handle self) {
 }
 
 constexpr Builtin object_methods[] = {
-    builtin<get_class>("getClass"),   builtin<hash_code>("hashCode"),     builtin<clone>("clone"),
-    builtin<notify<false>>("notify"), builtin<notify<true>>("notifyAll"), builtin<wait_on_monitor>("wait"),
+    builtin<get_class>("getClass"),    builtin<hash_code>("hashCode"),     builtin<clone>("clone"),
+    builtin<notify<false>>("notify"),  builtin<notify<true>>("notifyAll"), builtin<wait_on_monitor>("wait"),
+    builtin<wait_on_monitor>("wait0"),
 };
 
 Ref intern_string(JavaThread& thread, Handle self) { return intern(thread, self); }
@@ -59,7 +60,8 @@ constexpr Builtin reference_methods[] = {
     builtin<await_pending>("waitForReferencePendingList"),
 };
 
-constexpr Builtin phantom_reference_methods[] = {builtin<refers_to>("refersTo0")};
+constexpr Builtin phantom_reference_methods[] = {builtin<refers_to>("refersTo0"),
+                                                 builtin<clear_referent>("clear0")};
 
 }  // namespace
 

@@ -64,6 +64,10 @@ Ref attach(JavaThread& thread, Unused, Handle java_user, int32_t process, int32_
   return new_direct_buffer(thread, memory.data(), static_cast<int32_t>(memory.size()));
 }
 
+Ref attach_as_any_user(JavaThread& thread, Unused, int32_t process) {
+  return attach(thread, {}, {}, process, 0);
+}
+
 void detach(JavaThread& thread, Unused, Handle buffer) {
   const std::span memory(buffer_fields::address.get(buffer), buffer_fields::capacity.get(buffer));
   const BlockedScope blocked(thread);
@@ -78,6 +82,7 @@ constexpr Builtin perf_methods[] = {
     builtin<create_long>("createLong"),
     builtin<create_byte_array>("createByteArray"),
     builtin<attach>("attach"),
+    builtin<attach_as_any_user>("attach0"),
     builtin<detach>("detach"),
     builtin<high_resolution_counter>("highResCounter"),
     builtin<high_resolution_frequency>("highResFrequency"),

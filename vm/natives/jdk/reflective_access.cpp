@@ -247,6 +247,10 @@ extern const BuiltinClass method_accessor_builtins{"jdk/internal/reflect/NativeM
                                                    method_accessor_methods};
 extern const BuiltinClass constructor_accessor_builtins{"jdk/internal/reflect/NativeConstructorAccessorImpl",
                                                         constructor_accessor_methods};
+extern const BuiltinClass direct_method_accessor_builtins{
+    "jdk/internal/reflect/DirectMethodHandleAccessor$NativeAccessor", method_accessor_methods};
+extern const BuiltinClass direct_constructor_accessor_builtins{
+    "jdk/internal/reflect/DirectConstructorHandleAccessor$NativeAccessor", constructor_accessor_methods};
 extern const BuiltinClass executable_builtins{"java/lang/reflect/Executable", executable_methods};
 extern const BuiltinClass field_builtins{"java/lang/reflect/Field", field_methods};
 extern const BuiltinClass array_builtins{"java/lang/reflect/Array", array_methods};

@@ -1,6 +1,7 @@
 // java.lang.Thread.
 #include "natives/builtin.hpp"
 #include "natives/java_values.hpp"
+#include "options/options.hpp"
 #include "runtime/allocation/allocation.hpp"
 #include "runtime/allocation/strings.hpp"
 #include "runtime/invoke/calls.hpp"
@@ -16,9 +17,10 @@ namespace {
 
 Ref current_thread(JavaThread& thread) { return thread.object; }
 
-void sleep(JavaThread& thread, int64_t milliseconds) {
-  if (milliseconds < 0) throw_new(thread, errors::illegal_argument, "timeout value is negative");
-  sleep_thread(thread, milliseconds);
+template <int64_t unit_nanoseconds>
+void sleep(JavaThread& thread, int64_t count) {
+  if (count < 0) throw_new(thread, errors::illegal_argument, "timeout value is negative");
+  sleep_thread(thread, count, unit_nanoseconds);
   if (take_interrupt(thread)) throw_new(thread, errors::interrupted, "sleep interrupted");
 }
 
@@ -30,6 +32,29 @@ bool holds_lock(JavaThread& thread, Handle object) {
 // Native in JDK 17.0.8 and earlier. Later updates read the same field in Java.
 bool is_alive(JavaThread&, Handle self) { return record_of(self) != nullptr; }
 
+// Empty unless the thread is alive. The caller's local references keep the classes.
+std::optional<std::vector<TraceEntry>> capture_by_handshake(JavaThread& thread, Handle target) {
+  std::optional<std::vector<TraceEntry>> trace;
+  if (const JavaThread* record = attached_record_of(thread, target)) {
+    handshake(thread, "GetStackTrace", record->carrier.mutator_id, [&](JavaThread& held) {
+      // The record may have gone to another thread.
+      if (held.object == target.get()) trace = capture_stack_with_polls(thread, held);
+    });
+  }
+  return trace;
+}
+
+// With the frames that a Throwable would have.
+Ref get_stack_trace(JavaThread& thread, Handle self) {
+  const LocalScope keeps_classes(thread);
+  std::optional<std::vector<TraceEntry>> trace = capture_by_handshake(thread, self);
+  if (!trace) return nullptr;
+  std::erase_if(*trace, [](const TraceEntry& entry) { return entry.method->is_hidden(); });
+  if (const size_t most = options.max_stack_trace_depth; most != 0 && trace->size() > most)
+    trace->resize(most);
+  return new_stack_trace_elements(thread, *trace);
+}
+
 // One thread needs only a handshake. Several are seen at the same instant, in one stop.
 Ref dump_threads(JavaThread& thread, Handle threads) {
   static constinit KnownClass trace_class{"[Ljava/lang/StackTraceElement;"};
@@ -37,12 +62,7 @@ Ref dump_threads(JavaThread& thread, Handle threads) {
   std::vector<std::optional<std::vector<TraceEntry>>> traces(threads->length);
   if (traces.size() == 1) {
     const Root target(thread, load_element(threads, 0));
-    if (const JavaThread* record = attached_record_of(thread, target)) {
-      handshake(thread, "GetStackTrace", record->carrier.mutator_id, [&](JavaThread& held) {
-        // The record may have gone to another thread.
-        if (held.object == target.get()) traces[0] = capture_stack_with_polls(thread, held);
-      });
-    }
+    traces[0] = capture_by_handshake(thread, target);
   } else {
     stop_the_world(thread, "ThreadDump", [&] {
       for (int32_t index = 0; index < threads->length; ++index) {
@@ -54,6 +74,12 @@ Ref dump_threads(JavaThread& thread, Handle threads) {
   return new_array_of(thread, trace_class.get(thread), traces.size(), [&](size_t index) {
     return traces[index] ? new_stack_trace_elements(thread, *traces[index]) : Ref();
   });
+}
+
+// The JDK draws the ids from this counter, through Unsafe.
+int64_t address_of_next_id(JavaThread&) {
+  static int64_t next_id = jdk_release().main_thread_id + 1;
+  return reinterpret_cast<int64_t>(&next_id);
 }
 
 // Like HotSpot on Linux, leaves the kernel's priority alone.
@@ -88,8 +114,15 @@ void on_spin_wait(JavaThread&) { spin_pause(); }
 constexpr Builtin thread_methods[] = {
     builtin<do_nothing>("registerNatives"),
     builtin<current_thread>("currentThread"),
+    builtin<current_thread>("currentCarrierThread"),
+    builtin<keep_argument_alive>("ensureMaterializedForStackWalk"),
+    builtin<address_of_next_id>("getNextThreadIdOffset"),
     builtin<yield_thread>("yield"),
-    builtin<sleep>("sleep"),
+    builtin<yield_thread>("yield0"),
+    builtin<sleep<1'000'000>>("sleep"),
+    builtin<sleep<1>>("sleep0"),
+    builtin<sleep<1>>("sleepNanos0"),
+    builtin<get_stack_trace>("getStackTrace0"),
     builtin<start_thread>("start0"),
     builtin<is_alive>("isAlive"),
     builtin<holds_lock>("holdsLock"),

@@ -1,6 +1,4 @@
 // JNI's functions on direct buffers.
-#include <fmt/core.h>
-
 #include <algorithm>
 
 #include "natives/java_values.hpp"
@@ -12,11 +10,7 @@ namespace fermata::vm::jni {
 namespace {
 
 jobject wrap_memory(JavaThread& thread, void* address, jlong capacity) {
-  if (capacity > INT32_MAX) {
-    throw_new(thread, errors::illegal_argument, fmt::format("capacity > Integer.MAX_VALUE: {}", capacity));
-  }
-  return new_local(
-      thread, new_direct_buffer(thread, address, static_cast<jint>(std::max<jlong>(capacity, INT32_MIN))));
+  return new_local(thread, new_direct_buffer(thread, address, capacity));
 }
 
 bool is_direct_buffer(JavaThread& thread, jobject buffer) {

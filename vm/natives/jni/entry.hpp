@@ -113,5 +113,7 @@ void add_call_functions(JNINativeInterface_& table);
 void add_class_functions(JNINativeInterface_& table);
 void add_registration_functions(JNINativeInterface_& table);
 void add_string_functions(JNINativeInterface_& table);
+// In modified UTF-8.
+jlong encoded_length(JavaThread& thread, jstring string);
 
 }  // namespace fermata::vm::jni

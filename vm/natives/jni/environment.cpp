@@ -3,6 +3,7 @@
 
 #include "natives/jni/entry.hpp"
 #include "natives/jni/hooks.hpp"
+#include "platform/release.hpp"
 #include "runtime/allocation/strings.hpp"
 #include "runtime/invoke/calls.hpp"
 #include "runtime/invoke/stack_trace.hpp"
@@ -30,6 +31,8 @@ void* allocate_buffer(JavaThread& thread, size_t size) {
   return buffer;
 }
 
+constexpr jint version_of(int release) { return release << 16; }
+
 bool is_supported_version(jint version) {
   switch (version) {
     case JNI_VERSION_1_1:
@@ -39,6 +42,10 @@ bool is_supported_version(jint version) {
     case JNI_VERSION_1_8:
     case JNI_VERSION_9:
     case JNI_VERSION_10: return true;
+    case version_of(19):
+    case version_of(20):
+    case version_of(21):
+    case version_of(24): return version <= version_of(jdk_release().jni_version);
     default: return false;
   }
 }
@@ -180,9 +187,21 @@ jint unlock_monitor(JavaThread& thread, jobject object) {
   return JNI_OK;
 }
 
+jboolean is_virtual_thread(JavaThread&, jobject object) {
+  return object_of(object) != nullptr && is_instance_of(object_of(object), "java/lang/BaseVirtualThread");
+}
+
+// The VM is built with the oldest release's header, to whose table later ones have added.
+struct FunctionTable {
+  JNINativeInterface_ common;
+  jboolean (*is_virtual_thread)(JNIEnv*, jobject);
+  jlong (*utf_length_as_long)(JNIEnv*, jstring);
+};
+static_assert(offsetof(FunctionTable, is_virtual_thread) == 234 * sizeof(void*));
+
 JNINativeInterface_ make_table() {
   JNINativeInterface_ table{};
-  table.GetVersion = [](JNIEnv*) -> jint { return JNI_VERSION_10; };
+  table.GetVersion = [](JNIEnv*) -> jint { return version_of(jdk_release().jni_version); };
   table.GetJavaVM = [](JNIEnv*, JavaVM** vm) -> jint {
     *vm = &java_vm;
     return JNI_OK;
@@ -225,6 +244,7 @@ JNINativeInterface_ make_table() {
 }  // namespace fermata::vm::jni
 
 const void* fermata::vm::jni_function_table() {
-  static const JNINativeInterface_ table = jni::make_table();
+  static const jni::FunctionTable table{jni::make_table(), jni::entry<jni::is_virtual_thread>,
+                                        jni::entry<jni::encoded_length>};
   return &table;
 }

@@ -12,6 +12,8 @@
 #include "natives/jni/entry.hpp"
 #include "natives/jni/platform_text.hpp"
 #include "options/options.hpp"
+#include "platform/jdk_library.hpp"
+#include "platform/machine.hpp"
 #include "platform/processors.hpp"
 #include "references/java_heap.hpp"
 #include "runtime/lifecycle/threads.hpp"
@@ -90,6 +92,25 @@ JNIEXPORT jint JVM_RawMonitorEnter(std::mutex* monitor) {
 JNIEXPORT char* JVM_NativePath(char* path) { return path; }
 JNIEXPORT jint JVM_ActiveProcessorCount() { return available_processors(); }
 JNIEXPORT jboolean JVM_IsUseContainerSupport() { return options.use_container_support; }
+JNIEXPORT jboolean JVM_IsStaticallyLinked() { return false; }
+JNIEXPORT jboolean JVM_IsContinuationsSupported() { return false; }
+JNIEXPORT jboolean JVM_IsPreviewEnabled() { return options.enable_preview; }
+JNIEXPORT jboolean JVM_IsForeignLinkerSupported() { return true; }
+JNIEXPORT jboolean JVM_IsFinalizationEnabled(JNIEnv*) { return options.finalizes; }
+JNIEXPORT jboolean JVM_PrintWarningAtDynamicAgentLoad() { return options.warns_of_late_agents; }
+
+// Only Flight Recorder's statistics would want to know.
+JNIEXPORT void JVM_ReportFinalizationComplete(JNIEnv*, jobject) {}
+
+// For libjimage, whose image may be compressed.
+JNIEXPORT void* JVM_LoadZipLibrary() { return open_jdk_library(options.java_home, "libzip.so"); }
+
+JNIEXPORT jboolean JVM_IsContainerized() {
+  if (!options.use_container_support) return false;
+  const ControlGroups groups("/proc/self");
+  return groups.memory_limit() != SIZE_MAX || groups.processor_limit() != SIZE_MAX;
+}
+
 JNIEXPORT jlong JVM_NanoTime(JNIEnv*, jclass) { return monotonic_nanoseconds(); }
 
 JNIEXPORT jlong JVM_CurrentTimeMillis(JNIEnv*, jclass) { return milliseconds_since_epoch(); }
@@ -132,29 +153,35 @@ X(ConstantPoolGetFieldAt) X(ConstantPoolGetFieldAtIfLoaded) X(ConstantPoolGetFlo
 X(ConstantPoolGetLongAt) X(ConstantPoolGetMemberRefInfoAt) X(ConstantPoolGetMethodAt)
 X(ConstantPoolGetMethodAtIfLoaded) X(ConstantPoolGetNameAndTypeRefIndexAt)
 X(ConstantPoolGetNameAndTypeRefInfoAt) X(ConstantPoolGetSize) X(ConstantPoolGetStringAt)
-X(ConstantPoolGetTagAt) X(ConstantPoolGetUTF8At) X(CurrentThread) X(DefineArchivedModules)
-X(DefineClassWithSource) X(DefineModule) X(DesiredAssertionStatus) X(DumpClassListToFile)
-X(DumpDynamicArchive) X(DumpThreads) X(FillInStackTrace) X(FindClassFromCaller) X(FindLoadedClass)
-X(FindPrimitiveClass) X(FindSignal) X(FreeMemory) X(GC) X(GetAndClearReferencePendingList) X(GetArrayElement)
-X(GetArrayLength) X(GetCallerClass) X(GetClassAccessFlags) X(GetClassAnnotations) X(GetClassConstantPool)
-X(GetClassContext) X(GetClassDeclaredConstructors) X(GetClassDeclaredFields) X(GetClassDeclaredMethods)
-X(GetClassInterfaces) X(GetClassModifiers) X(GetClassSignature) X(GetClassSigners) X(GetClassTypeAnnotations)
-X(GetDeclaredClasses) X(GetDeclaringClass) X(GetEnclosingMethodInfo) X(GetExtendedNPEMessage)
-X(GetFieldTypeAnnotations) X(GetInheritedAccessControlContext) X(GetMethodParameters)
-X(GetMethodTypeAnnotations) X(GetNanoTimeAdjustment) X(GetNestHost) X(GetNestMembers)
-X(GetPermittedSubclasses) X(GetPrimitiveArrayElement) X(GetProperties) X(GetProtectionDomain)
-X(GetRandomSeedForDumping) X(GetRecordComponents) X(GetSimpleBinaryName) X(GetStackAccessControlContext)
+X(ConstantPoolGetTagAt) X(ConstantPoolGetUTF8At) X(CreateThreadSnapshot) X(CurrentCarrierThread)
+X(CurrentThread) X(DefineArchivedModules) X(DefineClassWithSource) X(DefineModule) X(DesiredAssertionStatus)
+X(DumpClassListToFile) X(DumpDynamicArchive) X(DumpThreads) X(EnsureMaterializedForStackWalk_func)
+X(ExpandStackFrameInfo) X(FillInStackTrace) X(FindClassFromCaller) X(FindLoadedClass) X(FindPrimitiveClass)
+X(FindScopedValueBindings) X(FindSignal) X(FreeMemory) X(GC) X(GetAndClearReferencePendingList)
+X(GetArrayElement) X(GetArrayLength) X(GetCDSConfigStatus) X(GetCallerClass) X(GetClassAccessFlags)
+X(GetClassAnnotations) X(GetClassConstantPool) X(GetClassContext) X(GetClassDeclaredConstructors)
+X(GetClassDeclaredFields) X(GetClassDeclaredMethods) X(GetClassFileVersion) X(GetClassInterfaces)
+X(GetClassModifiers) X(GetClassSignature) X(GetClassSigners) X(GetClassTypeAnnotations) X(GetDeclaredClasses)
+X(GetDeclaringClass) X(GetEnclosingMethodInfo) X(GetExtendedNPEMessage) X(GetFieldTypeAnnotations)
+X(GetInheritedAccessControlContext) X(GetMethodParameters) X(GetMethodTypeAnnotations)
+X(GetNanoTimeAdjustment) X(GetNestHost) X(GetNestMembers) X(GetNextThreadIdOffset) X(GetPermittedSubclasses)
+X(GetPrimitiveArrayElement) X(GetProperties) X(GetProtectionDomain) X(GetRandomSeedForDumping)
+X(GetRecordComponents) X(GetSimpleBinaryName) X(GetStackAccessControlContext) X(GetStackTrace)
 X(GetSystemPackage) X(GetSystemPackages) X(Halt) X(HasReferencePendingList) X(HoldsLock) X(IHashCode)
 X(InitAgentProperties) X(InitClassName) X(InitStackTraceElement) X(InitStackTraceElementArray)
 X(InitializeFromArchive) X(InternString) X(Interrupt) X(InvokeMethod) X(IsArrayClass) X(IsCDSDumpingEnabled)
-X(IsDumpingClassList) X(IsHiddenClass) X(IsPrimitiveClass) X(IsRecord) X(IsSharingEnabled) X(IsThreadAlive)
-X(LatestUserDefinedLoader) X(LogLambdaFormInvoker) X(LookupDefineClass) X(LookupLambdaProxyClassFromArchive)
-X(MaxMemory) X(MoreStackWalk) X(NewArray) X(NewInstanceFromConstructor) X(NewMultiArray)
-X(PhantomReferenceRefersTo) X(RaiseSignal) X(ReferenceClear) X(ReferenceRefersTo)
-X(RegisterLambdaProxyClassForArchiving) X(RegisterSignal) X(ResumeThread) X(SetArrayElement)
-X(SetBootLoaderUnnamedModule) X(SetClassSigners) X(SetNativeThreadName) X(SetPrimitiveArrayElement)
-X(SetThreadPriority) X(Sleep) X(StartThread) X(StopThread) X(SupportsCX8) X(SuspendThread) X(TotalMemory)
-X(WaitForReferencePendingList) X(Yield)
+X(IsDumpingClassList) X(IsHiddenClass) X(IsPrimitiveClass) X(IsRecord)
+X(IsSharingEnabled) X(IsThreadAlive) X(LatestUserDefinedLoader) X(LogLambdaFormInvoker) X(LookupDefineClass)
+X(LookupLambdaProxyClassFromArchive) X(MaxMemory) X(MoreStackWalk) X(NeedsClassInitBarrierForCDS) X(NewArray)
+X(NewInstanceFromConstructor) X(NewMultiArray) X(PhantomReferenceRefersTo) X(RaiseSignal) X(ReferenceClear)
+X(ReferenceRefersTo) X(RegisterContinuationMethods) X(RegisterLambdaProxyClassForArchiving) X(RegisterSignal)
+X(ResumeThread) X(ScopedValueCache) X(SetArrayElement) X(SetBootLoaderUnnamedModule) X(SetClassSigners)
+X(SetCurrentThread) X(SetNativeThreadName) X(SetPrimitiveArrayElement) X(SetScopedValueCache)
+X(SetStackWalkContinuation) X(SetThreadPriority) X(Sleep) X(SleepNanos) X(StartThread) X(StopThread)
+X(SupportsCX8) X(SuspendThread) X(TakeVirtualThreadListToUnblock) X(TotalMemory)
+X(VirtualThreadDisableSuspend) X(VirtualThreadEnd) X(VirtualThreadHideFrames) X(VirtualThreadMount)
+X(VirtualThreadPinnedEvent) X(VirtualThreadStart) X(VirtualThreadUnmount) X(WaitForReferencePendingList)
+X(Yield)
 // clang-format on
 #undef X
 

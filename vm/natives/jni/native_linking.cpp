@@ -12,6 +12,7 @@
 #include "objects/loader.hpp"
 #include "options/options.hpp"
 #include "platform/jdk_library.hpp"
+#include "platform/release.hpp"
 #include "runtime/allocation/strings.hpp"
 #include "runtime/classes/method_lookup.hpp"
 #include "runtime/invoke/calls.hpp"
@@ -46,16 +47,25 @@ bool append_mangled(std::string& symbol, std::string_view text) {
   return true;
 }
 
-void* find_symbol(JavaThread& thread, const Loader* loader, const std::string& symbol) {
-  static constinit KnownMethod find_native{"java/lang/ClassLoader", "findNative",
-                                           "(Ljava/lang/ClassLoader;Ljava/lang/String;)J"};
-  if (loader->is_boot()) {
+int64_t find_in_loaded_libraries(JavaThread& thread, const Method& method, const std::string& symbol) {
+  static constinit KnownMethod find{"java/lang/ClassLoader", "findNative",
+                                    "(Ljava/lang/ClassLoader;Ljava/lang/String;)J"};
+  static constinit KnownMethod find_and_check{
+      "java/lang/ClassLoader", "findNative",
+      "(Ljava/lang/ClassLoader;Ljava/lang/Class;Ljava/lang/String;Ljava/lang/String;)J"};
+  const Root name(thread, new_string(thread, symbol));
+  const Root loader(thread, method.holder->loader->object);
+  if (!jdk_release().checks_native_access) return find.call<int64_t>(thread, loader, name);
+  const Root holder(thread, method.holder->mirror()), java_name(thread, new_string(thread, method.name));
+  return find_and_check.call<int64_t>(thread, loader, holder, name, java_name);
+}
+
+void* find_symbol(JavaThread& thread, const Method& method, const std::string& symbol) {
+  if (method.holder->loader->is_boot()) {
     const BlockedScope blocked(thread);  // The dynamic linker's lock may be held for long.
     if (void* function = dlsym(java_library, symbol.c_str())) return function;
   }
-  const Root name(thread, new_string(thread, symbol));
-  const Root class_loader(thread, loader->object);
-  if (const auto address = find_native.call<int64_t>(thread, class_loader, name))
+  if (const int64_t address = find_in_loaded_libraries(thread, method, symbol))
     return reinterpret_cast<void*>(address);
   const BlockedScope blocked(thread);
   return events.find_in_agents(symbol.c_str());
@@ -66,11 +76,10 @@ void* find_function_named_after(JavaThread& thread, const Method& method) {
   std::string symbol = "Java_";
   if (!append_mangled(symbol, method.holder->name) || !append_mangled(symbol.append("_"), method.name))
     return nullptr;
-  if (void* function = find_symbol(thread, method.holder->loader, symbol)) return function;
+  if (void* function = find_symbol(thread, method, symbol)) return function;
   std::string parameters;
   for_each_parameter(method.descriptor, [&](std::string_view parameter) { parameters += parameter; });
-  return append_mangled(symbol.append("__"), parameters) ? find_symbol(thread, method.holder->loader, symbol)
-                                                         : nullptr;
+  return append_mangled(symbol.append("__"), parameters) ? find_symbol(thread, method, symbol) : nullptr;
 }
 
 // The method that has the name that a wrapped native method had at first. Null if there is none.

@@ -68,13 +68,9 @@ struct CallInterface : MethodAttachment {
   ffi_cif cif{};
 };
 
-// C code may leave anything in the upper bits of a narrow result, and takes any byte but 0 for true.
 Slot java_result(Type type, Slot raw) {
-  if (type == Type::integer) return Slot::of(raw.as<int32_t>());
-  if (type == Type::long_integer || type == Type::nothing) return raw;
   if (type == Type::reference) return Slot::of(jni::object_of(reinterpret_cast<jobject>(raw.bits)));
-  if (type == Type::boolean) return Slot::of(raw.as<uint8_t>() != 0);
-  return with_primitive_type(type, [&]<typename T>(T) { return Slot::of(raw.as<T>()); });
+  return primitive_from_c(type, raw);
 }
 
 template <size_t integers, size_t floats>

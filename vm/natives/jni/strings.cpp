@@ -52,11 +52,8 @@ void with_encoded_region(JavaThread& thread, jstring string, jsize start, jsize 
   use(encode_modified_utf8(characters));
 }
 
-jsize encoded_length(JavaThread& thread, jstring string) {
-  size_t length = 0;
-  with_encoded_region(thread, string, 0, length_of(thread, string),
-                      [&](const std::string& text) { length = text.size(); });
-  return static_cast<jsize>(std::min<size_t>(length, INT32_MAX));
+jsize clamped_length(JavaThread& thread, jstring string) {
+  return static_cast<jsize>(std::min<jlong>(encoded_length(thread, string), INT32_MAX));
 }
 
 void get_encoded_region(JavaThread& thread, jstring string, jsize start, jsize count, char* to) {
@@ -106,6 +103,13 @@ jstring from_encoded(JavaThread& thread, const char* text) {
 
 }  // namespace
 
+jlong encoded_length(JavaThread& thread, jstring string) {
+  jlong length = 0;
+  with_encoded_region(thread, string, 0, length_of(thread, string),
+                      [&](const std::string& text) { length = std::ssize(text); });
+  return length;
+}
+
 void add_string_functions(JNINativeInterface_& table) {
   table.NewString = entry<from_characters>;
   table.GetStringLength = entry<length_of>;
@@ -113,7 +117,7 @@ void add_string_functions(JNINativeInterface_& table) {
   table.GetStringChars = table.GetStringCritical = entry<get_characters>;
   table.ReleaseStringChars = table.ReleaseStringCritical = release<jchar>;
   table.NewStringUTF = entry<from_encoded>;
-  table.GetStringUTFLength = entry<encoded_length>;
+  table.GetStringUTFLength = entry<clamped_length>;
   table.GetStringUTFRegion = entry<get_encoded_region>;
   table.GetStringUTFChars = entry<get_encoded>;
   table.ReleaseStringUTFChars = release<char>;

@@ -18,13 +18,16 @@
 namespace fermata::vm::management {
 namespace {
 
-constexpr jint interface_version = 0x20030000;
+constexpr jint version_3 = 0x20030000, version_4 = 0x20040000;
 
 [[noreturn]] void refuse(JavaThread& thread, std::string_view feature) {
   throw_new(thread, errors::unsupported_operation, fmt::format("Fermata does not support {}", feature));
 }
 
-jint version(JavaThread&) { return interface_version; }
+template <jint number>
+jint version(JavaThread&) {
+  return number;
+}
 
 jint optional_support(JavaThread&, uint32_t* features) {
   // Bit 8 would be diagnostic commands.
@@ -130,9 +133,10 @@ jint dump_heap(JavaThread& thread, jstring path, jboolean collects_first) {
 void internal_thread_times(JavaThread& thread) { refuse(thread, "the times of internal threads"); }
 void diagnostic_commands(JavaThread& thread) { refuse(thread, "diagnostic commands"); }
 
+template <jint version_number>
 FunctionTable make_table() {
   FunctionTable table;
-  table.set<version>(Function::version);
+  table.set<version<version_number>>(Function::version);
   table.set<optional_support>(Function::optional_support);
   table.set<number>(Function::number);
   table.set<switch_state>(Function::switch_state);
@@ -152,8 +156,8 @@ FunctionTable make_table() {
 }  // namespace
 
 extern "C" JNIEXPORT void* JVM_GetManagement(jint wanted_version) {
-  static FunctionTable table = make_table();
-  return wanted_version == interface_version ? &table : nullptr;
+  static FunctionTable third = make_table<version_3>(), fourth = make_table<version_4>().as_version_4();
+  return wanted_version == version_3 ? &third : wanted_version == version_4 ? &fourth : nullptr;
 }
 
 }  // namespace fermata::vm::management

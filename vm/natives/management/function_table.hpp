@@ -2,13 +2,14 @@
 // The JDK ships no header for it. Every function takes a JNIEnv* first.
 #pragma once
 
+#include <algorithm>
 #include <array>
 
 #include "natives/jni/entry.hpp"
 
 namespace fermata::vm::management {
 
-// Places in the table of JDK 17. The libraries never call those left out.
+// Places in version 3 of the table, which JDK 17 asks for. The libraries never call those left out.
 enum class Function : uint8_t {
   version = 2,
   optional_support = 3,
@@ -54,8 +55,17 @@ class FunctionTable {
     entries_[static_cast<size_t>(place)] = reinterpret_cast<void*>(jni::entry<function>);
   }
 
+  // Version 4 has total_allocated_bytes before allocated_bytes, which moves all the rest up.
+  FunctionTable as_version_4() const {
+    const auto inserted = static_cast<size_t>(Function::allocated_bytes);
+    FunctionTable table = *this;
+    std::shift_right(table.entries_.begin() + inserted, table.entries_.end(), 1);
+    table.entries_[inserted] = entries_[static_cast<size_t>(Function::total_allocated_bytes)];
+    return table;
+  }
+
  private:
-  std::array<void*, static_cast<size_t>(Function::count)> entries_{};
+  std::array<void*, static_cast<size_t>(Function::count) + 1> entries_{};
 };
 
 void add_flag_functions(FunctionTable& table);

@@ -108,12 +108,14 @@ std::string describe_thread(JavaThread& thread, const ThreadSnapshot& snapshot) 
   // A system call for each thread is too much for the stop. The thread may have ended since.
   const int64_t cpu_time = snapshot.os_id != 0 ? read_clock(snapshot.cpu_clock) : 0;
   const double cpu_milliseconds = static_cast<double>(std::max<int64_t>(cpu_time, 0)) / 1e6;
+  const bool is_decimal = jdk_release().dumps_decimal_thread_ids;
   return fmt::format(
-      "\"{}\" #{}{} prio={} os_prio=0 cpu={:.2f}ms tid={:#018x} nid={:#x} {}\n   java.lang.Thread.State: "
+      "\"{}\" #{}{}{} prio={} os_prio=0 cpu={:.2f}ms tid={:#018x} nid={} {}\n   java.lang.Thread.State: "
       "{}\n",
-      name_of(snapshot.thread), id, thread_fields::daemon.get(snapshot.thread) ? " daemon" : "",
-      thread_fields::priority.get(snapshot.thread), cpu_milliseconds, id, os_id, wording.activity,
-      wording.state);
+      name_of(snapshot.thread), id, is_decimal ? fmt::format(" [{}]", os_id) : "",
+      thread_fields::daemon.get(snapshot.thread) ? " daemon" : "",
+      thread_fields::priority.get(snapshot.thread), cpu_milliseconds, id,
+      is_decimal ? std::to_string(os_id) : fmt::format("{:#x}", os_id), wording.activity, wording.state);
 }
 
 std::string describe_deadlock(JavaThread& thread, const Deadlock& cycle) {

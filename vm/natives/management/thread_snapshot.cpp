@@ -163,7 +163,7 @@ std::vector<int64_t> ids_of_threads_awaiting_locks(JavaThread& thread) {
   for (int32_t index = 0; index < live->length; ++index, thread.poll()) {
     const Ref each = load_element(live, index);
     // Pairs with the store in begin_status, which follows that of the blocker.
-    const ThreadStatus status = thread_fields::status.atomic(each).load(std::memory_order_acquire);
+    const ThreadStatus status = thread_fields::status.get(each);
     const Ref blocker = is_parked(status) ? park_blocker.get(each) : Ref();
     const bool has_owner = blocker != nullptr && blocker->klass()->is_subtype_of(synchronizer) &&
                            synchronizer_owner.get(blocker) != nullptr;

@@ -3,6 +3,7 @@
 #include "classfile/syntax.hpp"
 #include "objects/layout.hpp"
 #include "objects/loader.hpp"
+#include "platform/release.hpp"
 #include "references/java_heap.hpp"
 #include "runtime/allocation/allocation.hpp"
 #include "runtime/allocation/metaspace.hpp"
@@ -12,6 +13,8 @@ namespace {
 
 constinit KnownField<Class*> mirrored_class{"java/lang/Class", "vm_class"};
 constinit KnownField<Ref> component_type{"java/lang/Class", "componentType"};
+constinit KnownField<uint16_t> mirrored_modifiers{"java/lang/Class", "modifiers"};
+constinit KnownField<bool> mirrors_primitive{"java/lang/Class", "primitive"};
 constinit KnownField<Ref> unnamed_module{"java/lang/ClassLoader", "unnamedModule"};
 
 }  // namespace
@@ -46,6 +49,10 @@ Ref create_mirror(JavaThread& thread, Class* klass) {
   mirror_fields::class_loader.set(mirror, klass->loader->object);
   mirror_fields::module.set(mirror, module_object_of(klass));
   if (klass->is_array()) component_type.set(mirror, klass->component->mirror());
+  if (jdk_release().mirrors_modifiers) {
+    mirrored_modifiers.set(mirror, klass->modifiers);
+    mirrors_primitive.set(mirror, klass->is_primitive());
+  }
   return mirror;
 }
 

@@ -14,8 +14,8 @@ namespace mirror_fields {
 inline constinit KnownField<Ref> module{"java/lang/Class", "module"};
 inline constinit KnownField<Ref> class_loader{"java/lang/Class", "classLoader"};
 inline constinit KnownField<Ref> class_data{"java/lang/Class", "classData"};
-inline constinit KnownField<Ref> protection_domain{"java/lang/Class", "vm_protection_domain"};
-inline constinit KnownField<Ref> signers{"java/lang/Class", "vm_signers"};
+inline constinit KnownField<Ref> protection_domain{"java/lang/Class", "protectionDomain"};
+inline constinit KnownField<Ref> signers{"java/lang/Class", "signers"};
 }  // namespace mirror_fields
 
 // The record of a named java.lang.Module; null in an unnamed one, whose record is its loader's.

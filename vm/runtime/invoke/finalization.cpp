@@ -1,6 +1,7 @@
 #include "runtime/invoke/finalization.hpp"
 
 #include "objects/core_classes.hpp"
+#include "options/options.hpp"
 #include "runtime/allocation/allocation.hpp"
 #include "runtime/invoke/calls.hpp"
 
@@ -8,7 +9,7 @@ namespace fermata::vm {
 
 void register_finalizer(JavaThread& thread, Handle object) {
   static constinit KnownMethod add{"java/lang/ref/Finalizer", "register", "(Ljava/lang/Object;)V"};
-  if (object->klass()->has_finalizer) add.call(thread, object);
+  if (object->klass()->has_finalizer && options.finalizes) add.call(thread, object);
 }
 
 bool is_object_constructor(const Method& method) {

@@ -153,7 +153,10 @@ void fill_in_stack_trace(JavaThread& thread, Handle throwable) {
 }
 
 std::vector<TraceEntry> recorded_stack_trace(Ref throwable) {
-  const Ref backtrace = backtrace_field.get(throwable);
+  return entries_of_backtrace(backtrace_field.get(throwable));
+}
+
+std::vector<TraceEntry> entries_of_backtrace(Ref backtrace) {
   if (backtrace == nullptr) return {};
   const Ref words = load_element(backtrace, 0);
   const bool has_places = words->elements<Header>()->has_places;

@@ -37,6 +37,8 @@ std::vector<TraceEntry> capture_stack_with_polls(JavaThread& keeper, const JavaT
 void fill_in_stack_trace(JavaThread& thread, Handle throwable);
 // What that recorded; the Throwable keeps the classes loaded.
 std::vector<TraceEntry> recorded_stack_trace(Ref throwable);
+// The same from Throwable.backtrace, which may be null.
+std::vector<TraceEntry> entries_of_backtrace(Ref backtrace);
 // Gives `to` the trace that was recorded for `from`.
 void copy_stack_trace(Ref from, Ref to);
 // The method, or its obsolete copy, with the code that the youngest frame ran. Null if that frame was hidden,

@@ -21,7 +21,6 @@ constexpr const char *thread_name = "java/lang/Thread", *group_name = "java/lang
 constexpr int32_t normal_priority = 5, high_priority = 9;
 
 constinit KnownClass thread_class{thread_name};
-constinit KnownField<int64_t> stack_size_field{thread_name, "stackSize"};
 constinit KnownMethod named_constructor{thread_name, "<init>",
                                         "(Ljava/lang/ThreadGroup;Ljava/lang/String;)V"};
 constinit KnownMethod unnamed_constructor{thread_name, "<init>",
@@ -30,9 +29,7 @@ constinit KnownMethod run_method{thread_name, "run", "()V"};
 constinit KnownMethod exit_method{thread_name, "exit", "()V"};
 constinit KnownMethod dispatch_uncaught{thread_name, "dispatchUncaughtException", "(Ljava/lang/Throwable;)V"};
 constinit KnownMethod system_group_constructor{group_name, "<init>", "()V"};
-constinit KnownMethod group_constructor{group_name, "<init>",
-                                        "(Ljava/lang/Void;Ljava/lang/ThreadGroup;Ljava/lang/String;)V"};
-constinit KnownMethod add_to_group{group_name, "add", "(Ljava/lang/Thread;)V"};
+constinit KnownMethod group_constructor{group_name, "<init>", "(Ljava/lang/ThreadGroup;Ljava/lang/String;)V"};
 
 Handle system_group, main_group;
 
@@ -48,6 +45,11 @@ std::string name_of(const JavaThread& thread) {
 void become_alive(JavaThread& thread, Ref object) {
   thread.object = object;
   thread_fields::record.atomic(object).store(&thread);
+}
+
+void add_to_group(JavaThread& thread, Handle group, Handle object) {
+  static constinit KnownMethod add{group_name, "add", "(Ljava/lang/Thread;)V"};
+  if (!jdk_release().has_thread_holder) add.call(thread, group, object);
 }
 
 // The constructor asks for the current thread and its priority, so both are set before it runs.
@@ -78,10 +80,9 @@ void report_uncaught_exception(JavaThread& thread, Handle object) {
 
 // The thread ends all the same if that throws, but a late Thread.stop should not leave it in its group.
 void call_exit_method(JavaThread& thread, Handle object) {
-  constexpr int most_attempts = 3;
-  for (int attempt = 0; attempt < most_attempts && thread_fields::group.get(object) != nullptr; ++attempt) {
+  for (int attempts = jdk_release().has_thread_stop ? 3 : 1; attempts > 0; --attempts) {
     try {
-      exit_method.call(thread, object);
+      return exit_method.call(thread, object);
     } catch (const JavaException&) {
       take_pending_exception(thread);
     }
@@ -147,7 +148,7 @@ JavaThread* new_child_record(JavaThread& parent, size_t stack_size) {
 }
 
 void launch_thread(JavaThread& thread, Handle object, void (*body)(JavaThread&)) {
-  const int64_t requested = stack_size_field.get(object);
+  const int64_t requested = thread_fields::stack_size.get(object);
   const size_t stack_size = requested > 0 ? static_cast<size_t>(requested) : options.thread_stack_size;
   if (JavaThread* child = new_child_record(thread, stack_size)) {
     child->listing.is_daemon = thread_fields::daemon.get(object);
@@ -176,7 +177,7 @@ void create_thread_object(JavaThread& thread, Handle group, const char* name, bo
   construct_current_thread(thread, group, name);
   const Root object(thread, thread.object);
   thread_fields::daemon.set(object, daemon);
-  add_to_group.call(thread, group, object);
+  add_to_group(thread, group, object);
   thread.listing.is_daemon = daemon;
   count_thread(thread);
   events.thread_started(thread);
@@ -192,7 +193,7 @@ void detach_current_thread(JavaThread& thread) {
 void start_thread(JavaThread& thread, Handle object) {
   launch_thread(thread, object, [](JavaThread& child) {
     // Pairs with the store in Thread.stop0.
-    if (!thread_fields::stillborn.atomic(child.object).load())
+    if (!jdk_release().has_thread_stop || !thread_fields::stillborn.atomic(child.object).load())
       run_method.call_virtual(child, Handle(&child.object));
   });
 }
@@ -202,15 +203,14 @@ void start_service_thread(JavaThread& thread, std::string_view name, void (*body
   const Root object(thread, named_constructor.construct(thread, system_group, text));
   thread_fields::daemon.set(object, true);
   thread_fields::priority.set(object, high_priority);
-  add_to_group.call(thread, system_group, object);
+  add_to_group(thread, system_group, object);
   launch_thread(thread, object, body);
 }
 
 void create_initial_thread(JavaThread& thread) {
   system_group = Handle(strong_global_references.add(system_group_constructor.construct(thread)));
   const Root name(thread, new_string(thread, "main"));
-  main_group =
-      Handle(strong_global_references.add(group_constructor.construct(thread, nullptr, system_group, name)));
+  main_group = Handle(strong_global_references.add(group_constructor.construct(thread, system_group, name)));
   // System.initPhase1 adds this thread to its group.
   construct_current_thread(thread, main_group, "main");
   count_thread(thread);

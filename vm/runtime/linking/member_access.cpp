@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "platform/release.hpp"
 #include "runtime/classes/class_access.hpp"
 #include "runtime/classes/mirrors.hpp"
 #include "runtime/classes/origins.hpp"
@@ -71,7 +72,7 @@ void check_package_access(JavaThread& thread, const Loader* loader, Class* acces
   static constinit KnownMethod check{"java/lang/ClassLoader", "checkPackageAccess",
                                      "(Ljava/lang/Class;Ljava/security/ProtectionDomain;)V"};
   target = target->element();
-  if (loader->is_boot() || target->is_primitive()) return;
+  if (loader->is_boot() || target->is_primitive() || !jdk_release().has_security_manager) return;
   const Root domain(thread, mirror_fields::protection_domain.get(accessor->mirror()));
   const Root loader_object(thread, loader->object), mirror(thread, target->mirror());
   if (!domain.is_null()) check.call(thread, loader_object, mirror, domain);

@@ -9,6 +9,7 @@
 #include "objects/core_classes.hpp"
 #include "objects/layout.hpp"
 #include "objects/loader.hpp"
+#include "platform/release.hpp"
 #include "runtime/allocation/allocation.hpp"
 #include "runtime/allocation/cells.hpp"
 #include "runtime/allocation/strings.hpp"
@@ -34,17 +35,26 @@ constinit KnownMethod link_method{natives, "linkMethod",
                                   "(Ljava/lang/Class;ILjava/lang/Class;Ljava/lang/String;Ljava/lang/Object;"
                                   "[Ljava/lang/Object;)Ljava/lang/invoke/MemberName;"};
 constinit KnownMethod link_site{natives, "linkCallSite",
-                                "(Ljava/lang/Object;ILjava/lang/Object;Ljava/lang/Object;Ljava/lang/Object;"
+                                "(Ljava/lang/Object;Ljava/lang/Object;Ljava/lang/Object;Ljava/lang/Object;"
                                 "Ljava/lang/Object;[Ljava/lang/Object;)Ljava/lang/invoke/MemberName;"};
+constinit KnownMethod link_indexed_site{
+    natives, "linkCallSite",
+    "(Ljava/lang/Object;ILjava/lang/Object;Ljava/lang/Object;Ljava/lang/Object;"
+    "Ljava/lang/Object;[Ljava/lang/Object;)Ljava/lang/invoke/MemberName;"};
 constinit KnownMethod link_constant{
+    natives, "linkDynamicConstant",
+    "(Ljava/lang/Object;Ljava/lang/Object;Ljava/lang/Object;Ljava/lang/Object;"
+    "Ljava/lang/Object;)Ljava/lang/Object;"};
+constinit KnownMethod link_indexed_constant{
     natives, "linkDynamicConstant",
     "(Ljava/lang/Object;ILjava/lang/Object;Ljava/lang/Object;Ljava/lang/Object;"
     "Ljava/lang/Object;)Ljava/lang/Object;"};
 
+// linkToNative passes its call on to no other Java method, so it is an ordinary native one.
 constexpr std::pair<std::string_view, Linker> linker_names[] = {
     {"invokeBasic", Linker::invoke_basic},     {"linkToStatic", Linker::to_static},
     {"linkToSpecial", Linker::to_special},     {"linkToVirtual", Linker::to_virtual},
-    {"linkToInterface", Linker::to_interface},
+    {"linkToInterface", Linker::to_interface}, {"linkToNative", Linker::none},
 };
 
 struct LinkerMethod {
@@ -237,7 +247,8 @@ Method* linker_method(Method* declaration, std::string_view descriptor) {
     info.argument_slots = parameter_slots(descriptor) + (declaration->is_static() ? 0 : 1);
     describe_method(method, declaration->holder, info);
     method.linker = known->second;
-    method.entry = execution_hooks.bind_native;
+    info.vm_annotations = vm_annotation::hidden;
+    method.entry = declaration->entry.load();  // Pairs with nothing: it was set as the class was defined.
   }
   return &method;
 }
@@ -260,8 +271,11 @@ const LinkedCall* link_call_site(JavaThread& thread, Method* caller, uint32_t bc
   const uint64_t key = pool.key((caller->index() + 1) << 16 | bci);
   return link_call(thread, pool.klass, key, [&](Handle appendix_box) {
     const Bootstrap site(thread, pool, index);
-    return link_site.call<Ref>(thread, site.caller, int32_t{index}, site.method, site.name, site.type,
-                               site.arguments, appendix_box);
+    if (!jdk_release().passes_constant_index)
+      return link_site.call<Ref>(thread, site.caller, site.method, site.name, site.type, site.arguments,
+                                 appendix_box);
+    return link_indexed_site.call<Ref>(thread, site.caller, int32_t{index}, site.method, site.name, site.type,
+                                       site.arguments, appendix_box);
   });
 }
 
@@ -296,8 +310,10 @@ Ref make_method_handle(JavaThread& thread, const Pool& pool, uint16_t index) {
 
 Ref make_dynamic_constant(JavaThread& thread, const Pool& pool, uint16_t index) {
   const Bootstrap site(thread, pool, index);
-  return link_constant.call<Ref>(thread, site.caller, int32_t{index}, site.method, site.name, site.type,
-                                 site.arguments);
+  if (!jdk_release().passes_constant_index)
+    return link_constant.call<Ref>(thread, site.caller, site.method, site.name, site.type, site.arguments);
+  return link_indexed_constant.call<Ref>(thread, site.caller, int32_t{index}, site.method, site.name,
+                                         site.type, site.arguments);
 }
 
 }  // namespace fermata::vm

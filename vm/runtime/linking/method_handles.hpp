@@ -28,10 +28,15 @@ inline constinit KnownField<Ref> holder{"java/lang/invoke/MemberName", "clazz"};
 inline constinit KnownField<int32_t> flags{"java/lang/invoke/MemberName", "flags"};
 }  // namespace member_name_fields
 
+namespace method_type_fields {
+inline constinit KnownField<Ref> result{"java/lang/invoke/MethodType", "rtype"};
+inline constinit KnownField<Ref> parameters{"java/lang/invoke/MethodType", "ptypes"};
+}  // namespace method_type_fields
+
 // Above the modifiers, as in MethodHandleNatives.Constants.
 namespace member_name_flags {
 constexpr int32_t is_method = 1 << 16, is_constructor = 1 << 17, is_field = 1 << 18,
-                  caller_sensitive = 1 << 20, trusted_final = 1 << 21, kind_shift = 24;
+                  caller_sensitive = 1 << 20, trusted_final = 1 << 21, hidden = 1 << 22, kind_shift = 24;
 }
 
 // The Field or Method that a handle of this kind stands for (JVMS 5.4.3.5). A null caller may access

@@ -4,6 +4,7 @@
 
 #include "objects/core_classes.hpp"
 #include "objects/loader.hpp"
+#include "platform/release.hpp"
 #include "runtime/allocation/allocation.hpp"
 #include "runtime/allocation/cells.hpp"
 #include "runtime/allocation/strings.hpp"
@@ -62,7 +63,7 @@ void repeat_recorded_failure(JavaThread& thread, Class* klass, uint64_t key) {
 }
 
 void consult_security_manager(JavaThread& thread, Class* accessor, Class* target) {
-  if (accessor->loader->is_boot()) return;
+  if (accessor->loader->is_boot() || !jdk_release().has_security_manager) return;
   Class* system = system_class.get(thread);
   static const uint32_t manager_offset =
       system->find_field("security", "Ljava/lang/SecurityManager;")->offset;

@@ -30,7 +30,7 @@ void create_boot_loader() {
 void create_primitive_class(JavaThread& thread, Type type, const char* name) {
   std::unique_ptr<Class> klass = new_class(thread, name, core.boot_loader, core.java_base);
   klass->type = type;
-  klass->flags = access::is_public | access::is_final | access::is_abstract;
+  klass->flags = klass->modifiers = access::is_public | access::is_final | access::is_abstract;
   klass->state = initialized;
   create_mirror(thread, klass.get());
   Class* primitive = klass.get();

@@ -11,6 +11,7 @@
 #include "objects/layout.hpp"
 #include "objects/loader.hpp"
 #include "options/options.hpp"
+#include "platform/release.hpp"
 #include "runtime/allocation/collector.hpp"
 #include "runtime/allocation/metaspace.hpp"
 #include "runtime/classes/class_access.hpp"
@@ -34,7 +35,7 @@ std::unique_ptr<ClassFile> parse(JavaThread& thread, const Definition& definitio
                                  std::vector<uint8_t> bytes) {
   const ParseOptions parse_options{definition.name, !is_verified(definition.loader),
                                    definition.honours_vm_annotations || is_privileged(definition.loader),
-                                   options.enable_preview};
+                                   options.enable_preview, jdk_release().class_file_version()};
   const BlockedScope blocked(thread);
   const ScopeExit count_time(
       [start = monotonic_nanoseconds()] { class_counts.nanoseconds += monotonic_nanoseconds() - start; });

@@ -4,13 +4,14 @@
 
 #include "classfile/code_comparison.hpp"
 #include "objects/loader.hpp"
+#include "platform/release.hpp"
 #include "runtime/invoke/calls.hpp"
 #include "runtime/loading/boot_class_path.hpp"
 
 namespace fermata::vm {
 namespace {
 
-// Their code needs parts of HotSpot's compiler. See natives/jdk/foreign_linker.cpp.
+// Their code needs parts of HotSpot's compiler. See natives/foreign/incubator.cpp.
 bool needs_its_builtin(const Method& method) {
   return method.name == "make" && (method.holder->name == "java/lang/invoke/NativeMethodHandle" ||
                                    method.holder->name == "jdk/internal/invoke/NativeEntryPoint");
@@ -29,7 +30,8 @@ void forbid_shortcuts_where_changed(JavaThread& thread, Class& klass) {
   const BlockedScope blocked(thread);
   std::optional<FoundClassFile> found = find_in_jdk_image(klass.module->name, klass.name);
   if (!found) return;
-  const auto original = parse_class_file(std::move(found->bytes), {.trusted = true});
+  const auto original = parse_class_file(
+      std::move(found->bytes), {.trusted = true, .newest_version = jdk_release().class_file_version()});
   for (Method& method : klass.methods) {
     const auto is_same = [&](const MethodInfo& known) {
       return known.name == method.name && known.descriptor == method.descriptor &&

@@ -4,6 +4,7 @@
 #include <deque>
 
 #include "objects/core_classes.hpp"
+#include "platform/release.hpp"
 #include "runtime/loading/class_loading.hpp"
 #include "service/agents/agents.hpp"
 
@@ -40,12 +41,11 @@ Environment* vacant_environment() {
 }
 
 bool is_known_version(jint version) {
-  constexpr jint newest = (jint{JVMTI_VERSION} & JVMTI_VERSION_MASK_MAJOR) >> JVMTI_VERSION_SHIFT_MAJOR;
   const jint major = (version & JVMTI_VERSION_MASK_MAJOR) >> JVMTI_VERSION_SHIFT_MAJOR;
   const jint minor = (version & JVMTI_VERSION_MASK_MINOR) >> JVMTI_VERSION_SHIFT_MINOR;
   if (major == 1) return minor <= 2;
   // From 13 on, each release of Java is a version.
-  return major == 9 || major == 11 ? minor == 0 : major >= 13 && major <= newest;
+  return major == 9 || major == 11 ? minor == 0 : major >= 13 && major <= jdk_release().number;
 }
 
 bool includes(Phases phases, jvmtiPhase now) {

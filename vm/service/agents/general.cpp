@@ -8,6 +8,7 @@
 #include "options/options.hpp"
 #include "options/system_properties.hpp"
 #include "platform/processors.hpp"
+#include "platform/release.hpp"
 #include "runtime/allocation/strings.hpp"
 #include "runtime/classes/method_lookup.hpp"
 #include "runtime/invoke/calls.hpp"
@@ -100,7 +101,9 @@ void get_phase(Environment& environment, jvmtiPhase* result) {
   checked(result) = phase_for(environment);
 }
 
-void get_version(Environment&, jint* version) { checked(version) = JVMTI_VERSION; }
+void get_version(Environment&, jint* version) {
+  checked(version) = JVMTI_VERSION_INTERFACE_JVMTI | jdk_release().number << JVMTI_VERSION_SHIFT_MAJOR;
+}
 void get_time(Environment&, jlong* nanoseconds) { checked(nanoseconds) = monotonic_nanoseconds(); }
 void get_processors(Environment&, jint* count) { checked(count) = available_processors(); }
 void get_location_format(Environment&, jvmtiJlocationFormat* format) {

@@ -1,3 +1,4 @@
+// until: 17
 // options: --add-modules=jdk.incubator.foreign --enable-native-access=ALL-UNNAMED
 // fermata:
 // fermata: -XX:+SafepointALot -XX:CollectEvery=500

@@ -1,0 +1,28 @@
+# Sets all_releases and later_releases to those whose JDK is there, and FERMATA_JDK_RELEASE to each home.
+set(later_releases "")
+foreach(release 21 25)
+  find_path(FERMATA_JDK_${release} include/jni.h NO_DEFAULT_PATH DOC "The JDK ${release} to test with"
+            PATHS ENV FERMATA_JDK_${release} ${PROJECT_SOURCE_DIR}/build/jdks/${release}/lib/jvm)
+  if(FERMATA_JDK_${release})
+    list(APPEND later_releases ${release})
+  else()
+    add_test(NAME vm.jdk${release} COMMAND ${CMAKE_COMMAND} -E echo "No JDK ${release}: see scripts/install-jdks")
+    set_tests_properties(vm.jdk${release} PROPERTIES SKIP_REGULAR_EXPRESSION "No JDK")
+  endif()
+endforeach()
+set(all_releases 17 ${later_releases})
+
+# releases_of(SOURCE RESULT): those of all_releases that the lines `// since:` and `// until:` in SOURCE allow.
+function(releases_of source result)
+  file(STRINGS ${source} limits REGEX "^// (since|until): [0-9]+")
+  set(allowed "")
+  foreach(release IN LISTS all_releases)
+    if(limits MATCHES "since: ([0-9]+)" AND release LESS CMAKE_MATCH_1)
+      continue()
+    elseif(limits MATCHES "until: ([0-9]+)" AND release GREATER CMAKE_MATCH_1)
+      continue()
+    endif()
+    list(APPEND allowed ${release})
+  endforeach()
+  set(${result} "${allowed}" PARENT_SCOPE)
+endfunction()
