@@ -21,10 +21,11 @@ Class* primitive_array_class_of(const Node* array) {
              : nullptr;
 }
 
-uint8_t alias_written_by(const Leaf& leaf, const Arguments& arguments) {
+uint8_t alias_written_by(const Leaf& leaf, const Method& method, const Arguments& arguments) {
   if (leaf.written)
     return leaf.written == Type::nothing ? alias::immutable : alias_of_elements(*leaf.written);
-  // That is System.arraycopy, whose arrays have the same sort of element.
+  if (method.name != "arraycopy") return alias::unknown;
+  // Its arrays have the same sort of element.
   for (const Node* argument : arguments) {
     if (argument->known_class != nullptr && argument->known_class->is_array())
       return alias_of_elements(argument->known_class->component->type);
@@ -41,7 +42,7 @@ Node* Parser::call_implementation(const Implementation& implementation, Method* 
   if (leaf.address == nullptr || is_profiling()) return call_routine(method, arguments);
   Node* given = add(Op::call_function, leaf.allocates ? Kind::reference : Kind::i64);
   given->value = leaf.address();
-  given->alias = alias_written_by(leaf, arguments);
+  given->alias = alias_written_by(leaf, *method, arguments);
   if (leaf.allocates) given->inputs.push_back(graph_.thread());
   std::ranges::copy_if(arguments, std::back_inserter(given->inputs),
                        [](const Node* argument) { return argument != nullptr; });

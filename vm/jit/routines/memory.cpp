@@ -2,9 +2,11 @@
 //
 // Memory outside the heap may be a mapped file, whose page faults wait for a disk. No stop may wait with
 // them, so they are taken in the native state. An array that may move cannot be used there. So that state
-// only touches each page, and the copy follows when the pages are present.
+// only touches each page, and the copy follows when the pages are present. A short copy needs none of
+// this if its pages are known to be of no file.
 #include "jit/callbacks/byte_runs.hpp"
-#include "jit/routines/routine.hpp"
+#include "jit/routines/leaves.hpp"
+#include "platform/allocated_pages.hpp"
 #include "platform/memory_faults.hpp"
 #include "runtime/exceptions/exceptions.hpp"
 
@@ -58,40 +60,38 @@ template <bool is_outward>
 }
 
 template <bool is_outward>
-[[gnu::noinline]] Answer exchange(JavaThread& thread, Object* array, size_t offset, Slot address,
+[[gnu::noinline]] Answer exchange(JavaThread& thread, Object* array, size_t offset, char* outside,
                                   size_t size) {
   Root root(thread, array);
-  if (try_exchange<is_outward>(thread, root.slot(), offset, reinterpret_cast<char*>(address.bits), size))
-      [[likely]]
+  if (try_exchange<is_outward>(thread, root.slot(), offset, outside, size)) [[likely]]
     return done;
   if (thread.carrier.is_in_native) leave_native(thread);
   return report_fault(thread);
 }
 
-// Both ranges lie in the heap, or neither does.
-[[gnu::noinline]] Answer copy_within_kind(JavaThread& thread, Object* from, size_t from_offset, Object* to,
-                                          size_t to_offset, size_t size) {
-  if (from == nullptr) {
-    return in_native_state(thread, [&] {
-      std::memmove(reinterpret_cast<char*>(to_offset), reinterpret_cast<char*>(from_offset), size);
-    });
+bool needs_no_care(const Object* base, size_t offset, size_t size) {
+  return base != nullptr || allocated_pages.cover(offset, size);
+}
+
+char* address_in(Object* base, size_t offset) {
+  return reinterpret_cast<char*>(reinterpret_cast<uintptr_t>(base) + offset);
+}
+
+Answer copy_memory(JavaThread* thread, Object* /*unsafe*/, Object* from, int64_t from_offset, Object* to,
+                   int64_t to_offset, int64_t size) {
+  if (size == 0 || static_cast<size_t>(size) > bulk_chunk_size) return declined;
+  char *source = address_in(from, from_offset), *target = address_in(to, to_offset);
+  if (needs_no_care(from, from_offset, size) && needs_no_care(to, to_offset, size)) {
+    move_bytes(target, source, size);
+    return done;
   }
-  std::memmove(to->address<char>(to_offset), from->address<char>(from_offset), size);
-  return done;
+  if (thread == nullptr) return declined;
+  if (from != nullptr) return exchange<true>(*thread, from, from_offset, target, size);
+  if (to != nullptr) return exchange<false>(*thread, to, to_offset, source, size);
+  return in_native_state(*thread, [&] { std::memmove(target, source, size); });
 }
 
 // The first argument is the Unsafe, and each long takes two slots.
-Answer copy_memory(JavaThread& thread, const Slot* arguments) {
-  auto *from = arguments[1].as<Object*>(), *to = arguments[4].as<Object*>();
-  const Slot from_offset = arguments[2], to_offset = arguments[5];
-  const size_t size = arguments[7].bits;
-  if (size == 0 || size > bulk_chunk_size) return declined;
-  if ((from == nullptr) == (to == nullptr))
-    return copy_within_kind(thread, from, from_offset.bits, to, to_offset.bits, size);
-  return from == nullptr ? exchange<false>(thread, to, to_offset.bits, from_offset, size)
-                         : exchange<true>(thread, from, from_offset.bits, to_offset, size);
-}
-
 Answer set_memory(JavaThread& thread, const Slot* arguments) {
   auto* array = arguments[1].as<Object*>();
   const size_t offset = arguments[2].bits, size = arguments[4].bits;
@@ -106,7 +106,8 @@ Answer set_memory(JavaThread& thread, const Slot* arguments) {
 constexpr std::string_view unsafe = "jdk/internal/misc/Unsafe";
 
 constexpr RoutineEntry entries[] = {
-    {unsafe, "copyMemory0", "(Ljava/lang/Object;JLjava/lang/Object;JJ)V", copy_memory},
+    {unsafe, "copyMemory0", "(Ljava/lang/Object;JLjava/lang/Object;JJ)V",
+     with_leaf<copy_memory>(writes_anything)},
     {unsafe, "setMemory0", "(Ljava/lang/Object;JJB)V", set_memory},
 };
 

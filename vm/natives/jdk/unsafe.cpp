@@ -9,6 +9,7 @@
 #include "natives/java_values.hpp"
 #include "natives/raw_memory.hpp"
 #include "natives/reflection.hpp"
+#include "platform/allocated_pages.hpp"
 #include "platform/system.hpp"
 #include "runtime/linking/initialization.hpp"
 #include "threads/waiting.hpp"
@@ -65,10 +66,17 @@ void throw_exception(JavaThread& thread, Unused, Handle throwable) {
   throw_object(thread, throwable);
 }
 
+void forget_pages_of(int64_t block) {
+  allocated_pages.remove(block, malloc_usable_size(reinterpret_cast<void*>(block)));
+}
+
 // The allocator may copy or unmap any amount of memory.
 int64_t reallocate_memory(JavaThread& thread, Unused, int64_t address, int64_t size) {
   const BlockedScope blocked(thread);
-  return reinterpret_cast<int64_t>(std::realloc(reinterpret_cast<void*>(address), size));
+  forget_pages_of(address);
+  const auto block = reinterpret_cast<int64_t>(std::realloc(reinterpret_cast<void*>(address), size));
+  if (block != 0) allocated_pages.add(block, size);
+  return block;
 }
 
 int64_t allocate_memory(JavaThread& thread, Unused, int64_t size) {
@@ -88,6 +96,7 @@ void release_in_steps(void* block) {
 
 void free_memory(JavaThread& thread, Unused, int64_t address) {
   const BlockedScope blocked(thread);
+  forget_pages_of(address);
   release_in_steps(reinterpret_cast<void*>(address));
   std::free(reinterpret_cast<void*>(address));
 }
