@@ -9,7 +9,7 @@ import java.lang.invoke.*;
 import java.util.*;
 import jdk.incubator.foreign.*;
 
-public class Linker {
+public class IncubatingLinker {
   static final CLinker linker = CLinker.getInstance();
 
   static MethodHandle function(String name, MethodType type, MemoryLayout result, MemoryLayout... parameters) {
@@ -17,7 +17,7 @@ public class Linker {
   }
 
   static MemoryAddress stub(String name, MethodType type, FunctionDescriptor layouts, ResourceScope scope) throws Exception {
-    return linker.upcallStub(MethodHandles.lookup().findStatic(Linker.class, name, type), layouts, scope);
+    return linker.upcallStub(MethodHandles.lookup().findStatic(IncubatingLinker.class, name, type), layouts, scope);
   }
 
   static int compare(MemoryAddress left, MemoryAddress right) {
