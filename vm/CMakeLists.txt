@@ -58,6 +58,10 @@ target_include_directories(fermata_vm_jit SYSTEM PRIVATE ${crypto_INCLUDE_DIRS})
 set_source_files_properties(interpreter/interpreter.cpp PROPERTIES COMPILE_OPTIONS
   "$<$<CXX_COMPILER_ID:GNU>:-fno-gcse;-fno-crossjumping;-fno-tree-tail-merge;-fno-tree-slp-vectorize;--param=max-goto-duplication-insns=32>")
 
+# These read fields that have just been written one by one, and a wider load would have to wait for the stores.
+set_source_files_properties(runtime/continuations/freeze.cpp runtime/continuations/mounting.cpp
+                            runtime/continuations/thaw.cpp PROPERTIES COMPILE_OPTIONS -fno-tree-slp-vectorize)
+
 # The JDK's libraries bind to whichever loaded library has the SONAME libjvm.so.
 add_library(jvm SHARED)
 target_link_libraries(jvm PRIVATE ${layer_targets} ${CMAKE_DL_LIBS})

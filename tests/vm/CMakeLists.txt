@@ -48,7 +48,8 @@ function(compile_java name folder)
   foreach(release IN LISTS later_releases)
     if(sources_${release})
       add_classes(${name}-${release} ${FERMATA_JDK_${release}} "${sources_${release}}" -nowarn --enable-preview
-                  -source ${release} --add-modules=jdk.incubator.vector -cp ${classes}/${name})
+                  -source ${release} --add-modules=jdk.incubator.vector
+                  --add-exports=java.base/jdk.internal.vm=ALL-UNNAMED -cp ${classes}/${name})
       add_dependencies(vm_classes_${name}-${release} vm_classes_${name})
     endif()
   endforeach()

@@ -15,12 +15,14 @@
 #include "objects/core_classes.hpp"
 #include "options/options.hpp"
 #include "references/java_heap.hpp"
+#include "runtime/continuations/mounting.hpp"
 #include "runtime/invoke/calls.hpp"
 #include "runtime/invoke/throwables.hpp"
 #include "runtime/lifecycle/threads.hpp"
 #include "runtime/linking/initialization.hpp"
 #include "runtime/loading/boot_class_path.hpp"
 #include "runtime/loading/bootstrap.hpp"
+#include "runtime/monitors/monitors.hpp"
 #include "safepoints/safepoints.hpp"
 #include "service/agents/agents.hpp"
 #include "service/service.hpp"
@@ -128,8 +130,9 @@ JavaThread& start_vm() {
   const ScopeExit release_waiters([&] {
     if (!has_started) settle_class_library(ClassLibrary::failed);
   });
-  execution_hooks = {interpret, bind_and_call_native, bind_builtins, verify_by_inference,
-                     initialized_boot_class};
+  execution_hooks = {interpret,           bind_and_call_native,   bind_builtins,
+                     verify_by_inference, initialized_boot_class, resume_after_instruction};
+  unmounting = {unmount_to_enter, unmount_to_wait};
   throwable_makers = {new_throwable, new_stack_overflow_error, new_out_of_memory_error};
   collector = &java_collector;
   jni_functions_of_new_threads = jni_function_table();

@@ -50,7 +50,7 @@ constexpr AttributeRule rules[] = {
     {unknown, "", 0},
 };
 
-constexpr std::pair<std::string_view, uint8_t> vm_annotation_types[] = {
+constexpr std::pair<std::string_view, uint16_t> vm_annotation_types[] = {
     {"Ljdk/internal/vm/annotation/Hidden;", vm_annotation::hidden},
     {"Ljdk/internal/reflect/CallerSensitive;", vm_annotation::caller_sensitive},
     {"Ljdk/internal/vm/annotation/Stable;", vm_annotation::stable},
@@ -59,6 +59,7 @@ constexpr std::pair<std::string_view, uint8_t> vm_annotation_types[] = {
     {"Ljava/lang/invoke/LambdaForm$Compiled;", vm_annotation::compiled_lambda_form},
     {"Ljdk/internal/vm/annotation/ReservedStackAccess;", vm_annotation::reserved_stack_access},
     {"Ljdk/internal/misc/ScopedMemoryAccess$Scoped;", vm_annotation::scoped},
+    {"Ljdk/internal/vm/annotation/ChangesCurrentThread;", vm_annotation::changes_current_thread},
 };
 
 // Skips a counted list of element values (JVMS 4.7.16.1), which are named inside an annotation.

@@ -35,8 +35,9 @@ constexpr uint16_t is_public = 0x0001, is_private = 0x0002, is_protected = 0x000
 
 // Annotations of the JDK that address the VM. Recorded only under ParseOptions::privileged.
 namespace vm_annotation {
-constexpr uint8_t hidden = 1, caller_sensitive = 2, stable = 4, force_inline = 8, dont_inline = 16,
-                  compiled_lambda_form = 32, reserved_stack_access = 64, scoped = 128;
+constexpr uint16_t hidden = 1, caller_sensitive = 2, stable = 4, force_inline = 8, dont_inline = 16,
+                   compiled_lambda_form = 32, reserved_stack_access = 64, scoped = 128,
+                   changes_current_thread = 256;
 }
 
 enum class Tag : uint8_t {
@@ -120,7 +121,7 @@ struct Annotated {
 struct MemberInfo : Annotated {
   std::string_view name, descriptor;
   uint16_t flags = 0;
-  uint8_t vm_annotations = 0;
+  uint16_t vm_annotations = 0;
 };
 
 struct FieldInfo : MemberInfo {

@@ -12,6 +12,11 @@ const Site& CompiledMethod::site_at(const uint8_t* return_address) const {
   return *site;
 }
 
+Slot CompiledMethod::constant_at(Location location) const {
+  if (location.kind == Location::number) return {numbers[location.index]};
+  return location.kind == Location::object ? Slot::of(objects[location.index]) : Slot{};
+}
+
 // A frame that is sealed or marked for deoptimization keeps its true return address in its spare word.
 CompiledFrame::CompiledFrame(const uint8_t** return_slot, Slot* registers)
     : return_slot_(return_slot), registers_(registers) {
@@ -30,28 +35,25 @@ void CompiledFrame::seal() const {
   if (!is_redirected()) return_slot_[1] = std::exchange(return_slot_[0], code_space.unseal);
 }
 
-Slot* CompiledFrame::slot_at(Location location) const {
-  FERMATA_VM_ASSERT(location.kind == Location::in_frame || registers_ != nullptr);
-  return (location.kind == Location::in_register ? registers_ : reinterpret_cast<Slot*>(return_slot_ + 1)) +
-         location.index;
-}
-
 uint32_t CompiledFrame::method_count() const {
   uint32_t count = 0;
   for (int32_t scope = site_->scope; scope >= 0; scope = code_->scopes[scope].caller) ++count;
   return count;
 }
 
+uint32_t CompiledFrame::lock_count() const {
+  uint32_t count = 0;
+  for (int32_t scope = site_->scope; scope >= 0; scope = code_->scopes[scope].caller)
+    count += code_->scopes[scope].lock_count;
+  return count;
+}
+
 Slot CompiledFrame::value_at(Location location) const {
-  if (location.kind == Location::number) return {code_->numbers[location.index]};
-  if (location.kind == Location::removed) return {};
-  return location.kind == Location::object ? Slot::of(code_->objects[location.index]) : *slot_at(location);
+  return location.kind <= Location::in_frame ? *slot_at(location) : code_->constant_at(location);
 }
 
 void CompiledFrame::visit_references(RootVisitor visit) const {
-  const Location* first = code_->locations.data() + site_->first_location;
-  for (const Location location : std::span(first, site_->reference_count))
-    visit(slot_at(location)->reference());
+  for (const Location location : references()) visit(slot_at(location)->reference());
 }
 
 }  // namespace fermata::vm

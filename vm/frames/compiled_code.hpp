@@ -86,6 +86,7 @@ struct CompiledMethod {
   int32_t entry_bci = whole_method;  // Or the loop header at which it replaces an interpreted frame.
   uint32_t number = 0;
   bool has_handlers = true;  // False if the compiler has had to do without them.
+  bool takes_locks = false;  // Whether any scope has one.
   const uint8_t* start = nullptr;
   uint32_t size = 0, frame_words = 0;
 
@@ -105,7 +106,20 @@ struct CompiledMethod {
   // The last marking for which the objects were scanned, on entry to the code.
   std::atomic<uint32_t> scanned_in_marking{UINT32_MAX};
 
+  // A weak global reference, once a frame has been frozen. See runtime/continuations/code_keepers.hpp.
+  std::atomic<Object**> keeper{nullptr};
+
   const Site& site_at(const uint8_t* return_address) const;
+  const Location* first_value_of(const Site& site) const {
+    return locations.data() + site.first_location + site.reference_count;
+  }
+  // For a location that is neither in a register nor in the frame. Null for a removed object.
+  Slot constant_at(Location location) const;
+  // Null if no frozen frame can be left. Pairs with GlobalReferences::refill, and with the store of `keeper`.
+  Object* live_keeper() const {
+    Object** const slot = keeper;
+    return slot != nullptr ? std::atomic_ref(*slot).load() : nullptr;
+  }
 };
 
 // Where compiled methods lie, and the stubs that frames return to. Set before any code is compiled.
@@ -133,6 +147,9 @@ struct Replacement {
 
 // Follows the segment's Frame. It is up to date whenever the thread is outside compiled code.
 struct Segment {
+  // Saved registers take this much below the return address. With that, it aligns the stack.
+  static constexpr size_t saved_words = 33;
+
   const uint8_t** youngest;  // The return address into the youngest frame, which lies just above it.
   Slot* registers;           // That frame's, unless it is at a call, where none is live.
   Replacement* replacement;  // Null unless the oldest frame has taken over from the interpreter.
@@ -155,11 +172,19 @@ class CompiledFrame {
 
   CompiledMethod& code() const { return *code_; }
   const Site& site() const { return *site_; }
-  const Location* first_value() const {
-    return code_->locations.data() + site_->first_location + site_->reference_count;
+  const Location* first_value() const { return code_->first_value_of(*site_); }
+  std::span<const Location> references() const {
+    return {code_->locations.data() + site_->first_location, site_->reference_count};
+  }
+  Slot* slot_at(Location location) const {
+    FERMATA_VM_ASSERT(location.kind == Location::in_frame || registers_ != nullptr);
+    return (location.kind == Location::in_register ? registers_ : reinterpret_cast<Slot*>(return_slot_ + 1)) +
+           location.index;
   }
   // Its own, and those inlined at this site.
   uint32_t method_count() const;
+  // How often those have entered monitors, also of removed objects.
+  uint32_t lock_count() const;
   Slot value_at(Location location) const;  // Null for a removed object.
   void visit_references(RootVisitor visit) const;
 
@@ -174,7 +199,6 @@ class CompiledFrame {
  private:
   CompiledFrame(const uint8_t** return_slot, Slot* registers);
   bool is_redirected() const { return is_marked_for_deoptimization() || is_sealed(); }
-  Slot* slot_at(Location location) const;
 
   const uint8_t** return_slot_ = nullptr;
   Slot* registers_ = nullptr;

@@ -5,6 +5,16 @@
 
 namespace fermata::vm {
 
+// Compiled frames of a continuation, which are to go back on the stack. A stub reads the first three members.
+struct ThawedSegment {
+  size_t bytes;
+  // Writes the frames from `lowest` up, and gives the result of the youngest one's call.
+  Slot (*fill)(void* context, Slot* lowest) noexcept;
+  void* context;
+  bool ends_in_slow_path;  // Then there is no call, and the lowest bytes are the youngest frame's registers.
+  bool replaces_frame;     // The oldest frame runs the code of a loop.
+};
+
 class Compiler {
  public:
   // The method's countdown has run out. Its frame is the top one.
@@ -22,6 +32,8 @@ class Compiler {
   // Runs the rest of the top frame in `code`. Null if the frame has ended, with a result or a pending
   // exception. Otherwise the end of the operands of the top frame, in which the interpreter goes on.
   virtual Slot* replace_frame(JavaThread& thread, CompiledMethod& code, Slot& result) = 0;
+  // Like `call`, for frames that go on where they were frozen. Any pending exception is their callee's.
+  virtual Slot resume(JavaThread& thread, const ThawedSegment& segment) = 0;
 
   // The code is being left at a site that a new compilation could do without. Reaches no safepoint.
   virtual void note_trap(CompiledMethod& code, const Site& site) = 0;

@@ -26,6 +26,8 @@ void exit_without_frames(JavaThread& thread) {
   disarm_watermark(thread);
   thread.stack.top_frame = nullptr;
   thread.handles.roots = nullptr;
+  thread.stack.continuation = nullptr;
+  thread.current_object = thread.object;
   for (HeldMonitor& held : thread.stack.held_monitors) held.frame = nullptr;
   enter_native(thread);
   fermata_rethrow_past_callers();

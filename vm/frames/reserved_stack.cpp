@@ -19,7 +19,8 @@ bool open_reserved_stack(JavaThread& thread) {
   std::optional<StackWalk> outermost;
   for (StackWalk frame(thread.stack); frame; frame.next()) {
     const Frame* interpreted = frame.interpreted_frame();
-    if ((interpreted == nullptr || !interpreted->is_native()) && has_access(*frame.method()))
+    if (!frame.is_frozen() && (interpreted == nullptr || !interpreted->is_native()) &&
+        has_access(*frame.method()))
       outermost = frame;
     thread.poll();
   }

@@ -195,6 +195,15 @@ Slot resume_interpreting(JavaThread& thread, Slot* top) {
   }
 }
 
+Slot resume_after_instruction(JavaThread& thread, Slot* top) {
+  if (thread.exceptions.pending != nullptr) return resume_interpreting(thread, nullptr);
+  Instruction*& pc = thread.stack.top_frame->pc;
+  const Operation operation = operation_of(pc);
+  if (operation == Operation::monitor_enter) --top;
+  pc += operation == Operation::monitor_enter || operation == Operation::enter_synchronized ? 1 : call_cells;
+  return resume_interpreting(thread, top);
+}
+
 Slot interpret_leaving_exception(JavaThread& thread, Method* method, Slot* arguments) {
   // Pairs with the store in translate.
   Instruction* first = method->first_instruction.load(std::memory_order_acquire);

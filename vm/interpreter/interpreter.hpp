@@ -17,5 +17,8 @@ constexpr uint32_t rounds_per_report = 256;
 // the flag returns_to_cpp has ended. A null `top` has the pending exception thrown at the pc instead. An
 // exception that none of those frames handles is left pending.
 Slot resume_interpreting(JavaThread& thread, Slot* top);
+// The same, once the top frame has entered the monitor that it was locking, or its call has ended. The
+// operands up to `top` have that monitor's object, or the call's result.
+Slot resume_after_instruction(JavaThread& thread, Slot* top);
 
 }  // namespace fermata::vm

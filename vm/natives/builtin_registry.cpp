@@ -12,6 +12,7 @@
   X(atomic_long) \
   X(bindings) \
   X(boot_loader) \
+  X(carrier) \
   X(class) \
   X(class_assertions) \
   X(class_data_sharing) \
@@ -20,6 +21,8 @@
   X(collector_control) \
   X(constant_pool) \
   X(constructor_accessor) \
+  X(continuation) \
+  X(continuation_support) \
   X(crc32) \
   X(crc32c) \
   X(direct_constructor_accessor) \
@@ -60,6 +63,7 @@
   X(system) \
   X(system_properties) \
   X(thread) \
+  X(thread_snapshot) \
   X(throwable) \
   X(unsafe) \
   X(unsafe_access) \
@@ -67,6 +71,7 @@
   X(upcall) \
   X(upcall_stub) \
   X(vector_support) \
+  X(virtual_thread) \
   X(vm) \
   X(vm_support)
 // clang-format on

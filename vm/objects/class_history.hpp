@@ -11,8 +11,9 @@ namespace fermata::vm {
 
 // A definition that has been replaced.
 struct ClassVersion {
-  uint32_t number;       // How many definitions came before.
-  uint32_t source_file;  // In ClassHistory::source_files.
+  uint32_t number;                 // How many definitions came before.
+  uint32_t source_file;            // In ClassHistory::source_files.
+  uint32_t earlier_redefinitions;  // Of any class, before the one that replaced it.
   std::shared_ptr<ClassFile> file;
   std::vector<std::atomic<void*>> resolved;
   std::vector<Method> methods;  // Obsolete copies, in the order of Class::methods.
@@ -37,5 +38,16 @@ struct ClassHistory {
 
   ClassVersion& first() const { return *replaced.front(); }
 };
+
+// Such a method keeps its binding and its frames.
+inline bool stays_native(const Method& method, const Method& copy) {
+  return method.is_native() && copy.is_native();
+}
+
+// What a frame that ran `method` after so many redefinitions would have been moved to since.
+Method* find_method_as_of(Method* method, uint32_t redefinitions);
+inline Method* method_as_of(Method* method, uint32_t redefinitions) {
+  return method->holder->history == nullptr ? method : find_method_as_of(method, redefinitions);
+}
 
 }  // namespace fermata::vm

@@ -37,6 +37,8 @@ constexpr AddedField added_fields[] = {
     {"java/lang/StackFrameInfo", "vm_method", "J"},
     {"java/lang/StackFrameInfo", "vm_place", "J"},
     {"java/lang/invoke/MemberName", "vm_target", "J"},
+    {"jdk/internal/vm/StackChunk", "vm_words", "[J"},
+    {"jdk/internal/vm/StackChunk", "vm_references", "[Ljava/lang/Object;"},
 };
 
 struct SpecialClass {

@@ -14,7 +14,12 @@ size_t Method::index() const { return this - (is_obsolete() ? version->methods :
 
 Method& Method::newest() const { return holder->methods[index()]; }
 
-bool Method::is_hidden() const { return holder->is_hidden || has_annotation(vm_annotation::hidden); }
+bool Method::is_hidden() const {
+  // HotSpot has no Java frame for this one, so the JDK has not marked it.
+  const bool enters_continuation =
+      is_native() && name == "enterSpecial" && holder->name == "jdk/internal/vm/Continuation";
+  return holder->is_hidden || has_annotation(vm_annotation::hidden) || enters_continuation;
+}
 
 int32_t Method::line_number(uint32_t bci) const {
   if (is_native()) return -2;

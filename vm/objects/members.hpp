@@ -124,7 +124,7 @@ struct Method : Member {
   // Whether it can override, or be overridden.
   bool is_virtual() const { return !is_static() && !is_private() && !is_constructor(); }
   bool is_class_initializer() const { return name == "<clinit>"; }
-  bool has_annotation(uint8_t annotation) const { return (info->vm_annotations & annotation) != 0; }
+  bool has_annotation(uint16_t annotation) const { return (info->vm_annotations & annotation) != 0; }
   // Left out of stack traces.
   bool is_hidden() const;
 

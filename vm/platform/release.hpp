@@ -26,6 +26,9 @@ struct Release {
   // ClassLoader.findNative is told which method asks, to check its module's native access.
   bool checks_native_access;
   bool has_long_buffer_capacity;  // In the constructor of DirectByteBuffer that JNI uses.
+  bool has_virtual_threads;
+  // JEP 491. Otherwise the carrier owns them, and a virtual thread that holds one cannot unmount.
+  bool virtual_threads_own_monitors;
 
   // Of the log line of a stop.
   bool logs_cleanup_time, logs_leaving_time, logs_thread_counts;

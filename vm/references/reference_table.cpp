@@ -92,14 +92,26 @@ void LocalReferences::clear() { *this = {}; }
 Object** GlobalReferences::add(Object* object) {
   const std::lock_guard lock(lock_);
   Object** const slot = occupy(slots_, vacant_, object);
-  if (slot != nullptr) java_heap->note_lasting_root(slot);
-  if (!java_heap->is_young(object)) return slot;
+  if (slot != nullptr) note_filled(slot);
+  return slot;
+}
+
+void GlobalReferences::refill(Object** slot, Object* object) {
+  const std::lock_guard lock(lock_);
+  if (*slot != nullptr) return;
+  std::atomic_ref(*slot).store(object);  // Pairs with the loads of readers, who take no lock.
+  note_filled(slot);
+}
+
+void GlobalReferences::note_filled(Object** slot) {
+  java_heap->note_lasting_root(slot);
+  if (!java_heap->is_young(*slot)) return;
   // Slots may be used over and over without any collection.
   if (young_.size() > 2 * slots_.size()) {
     std::ranges::sort(young_);
     young_.erase(std::ranges::unique(young_).begin(), young_.end());
   }
-  return young_.emplace_back(slot);
+  young_.push_back(slot);
 }
 
 void GlobalReferences::remove(Object** slot) {

@@ -66,6 +66,8 @@ class GlobalReferences {
 
   // Null for null.
   Object** add(Object* object);
+  // Puts the object into a weak slot, if that is still empty since its last object died.
+  void refill(Object** slot, Object* object);
   void remove(Object** slot);
   bool contains(Object* const* slot);
   // These two are for a stop, and skip null slots. The second may skip those with an old object.
@@ -75,6 +77,8 @@ class GlobalReferences {
   bool visit_some(size_t& index, RootVisitor visit);
 
  private:
+  void note_filled(Object** slot);
+
   const bool is_weak_;
   Mutex<LockRank::global_references> lock_;
   SlotStack slots_;

@@ -47,6 +47,7 @@ namespace fermata::vm {
   X(spaces) \
   X(class_space) \
   /* Leaves, whose holders at most log or take more memory. */ \
+  X(virtual_waiters) \
   X(method_ids) \
   X(boot_class_path) \
   X(dispatch_table) \

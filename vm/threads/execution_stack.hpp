@@ -10,6 +10,8 @@
 
 namespace fermata::vm {
 
+struct ContinuationEntry;
+
 struct HeldMonitor {
   Object* object;
   Frame* frame;  // Null if JNI or the VM took it.
@@ -32,7 +34,7 @@ constexpr size_t reserved_java_bytes = 64 * kib;
 struct ExecutionStack {
   Frame* top_frame = nullptr;
   Slot* limit = nullptr;  // Frames that end beyond it overflow. A reserve follows.
-  uint32_t lock_id = 0;   // Names the owner in lock words; never 0.
+  uint32_t lock_id = 0;   // Names the owner in lock words; never 0. A mounted virtual thread may change it.
   // Set while the thread stands still, together with deoptimizing its compiled frames.
   bool must_interpret = false;
   // Relaxed, since stops order the frames themselves. The thread's stores pair with the collector's exchange.
@@ -42,6 +44,10 @@ struct ExecutionStack {
   size_t bytes = 0;
   std::vector<HeldMonitor> held_monitors;  // Oldest first; one entry for each time entered.
   UnmarkedStack unmarked;
+  // How many calls of call_with_slots are in progress. No continuation can take their C++ frames along.
+  uint32_t calls_from_cpp = 0;
+  uint32_t pins = 0;  // By Continuation.pin, since the innermost continuation was mounted.
+  ContinuationEntry* continuation = nullptr;  // The innermost.
   // The Frame, or the compiled frame's return slot, that has the reserved zone. Null as a rule.
   const void* reserved_zone_user = nullptr;
 

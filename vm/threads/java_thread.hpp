@@ -15,6 +15,7 @@
 namespace fermata::vm {
 
 class Root;
+struct CompiledMethod;
 
 struct ThreadExceptions {
   Object* pending = nullptr;
@@ -59,6 +60,19 @@ struct ThreadWaits {
   std::atomic<bool> is_suspended{false};  // By Thread.suspend.
 };
 
+// Where runtime/continuations/freeze.cpp gathers a stack. They keep their memory from one yield to the next.
+struct FreezeBuffers {
+  std::vector<uint64_t> words;
+  std::vector<Object**> references;
+  std::vector<CompiledMethod*> code;
+};
+
+struct ThreadContinuations {
+  uint32_t spare_lock_id = 0;  // For the next virtual thread, or 0.
+  uint32_t turns = 0;          // How often it has resumed a continuation.
+  FreezeBuffers buffers;
+};
+
 // The thread's place in threads/thread_registry.hpp.
 struct ThreadListing {
   size_t index = 0;
@@ -79,14 +93,18 @@ class alignas(256) JavaThread {
  public:
   // A JNIEnv* points here, so this comes first.
   const void* jni_functions = nullptr;
-  Object* object = nullptr;  // The java.lang.Thread.
+  Object* current_object =
+      nullptr;  // For Thread.currentThread: `object`, or the virtual thread that it carries.
   Carrier carrier;
   ExecutionStack stack;
 
+  Object* object = nullptr;  // The java.lang.Thread, never a virtual one.
+  Object* scoped_value_cache = nullptr;
   ThreadExceptions exceptions;
   ThreadHandles handles;
   ThreadWaits waits;
   ThreadListing listing;
+  ThreadContinuations continuations;
   std::vector<PendingDefinition> pending_definitions;
 
   // Null if the calling thread is not attached.

@@ -22,6 +22,8 @@ constexpr size_t signal_stack_size = 64 * kib;
 
 constexpr size_t usual_first_stack_size = 8 * mib;
 
+constexpr uint32_t most_lock_ids = UINT32_MAX >> lock_owner_shift;
+
 struct Registry {
   Mutex<LockRank::thread_list> lock;  // Guards `live` and `counts`, and is taken only in the running state.
   std::vector<JavaThread*> live;
@@ -31,17 +33,31 @@ struct Registry {
 
   Mutex<LockRank::spare_threads> spare_lock;
   std::vector<JavaThread*> spare;
-  uint32_t records_made = 0, records_issued = 0;
+  uint32_t records_issued = 0;
+  std::vector<uint32_t> spare_lock_ids;
+  // Changes under spare_lock. The one reader without it needs only an estimate.
+  std::atomic<uint32_t> unused_lock_ids{most_lock_ids};
 };
 
 Registry& registry = immortal<Registry>();
 
+// Needs spare_lock. 0 if none is left.
+uint32_t next_lock_id() {
+  if (registry.unused_lock_ids == 0) return 0;
+  const uint32_t in_use = most_lock_ids - --registry.unused_lock_ids;
+  if (registry.spare_lock_ids.empty()) return in_use;
+  const uint32_t id = registry.spare_lock_ids.back();
+  registry.spare_lock_ids.pop_back();
+  return id;
+}
+
 JavaThread* take_record() {
   const std::lock_guard lock(registry.spare_lock);
   if (registry.spare.empty()) {
-    if (registry.records_made == UINT32_MAX >> lock_owner_shift) return nullptr;
+    const uint32_t lock_id = next_lock_id();
+    if (lock_id == 0) return nullptr;
     registry.spare.push_back(new JavaThread);
-    registry.spare.back()->stack.lock_id = ++registry.records_made;
+    registry.spare.back()->stack.lock_id = lock_id;
   }
   JavaThread* thread = registry.spare.back();
   registry.spare.pop_back();
@@ -97,6 +113,8 @@ void recycle_thread_record(JavaThread& thread) {
     unreserve_memory(reinterpret_cast<char*>(thread.stack.base), thread.stack.bytes);
   thread.carrier.allocation_buffer = {};
   thread.object = thread.exceptions.pending = thread.exceptions.asynchronous = nullptr;
+  thread.current_object = thread.scoped_value_cache = nullptr;
+  thread.continuations.buffers = {};
   thread.handles.critical_sections.clear();
   thread.handles.locals.clear();
   thread.listing.is_daemon = thread.carrier.is_in_native = false;
@@ -110,6 +128,22 @@ void recycle_thread_record(JavaThread& thread) {
     statistics->count = statistics->nanoseconds = 0;
   const std::lock_guard lock(registry.spare_lock);
   registry.spare.push_back(&thread);
+}
+
+uint32_t take_lock_id() {
+  const std::lock_guard lock(registry.spare_lock);
+  return next_lock_id();
+}
+
+void give_back_lock_id(uint32_t id) {
+  const std::lock_guard lock(registry.spare_lock);
+  registry.spare_lock_ids.push_back(id);
+  ++registry.unused_lock_ids;
+}
+
+bool has_lock_ids_to_spare() {
+  constexpr uint32_t kept_for_platform_threads = most_lock_ids / 16;
+  return registry.unused_lock_ids.load(std::memory_order_relaxed) > kept_for_platform_threads;
 }
 
 fermata_status bind_current_thread(JavaThread& thread) {

@@ -19,6 +19,13 @@ JavaThread* new_thread_record(size_t java_stack_size);
 // The record must not be listed or attached.
 void recycle_thread_record(JavaThread& thread);
 
+// An ExecutionStack::lock_id for a virtual thread. 0 if none is left.
+uint32_t take_lock_id();
+// No lock word may name it as the holder.
+void give_back_lock_id(uint32_t id);
+// Whether one more unmounted virtual thread may keep an id.
+bool has_lock_ids_to_spare();
+
 // On the thread itself: attaches to the library and enters the running state.
 fermata_status bind_current_thread(JavaThread& thread);
 void unbind_current_thread(JavaThread& thread);

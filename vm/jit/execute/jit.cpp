@@ -7,6 +7,7 @@
 #include "frames/compiler.hpp"
 #include "interpreter/interpreter.hpp"
 #include "interpreter/translator.hpp"
+#include "jit/callbacks/deoptimization.hpp"
 #include "jit/callbacks/transitions.hpp"
 #include "jit/execute/compile_queue.hpp"
 #include "jit/execute/faults.hpp"
@@ -190,6 +191,19 @@ class Jit final : public Compiler {
     note_possible_safepoint();
     if (replacement.top == nullptr) thread.stack.top_frame = frame.caller;
     return replacement.top;
+  }
+
+  Slot resume(JavaThread& thread, const ThawedSegment& segment) override {
+    Frame* const caller = thread.stack.top_frame;
+    // The interpreter that a loop's code came from is gone, so its frame would come back to this function.
+    Replacement replacement{Frame::returns_to_cpp};
+    push_segment(thread, caller, thread.stack.top(), 0, segment.replaces_frame ? &replacement : nullptr);
+    const Slot result =
+        stubs_.enter(thread, segment.ends_in_slow_path ? stubs_.thaw_in_slow_path : stubs_.thaw, &segment);
+    note_possible_safepoint();
+    if (replacement.top != nullptr) return interpret_rebuilt_frames(thread, replacement.top);
+    thread.stack.top_frame = caller;
+    return result;
   }
 
   void note_subclass(JavaThread& thread, std::span<const SubclassFact* const> established) override {

@@ -126,6 +126,7 @@ void Registry::free(InstalledCode* code) {
     if (!code->objects.empty()) with_objects_.remove(*code);
   }
   with_young_objects_.erase(code);
+  weak_global_references.remove(code->keeper);
   cache.free(code->start, code->size);
   delete code;
 }
@@ -149,7 +150,12 @@ void Registry::sweep() {
   const uint64_t invalidations = invalidations_;
   bytes_since_sweep_ = 0;
   held.unlock();
-  for (InstalledCode* code : candidates) code->is_on_stack.store(false, std::memory_order_relaxed);
+  // A frozen frame may come back on a stack that has been inspected already, so its keeper counts from now
+  // on. The order pairs with give_keeper, for one that is made meanwhile.
+  for (InstalledCode* code : candidates) {
+    code->is_on_stack.store(false);
+    if (code->live_keeper() != nullptr) code->is_on_stack.store(true);
+  }
   if (!handshake_all(*JavaThread::current, "Deoptimize",
                      [](const JavaThread& each) { inspect_frames(each); }))
     return;

@@ -44,6 +44,9 @@ bool Parser::should_inline(const Method* callee) const {
   constexpr size_t max_depth = 15, max_forced_depth = 40, forced_budget = 12'000;
   if (!options.inline_calls || !can_compile(*callee) || callee->has_annotation(vm_annotation::dont_inline))
     return false;
+  // Other compilations take the current thread for a constant.
+  if (callee->has_annotation(vm_annotation::changes_current_thread) && !may_change_current_thread())
+    return false;
   size_t depth = 0, recursions = 0;
   for (const Parser* outer = this; outer != nullptr; outer = outer->caller_) {
     ++depth;

@@ -93,13 +93,9 @@ Parser::Intrinsic Parser::intrinsic(Method* method, const Arguments& arguments) 
       method->result_type == Type::integer)
     return guard(Condition::below, arguments[0],
                  guard(Condition::at_least, arguments[1], graph_.int_constant(0)));
-  if (holder == "java/lang/Thread" && name == "onSpinWait") return add(Op::pause, Kind::none);
-  if (holder == "java/lang/Thread" && name == "currentThread") {
-    Node* thread =
-        access(Op::load, {graph_.thread(), offsetof(JavaThread, object), Type::reference, alias::immutable});
-    thread->is_non_null = true;
-    return thread;
-  }
+  if (holder == "java/lang/Thread" || holder == "java/lang/VirtualThread" ||
+      holder == "jdk/internal/vm/Continuation")
+    return thread_intrinsic(method, arguments);
   if (holder == "java/lang/ref/Reference" && name == "reachabilityFence")
     return arguments[0]->is_constant(0) ? nullptr : add(Op::keep_alive, Kind::none, {arguments[0]});
   if (holder == "java/lang/ref/Reference" && (name == "get" || name == "refersTo0")) {

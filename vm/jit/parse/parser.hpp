@@ -256,6 +256,10 @@ class Parser {
   Node* superclass_of(Node* mirror);
   Node* test_subtype(Node* candidate, Node* mirror);
 
+  // thread_intrinsics.cpp
+  Intrinsic thread_intrinsic(Method* method, const Arguments& arguments);
+  bool may_change_current_thread() const;
+
   // leaf_calls.cpp: intrinsics that call a C function.
   Node* call_implementation(const Implementation& implementation, Method* method, const Arguments& arguments);
   Intrinsic math_function(Method* method, const Arguments& arguments);

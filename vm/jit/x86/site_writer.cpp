@@ -40,6 +40,7 @@ int32_t SiteWriter::scope_of(const FrameState* state) {
   if (const auto known = scopes_.find(state); known != scopes_.end()) return known->second;
   const int32_t caller = scope_of(state->caller);
   code_.scopes.push_back({state->method, caller, state->bci, state->operand_count, state->lock_count});
+  code_.takes_locks |= state->lock_count != 0;
   return scopes_[state] = static_cast<int32_t>(code_.scopes.size() - 1);
 }
 

@@ -5,6 +5,7 @@
 
 #include <ranges>
 
+#include "frames/compiler.hpp"
 #include "jit/callbacks/deoptimization.hpp"
 #include "jit/callbacks/slow_paths.hpp"
 #include "jit/callbacks/transitions.hpp"
@@ -24,6 +25,7 @@ class StubGenerator : Assembler {
     emit_routine_call();
     emit_slow_path();
     emit_leave();
+    emit_thaw();
     // It is returned to, and goes on at the address in the frame's spare word.
     stubs_.unseal = begin();
     jmp(qword[rsp]);
@@ -36,8 +38,8 @@ class StubGenerator : Assembler {
   }
 
  private:
-  // With a return address, this aligns the stack.
-  static constexpr uint32_t saved_bytes = (register_count + 1) * sizeof(Slot);
+  static_assert(Segment::saved_words == register_count + 1);
+  static constexpr uint32_t saved_bytes = Segment::saved_words * sizeof(Slot);
   static constexpr uint32_t all_registers = general_registers | float_registers;
 
   const uint8_t* begin() {
@@ -195,6 +197,24 @@ class StubGenerator : Assembler {
     mov(rsi, rdx);
     call_function(interpret_rebuilt_frames);
     return_or_unwind();
+  }
+
+  // Each makes room for the frames, and then ends like the stub that the youngest of them had called.
+  void emit_thaw() {
+    const auto make_room = [this] {
+      mov(rdi, qword[rax + offsetof(ThawedSegment, context)]);
+      sub(rsp, qword[rax + offsetof(ThawedSegment, bytes)]);
+      mov(rsi, rsp);
+    };
+    stubs_.thaw = begin();
+    make_room();
+    push(rax);
+    call(qword[rax + offsetof(ThawedSegment, fill)]);
+    return_or_unwind();
+    stubs_.thaw_in_slow_path = begin();
+    make_room();
+    call(qword[rax + offsetof(ThawedSegment, fill)]);
+    restore_and_return(all_registers);
   }
 
   void emit_leaf_call() {

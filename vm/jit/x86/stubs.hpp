@@ -9,12 +9,15 @@ namespace fermata::vm::jit {
 
 struct Stubs {
   // Calls `code` with the arguments that lie above the thread's top frame, which is an empty segment.
-  Slot (*enter)(JavaThread&, const uint8_t* code, Method*);
+  Slot (*enter)(JavaThread&, const uint8_t* code, const void* method);
   const uint8_t *segment_end, *deoptimize, *unseal;  // See CodeSpace.
 
   // Entries of methods. The second is for the Method in r11, and calls what the receiver selects.
   const uint8_t* uncompiled;
   const Method* selector;
+
+  // For `enter`, with a ThawedSegment in place of the Method. The second is for one that ends_in_slow_path.
+  const uint8_t *thaw, *thaw_in_slow_path;
 
   // Calls the Routine in rax for the Method in r12. The top frame is in r11, with all arguments above it.
   const uint8_t* routine_call;

@@ -114,7 +114,7 @@ Ref get_stack_context(JavaThread& thread) {
 
 Ref get_inherited_context(JavaThread& thread) {
   static constinit KnownField<Ref> inherited{"java/lang/Thread", "inheritedAccessControlContext"};
-  return thread.object != nullptr ? inherited.get(thread.object) : Ref();
+  return thread.object != nullptr ? inherited.get(thread.current_object) : Ref();
 }
 
 Ref get_protection_domain(JavaThread&, Class& klass) { return protection_domain_of(&klass); }

@@ -8,8 +8,10 @@
 #include "natives/builtin.hpp"
 #include "runtime/allocation/allocation.hpp"
 #include "runtime/allocation/strings.hpp"
+#include "runtime/continuations/stack_pictures.hpp"
 #include "runtime/invoke/calls.hpp"
 #include "runtime/linking/method_handles.hpp"
+#include "threads/continuation_entry.hpp"
 
 namespace fermata::vm {
 namespace {
@@ -30,14 +32,46 @@ bool belongs_to_walker(const Class* klass) {
          (klass->super != nullptr && klass->super->name == walker_class);
 }
 
-StackWalk begin_walk(JavaThread& thread, int64_t mode, int32_t skipped) {
+// Goes through the caller's own stack, or else that of a continuation which has yielded. Either ends with the
+// continuation of `scope`, if that is not null.
+class Walk {
+ public:
+  Walk(JavaThread& thread, Handle scope, Handle continuation) : keeps_classes_(thread) {
+    if (!continuation.is_null()) {
+      add_frozen(thread, scope, continuation);
+      return;
+    }
+    own_.emplace(thread.stack);
+    if (const ContinuationEntry* entry = scope.is_null() ? nullptr : entry_of_scope(thread.stack, scope))
+      own_->end_with(*entry);
+  }
+
+  explicit operator bool() const { return own_ ? static_cast<bool>(*own_) : position_ < frozen_.size(); }
+  void next() { own_ ? own_->next() : void(++position_); }
+  const Method* method() const { return own_ ? own_->method() : frozen_[position_].method; }
+  TraceEntry entry() const { return own_ ? TraceEntry::of(own_->method(), own_->bci()) : frozen_[position_]; }
+
+ private:
+  void add_frozen(JavaThread& thread, Handle scope, Handle innermost) {
+    for (Root each(thread, innermost); !each.is_null(); each.set(continuation_fields::parent.get(each))) {
+      if (const std::optional<StackPicture> picture = picture_frozen_stack(thread, each))
+        frozen_.insert(frozen_.end(), picture->entries.begin(), picture->entries.end());
+      if (continuation_fields::scope.get(each) == scope.get()) break;
+    }
+  }
+
+  LocalScope keeps_classes_;
+  std::optional<StackWalk> own_;
+  std::vector<TraceEntry> frozen_;
+  size_t position_ = 0;
+};
+
+void begin_walk(JavaThread& thread, Walk& frame, int64_t mode, int32_t skipped) {
   if ((mode & live_frames) != 0) {
     throw_new(thread, errors::unsupported_operation, "Fermata does not support java.lang.LiveStackFrame");
   }
-  StackWalk frame(thread.stack);
   while (frame && belongs_to_walker(frame.method()->holder)) frame.next();
   for (int32_t i = 0; i < skipped && frame; ++i) frame.next();
-  return frame;
 }
 
 using Describe = void (*)(JavaThread&, int64_t mode, Handle buffer, int32_t index, const TraceEntry&);
@@ -47,7 +81,7 @@ using Describe = void (*)(JavaThread&, int64_t mode, Handle buffer, int32_t inde
 int32_t fill_batch(JavaThread& thread, int64_t mode, int64_t anchor, Handle buffer, int32_t start,
                    int64_t limit, Describe describe) {
   if (limit > buffer->length) throw_new(thread, errors::illegal_argument, "not enough space in buffers");
-  StackWalk& frame = *reinterpret_cast<StackWalk*>(anchor);
+  Walk& frame = *reinterpret_cast<Walk*>(anchor);
   int32_t end = start;
   for (; frame && end < limit; frame.next()) {
     thread.poll();
@@ -59,7 +93,7 @@ int32_t fill_batch(JavaThread& thread, int64_t mode, int64_t anchor, Handle buff
                 fmt::format("StackWalker::getCallerClass called from @CallerSensitive '{}' method",
                             method->external_name()));
     }
-    describe(thread, mode, buffer, end++, TraceEntry::of(frame.method(), frame.bci()));
+    describe(thread, mode, buffer, end++, frame.entry());
   }
   return end;
 }
@@ -86,17 +120,18 @@ int32_t fetch_frames(JavaThread& thread, Unused, int64_t mode, int64_t anchor, i
   return fill_batch(thread, mode, anchor, buffer, start, int64_t{start} + count, describe_by_member_name);
 }
 
-Ref walk(JavaThread& thread, Handle self, int64_t mode, int32_t skipped, int32_t count, int32_t start,
-         Handle buffer) {
-  StackWalk frame = begin_walk(thread, mode, skipped);
+Ref walk_in_scope(JavaThread& thread, Handle self, int64_t mode, int32_t skipped, Handle scope,
+                  Handle continuation, int32_t count, int32_t start, Handle buffer) {
+  Walk frame(thread, scope, continuation);
+  begin_walk(thread, frame, mode, skipped);
   const auto anchor = reinterpret_cast<int64_t>(&frame);
   const int32_t end = fetch_frames(thread, {}, mode, anchor, count, start, buffer);
   return consume.call<Ref>(thread, self, anchor, skipped, count, start, end);
 }
 
-Ref walk_in_scope(JavaThread& thread, Handle self, int64_t mode, int32_t skipped, Unused, Unused,
-                  int32_t count, int32_t start, Handle buffer) {
-  return walk(thread, self, mode, skipped, count, start, buffer);
+Ref walk(JavaThread& thread, Handle self, int64_t mode, int32_t skipped, int32_t count, int32_t start,
+         Handle buffer) {
+  return walk_in_scope(thread, self, mode, skipped, {}, {}, count, start, buffer);
 }
 
 void describe_by_class_info(JavaThread& thread, int64_t mode, Handle buffer, int32_t index,
@@ -125,15 +160,20 @@ int32_t fetch_class_infos(JavaThread& thread, Unused, int32_t mode, int64_t anch
   return fill_batch(thread, mode, anchor, buffer, start, room, describe_by_class_info) - start;
 }
 
-Ref walk_class_infos(JavaThread& thread, Handle self, int32_t mode, int32_t skipped, Unused, Unused,
-                     int32_t room, int32_t start, Handle buffer) {
-  StackWalk frame = begin_walk(thread, mode, skipped);
+Ref walk_class_infos(JavaThread& thread, Handle self, int32_t mode, int32_t skipped, Handle scope,
+                     Handle continuation, int32_t room, int32_t start, Handle buffer) {
+  Walk frame(thread, scope, continuation);
+  begin_walk(thread, frame, mode, skipped);
   const auto anchor = reinterpret_cast<int64_t>(&frame);
   const int32_t count = fetch_class_infos(thread, {}, mode, anchor, 0, room, start, buffer);
   return consume.call<Ref>(thread, self, anchor, skipped, count, start, start + count);
 }
 
+// The walk has had the frames of the continuation's parents from the start.
+void go_on_in_parent(JavaThread&, Unused, int64_t /*anchor*/, Unused, Unused) {}
+
 constexpr Builtin walker_methods[] = {
+    builtin<go_on_in_parent>("setContinuation"),
     builtin<walk>("callStackWalk(JIII[Ljava/lang/Object;)Ljava/lang/Object;"),
     builtin<walk_in_scope>("callStackWalk(JILjdk/internal/vm/ContinuationScope;Ljdk/internal/vm/Continuation;"
                            "II[Ljava/lang/Object;)Ljava/lang/Object;"),

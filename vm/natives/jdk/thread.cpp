@@ -4,6 +4,7 @@
 #include "options/options.hpp"
 #include "runtime/allocation/allocation.hpp"
 #include "runtime/allocation/strings.hpp"
+#include "runtime/continuations/stack_pictures.hpp"
 #include "runtime/invoke/calls.hpp"
 #include "runtime/invoke/stack_trace.hpp"
 #include "runtime/lifecycle/threads.hpp"
@@ -15,7 +16,7 @@
 namespace fermata::vm {
 namespace {
 
-Ref current_thread(JavaThread& thread) { return thread.object; }
+Ref current_thread(JavaThread& thread) { return thread.current_object; }
 
 template <int64_t unit_nanoseconds>
 void sleep(JavaThread& thread, int64_t count) {
@@ -47,12 +48,12 @@ std::optional<std::vector<TraceEntry>> capture_by_handshake(JavaThread& thread, 
 // With the frames that a Throwable would have.
 Ref get_stack_trace(JavaThread& thread, Handle self) {
   const LocalScope keeps_classes(thread);
-  std::optional<std::vector<TraceEntry>> trace = capture_by_handshake(thread, self);
-  if (!trace) return nullptr;
-  std::erase_if(*trace, [](const TraceEntry& entry) { return entry.method->is_hidden(); });
-  if (const size_t most = options.max_stack_trace_depth; most != 0 && trace->size() > most)
-    trace->resize(most);
-  return new_stack_trace_elements(thread, *trace);
+  std::optional<StackPicture> picture = picture_mounted_stack(thread, self);
+  if (!picture) return nullptr;
+  std::vector<TraceEntry>& trace = picture->entries;
+  std::erase_if(trace, [](const TraceEntry& entry) { return entry.method->is_hidden(); });
+  if (const size_t most = options.max_stack_trace_depth; most != 0 && trace.size() > most) trace.resize(most);
+  return new_stack_trace_elements(thread, trace);
 }
 
 // One thread needs only a handshake. Several are seen at the same instant, in one stop.
@@ -114,7 +115,6 @@ void on_spin_wait(JavaThread&) { spin_pause(); }
 constexpr Builtin thread_methods[] = {
     builtin<do_nothing>("registerNatives"),
     builtin<current_thread>("currentThread"),
-    builtin<current_thread>("currentCarrierThread"),
     builtin<keep_argument_alive>("ensureMaterializedForStackWalk"),
     builtin<address_of_next_id>("getNextThreadIdOffset"),
     builtin<yield_thread>("yield"),

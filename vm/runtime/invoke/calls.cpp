@@ -16,6 +16,8 @@ Slot call_with_slots(JavaThread& thread, Method* method, std::span<const Slot> a
   std::ranges::copy(arguments, top);  // The stack's reserve has room for them.
   check_stacks_for_call(thread, method, top);
   const JavaFloatScope float_mode;  // All Java code that C code calls starts here.
+  ++thread.stack.calls_from_cpp;
+  const ScopeExit count_return([&] { --thread.stack.calls_from_cpp; });
   // Pairs with the store that binds a native method.
   return method->entry.load(std::memory_order_acquire)(thread, method, top);
 }

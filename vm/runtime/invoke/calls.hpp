@@ -82,6 +82,8 @@ struct ExecutionHooks {
   void (*verify_by_inference)(JavaThread&, Class*, const ClassFile&) = nullptr;
   // Loads and initializes a class of the boot loader.
   Class* (*initialized_boot_class)(JavaThread&, std::string_view name) = nullptr;
+  // For thawed frames. See interpreter/interpreter.hpp.
+  Slot (*resume_after_instruction)(JavaThread&, Slot* top) = nullptr;
 };
 
 inline constinit ExecutionHooks execution_hooks;

@@ -128,7 +128,7 @@ std::vector<TraceEntry> capture_stack_with_polls(JavaThread& keeper, const JavaT
 }
 
 void fill_in_stack_trace(JavaThread& thread, Handle throwable) {
-  const StackWalk top = throwing_frame(StackWalk(thread.stack), throwable->klass());
+  const StackWalk top = throwing_frame(StackWalk::of_current_thread(thread), throwable->klass());
   Header header{top ? version_of(*top.method()) : 0, top && top.method()->is_hidden(), false};
   const std::vector<TraceEntry> entries = visible_entries_from(thread, top, options.max_stack_trace_depth);
   const std::vector<const Class*> kept = classes_to_keep(entries);

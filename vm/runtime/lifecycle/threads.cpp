@@ -43,7 +43,7 @@ std::string name_of(const JavaThread& thread) {
 }
 
 void become_alive(JavaThread& thread, Ref object) {
-  thread.object = object;
+  thread.object = thread.current_object = object;
   thread_fields::record.atomic(object).store(&thread);
 }
 

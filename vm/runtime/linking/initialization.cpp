@@ -110,8 +110,9 @@ void initialize_supertypes(JavaThread& thread, Class* klass, const Class*& curre
 // Later attempts name the first failure as their cause.
 void remember_failure(JavaThread& thread, Class* klass, Handle failure) {
   const Root message(
-      thread, new_string(thread, fmt::format("Exception {} [in thread \"{}\"]", describe_throwable(failure),
-                                             to_modified_utf8(thread_fields::name.get(thread.object)))));
+      thread,
+      new_string(thread, fmt::format("Exception {} [in thread \"{}\"]", describe_throwable(failure),
+                                     to_modified_utf8(thread_fields::name.get(thread.current_object)))));
   const Root record(thread, error_with_message.construct(thread, message));
   copy_stack_trace(failure, record);
   HeapSlot* cell = new_cell(thread, klass->group, record);

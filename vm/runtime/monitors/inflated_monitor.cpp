@@ -1,5 +1,6 @@
 #include "runtime/monitors/inflated_monitor.hpp"
 
+#include "runtime/monitors/virtual_waiter.hpp"
 #include "threads/waiting.hpp"
 
 namespace fermata::vm {
@@ -12,7 +13,7 @@ namespace fermata::vm {
 //
 // The state's accesses are sequentially consistent and pair with each other, so the end of a timeout and a
 // notification never both count.
-struct InflatedMonitor::Waiter : Link {
+struct InflatedMonitor::Waiter : WaitSetMember {
   enum State : uint8_t {
     awake,     // It may be held at a safepoint, so no wake-up is entrusted to it.
     asleep,    // In the blocked state, and it stays there unless it can become awake.
@@ -58,7 +59,12 @@ void InflatedMonitor::release() {
     first.unlink();
     first.state = Waiter::summoned;
   }
-  if ((state_.exchange(0, std::memory_order_release) & has_sleepers) != 0) futex_wake(state_, 1);
+  // The exchange and the load pair with those of VirtualWaiter::enter_or_queue. Each kind of sleeper passes
+  // the wake-up on to its own kind, so a virtual thread that finds no carrier holds up no platform thread.
+  if ((state_.exchange(0) & has_sleepers) != 0) {
+    futex_wake(state_, 1);
+    if (entrants_ != nullptr) VirtualWaiter::summon_first(*this);
+  }
   if (summoned != nullptr) summoned->waits.wait_permit.grant();
 }
 
@@ -140,8 +146,13 @@ bool InflatedMonitor::wait(JavaThread& thread, int64_t milliseconds) {
 
 void InflatedMonitor::notify(JavaThread& thread, bool all) {
   for (; !waiting_.is_alone(); thread.poll()) {
-    auto& first = static_cast<Waiter&>(*waiting_.next);
-    first.unlink();
+    auto& member = static_cast<WaitSetMember&>(*waiting_.next);
+    member.unlink();
+    if (member.is_virtual) {
+      if (static_cast<VirtualWaiter&>(member).notify() && !all) return;
+      continue;
+    }
+    auto& first = static_cast<Waiter&>(member);
     // It is bound to throw, perhaps for Thread.stop, and a notification would end with it.
     if (is_interrupted(first.thread)) {
       first.thread.waits.wait_permit.grant();

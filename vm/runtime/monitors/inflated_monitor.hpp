@@ -1,5 +1,5 @@
 // The record of a monitor that is contended, waited on or hashed: its owner, its sleepers and its wait set.
-// Only this folder uses it, and compiled code through `Layout`.
+// Only this folder changes it, and compiled code through `Layout`.
 //
 // Invariant: a release wakes at most one sleeper and one notified waiter, and each of those takes the monitor
 // without leaving the blocked state. If a stop or a suspension would then hold it, it releases the monitor
@@ -10,8 +10,23 @@
 
 namespace fermata::vm {
 
+class VirtualWaiter;
+
 class alignas(64) InflatedMonitor {
+  // A circular list, or a member of one. Only the monitor's owner touches the links.
+  struct Link {
+    Link *previous = this, *next = this;
+
+    bool is_alone() const { return next == this; }
+    void unlink();
+    void append_to(Link& list);
+  };
+
  public:
+  struct WaitSetMember : Link {
+    bool is_virtual = false;  // A VirtualWaiter, and otherwise a Waiter.
+  };
+
   // For compiled code, which counts recursions, or else enters by changing the state from 0 to owner << 1. It
   // leaves by the reverse, if the list at `queued` is empty: a pointer to itself.
   struct Layout {
@@ -47,20 +62,14 @@ class alignas(64) InflatedMonitor {
   // For the owner. True if a notification ended the wait. Leaves the interrupt flag.
   bool wait(JavaThread& thread, int64_t milliseconds);
   void notify(JavaThread& thread, bool all);
+  uint32_t times_entered() const { return recursions_ + 1; }
 
   Object* object;
   // The object's identity hash, or 0. It publishes nothing, so its accesses pair only with each other.
   std::atomic<uint32_t> hash{0};
 
  private:
-  // A circular list, or a member of one. Only the monitor's owner touches the links.
-  struct Link {
-    Link *previous = this, *next = this;
-
-    bool is_alone() const { return next == this; }
-    void unlink();
-    void append_to(Link& list);
-  };
+  friend VirtualWaiter;
   struct Waiter;
 
   static constexpr uint32_t has_sleepers = 1;
@@ -81,6 +90,7 @@ class alignas(64) InflatedMonitor {
   // Threads that will touch this record after a safepoint. Relaxed, because only stops read it.
   std::atomic<uint32_t> users_{0};
   Link waiting_, queued_;
+  std::atomic<VirtualWaiter*> entrants_{nullptr};  // The queue of unmounted virtual threads.
 };
 
 }  // namespace fermata::vm

@@ -54,9 +54,8 @@ void require_owner(JavaThread& thread, Ref object) {
     throw_new(thread, errors::illegal_monitor_state, "current thread is not owner");
 }
 
-}  // namespace
-
-Object* acquire_monitor(JavaThread& thread, Ref object) {
+// Only the interpreter and compiled code may unmount, since they have no C++ frame that must be returned to.
+[[gnu::always_inline]] inline Object* acquire(JavaThread& thread, Ref object, bool may_unmount) {
   Object* locked = object;
   note_possible_safepoint();
   if (options.use_biased_locking) {
@@ -67,10 +66,15 @@ Object* acquire_monitor(JavaThread& thread, Ref object) {
   }
   if (try_enter(thread.stack.lock_id, locked) || spin_to_enter(thread, locked)) return locked;
   InflatedMonitor& monitor = inflate(locked);
-  monitor.enter(thread);
+  if (!may_unmount || thread.stack.continuation == nullptr || !unmounting.to_enter(thread, monitor))
+    monitor.enter(thread);
   deflate_if_many(thread);
   return monitor.object;
 }
+
+}  // namespace
+
+Object* acquire_monitor(JavaThread& thread, Ref object) { return acquire(thread, object, true); }
 
 void release_monitor(Object* object) {
   uint32_t word = lock_word_of(object).load(std::memory_order_acquire);
@@ -83,7 +87,7 @@ void release_monitor(Object* object) {
 }
 
 void enter_monitor(JavaThread& thread, Ref object, Frame* frame) {
-  Object* locked = acquire_monitor(thread, object);
+  Object* locked = acquire(thread, object, frame != nullptr && frame->is_interpreted());
   thread.stack.held_monitors.push_back({locked, frame});
 }
 
@@ -112,6 +116,7 @@ void wait_on_monitor(JavaThread& thread, Handle object, int64_t milliseconds) {
     throw_new(thread, errors::interrupted);
   }
 
+  if (thread.stack.continuation != nullptr) unmounting.to_wait(thread, inflate(object.get()), milliseconds);
   // A notified thread keeps its interrupt for later, so that the notification is not lost.
   if (!inflate(object.get()).wait(thread, milliseconds) && take_interrupt(thread))
     throw_new(thread, errors::interrupted);

@@ -8,6 +8,17 @@
 
 namespace fermata::vm {
 
+class InflatedMonitor;
+
+// How a virtual thread leaves its carrier instead of blocking it. Start-up fills this in, from
+// runtime/continuations/mounting.hpp. Each returns only if the thread is pinned, or has entered after all,
+// which the first then reports. Otherwise the thread goes on in its thawed frames, with the monitor held.
+struct Unmounting {
+  bool (*to_enter)(JavaThread&, InflatedMonitor&) = nullptr;
+  void (*to_wait)(JavaThread&, InflatedMonitor&, int64_t milliseconds) = nullptr;
+};
+inline constinit Unmounting unmounting;
+
 // `frame` is the frame that will release it, or null for JNI and the VM.
 void enter_monitor(JavaThread& thread, Ref object, Frame* frame);
 // False if `frame` has not entered it. Reaches no safepoint.

@@ -22,6 +22,8 @@ namespace {
 
 // False spares a search.
 bool may_have_definitions_to_free = false;
+uint32_t redefinition_count = 0;
+std::atomic<bool> may_have_frozen_frames{false};
 
 void for_each_class(FunctionRef<void(Class&)> visit) {
   for (const auto& group : class_groups) {
@@ -35,9 +37,6 @@ uint32_t note_source_file(ClassHistory& history, std::string_view name) {
   if (index == names.size()) names.emplace_back(name);
   return index;
 }
-
-// Such a method keeps its binding and its frames.
-bool stays_native(const Method& method, const Method& copy) { return method.is_native() && copy.is_native(); }
 
 void hand_over_code(Method& method, Method& copy, const MethodInfo& next) {
   // Others hold on to the name and the descriptor, so those stay in the first file.
@@ -89,6 +88,7 @@ ClassVersion* replace_file(Class& klass, std::unique_ptr<ClassFile> file) {
   ClassHistory& history = *klass.history;
   ClassVersion& version = *history.replaced.emplace_back(std::make_unique<ClassVersion>());
   version.number = history.number++;
+  version.earlier_redefinitions = redefinition_count;
   version.source_file = note_source_file(history, klass.file->source_file);
   history.source_file = note_source_file(history, file->source_file);
   version.resolved = std::exchange(klass.resolved, std::vector<std::atomic<void*>>(file->constants.size()));
@@ -190,15 +190,22 @@ bool replace_class_files(std::span<ClassChange> changes) {
     may_have_definitions_to_free |= change.klass->history->number != 0;
     replaced.emplace(change.klass, replace_file(*change.klass, std::move(change.file)));
   }
+  ++redefinition_count;
   expire_reflection_data(replaced);
   for_each_thread([&](JavaThread& thread) { keep_frames_in_old_code(thread, replaced); });
   free_unused_definitions();
   return true;
 }
 
+uint32_t redefinitions_for_frozen_frames() {
+  // It looks first, so that all carriers can share the cache line.
+  if (!may_have_frozen_frames.load(std::memory_order_relaxed)) may_have_frozen_frames = true;
+  return redefinition_count;
+}
+
 void free_unused_definitions() {
   assert_world_is_stopped();
-  if (!std::exchange(may_have_definitions_to_free, false)) return;
+  if (may_have_frozen_frames || !std::exchange(may_have_definitions_to_free, false)) return;
   std::unordered_set<const ClassVersion*> running;
   for_each_thread([&](const JavaThread& thread) {
     for (StackWalk frame(thread.stack); frame; frame.next()) running.insert(frame.method()->version);

@@ -25,4 +25,9 @@ struct ClassChange {
 // During a stop. Each redefinition does this too.
 void free_unused_definitions();
 
+// A redefinition cannot find the frames that continuations have frozen. So those note how many there have
+// been, and look for their old code when they are next used. From the first such note on, no definition is
+// freed.
+uint32_t redefinitions_for_frozen_frames();
+
 }  // namespace fermata::vm

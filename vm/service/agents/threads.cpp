@@ -6,6 +6,8 @@
 #include "frames/stack_walk.hpp"
 #include "interpreter/translator.hpp"
 #include "runtime/allocation/strings.hpp"
+#include "runtime/continuations/stack_pictures.hpp"
+#include "runtime/invoke/calls.hpp"
 #include "safepoints/safepoints.hpp"
 #include "service/agents/environment.hpp"
 
@@ -20,8 +22,19 @@ Handle named_thread(JavaThread& thread, jthread reference) {
   return checked_thread(thread, reference);
 }
 
+// For the functions that only look at a thread. To them, the caller is the virtual thread if there is one.
+Handle observed_thread(JavaThread& thread, jthread reference) {
+  return reference != nullptr ? checked_thread(thread, reference) : Handle(&thread.current_object);
+}
+
+// JVMTI_ERROR_UNSUPPORTED_OPERATION, which the header of JDK 17 lacks.
+void require_platform_thread(Handle thread) {
+  require(!is_virtual_thread(thread), static_cast<jvmtiError>(73));
+}
+
+// Whether a virtual thread is alive shows only in a picture of its stack.
 Handle require_alive(Handle thread) {
-  require(record_of(thread) != nullptr, JVMTI_ERROR_THREAD_NOT_ALIVE);
+  require(record_of(thread) != nullptr || is_virtual_thread(thread), JVMTI_ERROR_THREAD_NOT_ALIVE);
   return thread;
 }
 
@@ -38,12 +51,22 @@ jint state_of(Handle thread) {
   return state;
 }
 
-void get_state(JavaThread& thread, Environment&, jthread target, jint* state) {
-  checked(state) = state_of(checked_thread(thread, target));
+jint state_of_virtual(Handle target, const std::optional<StackPicture>& picture) {
+  if (!picture) return JVMTI_THREAD_STATE_TERMINATED;
+  const auto state = static_cast<jint>(picture->status);
+  return state != 0 && thread_fields::interrupted.get(target) ? state | JVMTI_THREAD_STATE_INTERRUPTED
+                                                              : state;
+}
+
+void get_state(JavaThread& thread, Environment&, jthread reference, jint* state) {
+  const Handle target = observed_thread(thread, reference);
+  const LocalScope scope(thread);
+  checked(state) =
+      is_virtual_thread(target) ? state_of_virtual(target, picture_stack(thread, target)) : state_of(target);
 }
 
 void get_current(JavaThread& thread, Environment&, jthread* result) {
-  checked(result) = jni::new_local(thread, thread.object);
+  checked(result) = jni::new_local(thread, thread.current_object);
 }
 
 std::vector<jthread> all_threads(JavaThread& thread) {
@@ -57,9 +80,19 @@ void get_all(JavaThread& thread, Environment&, jint* count, jthread** threads) {
   give_list(all_threads(thread), count, threads);
 }
 
+constinit KnownField<Ref> loader{"java/lang/Thread", "contextClassLoader"};
+
+// All have the same priority, and the same group while they are alive.
+void get_info_of_virtual(JavaThread& thread, Handle target, jvmtiThreadInfo& result) {
+  static constinit KnownMethod get_group{"java/lang/Thread", "getThreadGroup", "()Ljava/lang/ThreadGroup;"};
+  const jthreadGroup group = jni::new_local(thread, get_group.call<Ref>(thread, target));
+  result = {copy_text(to_modified_utf8(thread_fields::name.get(target))), JVMTI_THREAD_NORM_PRIORITY,
+            JNI_TRUE, group, jni::new_local(thread, loader.get(target))};
+}
+
 void get_info(JavaThread& thread, Environment&, jthread reference, jvmtiThreadInfo* info) {
-  static constinit KnownField<Ref> loader{"java/lang/Thread", "contextClassLoader"};
-  const Handle target = checked_thread(thread, reference);
+  const Handle target = observed_thread(thread, reference);
+  if (is_virtual_thread(target)) return get_info_of_virtual(thread, target, checked(info));
   const Ref name = thread_fields::name.get(target);
   jvmtiThreadInfo& result = checked(info);
   result = {copy_text(name != nullptr ? to_modified_utf8(name) : ""), thread_fields::priority.get(target),
@@ -70,6 +103,7 @@ void get_info(JavaThread& thread, Environment&, jthread reference, jvmtiThreadIn
 void suspend(JavaThread& thread, Environment& environment, jthread reference) {
   require_capability(capabilities_of(environment).can_suspend);
   const Handle target = checked_thread(thread, reference);
+  require_platform_thread(target);
   if (suspend_thread(thread, target)) return;
   require_alive(target);
   throw Refusal{JVMTI_ERROR_THREAD_SUSPENDED};
@@ -78,6 +112,7 @@ void suspend(JavaThread& thread, Environment& environment, jthread reference) {
 void resume(JavaThread& thread, Environment& environment, jthread reference) {
   require_capability(capabilities_of(environment).can_suspend);
   const Handle target = require_alive(named_thread(thread, reference));
+  require_platform_thread(target);
   require(resume_thread(thread, target), JVMTI_ERROR_THREAD_NOT_SUSPENDED);
 }
 
@@ -102,17 +137,31 @@ void change_each(JavaThread& thread, Environment& environment, jint count, const
   }
 }
 
+jvmtiFrameInfo frame_info(Method* method, uint32_t bci) {
+  return {jni::id_of(method), method->is_native() ? jlocation{-1} : origin_of_instruction(*method, bci).bci};
+}
+
 Frames frames_of(const JavaThread& target, size_t limit) {
   Frames frames;
-  for (StackWalk frame(target.stack); frame && frames.size() < limit; frame.next()) {
-    Method* method = frame.method();
-    frames.push_back({jni::id_of(method),
-                      method->is_native() ? jlocation{-1} : origin_of_instruction(*method, frame.bci()).bci});
-  }
+  for (StackWalk frame(target.stack); frame && frames.size() < limit; frame.next())
+    frames.push_back(frame_info(frame.method(), frame.bci()));
+  return frames;
+}
+
+Frames frames_in(const StackPicture& picture, size_t limit) {
+  Frames frames;
+  for (const TraceEntry& entry : std::span(picture.entries).first(std::min(limit, picture.entries.size())))
+    frames.push_back(frame_info(entry.method, entry.bci));
   return frames;
 }
 
 Frames capture_frames(JavaThread& thread, Handle object, size_t limit = SIZE_MAX) {
+  if (is_virtual_thread(object)) {
+    const LocalScope scope(thread);
+    const std::optional<StackPicture> picture = picture_stack(thread, object);
+    require(picture && picture->status != ThreadStatus::fresh, JVMTI_ERROR_THREAD_NOT_ALIVE);
+    return frames_in(*picture, limit);
+  }
   Frames frames;
   const bool is_alive = handshake(thread, "GetStackTrace", object,
                                   [&](JavaThread& target) { frames = frames_of(target, limit); });
@@ -123,7 +172,7 @@ Frames capture_frames(JavaThread& thread, Handle object, size_t limit = SIZE_MAX
 // A negative start counts from the oldest frame.
 void get_stack_trace(JavaThread& thread, Environment&, jthread reference, jint start, jint capacity,
                      jvmtiFrameInfo* buffer, jint* count) {
-  const Handle target = require_alive(checked_thread(thread, reference));
+  const Handle target = require_alive(observed_thread(thread, reference));
   require(capacity >= 0, JVMTI_ERROR_ILLEGAL_ARGUMENT);
   require(buffer != nullptr && count != nullptr, JVMTI_ERROR_NULL_POINTER);
   const Frames frames = capture_frames(thread, target, start >= 0 ? size_t{1} + start + capacity : SIZE_MAX);
@@ -134,12 +183,12 @@ void get_stack_trace(JavaThread& thread, Environment&, jthread reference, jint s
 }
 
 void get_frame_count(JavaThread& thread, Environment&, jthread target, jint* count) {
-  checked(count) = static_cast<jint>(capture_frames(thread, checked_thread(thread, target)).size());
+  checked(count) = static_cast<jint>(capture_frames(thread, observed_thread(thread, target)).size());
 }
 
 void get_frame_location(JavaThread& thread, Environment&, jthread reference, jint depth, jmethodID* method,
                         jlocation* location) {
-  const Handle target = require_alive(checked_thread(thread, reference));
+  const Handle target = require_alive(observed_thread(thread, reference));
   require(depth >= 0, JVMTI_ERROR_ILLEGAL_ARGUMENT);
   const Frames frames = capture_frames(thread, target, size_t{1} + depth);
   require(depth < std::ssize(frames), JVMTI_ERROR_NO_MORE_FRAMES);
@@ -184,6 +233,15 @@ void get_listed_stack_traces(JavaThread& thread, Environment&, jint count, const
   stop_the_world(thread, "GetAllStackTraces", [&] {
     for (const jthread target : listed) stacks.push_back(stack_of(target, depth));
   });
+  // No stop sees virtual threads, so each is read at an instant of its own.
+  for (Stack& stack : stacks) {
+    const Handle target = jni::handle_of(stack.thread);
+    if (!is_virtual_thread(target)) continue;
+    const LocalScope scope(thread);
+    const std::optional<StackPicture> picture = picture_stack(thread, target);
+    stack.state = state_of_virtual(target, picture);
+    if (picture) stack.frames = frames_in(*picture, depth);
+  }
   *result = copy_stacks(thread, stacks);
 }
 

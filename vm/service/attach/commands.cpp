@@ -11,6 +11,8 @@
 #include "options/flags.hpp"
 #include "options/options.hpp"
 #include "platform/counters.hpp"
+#include "platform/release.hpp"
+#include "runtime/allocation/strings.hpp"
 #include "runtime/invoke/calls.hpp"
 #include "service/agents/agents.hpp"
 #include "service/attach/command_line.hpp"
@@ -69,6 +71,16 @@ std::string print_counters(JavaThread& thread, const CommandLine&) {
 
 std::string print_threads(JavaThread& thread, const CommandLine& line) {
   return management::dump_threads_as_text(thread, line.is_on("-l"));
+}
+
+// The JDK writes this dump, which is the one that has virtual threads.
+std::string dump_threads_to_file(JavaThread& thread, const CommandLine& line) {
+  const KnownMethod dump("jdk/internal/vm/ThreadDumper",
+                         line.value("-format") == "json" ? "dumpThreadsToJson" : "dumpThreads",
+                         "(Ljava/lang/String;Z)[B");
+  const Root path(thread, new_string(thread, with_process_id(line.value("filepath"))));
+  const Ref message = dump.call<Ref>(thread, path, line.is_on("-overwrite"));
+  return {message->elements<char>(), static_cast<size_t>(message->length)};
 }
 
 std::string print_command_line(JavaThread&, const CommandLine&) {
@@ -135,6 +147,9 @@ std::string help(JavaThread&, const CommandLine& line);
 struct Command {
   std::string_view name, syntax, summary;
   std::string (*run)(JavaThread&, const CommandLine&);
+  bool Release::*needs = nullptr;
+
+  bool exists() const { return needs == nullptr || jdk_release().*needs; }
 };
 
 constexpr Command commands[] = {
@@ -150,6 +165,9 @@ constexpr Command commands[] = {
     {"ManagementAgent.start_local", "", "Starts the JMX agent for tools on this machine.",
      start_local_management},
     {"PerfCounter.print", "", "Shows the performance counters.", print_counters},
+    {"Thread.dump_to_file", "[-overwrite] [-format=plain|json] <filepath>",
+     "Writes the stacks of platform and virtual threads to a file.", dump_threads_to_file,
+     &Release::has_virtual_threads},
     {"Thread.print", "[-l] [-e]",
      "Shows every thread's stack and any deadlocks; with -l, the java.util.concurrent locks too.",
      print_threads},
@@ -170,7 +188,7 @@ constexpr Command commands[] = {
 
 const Command& command_named(std::string_view name) {
   const Command* command = std::ranges::find(commands, name, &Command::name);
-  if (command == std::end(commands)) throw CommandError{"Unknown diagnostic command"};
+  if (command == std::end(commands) || !command->exists()) throw CommandError{"Unknown diagnostic command"};
   return *command;
 }
 
@@ -181,6 +199,7 @@ std::string help(JavaThread&, const CommandLine& line) {
   }
   std::string text = "The following commands are available:\n";
   for (const Command& command : commands) {
+    if (!command.exists()) continue;
     text += fmt::format("{}\n", command.name);
     if (line.is_on("-all")) text += fmt::format("\t{}\n\n", command.summary);
   }
