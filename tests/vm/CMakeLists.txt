@@ -9,7 +9,7 @@ set(javac_options -J-XX:+UseSerialGC -J-XX:TieredStopAtLevel=1 -encoding UTF-8 -
                   --add-exports=java.base/jdk.internal.misc=ALL-UNNAMED)
 set(asm jdk.internal.org.objectweb.asm)
 
-# JDK 25 has no ASM, so it finds that of 17 on the class path.
+# JDK 25 has no ASM, so it finds that of 17 through a link in each folder of classes.
 add_custom_command(OUTPUT ${classes}/asm VERBATIM
                    COMMAND ${FERMATA_JDK}/bin/jimage extract --dir ${classes}/asm --include regex:/java.base/${asm}/.*
                            ${FERMATA_JDK}/lib/modules)
@@ -21,6 +21,7 @@ function(add_classes name jdk sources)
                      COMMAND ${CMAKE_COMMAND} -E rm -rf ${classes}/${name}
                      COMMAND ${CMAKE_COMMAND} -E env LC_ALL=C.UTF-8 ${jdk}/bin/javac ${javac_options} ${ARGN}
                              -d ${classes}/${name} ${sources}
+                     COMMAND ${CMAKE_COMMAND} -E create_symlink ../asm/java.base/jdk ${classes}/${name}/jdk
                      COMMAND ${CMAKE_COMMAND} -E touch ${classes}/${name}.stamp)
   add_custom_target(vm_classes_${name} DEPENDS ${classes}/${name}.stamp)
   add_dependencies(vm_classes_${name} vm_asm)

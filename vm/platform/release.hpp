@@ -30,6 +30,10 @@ struct Release {
   // JEP 491. Otherwise the carrier owns them, and a virtual thread that holds one cannot unmount.
   bool virtual_threads_own_monitors;
 
+  // A NoSuchFieldError names the class and the type too.
+  bool describes_missing_field;
+  bool has_reworded_supertype_errors;
+
   // Of the log line of a stop.
   bool logs_cleanup_time, logs_leaving_time, logs_thread_counts;
   // A thread dump has the kernel's id for a thread in decimal, and twice.

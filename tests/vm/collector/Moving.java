@@ -22,7 +22,7 @@ public class Moving {
   static long placeOf(Object object) {
     Object[] holder = {object};
     Unsafe unsafe = Unsafe.getUnsafe();
-    long offset = Unsafe.ARRAY_OBJECT_BASE_OFFSET;
+    long offset = sun.misc.Unsafe.ARRAY_OBJECT_BASE_OFFSET;
     return Unsafe.ARRAY_OBJECT_INDEX_SCALE == 4 ? unsafe.getInt(holder, offset) : unsafe.getLong(holder, offset);
   }
 

@@ -1,5 +1,8 @@
 // For tests that judge themselves. A failure on any thread ends the process.
 final class Checks {
+  // Whether Thread.stop, suspend and resume work.
+  static final boolean CAN_STOP_THREADS = Runtime.version().feature() == 17;
+
   // The property "vm" names another, where a test runs on HotSpot too.
   static void checkVm() {
     String name = System.getProperty("java.vm.name");

@@ -7,7 +7,9 @@ import java.nio.charset.StandardCharsets;
 final class ClassFiles {
   static byte[] read(String name) {
     try (InputStream stream = ClassLoader.getSystemResourceAsStream(name + ".class")) {
-      return stream.readAllBytes();
+      byte[] bytes = stream.readAllBytes();
+      bytes[7] = (byte) Math.min(bytes[7], 61);  // The major version: the ASM of JDK 17 reads no later one.
+      return bytes;
     } catch (IOException failure) {
       throw new UncheckedIOException(failure);
     }

@@ -39,11 +39,12 @@ final class Waits {
     while (thread.getState() != state) Thread.yield();
   }
 
-  // A state alone could be that of a passing wait, such as for a class loader's lock.
+  // A state alone could be that of a passing wait, such as for a class loader's lock. The method's
+  // name may go on, since later releases have wait0 for wait.
   static Thread until(Thread thread, Thread.State state, String method) {
     until(() -> {
       StackTraceElement[] stack = thread.getStackTrace();
-      return stack.length > 0 && stack[0].getMethodName().equals(method) && thread.getState() == state;
+      return stack.length > 0 && stack[0].getMethodName().startsWith(method) && thread.getState() == state;
     });
     return thread;
   }

@@ -22,9 +22,11 @@ class Logs(ToolTest):
     def test_statistics_agree_with_the_lines(self) -> None:
         log = self.log_of("-Xlog:safepoint,safepoint+stats::none")
         rows = re.findall(r"GenCollectFull +\[ +\d+ +\d+ \]\[ +(\d+) +(\d+) +(\d+) +(\d+) \]", log)
-        lines = re.findall(r"Reaching safepoint: (\d+) ns, Cleanup: (\d+) ns, At safepoint: (\d+) ns, Total: (\d+)",
-                           log)
-        self.assertEqual((len(rows), rows), (2, lines))
+        # The phases between these two depend on the release.
+        lines = re.findall(r"Reaching safepoint: (\d+) ns, (.*), Total: (\d+)", log)
+        self.assertEqual(len(rows), 2)
+        self.assertEqual([(reach, int(cleanup) + int(rest), total) for reach, cleanup, rest, total in rows],
+                         [(reach, sum(map(int, re.findall(r"\d+", rest))), total) for reach, rest, total in lines])
         self.assertRegex(log, rf"GenCollectFull +2\nMaximum sync time  {max(int(row[0]) for row in rows)} ns\n")
 
     def test_jdk_8_flags(self) -> None:

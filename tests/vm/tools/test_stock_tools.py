@@ -81,7 +81,8 @@ class Counters(ToolTest):
 class Threads(ToolTest):
     def check_dump(self, dump: str) -> None:
         self.assertRegex(dump,
-                         r'"left" #\d+ daemon prio=5 .*\n   java.lang.Thread.State: BLOCKED \(on object monitor\)\n'
+                         r'"left" #\d+ (\[\d+\] )?daemon prio=5 .*\n'
+                         r'   java.lang.Thread.State: BLOCKED \(on object monitor\)\n'
                          r"\tat Target.lockBoth\(Target.java:\d+\)\n\t- waiting to lock <\w+> \(a Target\$Right\)\n"
                          r"\t- locked <\w+> \(a Target\$Left\)\n")
         self.assertRegex(dump, r'"left":\n  waiting to lock monitor .*Target\$Right\),\n  which is held by "right"')
@@ -163,7 +164,7 @@ class Commands(ToolTest):
         listed = process.jcmd("help").splitlines()
         self.assertLessEqual({"GC.run", "JVMTI.agent_load", "Thread.print", "VM.log", "VM.safepoints"}, set(listed))
         self.assertIn("Syntax : GC.heap_dump [-all]", process.jcmd("help", "GC.heap_dump"))
-        self.assertRegex(process.jcmd("VM.version"), r"^Fermata VM version [\d.]+\nJDK 17\.")
+        self.assertRegex(process.jcmd("VM.version"), r"^Fermata VM version [\d.]+\nJDK (17|21|25)\.")
         self.assertRegex(process.jcmd("VM.uptime"), r"^\d+\.\d{3} s\n$")
         self.assertIn(" -XX:MaxHeapSize=67108864 ", process.jcmd("VM.flags"))
         self.assertIn("\ncolour=blue\n", process.jcmd("VM.system_properties"))

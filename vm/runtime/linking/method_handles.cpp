@@ -166,9 +166,11 @@ Method* resolve_handle_method(JavaThread& thread, Class* caller, Class* referenc
   // For the instruction, the verifier sees to this.
   if (as_interface && referenced != caller &&
       std::ranges::find(caller->interfaces, referenced) == caller->interfaces.end()) {
-    throw_new(thread, errors::incompatible_class_change,
-              fmt::format("Interface method reference: '{}', is in an indirect superinterface of {}",
-                          method->external_name(), caller->external_name()));
+    throw_new(
+        thread, errors::incompatible_class_change,
+        fmt::format("Interface method reference: '{}', is {} superinterface of {}", method->external_name(),
+                    jdk_release().has_reworded_supertype_errors ? "not in a direct" : "in an indirect",
+                    caller->external_name()));
   }
   return select_special_method(thread, caller, referenced, method);
 }

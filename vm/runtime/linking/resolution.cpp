@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "classfile/descriptor.hpp"
 #include "objects/core_classes.hpp"
 #include "objects/loader.hpp"
 #include "platform/release.hpp"
@@ -181,7 +182,12 @@ void check_kind_of_method(JavaThread& thread, const Method& method, bool is_stat
 
 Field* resolve_field(JavaThread& thread, Class* accessor, Class* referenced, NameAndType member) {
   Field* field = lookup_field(thread, referenced, member.name, member.descriptor);
-  if (field == nullptr) throw_new(thread, errors::no_such_field, member.name);
+  if (field == nullptr) {
+    if (!jdk_release().describes_missing_field) throw_new(thread, errors::no_such_field, member.name);
+    throw_new(thread, errors::no_such_field,
+              fmt::format("Class {} does not have member field '{} {}'", referenced->external_name(),
+                          external_type_name(member.descriptor), member.name));
+  }
   if (accessor != nullptr) {
     check_member_access(thread, accessor, referenced, *field);
     constrain_loaders(thread, accessor, *field);

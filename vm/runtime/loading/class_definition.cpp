@@ -86,6 +86,12 @@ void check_supertype(JavaThread& thread, Class& klass, Class* super) {
   if (super->is_final())
     refuse_supertype(thread, incompatible, klass, "cannot inherit from final class", super);
   if (!permits(thread, *super, klass)) {
+    if (jdk_release().has_reworded_supertype_errors) {
+      throw_new(
+          thread, incompatible,
+          fmt::format("Failed listed permitted subclass check: class {} is not a permitted subclass of {}",
+                      klass.external_name(), super->external_name()));
+    }
     refuse_supertype(thread, incompatible, klass,
                      as_interface ? "cannot implement sealed interface" : "cannot inherit from sealed class",
                      super);

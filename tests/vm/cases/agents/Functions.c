@@ -209,9 +209,9 @@ JNIEXPORT void Java_Functions_misuse(JNIEnv* env, UNUSED jclass self, jclass der
   jthread thread = NULL;
   CALL(GetCurrentThread, &thread);
   SHOW(SetEventNotificationMode, JVMTI_ENABLE, (jvmtiEvent)1, NULL);
-  SHOW(SetEventNotificationMode, JVMTI_ENABLE, (jvmtiEvent)1, derived);
+  SHOW(SetEventNotificationMode, JVMTI_ENABLE, JVMTI_EVENT_CLASS_LOAD, derived);
   SHOW(SetEventNotificationMode, JVMTI_ENABLE, JVMTI_EVENT_THREAD_START, thread);
-  SHOW(SetEventNotificationMode, JVMTI_ENABLE, JVMTI_EVENT_COMPILED_METHOD_LOAD, thread);
+  SHOW(SetEventNotificationMode, JVMTI_ENABLE, JVMTI_EVENT_COMPILED_METHOD_LOAD, NULL);
   SHOW(SetEventNotificationMode, JVMTI_ENABLE, JVMTI_EVENT_SINGLE_STEP, thread);
   SHOW(SetEventNotificationMode, JVMTI_DISABLE, JVMTI_EVENT_SINGLE_STEP, thread);
 

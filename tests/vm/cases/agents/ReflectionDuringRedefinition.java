@@ -43,7 +43,8 @@ public class ReflectionDuringRedefinition {
     return List.of(Subject.run(null), Subject.run(new int[3]), run.toGenericString(), run.getAnnotation(Note.class),
         run.getParameters().length, part.getGenericSignature(), Subject.class.getAnnotation(Note.class),
         Subject.class.getDeclaringClass(), Subject.class.getDeclaredClasses()[0], Subject.class.getModifiers(),
-        Subject.class.getDeclaredField("part").getAnnotation(Note.class)).toString();
+        Subject.class.getDeclaredField("part").getAnnotation(Note.class)).toString()
+        .replace("$Note", ".Note");  // As later releases print it.
   }
 
   static volatile boolean isOver;

@@ -209,6 +209,18 @@ public class Corners {
     lock.deleteReceiver(System::gc);
     System.out.println("held after the receiver was deleted: " + Thread.holdsLock(lock));
 
+    if (Checks.CAN_STOP_THREADS) stopInNativeCode();
+
+    for (int batch : new int[] {10, 100}) {
+      System.out.println("slots are reused: " + (countSlots(lock, batch, false) < 1000) + " " + (countSlots(lock, batch, true) < 1000));
+    }
+    Object[] objects = new Object[5000];
+    Arrays.setAll(objects, index -> new Object());
+    System.out.println("local references: " + survivors(objects, System::gc));
+  }
+
+  @SuppressWarnings("deprecation")
+  static void stopInNativeCode() throws InterruptedException {
     for (boolean byCheck : new boolean[] {true, false}) {
       flag = false;
       Thread looping = Waits.start("looping", () -> awaitException(byCheck));
@@ -217,13 +229,6 @@ public class Corners {
       looping.join();
     }
     System.out.println("stopped in native code");
-
-    for (int batch : new int[] {10, 100}) {
-      System.out.println("slots are reused: " + (countSlots(lock, batch, false) < 1000) + " " + (countSlots(lock, batch, true) < 1000));
-    }
-    Object[] objects = new Object[5000];
-    Arrays.setAll(objects, index -> new Object());
-    System.out.println("local references: " + survivors(objects, System::gc));
   }
 
   public static void main(String[] arguments) throws Exception {

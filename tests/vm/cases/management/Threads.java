@@ -122,7 +122,7 @@ public class Threads {
   public static void main(String[] arguments) throws Exception {
     measures();
     waits();
-    suspension();
+    if (Checks.CAN_STOP_THREADS) suspension();
     deadlocks();
   }
 }

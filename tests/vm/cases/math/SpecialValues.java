@@ -131,7 +131,7 @@ public class SpecialValues {
         Object result = caller.call(row);
         digest = digest * 31 + (isApproximate ? Float.hashCode(((Double) result).floatValue()) : result.toString().hashCode());
         if (returning.size() < CONSTANT_CALLS && returning.add(row)) wanted.add(result);
-      } catch (ArithmeticException failure) {
+      } catch (ArithmeticException | IllegalArgumentException failure) {
         digest = digest * 31 + 1;
       }
     }

@@ -23,9 +23,12 @@ public class WriteableFlags {
   }
 
   public static void main(String[] arguments) {
-    bean.getDiagnosticOptions().stream().map(VMOption::toString).sorted().forEach(System.out::println);
+    bean.getDiagnosticOptions().stream().map(VMOption::toString)
+        .filter(option -> !option.contains("FullGCHeapDumpLimit")).sorted().forEach(System.out::println);
     for (String path : new String[] {"second.hprof", "dümp 名", ""}) set("HeapDumpPath", path);
-    for (String level : new String[] {"9", "10", "-1", "4294967297", "x"}) set("HeapDumpGzipLevel", level);
+    for (String level : new String[] {"9", "10", "-1", "x"}) set("HeapDumpGzipLevel", level);
+    // Later HotSpots cut this down to 32 bits.
+    if (Runtime.version().feature() == 17) set("HeapDumpGzipLevel", "4294967297");
     for (String value : new String[] {"TRUE", "false", "1"}) set("HeapDumpOnOutOfMemoryError", value);
     for (String ratio : new String[] {"10", "90", "-1"}) set("MinHeapFreeRatio", ratio);
     set("G1PeriodicGCSystemLoadThreshold", "1.5");

@@ -72,6 +72,7 @@ public class Lifecycle {
       LockSupport.unpark(thread);
       return ends(thread);
     });
+    if (!Checks.CAN_STOP_THREADS) return;
     atOnce("stop", () -> {
       while (true) Thread.yield();
     }, thread -> {
@@ -124,7 +125,7 @@ public class Lifecycle {
     Thread thread = Waits.until(Waits.start("deep", () -> descend(2000)), Thread.State.WAITING, "park");
     for (StackTraceElement[] stack : List.of(thread.getStackTrace(), Thread.getAllStackTraces().get(thread)))
       System.out.println(stack.length + " frames, of which hidden: "
-          + Arrays.stream(stack).filter(frame -> frame.getClassName().contains("$$Lambda$")).count());
+          + Arrays.stream(stack).filter(frame -> frame.getClassName().contains("$$Lambda")).count());
     thread.interrupt();
     Waits.join(thread);
   }
@@ -145,9 +146,11 @@ public class Lifecycle {
 
   public static void main(String[] arguments) throws Exception {
     beforeAndAfter("interrupt", Thread::interrupt);
-    beforeAndAfter("stop", Thread::stop);
-    beforeAndAfter("suspend", Thread::suspend);
-    beforeAndAfter("resume", Thread::resume);
+    if (Checks.CAN_STOP_THREADS) {
+      beforeAndAfter("stop", Thread::stop);
+      beforeAndAfter("suspend", Thread::suspend);
+      beforeAndAfter("resume", Thread::resume);
+    }
     beforeAndAfter("unpark", LockSupport::unpark);
     beforeAndAfter("setName", thread -> thread.setName(thread.getName() + "+"));
     beforeAndAfter("setPriority", thread -> thread.setPriority(thread.getPriority() + 1));
@@ -155,6 +158,6 @@ public class Lifecycle {
     counts();
     failedStart();
     deepStack();
-    stoppedWhileEnding();
+    if (Checks.CAN_STOP_THREADS) stoppedWhileEnding();
   }
 }

@@ -165,7 +165,7 @@ public class Notification {
     bean.setThreadContentionMonitoringEnabled(true);
     passesOver("timed out", 1, thread -> {});
     passesOver("interrupted", 0, Thread::interrupt);
-    passesOver("stopped", 0, Thread::stop);
+    if (Checks.CAN_STOP_THREADS) passesOver("stopped", 0, Thread::stop);
     notified();
     interruptedAfterNotification();
     interruptAgainstNotification();

@@ -1,5 +1,6 @@
 // A suspended thread takes no monitor that it was waiting for, and keeps no wake-up from the next thread.
 // HotSpot is no oracle here: it can leave the other waiters of a notifyAll asleep.
+// until: 17
 // fermata: -Xint
 // fermata: -Xcomp -XX:CompileCommand=compileonly,Suspension::*
 // fermata: -XX:+SafepointALot -XX:CollectEvery=500
