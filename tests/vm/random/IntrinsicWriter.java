@@ -67,7 +67,7 @@ final class IntrinsicWriter {
         String type = expressions.pick("int", "long"), element = "ALL_" + type + "[HALF + round]";
         String left = expressions.pick(element, element + " >> " + phases.value(type.equals("int") ? 24 : 56, 0), expressions.of(type, 1));
         String right = expressions.pick("ALL_" + type + "[HALF + 99 - round]", phases.value(1, "-round"), expressions.constant(type));
-        return "try { %s = Math.%sExact(%s, %s); } catch (ArithmeticException e) { note(e.getMessage()); }"
+        return "try { %s = Math.%sExact(%s, %s); } catch (ArithmeticException e) { note(e); }"
                 .formatted(expressions.place(type, 0), expressions.pick("add", "subtract", "multiply"), left, right);
     }
 
