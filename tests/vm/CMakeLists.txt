@@ -165,6 +165,8 @@ foreach(topic marking moving mutation one_thread late protocols budget)
   add_test_on_releases(collector.${topic} "${all_releases}" "${labels}"
               ${here}/collector/check ${topic} ${PROJECT_BINARY_DIR} ${FERMATA_JDK} ${classes}/collector)
 endforeach()
+add_test_on_releases(collector.frozen "${later_releases}" debug
+                     ${here}/collector/check frozen ${PROJECT_BINARY_DIR} ${FERMATA_JDK} ${classes}/collector)
 
 add_native_part(fault_tests faults/faults.c)
 compile_java(faults faults)
