@@ -16,6 +16,14 @@ bool is_forced(const Method& method) {
   return method.has_annotation(vm_annotation::force_inline | vm_annotation::compiled_lambda_form);
 }
 
+// A switch of continuations copies each frame on the way to it, and the processor mispredicts each one's
+// return. Most of the bytecode of these methods is assertions.
+bool leads_to_switch(const Method& method) {
+  const std::string_view holder = method.holder->name, name = method.name;
+  if (holder == "jdk/internal/vm/Continuation") return name == "run" || name == "yield" || name == "yield0";
+  return holder == "java/lang/VirtualThread" && name == "yieldContinuation";
+}
+
 // Pairs with the store in Registry::link. Relaxed, because it only guides a choice.
 size_t compiled_size(const Method& method) { return method.compiled_size.load(std::memory_order_relaxed); }
 
@@ -60,6 +68,7 @@ bool Parser::should_inline(const Method* callee) const {
   if (is_forced(*callee) || (callee->code->bytecode.size() <= trivial_size && recursions == 0)) return true;
   if (depth > max_depth || recursions > 1) return false;
   if (callee->is_constructor() && callee->holder->is_subtype_of(core.throwable)) return false;
+  if (is_optimizing() && recursions == 0 && leads_to_switch(*callee)) return true;
   if (is_profiling()) return recursions == 0 && is_worth_inlining_while_profiling(*callee, spent);
   return is_optimizing() ? is_worth_inlining_by_profile(*callee, recursions)
                          : is_worth_inlining_by_size(*callee, spent, recursions);
