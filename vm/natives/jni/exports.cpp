@@ -93,7 +93,6 @@ JNIEXPORT char* JVM_NativePath(char* path) { return path; }
 JNIEXPORT jint JVM_ActiveProcessorCount() { return available_processors(); }
 JNIEXPORT jboolean JVM_IsUseContainerSupport() { return options.use_container_support; }
 JNIEXPORT jboolean JVM_IsStaticallyLinked() { return false; }
-JNIEXPORT jboolean JVM_IsContinuationsSupported() { return false; }
 JNIEXPORT jboolean JVM_IsPreviewEnabled() { return options.enable_preview; }
 JNIEXPORT jboolean JVM_IsForeignLinkerSupported() { return true; }
 JNIEXPORT jboolean JVM_IsFinalizationEnabled(JNIEnv*) { return options.finalizes; }
@@ -170,7 +169,7 @@ X(GetRecordComponents) X(GetSimpleBinaryName) X(GetStackAccessControlContext) X(
 X(GetSystemPackage) X(GetSystemPackages) X(Halt) X(HasReferencePendingList) X(HoldsLock) X(IHashCode)
 X(InitAgentProperties) X(InitClassName) X(InitStackTraceElement) X(InitStackTraceElementArray)
 X(InitializeFromArchive) X(InternString) X(Interrupt) X(InvokeMethod) X(IsArrayClass) X(IsCDSDumpingEnabled)
-X(IsDumpingClassList) X(IsHiddenClass) X(IsPrimitiveClass) X(IsRecord)
+X(IsContinuationsSupported) X(IsDumpingClassList) X(IsHiddenClass) X(IsPrimitiveClass) X(IsRecord)
 X(IsSharingEnabled) X(IsThreadAlive) X(LatestUserDefinedLoader) X(LogLambdaFormInvoker) X(LookupDefineClass)
 X(LookupLambdaProxyClassFromArchive) X(MaxMemory) X(MoreStackWalk) X(NeedsClassInitBarrierForCDS) X(NewArray)
 X(NewInstanceFromConstructor) X(NewMultiArray) X(PhantomReferenceRefersTo) X(RaiseSignal) X(ReferenceClear)

@@ -23,7 +23,9 @@ public class Vectors {
     for (int round = 0; round < 100; round++)
       total += dot(IntVector.SPECIES_PREFERRED, left, right) + dot(IntVector.SPECIES_512, left, right);
     System.out.println(total);
-    ByteVector bytes = ByteVector.fromMemorySegment(ByteVector.SPECIES_128, MemorySegment.ofArray(left), 4, ByteOrder.BIG_ENDIAN);
+    byte[] text = new byte[20];
+    random.nextBytes(text);
+    ByteVector bytes = ByteVector.fromMemorySegment(ByteVector.SPECIES_128, MemorySegment.ofArray(text), 4, ByteOrder.BIG_ENDIAN);
     System.out.println(bytes.compress(bytes.lt((byte) 0)) + " " + bytes.rearrange(ByteVector.SPECIES_128.iotaShuffle(3, 5, true)));
     DoubleVector doubles = DoubleVector.fromArray(DoubleVector.SPECIES_256, new double[] {0, 1, 4, 6.25}, 0);
     System.out.println(doubles.sqrt().fma(doubles, doubles) + " " + doubles.convert(VectorOperators.D2I, 0));
