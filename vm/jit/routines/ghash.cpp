@@ -11,7 +11,7 @@
 namespace fermata::vm::jit {
 namespace {
 
-constexpr size_t block_size = 16, blocks_per_piece = 256;
+constexpr size_t block_size = 16;
 // So many blocks are multiplied by falling powers of the key, and their sum is reduced once.
 constexpr size_t group_size = 8;
 // The JDK's table begins with the key, and leaves the rest to the VM. The powers are kept there.
@@ -61,9 +61,10 @@ __m128i key_times_x(const int64_t* table) {
   return shifted ^ (_mm_set_epi64x(middle_terms, 1) & _mm_set1_epi64x(table[0] >> 63));
 }
 
+__m128i reversal_of_bytes() { return _mm_set_epi8(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15); }
+
 [[gnu::target("avx2,pclmul")]] __m128i block_at(const char* bytes, size_t index) {
-  return _mm_shuffle_epi8(load(bytes + index * block_size),
-                          _mm_set_epi8(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15));
+  return _mm_shuffle_epi8(load(bytes + index * block_size), reversal_of_bytes());
 }
 
 // The first to the eighth. The table starts as zeros, and only the key zero has a power that is zero.
@@ -79,6 +80,75 @@ __m128i key_times_x(const int64_t* table) {
   return powers;
 }
 
+// Four sums at once, one in each lane. With three operands to an instruction, Karatsuba saves nothing.
+class WideSum {
+ public:
+  [[gnu::target("avx512bw,vpclmulqdq")]] WideSum() : low_(), middle_(), high_() {}
+
+  [[gnu::target("avx512bw,vpclmulqdq")]] void add_products(__m512i left, __m512i right) {
+    low_ ^= _mm512_clmulepi64_epi128(left, right, 0x00);
+    high_ ^= _mm512_clmulepi64_epi128(left, right, 0x11);
+    middle_ ^= _mm512_clmulepi64_epi128(left, right, 0x01) ^ _mm512_clmulepi64_epi128(left, right, 0x10);
+  }
+
+  // As Sum::reduced, which here drops 64 bits of the low part into the middle one, and then of that.
+  [[gnu::target("avx512bw,vpclmulqdq")]] __m512i reduced() const {
+    return high_ ^ folded(middle_ ^ folded(low_));
+  }
+
+ private:
+  [[gnu::target("avx512bw,vpclmulqdq")]] static __m512i folded(__m512i value) {
+    return __builtin_shufflevector(value, value, 1, 0, 3, 2, 5, 4, 7, 6) ^
+           _mm512_clmulepi64_epi128(value, _mm512_set1_epi64(middle_terms), 0x00);
+  }
+
+  __m512i low_, middle_, high_;
+};
+
+constexpr size_t lanes = sizeof(__m512i) / block_size, wide_registers = 8,
+                 wide_group_size = lanes * wide_registers;
+
+bool has_wide_multiplication() { return uses_avx512() && __builtin_cpu_supports("vpclmulqdq"); }
+
+[[gnu::target("avx512bw")]] __m512i in_each_lane(__m128i value) {
+  return __builtin_shufflevector(value, value, 0, 1, 0, 1, 0, 1, 0, 1);
+}
+
+[[gnu::target("avx512bw,vpclmulqdq"), gnu::flatten]] __m128i hash_wide_groups(__m128i hash,
+                                                                              const int64_t* powers,
+                                                                              const char* bytes,
+                                                                              size_t groups) {
+  // Falling, from that for a group's first block. The table has room for only the last two registers' worth.
+  __m512i factors[wide_registers];
+  const __m512i eighth_power = in_each_lane(load(powers + 2 * (group_size - 1)));
+  for (size_t step = 0; step < wide_registers; ++step) {
+    __m512i& factor = factors[wide_registers - 1 - step];
+    if (step < group_size / lanes) {
+      const __m512i rising = _mm512_loadu_si512(powers + 2 * lanes * step);
+      factor = __builtin_shufflevector(rising, rising, 6, 7, 4, 5, 2, 3, 0, 1);
+    } else {
+      WideSum product;
+      product.add_products((&factor)[group_size / lanes], eighth_power);
+      factor = product.reduced();
+    }
+  }
+  for (; groups > 0; --groups, bytes += wide_group_size * block_size) {
+    WideSum sum;
+#pragma GCC unroll 8
+    for (size_t index = wide_registers; index-- > 0;) {
+      __m512i blocks = _mm512_shuffle_epi8(_mm512_loadu_si512(bytes + index * sizeof blocks),
+                                           in_each_lane(reversal_of_bytes()));
+      if (index == 0) blocks ^= __builtin_shufflevector(hash, __m128i{}, 0, 1, 2, 2, 2, 2, 2, 2);
+      sum.add_products(blocks, factors[index]);
+    }
+    const __m512i four = sum.reduced();
+    const __m256i two =
+        __builtin_shufflevector(four, four, 0, 1, 2, 3) ^ __builtin_shufflevector(four, four, 4, 5, 6, 7);
+    hash = __builtin_shufflevector(two, two, 0, 1) ^ __builtin_shufflevector(two, two, 2, 3);
+  }
+  return hash;
+}
+
 // The JDK has the more significant half of the state first.
 [[gnu::target("avx2,pclmul"), gnu::flatten]] void hash_blocks(int64_t* state, int64_t* table,
                                                               const char* bytes, size_t count) {
@@ -87,6 +157,11 @@ __m128i key_times_x(const int64_t* table) {
   size_t index = 0;
   if (count >= group_size) {
     const int64_t* powers = powers_of(key, table);
+    // A single group would not pay for its factors.
+    if (const size_t groups = count / wide_group_size; groups > 1 && has_wide_multiplication()) {
+      hash = hash_wide_groups(hash, powers, bytes, groups);
+      index = groups * wide_group_size;
+    }
     for (; index + group_size <= count; index += group_size) {
       Sum sum;
       // Only the group's first block waits for the group before, so it comes last.
@@ -113,6 +188,7 @@ Answer process_blocks(JavaThread& thread, const Slot* arguments) {
     hash_blocks(state->elements<int64_t>(), table->elements<int64_t>(),
                 data->elements<char>() + first + start * block_size, size);
   };
+  const size_t blocks_per_piece = has_wide_multiplication() ? 1024 : 256;
   in_pieces(thread, count, blocks_per_piece, step, data, state, table);
   return done;
 }
