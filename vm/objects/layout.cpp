@@ -241,6 +241,7 @@ uint16_t modifiers_of(const Class& klass) {
   constexpr uint16_t visibility = access::is_public | access::is_protected | access::is_private;
   if (klass.is_array())
     return (klass.component->modifiers & visibility) | access::is_abstract | access::is_final;
+  if (klass.file == nullptr) return klass.flags;
   const ClassFile& file = *klass.file;
   const auto own = std::ranges::find_if(file.inner_classes, [&](const InnerClass& entry) {
     return entry.inner != 0 && file.constants.text_of(entry.inner) == file.name();
