@@ -101,8 +101,11 @@ Slot call_foreign_function(JavaThread& thread, Method* method, Slot* arguments) 
   registers.stack_bytes = call.stack_bytes;
   registers.stack = static_cast<char*>(alloca(call.stack_bytes + 1));  // A method has at most 255 parameters.
   std::vector<CriticalSection>& pinned = thread.handles.critical_sections;
-  const ScopeExit unpin([&, earlier = pinned.size()] { pinned.resize(earlier); });
+  const size_t pinned_earlier = pinned.size();
   const Buffers buffers = place_arguments(thread, call, arguments, registers);
+  // Only a critical function is given arrays, and it may not call back, so they stay the latest.
+  const ScopeExit unpin(
+      [&, count = pinned.size() - pinned_earlier] { pinned.resize(pinned.size() - count); });
   call_foreign_code(thread, [&] { call_and_fill_buffers(call, registers, buffers); });
   if (call.result_type == Type::nothing) return {};
   return primitive_from_c(call.result_type, {call.results[0].in(registers)});

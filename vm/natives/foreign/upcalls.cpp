@@ -33,13 +33,16 @@ class LinkedUpcall final : public Upcall {
       const Slot raw{is_buffer ? reinterpret_cast<uintptr_t>(result_buffer.data()) : storage.in(registers)};
       next = std::fill_n(next, slot_count(type), primitive_from_c(type, raw));
     }
+    // The target may close the stub's arena, which destroys this.
+    std::array<Storage, 2> copies{};
+    const std::span results(copies.begin(), std::ranges::copy(results_, copies.begin()).out);
     const Slot result = call_with_slots(thread, entry_of_method_handle(target), {slots.data(), next});
-    if (results_.size() == 1) {
-      results_[0].in(registers) = result.bits;
+    if (results.size() == 1) {
+      results[0].in(registers) = result.bits;
       return;
     }
     for (const auto* part = reinterpret_cast<const char*>(result_buffer.data());
-         const Storage& storage : results_)
+         const Storage& storage : results)
       std::copy_n(std::exchange(part, part + storage.size), storage.size,
                   reinterpret_cast<char*>(&storage.in(registers)));
   }

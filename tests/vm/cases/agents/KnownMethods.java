@@ -78,8 +78,11 @@ final class KnownMethods implements Opcodes {
   }
 
   static byte[] counting(String holder) {
-    ClassWriter writer = new ClassWriter(ClassWriter.COMPUTE_MAXS);
-    new ClassReader(original(holder)).accept(new ClassVisitor(ASM8, writer) {
+    // Later releases have sealed some of these classes. ASM 8 refuses that attribute, but copies an unknown one.
+    String sealing = "PermittedSubclasses", disguise = sealing.toLowerCase();
+    ClassReader reader = new ClassReader(ClassFiles.replace(original(holder), sealing, disguise));
+    ClassWriter writer = new ClassWriter(reader, ClassWriter.COMPUTE_MAXS);
+    reader.accept(new ClassVisitor(ASM8, writer) {
       @Override
       public MethodVisitor visitMethod(int access, String name, String descriptor, String generic, String[] thrown) {
         return new MethodVisitor(ASM8, super.visitMethod(access, name, descriptor, generic, thrown)) {
@@ -96,7 +99,7 @@ final class KnownMethods implements Opcodes {
         };
       }
     }, 0);
-    return writer.toByteArray();
+    return ClassFiles.replace(writer.toByteArray(), disguise, sealing);
   }
 
   // Enough for every caller to be compiled.

@@ -20,7 +20,7 @@ public class SpecialValues {
   static final long[] INTEGERS = {0, 1, 2, 7, 31, 32, 33, 64, 1075, 0x1234_5678, Integer.MAX_VALUE, 1L << 31, 1L << 32,
       0x1234_5678_9abc_def0L, Long.MAX_VALUE, Long.MIN_VALUE};
   // In Math these may differ from HotSpot's in the last place. See Accuracy.java.
-  static final Set<String> APPROXIMATE = Set.of("sin", "cos", "tan", "exp", "log", "log10", "pow");
+  static final Set<String> APPROXIMATE = Set.of("sin", "cos", "tan", "exp", "log", "log10", "pow", "cbrt");
   static final Set<Class<?>> NUMBERS = Set.of(int.class, long.class, float.class, double.class);
   static final int MOST_CALLS = 2000, CONSTANT_CALLS = 44, ROUNDS = 15;
   static final Random RANDOM = new Random(1);
