@@ -40,6 +40,18 @@ final class Classes extends ClassLoader implements Opcodes {
     return declare(ACC_PUBLIC | ACC_INTERFACE | ACC_ABSTRACT, name, OBJECT, interfaces);
   }
 
+  // ASM's own method for this has another name in each release.
+  static void seal(ClassWriter sealed, String... subclasses) {
+    sealed.visitAttribute(new Attribute("PermittedSubclasses") {
+      @Override
+      protected ByteVector write(ClassWriter writer, byte[] code, int length, int stack, int locals) {
+        ByteVector content = new ByteVector().putShort(subclasses.length);
+        for (String name : subclasses) content.putShort(writer.newClass(name));
+        return content;
+      }
+    });
+  }
+
   static void method(ClassWriter writer, int access, String name, String descriptor, Consumer<MethodVisitor> body) {
     MethodVisitor code = writer.visitMethod(access, name, descriptor, null, null);
     body.accept(code);

@@ -184,9 +184,10 @@ public class LargeShapes implements Opcodes {
     Classes classes = new Classes();
     ClassWriter host = classes.declare(ACC_PUBLIC, "Host", OBJECT);
     String last = "Member" + (count - 1);
-    for (String name : names(count, index -> "Member" + index)) {
+    String[] members = names(count, index -> "Member" + index);
+    Classes.seal(host, members);
+    for (String name : members) {
       host.visitNestMember(name);
-      host.visitPermittedSubclassExperimental(name);
       host.visitInnerClass(name, "Host", name, ACC_STATIC);
     }
     ClassWriter member = classes.declare(ACC_PUBLIC, last, "Host");

@@ -81,13 +81,7 @@ public class LinkErrors implements Opcodes {
 
   static void hierarchies() {
     classes.declare(0, "p/Private", OBJECT);
-    // ASM's own method for this has another name in each release.
-    classes.declare(ACC_PUBLIC, "Sealed", OBJECT).visitAttribute(new Attribute("PermittedSubclasses") {
-      @Override
-      protected ByteVector write(ClassWriter writer, byte[] code, int length, int stack, int locals) {
-        return new ByteVector().putShort(1).putShort(writer.newClass("Allowed"));
-      }
-    });
+    Classes.seal(classes.declare(ACC_PUBLIC, "Sealed", OBJECT), "Allowed");
     Classes.returning(classes.declare(ACC_PUBLIC, "Overrider", "p/Target"), ACC_PUBLIC, "last", "again");
     String[][] pairs = {{"Allowed", "Sealed"}, {"Intruder", "Sealed"}, {"Text", "java/lang/String"}, {"Orphan", "Absent"},
         {"Confused", "Left"}, {"Spy", "p/Private"}, {"Circle", "Circle"}, {"Inside", "jdk/internal/misc/VM"}};
