@@ -5,25 +5,39 @@ check_include_file_cxx(sys/sdt.h FERMATA_HAVE_USDT)
 
 add_library(fermata_objects OBJECT
   api/domain.cpp
+  api/fiber.cpp
   api/handshake.cpp
   api/jit.cpp
   api/mutex.cpp
+  api/roots.cpp
   api/status.cpp
   api/stop.cpp
   api/thread.cpp
+  api/unwind.cpp
+  api/version.cpp
   api/vm_thread.cpp
   platform/context.cpp
+  platform/loader.cpp
   platform/machine.cpp
+  platform/priority.cpp
+  platform/processors.cpp
   platform/signals.cpp
+  platform/stack.cpp
   platform/system.cpp
   process/roster.cpp
+  protocol/absence.cpp
+  protocol/directory.cpp
   protocol/domain.cpp
+  protocol/fibers.cpp
   protocol/gate.cpp
   protocol/handshake.cpp
   protocol/membership.cpp
   protocol/mutex.cpp
+  protocol/priority_loans.cpp
   protocol/registry.cpp
   protocol/rendezvous.cpp
+  protocol/rivalry.cpp
+  protocol/snapshots.cpp
   protocol/statistics.cpp
   protocol/stop.cpp
   protocol/transitions.cpp

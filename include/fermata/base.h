@@ -42,6 +42,8 @@ typedef enum fermata_status {
   FERMATA_WRONG_STATE = 15,
   FERMATA_SHUT_DOWN = 16,
   FERMATA_NO_ROOTS = 17,
+  FERMATA_UNKNOWN_STACK = 18,
+  FERMATA_FRAME_GONE = 19,
   FERMATA_STATUS_RANGE_ = 0x7fffffff /* Leaves room for the statuses of later releases. */
 } fermata_status;
 

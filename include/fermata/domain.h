@@ -27,7 +27,10 @@ enum {
   FERMATA_WATCH_LATE_THREADS = 1 << 2,
   /* A thread that exits while native or blocked stays attached, so the destructors of its thread keys can
    * still use its record, and detach. Afterwards it never holds up a stop, but it has no stack to scan. */
-  FERMATA_KEEP_EXITED_THREADS = 1 << 3
+  FERMATA_KEEP_EXITED_THREADS = 1 << 3,
+  /* The runtime does not scan the stacks of native or blocked threads conservatively, so entering those
+   * states need not copy the newest frames. */
+  FERMATA_PRECISE_ROOTS = 1 << 4
 };
 
 /* Zero is the default of every field. Later releases add fields only at the end. */
@@ -43,7 +46,8 @@ typedef struct fermata_options {
 
   /* Setting this turns on the check of every transition. `call` names the function that was misused. */
   void (*on_misuse)(fermata_thread* thread, fermata_status status, const char* call, void* arg);
-  /* Receives the bits of fermata_request, on their thread, as the last act of a poll. May unwind. */
+  /* Receives the bits of fermata_request, on their thread, as the last act of a poll. May unwind,
+   * or switch fibers. */
   void (*on_request)(fermata_thread* thread, uint32_t bits, void* arg);
   /* Processes frames, on their thread, up to and including `frame`, and returns the next watermark.
    * `frame` is FERMATA_WATERMARK_TOP when the thread is about to resume in its newest frame. */
@@ -52,7 +56,7 @@ typedef struct fermata_options {
 
 FERMATA_API fermata_status fermata_domain_create(const fermata_options* or_null, fermata_domain** out);
 
-/* Gives FERMATA_DOMAIN_IN_USE while a thread is attached, or a stop, ticket or call is unfinished. */
+/* Gives FERMATA_DOMAIN_IN_USE while it has a thread or a fiber, or an unfinished stop, ticket or call. */
 FERMATA_API fermata_status fermata_domain_destroy(fermata_domain* domain);
 
 /* Stops the world for good. The caller carries on. Native and blocked threads carry on until they

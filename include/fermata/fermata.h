@@ -5,12 +5,15 @@
 
 #include "fermata/base.h"
 #include "fermata/domain.h"
+#include "fermata/fiber.h"
 #include "fermata/handshake.h"
 #include "fermata/jit.h"
 #include "fermata/mutex.h"
 #include "fermata/statistics.h"
 #include "fermata/stop.h"
 #include "fermata/thread.h"
+#include "fermata/unwind.h"
+#include "fermata/version.h"
 #include "fermata/vm_thread.h"
 
 #endif

@@ -69,7 +69,7 @@ class Callback {
   std::exception_ptr exception_;
 };
 
-// Always inlined, because the frame that goes outside must last until the thread comes back.
+// Always inlined, so that the thread goes outside and comes back in one frame.
 template <auto Enter, auto Leave>
 class Scope : Pinned {
  public:

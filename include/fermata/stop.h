@@ -44,14 +44,16 @@ typedef struct fermata_roots {
   const void* stack_limit;   /* The lowest address of its stack. */
   const void* stack_pointer; /* The part in use is [stack_pointer, stack_base). */
   const void* stack_base;
-  /* The callee-saved registers; or, if program_counter is set, all general registers, which the thread
-   * reloads from here. */
+  /* The callee-saved registers, and after them, for a native or blocked thread, any number of words that it
+   * may have taken back into registers since. Or, if program_counter is set, all general registers, which
+   * the thread reloads from here. */
   uintptr_t* registers;
   size_t register_count;
   const void* program_counter; /* Where it resumes after the poll stub, a trap or a preemption. */
 } fermata_roots;
 
-/* For a thread that fermata_visit_threads or a handshake has passed to the caller. */
+/* For a thread that fermata_visit_threads or a handshake has passed to the caller. If it has switched
+ * stacks without fermata_switch_fiber, gives FERMATA_UNKNOWN_STACK, and a stack that is empty. */
 FERMATA_API fermata_status fermata_thread_roots(fermata_thread* thread, fermata_roots* out);
 
 /* During a stop: calls `work` on the calling thread, and at most once on each of up to `max_helpers`
@@ -78,7 +80,7 @@ enum {
 typedef struct fermata_stop_record {
   size_t size;
   const char* reason;
-  uint64_t number;          /* Counts from 1. A stop that times out uses up a number. */
+  uint64_t number;          /* Counts from 1. A stop that times out or gives way uses one up. */
   uint64_t requested_at_ns; /* CLOCK_MONOTONIC, once it was this requester's turn. */
   uint64_t reach_ns;        /* From then until the last thread was safe. */
   uint64_t cleanup_ns;

@@ -1,5 +1,7 @@
 /* What a thread does for itself: attach, poll and change state.
- * Unless a function says otherwise, only the thread that attached may pass its handle. */
+ * Unless a function says otherwise, only the thread that attached may pass its handle.
+ * A thread may join several domains. Whenever the library has it wait in one, it counts as blocked in the
+ * others too, except where it has forbidden safepoints. */
 #ifndef FERMATA_THREAD_H
 #define FERMATA_THREAD_H
 
@@ -103,8 +105,9 @@ FERMATA_API bool fermata_try_leave_blocked(fermata_thread* thread);
 FERMATA_API void fermata_enter_runtime(fermata_thread* thread);
 FERMATA_API void fermata_leave_runtime(fermata_thread* thread);
 
-/* Brackets code without polls that may be stopped at any instruction, so it must hold no lock and call
- * neither libc nor this library. Needs the option preemption_signal. Leaving is a poll. */
+/* Brackets code without polls that may be stopped at any instruction, so it must not call this library,
+ * and must hold no lock that an operation or a running thread waits for, such as malloc's. Needs the option
+ * preemption_signal. Leaving is a poll. */
 FERMATA_API fermata_status fermata_enter_preemptible(fermata_thread* thread);
 FERMATA_API void fermata_leave_preemptible(fermata_thread* thread);
 

@@ -1,9 +1,11 @@
 // What every entry point that takes a domain does first and last.
 #pragma once
 
-#include <algorithm>
+#include <optional>
 
+#include "api/sized.hpp"
 #include "protocol/domain.hpp"
+#include "protocol/transitions.hpp"
 
 namespace fermata::internal {
 
@@ -32,24 +34,18 @@ template <typename Body>
 fermata_status call(const fermata_domain* handle, bool arguments_are_valid, Body body) {
   if (handle == nullptr || !arguments_are_valid) return FERMATA_INVALID_ARGUMENT;
   const ErrnoGuard guard;
-  const DomainUse use(domain_of(handle));
+  std::optional<DomainUse> use(std::in_place, domain_of(handle));
+  const ScopeExit end_use([&] { use.reset(); });
   return body(domain_of(handle));
 }
 
-// Copies a struct that begins with its size, from a caller built against this or any other release.
-template <typename Struct>
-fermata_status read_sized(const Struct* given_or_null, Struct& out) {
-  out = {};
-  if (given_or_null == nullptr) return FERMATA_OK;
-  // Zero stands for the size in the first release, which this still is.
-  const size_t size = given_or_null->size == 0 ? sizeof out : given_or_null->size;
-  constexpr size_t implausible_size = 4096;
-  if (size < sizeof out || size >= implausible_size) return FERMATA_INVALID_ARGUMENT;
-  const auto* bytes = reinterpret_cast<const unsigned char*>(given_or_null);
-  if (std::any_of(bytes + sizeof out, bytes + size, [](unsigned char byte) { return byte != 0; }))
-    return FERMATA_UNSUPPORTED;
-  out = *given_or_null;
-  return FERMATA_OK;
+template <typename Body>
+fermata_status call_during_stop(fermata_domain* handle, bool arguments_are_valid, Body body) {
+  return call(handle, arguments_are_valid, [&](Domain& domain) {
+    if (!domain.stops.is_stopped()) return FERMATA_NOT_STOPPED;
+    const ContextScope context(domain.caller());
+    return body(domain);
+  });
 }
 
 }  // namespace fermata::internal

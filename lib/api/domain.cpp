@@ -12,8 +12,8 @@ using namespace fermata::internal;
 namespace {
 
 fermata_status validate(const fermata_options& options) {
-  constexpr uint32_t known_flags =
-      FERMATA_NATIVE_ROOTS | FERMATA_STATISTICS | FERMATA_WATCH_LATE_THREADS | FERMATA_KEEP_EXITED_THREADS;
+  constexpr uint32_t known_flags = FERMATA_NATIVE_ROOTS | FERMATA_STATISTICS | FERMATA_WATCH_LATE_THREADS |
+                                   FERMATA_KEEP_EXITED_THREADS | FERMATA_PRECISE_ROOTS;
   constexpr uint32_t last_visibility =
       is_x86_64 ? FERMATA_VISIBILITY_SERIALIZE_PAGE : FERMATA_VISIBILITY_FENCE;
   constexpr uint32_t last_polling = is_x86_64 ? FERMATA_POLLING_GLOBAL_PAGE : FERMATA_POLLING_WORD;
@@ -47,7 +47,8 @@ fermata_status fermata_domain_destroy(fermata_domain* handle) {
   const ErrnoGuard guard;
   Domain& domain = domain_of(handle);
   // Pairs with the end of a DomainUse.
-  if (domain.users.load(acquire) != 0 || domain.stops.is_busy() || !domain.registry.is_empty())
+  if (domain.users.load(acquire) != 0 || domain.stops.is_busy() || !domain.registry.is_empty() ||
+      domain.fibers.exist())
     return FERMATA_DOMAIN_IN_USE;
   withdraw(domain);
   delete &domain;

@@ -40,6 +40,11 @@ fermata_status redeem(fermata_ticket* ticket, bool cancels) {
   if (ticket == nullptr) return FERMATA_INVALID_ARGUMENT;
   return call(&ticket->domain, true, [&](const Domain&) {
     Handshake& handshake = ticket->handshake;
+    // The caller cannot know how far a call got before it unwound, so that frees the ticket too.
+    ScopeExit free_ticket([&] {
+      withdraw(handshake);
+      delete ticket;
+    });
     fermata_status status = FERMATA_CANCELLED;
     if (ticket->use.is_inherited()) {
       // A fork empties every queue in the child, and leaves the operation to the parent.
@@ -48,8 +53,8 @@ fermata_status redeem(fermata_ticket* ticket, bool cancels) {
       bool is_synchronized = false;
       status = await(handshake, is_synchronized);
     }
-    if (status != FERMATA_OK && status != FERMATA_CANCELLED) return status;
-    delete ticket;
+    free_ticket.dismiss();
+    if (status == FERMATA_OK || status == FERMATA_CANCELLED) delete ticket;
     return status;
   });
 }

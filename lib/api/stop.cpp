@@ -1,6 +1,5 @@
-// The entry points of fermata/stop.h.
+// The entry points of fermata/stop.h, but for fermata_thread_roots.
 #include "api/call.hpp"
-#include "protocol/transitions.hpp"
 
 using namespace fermata::internal;
 
@@ -9,15 +8,6 @@ namespace {
 fermata_status read_request(const fermata_stop_request* given_or_null, fermata_stop_request& out) {
   const fermata_status status = read_sized(given_or_null, out);
   return (out.flags & ~uint64_t{FERMATA_STOP_SHARED}) != 0 ? FERMATA_UNSUPPORTED : status;
-}
-
-template <typename Body>
-fermata_status call_during_stop(fermata_domain* handle, bool arguments_are_valid, Body body) {
-  return call(handle, arguments_are_valid, [&](Domain& domain) {
-    if (!domain.stops.is_stopped()) return FERMATA_NOT_STOPPED;
-    const ContextScope context(domain.caller());
-    return body(domain);
-  });
 }
 
 }  // namespace
@@ -57,23 +47,6 @@ fermata_status fermata_visit_threads(fermata_domain* handle, void (*visit)(ferma
     domain.registry.for_each(domain.registry.attached, [&](Thread& thread) { visit(&thread, arg); });
     return FERMATA_OK;
   });
-}
-
-fermata_status fermata_thread_roots(fermata_thread* handle, fermata_roots* out) {
-  if (handle == nullptr || out == nullptr || (out->size != 0 && out->size < sizeof *out))
-    return FERMATA_INVALID_ARGUMENT;
-  Thread& thread = record_of(handle);
-  Context& context = thread.context;
-  if (!context.valid()) return FERMATA_NO_ROOTS;
-  const Locked locked(thread.lock);
-  // Found on first use, because for the main thread libc reads /proc.
-  if (thread.stack_base == nullptr && !thread.os.stack_bounds(thread.stack_limit, thread.stack_base))
-    return FERMATA_OUT_OF_RESOURCES;
-  const Interrupted at_call{nullptr, context.saved.registers, callee_saved_count};
-  const Interrupted& place = context.interrupted != nullptr ? *context.interrupted : at_call;
-  *out = {sizeof *out,     thread.stack_limit,   context.saved.stack_pointer, thread.stack_base,
-          place.registers, place.register_count, place.program_counter};
-  return FERMATA_OK;
 }
 
 fermata_status fermata_share_work(fermata_domain* handle, uint32_t max_helpers, void (*work)(void*),

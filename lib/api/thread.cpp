@@ -1,7 +1,6 @@
 // The entry points of fermata/thread.h, and the checks on transitions.
 #include "api/call.hpp"
 #include "protocol/membership.hpp"
-#include "protocol/transitions.hpp"
 
 using namespace fermata::internal;
 
@@ -60,7 +59,8 @@ fermata_status fermata_detach(fermata_thread* handle) {
   Thread& thread = record_of(handle);
   if (thread.domain.caller() != &thread) return FERMATA_WRONG_THREAD;
   // A callback returns into library code that still needs the record.
-  if (thread.in_callback.load(relaxed) || (!thread.is_outside() && thread.context.valid()))
+  if (thread.in_callback.load(relaxed) || thread.absences != 0 ||
+      (!thread.is_outside() && thread.context.valid()))
     return FERMATA_WRONG_STATE;
   detach(thread);
   return FERMATA_OK;
@@ -106,23 +106,24 @@ extern "C" [[gnu::used]] void fermata_internal_enter_blocked(fermata_thread* han
                                                              const CalleeSaved* registers) {
   Thread& thread = record_of(handle);
   if (check(thread, ~one_of(state::preemptible), Reaches::safepoint, "fermata_enter_blocked"))
-    enter_blocked(thread, *registers);
+    enter_blocked(thread, *registers, Frame::may_return);
 }
 
+// In these three, __builtin_dwarf_cfa gives the caller's stack pointer, as the assembly does on the way out.
 void fermata_leave_native_slow(fermata_thread* handle) {
   Thread& thread = record_of(handle);
   check(thread, native_states, Reaches::no_safepoint, "fermata_leave_native");
-  finish_leaving_native(thread);
+  finish_leaving_native(thread, __builtin_dwarf_cfa());
 }
 
 void fermata_leave_blocked(fermata_thread* handle) {
   Thread& thread = record_of(handle);
-  if (may_leave_blocked(thread, __func__)) leave_blocked(thread);
+  if (may_leave_blocked(thread, __func__)) leave_blocked(thread, __builtin_dwarf_cfa());
 }
 
 bool fermata_try_leave_blocked(fermata_thread* handle) {
   Thread& thread = record_of(handle);
-  return !may_leave_blocked(thread, __func__) || try_leave_blocked(thread);
+  return !may_leave_blocked(thread, __func__) || try_leave_blocked(thread, __builtin_dwarf_cfa());
 }
 
 void fermata_enter_runtime(fermata_thread* handle) {
@@ -184,7 +185,6 @@ fermata_status fermata_set_watermark(fermata_thread* handle, uintptr_t frame) {
   if (handle == nullptr) return FERMATA_INVALID_ARGUMENT;
   Thread& thread = record_of(handle);
   if (thread.domain.options.on_watermark == nullptr) return FERMATA_UNSUPPORTED;
-  thread.mark().store(frame, relaxed);
-  if (frame == FERMATA_WATERMARK_TOP) thread.arm(bit::watermark);
+  set_watermark(thread, frame);
   return FERMATA_OK;
 }

@@ -7,7 +7,7 @@
 #include <new>
 
 #include "api/call.hpp"
-#include "protocol/transitions.hpp"
+#include "protocol/absence.hpp"
 
 using namespace fermata::internal;
 

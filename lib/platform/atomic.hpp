@@ -20,6 +20,14 @@ inline constexpr int release = __ATOMIC_RELEASE;
 inline constexpr int acq_rel = __ATOMIC_ACQ_REL;
 inline constexpr int seq_cst = __ATOMIC_SEQ_CST;
 
+// For a seq_cst store that a seq_cst read-modify-write follows at once. On x86 the second is a full barrier,
+// which is all that the first would add to a plain store. The model checker checks the portable form.
+#if defined(__x86_64__) && !defined(FERMATA_MODEL_UPDATE)
+inline constexpr int seq_cst_before_update = release;
+#else
+inline constexpr int seq_cst_before_update = seq_cst;
+#endif
+
 inline constexpr unsigned cache_line = 64;
 
 // `Storage` is T for a word of its own, or T& for a field of a public C struct.

@@ -16,6 +16,17 @@ inline constexpr size_t callee_saved_count = 19;  // x19 to x29, d8 to d15
 
 // The assembly in context.cpp knows this layout.
 struct CalleeSaved {
+  // Word by word, as the assembly has just written them: a wider load would wait for those stores.
+  void copy_registers_to(uintptr_t* out) const {
+    const volatile uintptr_t* words = registers;
+#pragma GCC unroll 32
+    for (size_t index = 0; index < callee_saved_count; ++index) out[index] = words[index];
+  }
+  void assign(const CalleeSaved& other) {
+    stack_pointer = other.stack_pointer;
+    other.copy_registers_to(registers);
+  }
+
   const void* stack_pointer;
   uintptr_t registers[callee_saved_count];
 };
@@ -41,6 +52,7 @@ struct Context {
 
   CalleeSaved saved;
   const Interrupted* interrupted;
+  uint32_t snapshots;  // How many of its stack's Snapshots stand in for the saved registers.
 };
 
 // The caller's frame must outlive the result: it holds the registers that the caller has spilled.

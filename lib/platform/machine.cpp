@@ -1,6 +1,8 @@
 // The register-preserving stub, and what signal handlers do to a thread's registers.
 #include "platform/machine.hpp"
 
+#include <cstring>
+
 #if defined(__x86_64__)
 
 // Both entries find the return address, the thread and the frame on the stack. They save the flags, the
@@ -105,11 +107,26 @@ greg_t& general_register(ucontext_t& context, size_t index) {
 }
 greg_t& program_counter(ucontext_t& context) { return context.uc_mcontext.gregs[REG_RIP]; }
 
+constexpr uint8_t test_opcode = 0x85;
+
+// A debugger that steps over a poll, or breaks at one, has put int3 in place of its first byte. That was
+// the opcode, unless the opcode comes next. But `test [rbp + disp32], eax` has the same value there.
+bool hides_prefix(const uint8_t* code, ucontext_t& context, const void* fault_address) {
+  if (code[1] != test_opcode) return false;
+  int32_t displacement = 0;
+  std::memcpy(&displacement, code + 2, sizeof displacement);
+  const uintptr_t frame_pointer = context.uc_mcontext.gregs[REG_RBP];
+  return frame_pointer + displacement != reinterpret_cast<uintptr_t>(fault_address);
+}
+
 // The length of a `test reg, [memory]`, or zero for any other instruction.
-size_t poll_length(const uint8_t* code) {
-  constexpr uint8_t test_opcode = 0x85;
-  size_t length = (code[0] & 0xf0) == 0x40 ? 1 : 0;  // A REX prefix.
-  if (code[length++] != test_opcode) return 0;
+size_t poll_length(const uint8_t* code, ucontext_t& context, const void* fault_address) {
+  constexpr uint8_t breakpoint = 0xcc;
+  const bool has_rex_prefix =
+      code[0] == breakpoint ? hides_prefix(code, context, fault_address) : (code[0] & 0xf0) == 0x40;
+  size_t length = has_rex_prefix ? 1 : 0;
+  if (code[length] != test_opcode && code[length] != breakpoint) return 0;
+  ++length;
   const unsigned mode = code[length] >> 6;
   unsigned base = code[length++] & 7;
   if (base == 4) base = code[length++] & 7;  // A SIB byte.
@@ -121,9 +138,10 @@ size_t poll_length(const uint8_t* code) {
 
 const void* poll_stub_address() { return fermata_internal_poll_stub; }
 
-bool redirect_poll_to_stub(ucontext_t& context, fermata_thread* thread, Trap& trap) {
+bool redirect_poll_to_stub(ucontext_t& context, const void* fault_address, fermata_thread* thread,
+                           Trap& trap) {
   const auto* poll = reinterpret_cast<const uint8_t*>(program_counter(context));
-  const size_t length = poll_length(poll);
+  const size_t length = poll_length(poll, context, fault_address);
   if (length == 0) return false;
   // Resuming at the poll itself would let back-to-back stops keep the thread there for ever.
   trap = {thread, poll + length, static_cast<uintptr_t>(general_register(context, 0))};
@@ -143,7 +161,7 @@ auto& program_counter(ucontext_t& context) { return context.uc_mcontext.pc; }
 }  // namespace
 
 const void* poll_stub_address() { return nullptr; }
-bool redirect_poll_to_stub(ucontext_t&, fermata_thread*, Trap&) { return false; }
+bool redirect_poll_to_stub(ucontext_t&, const void*, fermata_thread*, Trap&) { return false; }
 
 #endif
 

@@ -22,7 +22,8 @@ const void* poll_stub_address();
 
 // If the fault is a poll instruction's, makes the thread resume in the stub, and then after the poll.
 // `trap` must last until the thread has left the signal handler.
-bool redirect_poll_to_stub(ucontext_t& context, fermata_thread* thread, Trap& trap);
+bool redirect_poll_to_stub(ucontext_t& context, const void* fault_address, fermata_thread* thread,
+                           Trap& trap);
 
 // A copy of a signal's general registers that is written back at the end, for a collector that moves.
 class SignalRegisters {

@@ -24,10 +24,20 @@ void set_disposition(int signal, sighandler_t disposition) {
   sigaction(signal, &action, nullptr);
 }
 
+struct sigaction action_of(int signal) {
+  struct sigaction current {};
+  sigaction(signal, nullptr, &current);
+  return current;
+}
+
+bool has_handler(const struct sigaction& action) {
+  return action.sa_handler != SIG_DFL && action.sa_handler != SIG_IGN;
+}
+
 void pass_on(int signal, siginfo_t* info, void* context) {
   const struct sigaction previous = handlers[signal].previous;
   const bool is_fault = signal == SIGSEGV && info->si_code > 0;
-  if (previous.sa_handler == SIG_DFL || previous.sa_handler == SIG_IGN) {
+  if (!has_handler(previous)) {
     const bool ignored_by_default = signal == SIGURG;  // Of those that the library handles.
     if (!is_fault && (previous.sa_handler == SIG_IGN || ignored_by_default)) return;
     // A fault recurs by itself, so the core dump shows the true place.
@@ -101,7 +111,8 @@ void SignalTimer::destroy() {
 
 bool retain_handler(int signal, SignalFilter filter) {
   Handler& handler = handlers[signal];
-  if (!handler.is_installed) {
+  // A handler that was left in a chain is gone if the host has reset the signal since.
+  if (!handler.is_installed || !has_handler(action_of(signal))) {
     handler.filter = filter;
     struct sigaction action {};
     action.sa_sigaction = dispatch;
@@ -120,12 +131,10 @@ bool retain_handler(int signal, SignalFilter filter) {
 void release_handler(int signal) {
   Handler& handler = handlers[signal];
   if (--handler.users != 0) return;
-  struct sigaction current {};
-  sigaction(signal, nullptr, &current);
-  const bool is_handled = current.sa_handler != SIG_DFL && current.sa_handler != SIG_IGN;
+  const struct sigaction current = action_of(signal);
   if (current.sa_sigaction != dispatch) {
     // A handler installed later may be chaining to this one, which then has to stay in the chain.
-    handler.is_installed = is_handled;
+    handler.is_installed = has_handler(current);
     return;
   }
   // Ignoring discards a preemption that is still on its way.

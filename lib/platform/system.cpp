@@ -3,8 +3,8 @@
 
 #include <linux/futex.h>
 #include <linux/membarrier.h>
-#include <sched.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -67,13 +67,6 @@ void futex_wake(const uint32_t* word, int count) {
 
 bool register_membarrier() { return call_membarrier(MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED); }
 bool membarrier() { return call_membarrier(MEMBARRIER_CMD_PRIVATE_EXPEDITED); }
-
-uint32_t processor_count() {
-  const ErrnoGuard guard;
-  cpu_set_t allowed;
-  // The call fails only on a machine with more processors than the set holds.
-  return sched_getaffinity(getpid(), sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : CPU_SETSIZE;
-}
 
 void instruction_fence() {
 #if defined(__x86_64__)
@@ -147,7 +140,14 @@ uint64_t OsThread::cpu_time_ns() const {
   return read_clock(cpu_clock);
 }
 
-bool OsThread::stack_bounds(const void*& limit, const void*& base) const {
+uint64_t OsThread::sleep_count() {
+  const ErrnoGuard guard;
+  rusage usage{};
+  getrusage(RUSAGE_THREAD, &usage);
+  return usage.ru_nvcsw;
+}
+
+bool OsThread::find_stack(Stack& out) const {
   const ErrnoGuard guard;
   pthread_attr_t attributes;
   if (pthread_getattr_np(handle, &attributes) != 0) return false;
@@ -155,8 +155,7 @@ bool OsThread::stack_bounds(const void*& limit, const void*& base) const {
   size_t size = 0;
   pthread_attr_getstack(&attributes, &lowest, &size);
   pthread_attr_destroy(&attributes);
-  limit = lowest;
-  base = static_cast<char*>(lowest) + size;
+  out = {lowest, static_cast<char*>(lowest) + size};
   return true;
 }
 

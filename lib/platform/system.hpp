@@ -9,13 +9,20 @@
 #include <cstdint>
 #include <ctime>
 
+#include "platform/stack.hpp"
+
 namespace fermata::internal {
 
 class ErrnoGuard {
  public:
   ErrnoGuard() = default;
   ErrnoGuard(const ErrnoGuard&) = delete;
-  ~ErrnoGuard() { errno = saved_; }
+  ~ErrnoGuard() {
+    // A fiber that a callback switched away from may have resumed on another thread. The compiler would
+    // reuse the address of the first thread's errno, unless it cannot tell what it is calling.
+    int* (*volatile locate)() = __errno_location;
+    *locate() = saved_;
+  }
 
  private:
   int saved_ = errno;
@@ -66,9 +73,6 @@ inline constexpr int everyone = INT32_MAX;
 bool register_membarrier();
 bool membarrier();
 
-// How many processors this process may use.
-uint32_t processor_count();
-
 // Discards the instructions that this processor has already fetched.
 void instruction_fence();
 
@@ -78,6 +82,11 @@ void unmap_pages(void* pages, size_t bytes);
 enum class Access { none, read, read_write };
 void protect_page(void* page, Access access);
 size_t page_size();
+// Marks a page whose faults are the library's, so that a debugger can pass them by. tools/gdb reads this.
+inline void sign_page(void* page) {
+  constexpr uint64_t signature = 0x0061'7461'6d72'6566;  // "fermata"
+  static_cast<uint64_t*>(page)[1] = signature;
+}
 inline bool is_within(const void* address, const void* start, size_t bytes) {
   return reinterpret_cast<uintptr_t>(address) - reinterpret_cast<uintptr_t>(start) < bytes;
 }
@@ -111,7 +120,9 @@ struct OsThread {
   uint64_t cpu_time_ns() const;
   void send_signal(int signal) const;
   // The thread must be alive.
-  bool stack_bounds(const void*& limit, const void*& base) const;
+  bool find_stack(Stack& out) const;
+  // How often the calling thread has gone to sleep.
+  static uint64_t sleep_count();
 
   pthread_t handle;
   pid_t id;

@@ -1,4 +1,4 @@
-// The process's list of domains. fork and signal handlers are given no argument, so they look here.
+// Makes a domain a part of the process: of its directory, its signal handlers and its forks.
 #pragma once
 
 #include "protocol/domain.hpp"

@@ -31,6 +31,8 @@ void Domain::reset_after_fork() {
                               relaxed);
   }
   if (survivor != nullptr) survivor->os = OsThread::current();
+  fibers.reset_after_fork(survivor);
+  rivalry.seniority.store(0, relaxed);
   registry.keep_only(survivor,
                      survivor != nullptr && survivor->id.load(relaxed) != 0 ? Role::member : Role::guest);
   visibility.reset_after_fork();

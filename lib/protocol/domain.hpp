@@ -1,6 +1,7 @@
 // The parts of a domain, which the other files of the protocol operate on.
 #pragma once
 
+#include "protocol/fibers.hpp"
 #include "protocol/gate.hpp"
 #include "protocol/poll_pages.hpp"
 #include "protocol/stop.hpp"
@@ -11,7 +12,7 @@ struct fermata_domain {};
 namespace fermata::internal {
 
 struct Domain : fermata_domain {
-  Domain() : gate(processors), stops(*this) {}
+  Domain() : gate(processors), stops(*this), fibers(*this) {}
   // The options have been validated.
   fermata_status create(const fermata_options& chosen);
   // In the child, where the calling thread is the only one left and may have interrupted any other.
@@ -28,7 +29,7 @@ struct Domain : fermata_domain {
   }
 
   fermata_options options{};
-  const uint32_t processors = processor_count();
+  const Processors processors = Processors::of_process();
   uint64_t forks = 0;  // How many lie between the domain's creation and this process.
   ThreadLocal current;
   PollPages poll_pages;
@@ -36,6 +37,8 @@ struct Domain : fermata_domain {
   Registry registry;
   Gate gate;
   Stops stops;
+  alignas(cache_line) Fibers fibers;
+  Rivalry rivalry;
   alignas(cache_line) Atomic<uint64_t> users;  // The live instances of DomainUse.
 };
 

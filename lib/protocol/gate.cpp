@@ -6,18 +6,12 @@
 #include "sync/scope_exit.hpp"
 
 namespace fermata::internal {
-namespace {
 
-// About what it costs to sleep and be woken.
-constexpr uint64_t gate_spin_ns = 30'000;
-
-}  // namespace
-
-void Gate::open() {
-  epoch_.store(next_epoch(), FERMATA_KEY(gate_opens, seq_cst));
+void Gate::wake_waiters() {
   // Waking more threads than there are idle processors would cost the requester its own, for as many
   // time slices as there are threads.
-  changes_.notify_through(crowded_.load(relaxed) ? std::max<int>(processors_ - 1, 1) : everyone);
+  const bool is_crowded = spin_ns_.load(relaxed) == 0;
+  changes_.notify_through(is_crowded ? std::max<int>(processors_.count - 1, 1) : everyone);
 }
 
 void Gate::await_open(uint64_t closed_epoch, bool may_help) {
@@ -31,9 +25,12 @@ void Gate::await_open(uint64_t closed_epoch, bool may_help) {
       const uint64_t job = job_.load(seq_cst);
       return (job & vacancies) != 0 && job / one_generation != last_generation;
     };
-    changes_.await(open_or_work, crowded_.load(relaxed) ? 0 : gate_spin_ns);
+    changes_.await(open_or_work, spin_ns_.load(relaxed));
     if (is_open) return;
+    // Work that unwinds must not take its thread out of the stop.
+    ScopeExit stay_stopped([&] { await_open(closed_epoch, false); });
     help(last_generation);
+    stay_stopped.dismiss();
   }
 }
 
@@ -60,7 +57,8 @@ bool Gate::share(uint32_t max_helpers, void (*work)(void*), void* arg) {
   if (max_helpers != 0) changes_.notify_all();
   const ScopeExit finish([this] {
     job_.fetch_clear(vacancies, seq_cst);
-    helpers_left_.await([this] { return (job_.load(seq_cst) & helpers) == 0; }, gate_spin_ns);
+    helpers_left_.await([this] { return (job_.load(seq_cst) & helpers) == 0; },
+                        processors_.spin_ns(1, full_spin_ns));
     sharing_.store(false, release);
   });
   work(arg);

@@ -4,13 +4,14 @@
 // "no stop", so the next stop cannot keep it waiting: that is what makes stops fair.
 #pragma once
 
+#include "platform/processors.hpp"
 #include "protocol/thread.hpp"
 
 namespace fermata::internal {
 
 class Gate {
  public:
-  explicit Gate(uint32_t processors) : processors_(processors) {}
+  explicit Gate(Processors processors) : processors_(processors) { expect(0); }
 
   static bool is_closed(uint64_t epoch) { return epoch % 2 == 1; }
   static uint64_t stop_number(uint64_t epoch) { return epoch / 2 + 1; }
@@ -21,12 +22,16 @@ class Gate {
   // For the holder of the turn.
   uint64_t next_epoch() const { return epoch_.load(relaxed) + 1; }
   void close(uint64_t epoch) { epoch_.store(epoch, FERMATA_KEY(gate_closes, seq_cst)); }
-  void open();
-  // Waiting threads spin only while each of them can have a processor.
+  // Passing the turn, which must come next, is the update.
+  void open() { epoch_.store(next_epoch(), FERMATA_KEY(gate_opens, seq_cst_before_update)); }
+  // Decides how long waiting threads spin. They may read an older value, which costs only time.
   void expect(uint32_t threads) {
-    const bool crowded = threads >= processors_;
-    if (crowded_.load(relaxed) != crowded) crowded_.store(crowded, relaxed);
+    const uint32_t spin_ns = processors_.spin_ns(threads, full_spin_ns);
+    if (spin_ns_.load(relaxed) != spin_ns) spin_ns_.store(spin_ns, relaxed);
   }
+
+  // For whoever has opened the gate, who may have passed the turn since.
+  void wake_waiters();
 
   void await_open(uint64_t epoch, bool may_help);
 
@@ -50,6 +55,9 @@ class Gate {
   void reset_after_fork(bool still_closed);
 
  private:
+  // About what it costs to sleep and be woken.
+  static constexpr uint64_t full_spin_ns = 30'000;
+
   // The fields of `job_`.
   static constexpr uint64_t one_helper = 1;
   static constexpr uint64_t one_vacancy = uint64_t{1} << 16;
@@ -62,9 +70,9 @@ class Gate {
   alignas(2 * cache_line) Atomic<uint64_t> epoch_;
   Atomic<uint64_t> code_version_;
   Atomic<uint64_t> job_;
-  Atomic<bool> crowded_;
+  Atomic<uint32_t> spin_ns_;  // Zero if there is not a processor for each thread.
   EventCount changes_;
-  const uint32_t processors_;
+  const Processors processors_;
 
   alignas(2 * cache_line) Atomic<uint32_t> countdown_;
   Atomic<Thread*> last_counted_;

@@ -2,13 +2,12 @@
 // way it runs on a thread that is inside, so it excludes stops without any lock between the two.
 #include "protocol/handshake.hpp"
 
-#include <memory>
 #include <new>
 
 #include "platform/probes.hpp"
+#include "protocol/absence.hpp"
 #include "protocol/domain.hpp"
 #include "protocol/membership.hpp"
-#include "protocol/transitions.hpp"
 #include "sync/scope_exit.hpp"
 
 namespace fermata::internal {
@@ -72,10 +71,10 @@ class Claim {
     // Pairs with pending_bits() in a thread that is coming inside.
     is_held_ = (bits & obstacles) == 0 &&
                target.bits().compare_exchange(bits, bits | bit::claimed, FERMATA_KEY(claim_begins, seq_cst));
+    if (is_held_) exit_.arm();
   }
-  Claim(const Claim&) = delete;
-  ~Claim() {
-    if (!is_held_) return;
+
+  void end() {
     // Pairs with pending_bits() and fermata_leave_native.
     target_.bits().fetch_clear(bit::claimed, FERMATA_KEY(claim_ends, seq_cst));
     target_.events.notify_all();
@@ -86,6 +85,7 @@ class Claim {
  private:
   Thread& target_;
   bool is_held_;
+  ScopeExit<EndOf<Claim>> exit_{{this}, Unarmed()};
 };
 
 bool is_at_rest(Thread& target, bool is_synchronized) {
@@ -128,10 +128,10 @@ void run_in_stop(void* handshake_pointer) {
 void spin_for_answer(const Handshake& handshake, const Thread* caller) {
   Thread& target = *handshake.target;
   const uint32_t state = target.published_state().load(relaxed);
-  if (state == state::blocked || state == state::preemptible || target.domain.processors == 1) return;
+  if (state == state::blocked || state == state::preemptible) return;
+  const uint64_t wanted_ns = state::is_outside(state) ? native_spin_ns : running_spin_ns;
   // Watching the target's cache line would slow its answer, so this watches only the outcome.
-  for (Spinner spinner(state::is_outside(state) ? native_spin_ns : running_spin_ns);
-       !is_finished(handshake);) {
+  for (Spinner spinner(target.domain.processors.spin_ns(1, wanted_ns)); !is_finished(handshake);) {
     if ((caller != nullptr && fermata_poll_pending(caller)) || !spinner.spin()) return;
   }
 }
@@ -160,21 +160,15 @@ fermata_status run_without_target(Handshake& handshake, Thread* caller) {
   return domain.stops.run(request, run_in_stop, &handshake);
 }
 
-// For a handshake that lives in the caller's frame, and so must be finished before that returns.
-void withdraw(Handshake& handshake) {
-  if (is_finished(handshake) || try_cancel(handshake)) return;
-  const BlockedScope blocked(handshake.target->domain.caller());
-  handshake.target->events.await([&] { return is_finished(handshake); }, 0);
-}
-
 fermata_status handshake_each(Domain& domain, const ThreadSet& set, Handshake::Operation operation,
                               void* arg) {
   const uint32_t slots = domain.registry.size();
-  const std::unique_ptr<Handshake[]> handshakes(new (std::nothrow) Handshake[slots]);
+  auto* handshakes = new (std::nothrow) Handshake[slots];
   if (handshakes == nullptr) return FERMATA_OUT_OF_RESOURCES;
+  const ScopeExit free_all([handshakes] { delete[] handshakes; });
   uint32_t count = 0;
   const ScopeExit withdraw_rest([&] {
-    for (Handshake& handshake : std::span(handshakes.get(), count)) withdraw(handshake);
+    for (Handshake& handshake : std::span(handshakes, count)) withdraw(handshake);
   });
   domain.registry.for_each(set, [&](Thread& thread) {
     if (thread.slot >= slots) return;
@@ -183,21 +177,11 @@ fermata_status handshake_each(Domain& domain, const ThreadSet& set, Handshake::O
     if (post(domain, thread.id.load(relaxed), handshakes[count])) ++count;
   });
   bool is_synchronized = false;
-  for (Handshake& handshake : std::span(handshakes.get(), count)) {
+  for (Handshake& handshake : std::span(handshakes, count)) {
     const fermata_status status = await(handshake, is_synchronized);
     if (status != FERMATA_OK && status != FERMATA_CANCELLED) return status;
   }
   return FERMATA_OK;
-}
-
-fermata_status check_may_handshake(Domain& domain) {
-  Thread* caller = domain.caller();
-  if (domain.stops.includes(caller) && !domain.stops.is_shut_down()) return FERMATA_OK;
-  const fermata_status status = domain.stops.check_may_wait(caller);
-  // A thread that only ever requests handshakes must still answer stops.
-  if (status == FERMATA_OK && caller != nullptr && fermata_poll_pending(caller) && !caller->is_outside())
-    safepoint(*caller);
-  return status;
 }
 
 // The stop begins before anything is posted, or a target could answer at a word poll while others run.
@@ -235,6 +219,22 @@ bool try_cancel(Handshake& handshake) {
   if (!try_take(handshake)) return false;
   cancel(handshake);
   return true;
+}
+
+void withdraw(Handshake& handshake) {
+  if (is_finished(handshake) || try_cancel(handshake)) return;
+  const BlockedScope blocked(handshake.target->domain.caller());
+  handshake.target->events.await([&] { return is_finished(handshake); }, 0);
+}
+
+fermata_status check_may_handshake(Domain& domain) {
+  Thread* caller = domain.caller();
+  if (domain.stops.includes(caller) && !domain.stops.is_shut_down()) return FERMATA_OK;
+  const fermata_status status = domain.stops.check_may_wait(caller);
+  // A thread that only ever requests handshakes must still answer stops.
+  if (status == FERMATA_OK && caller != nullptr && fermata_poll_pending(caller) && !caller->is_outside())
+    safepoint(*caller);
+  return status;
 }
 
 fermata_status await(Handshake& handshake, bool& is_synchronized) {

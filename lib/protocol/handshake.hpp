@@ -27,7 +27,11 @@ bool post(Domain& domain, fermata_thread_id id, Handshake& handshake);
 fermata_status await(Handshake& handshake, bool& is_synchronized);
 // False if it is too late.
 bool try_cancel(Handshake& handshake);
+// Cancels it or waits for it, so that it may be freed.
+void withdraw(Handshake& handshake);
 
+// Why the caller may not wait for a handshake now, or FERMATA_OK. A safepoint.
+fermata_status check_may_handshake(Domain& domain);
 fermata_status handshake_one(Domain& domain, fermata_thread_id id, Handshake::Operation operation, void* arg);
 fermata_status handshake_all(Domain& domain, Handshake::Operation operation, void* arg);
 fermata_status await_grace_period(Domain& domain);

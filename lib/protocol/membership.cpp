@@ -5,9 +5,9 @@
 #include <cstring>
 #include <utility>
 
+#include "protocol/absence.hpp"
 #include "protocol/domain.hpp"
 #include "protocol/handshake.hpp"
-#include "protocol/transitions.hpp"
 
 namespace fermata::internal {
 namespace {
@@ -17,17 +17,22 @@ fermata_status join(Domain& domain, Role role, Thread*& out) {
   if (const fermata_status status = domain.registry.allocate(domain, role, out); status != FERMATA_OK)
     return status;
   Thread& thread = *out;
+  link_membership(thread);
   if (!domain.current.set(&thread)) {
+    unlink_membership(thread);
     domain.registry.recycle(thread, role);
     return FERMATA_OUT_OF_RESOURCES;
   }
   // The other bits belong to requesters, which may still be looking at the record's last thread.
-  thread.bits().fetch_clear(bit::suspended | bit::request | bit::watermark | bit::forbidden, relaxed);
+  constexpr uint32_t stale = bit::suspended | bit::request | bit::watermark | bit::forbidden;
+  if ((thread.bits().load(relaxed) & stale) != 0) thread.bits().fetch_clear(stale, relaxed);
   thread.mark().store(FERMATA_WATERMARK_NONE, relaxed);
   thread.user_data.store(nullptr, relaxed);
   thread.requests.store(0, relaxed);
   thread.in_callback.store(false, relaxed);
   thread.context.invalidate();
+  thread.fiber = &thread.own_fiber;
+  thread.own_fiber.snapshots.clear();
   thread.blocked_depth = thread.forbid_depth = thread.deferred_requests = 0;
   thread.code_version = 0;
   thread.stopped_by.store(domain.stops.epoch_requested_by_caller(), release);
@@ -39,17 +44,26 @@ void part(Thread& thread, Role role) {
   Domain& domain = thread.domain;
   go_outside(thread, state::blocked);
   domain.current.set(nullptr);
+  unlink_membership(thread);
   domain.registry.recycle(thread, role);
 }
 
-// Leaves the attached set, and returns once no handshake can reach the thread.
+// Leaves the attached set, after which no handshake can be posted to the thread.
 void resign(Thread& thread) {
   thread.domain.registry.attached.erase(thread);
   {
     const Locked locked(thread.lock);
     thread.id.store(0, relaxed);
   }
+  Fibers::abandon_stack(thread);
+}
+
+// A callback that unwinds leaves the thread detached all the same.
+void cancel_handshakes_and_part(Thread& thread) {
+  ScopeExit carry_on_after_unwinding([&] { cancel_handshakes_and_part(thread); });
   cancel_own_handshakes(thread);
+  carry_on_after_unwinding.dismiss();
+  part(thread, Role::member);
 }
 
 }  // namespace
@@ -59,6 +73,8 @@ fermata_status attach(Domain& domain, const char* name, Thread*& out) {
   if (domain.stops.is_shut_down()) return FERMATA_SHUT_DOWN;
   // Whatever may be slow comes first, while no stop waits for this thread.
   const OsThread os = OsThread::current();
+  Stack stack;
+  os.find_stack(stack);  // A failure is reported to whoever asks for its roots.
   char* spare_name = strdup(name == nullptr ? "" : name);
   if (spare_name == nullptr) return FERMATA_OUT_OF_RESOURCES;
   const fermata_status status = join(domain, Role::member, out);
@@ -68,8 +84,8 @@ fermata_status attach(Domain& domain, const char* name, Thread*& out) {
     std::swap(thread.name, spare_name);
     thread.os = os;
     thread.suspend_count = 0;
-    thread.stack_base = nullptr;
     thread.id.store(Registry::next_id(thread), relaxed);
+    Fibers::begin_on_own_stack(thread, stack);
     domain.registry.attached.insert(thread);
   }
   std::free(spare_name);
@@ -78,8 +94,10 @@ fermata_status attach(Domain& domain, const char* name, Thread*& out) {
 
 void detach(Thread& thread) {
   if (thread.is_outside()) come_inside(thread, state::running);
+  if (thread.own_state() == state::preemptible) thread.switch_state(state::running);
+  thread.preemption_timer.cancel();
   resign(thread);
-  part(thread, Role::member);
+  cancel_handshakes_and_part(thread);
 }
 
 void detach_at_exit(void* record) {
@@ -101,20 +119,22 @@ InsideScope::InsideScope(Domain& domain) : thread_(domain.caller()) {
   if (thread_ == nullptr) {
     status_ = join(domain, Role::guest, thread_);
     is_guest_ = status_ == FERMATA_OK;
+    if (is_guest_) exit_.arm();
   } else if (thread_->is_outside()) {
     state_ = thread_->own_state();
     state_before_blocking_ = thread_->state_before_blocking;
     replaced_context_ = thread_->replaced_context;
     context_ = thread_->context;
     blocked_depth_ = std::exchange(thread_->blocked_depth, 0);
+    exit_.arm();
     come_inside(*thread_, state::running);
   }
 }
 
-InsideScope::~InsideScope() {
+void InsideScope::end() {
   if (is_guest_) {
     part(*thread_, Role::guest);
-  } else if (state_ != state::running) {
+  } else {
     thread_->state_before_blocking = state_before_blocking_;
     thread_->replaced_context = replaced_context_;
     thread_->blocked_depth = blocked_depth_;

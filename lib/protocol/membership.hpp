@@ -5,6 +5,7 @@
 #pragma once
 
 #include "protocol/thread.hpp"
+#include "sync/scope_exit.hpp"
 
 namespace fermata::internal {
 
@@ -17,8 +18,7 @@ void detach_at_exit(void* record);
 class InsideScope {
  public:
   explicit InsideScope(Domain& domain);
-  InsideScope(const InsideScope&) = delete;
-  ~InsideScope();
+  void end();
 
   fermata_status status() const { return status_; }
   Thread& thread() const { return *thread_; }
@@ -32,7 +32,8 @@ class InsideScope {
   uint32_t state_before_blocking_ = 0;
   uint32_t blocked_depth_ = 0;
   bool replaced_context_ = false;
-  Context context_{};
+  Context context_;
+  ScopeExit<EndOf<InsideScope>> exit_{{this}, Unarmed()};
 };
 
 }  // namespace fermata::internal

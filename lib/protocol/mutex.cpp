@@ -1,21 +1,23 @@
 // Waiting for the public mutex and condition variable.
 #include "protocol/mutex.hpp"
 
-#include "protocol/transitions.hpp"
+#include "protocol/absence.hpp"
 
 namespace fermata::internal {
 namespace {
 
 // A thread that has promised to reach no safepoint waits without one.
-Thread* if_it_may_block(Thread* self) { return self != nullptr && self->forbid_depth == 0 ? self : nullptr; }
+bool may_block(const Thread* self) { return self != nullptr && self->forbid_depth == 0; }
 
 }  // namespace
 
 void lock_contended(fermata_mutex& mutex, Thread* self) {
   lock_of(mutex).lock_contended([&](const uint32_t* word, uint32_t expected) {
-    BlockedScope blocked(if_it_may_block(self));
+    if (!may_block(self)) return static_cast<void>(futex_wait(word, expected));
+    BlockedScope blocked(self);
     futex_wait(word, expected);
-    if (!blocked.try_leave()) futex_wake(word, 1);
+    ScopeExit pass_wake_up_on([word] { futex_wake(word, 1); });
+    if (blocked.try_leave()) pass_wake_up_on.dismiss();
   });
 }
 
@@ -26,10 +28,15 @@ bool wait(fermata_condition& condition, fermata_mutex& mutex, Thread* self, Dead
   const uint32_t sequence = Atomic<uint32_t&>(condition.sequence).load(relaxed);
   lock_of(mutex).unlock();
   bool is_in_time = true;
-  {
-    const BlockedScope blocked(if_it_may_block(self));
+  const auto sleep = [&] {
     is_in_time = futex_wait(&condition.sequence, sequence, deadline);
     waiters.fetch_sub(1, relaxed);
+  };
+  if (may_block(self)) {
+    const BlockedScope blocked(self);
+    sleep();
+  } else {
+    sleep();
   }
   lock(mutex, self);
   return is_in_time;

@@ -18,6 +18,8 @@ class PollPages {
     page_size_ = page_size();
     good_ = static_cast<char*>(map_pages(2 * page_size_));
     if (good_ == nullptr) return false;
+    sign_page(good_);
+    sign_page(good_ + page_size_);
     protect_page(good_, Access::read);
     protect_page(good_ + page_size_, Access::none);
     return true;

@@ -12,6 +12,8 @@ namespace {
 constexpr uint64_t prompt_spin_ns = 500;
 // About what it costs to sleep and be woken.
 constexpr uint64_t patient_spin_ns = 20'000;
+// How often a sleeping requester repeats its signals, and looks for rivals.
+constexpr uint64_t recheck_ns = 100'000;
 // Each reading of a CPU clock is a system call.
 constexpr uint32_t max_watched = 64;
 
@@ -23,8 +25,7 @@ OsThread os_thread_of(Thread& thread) {
 }  // namespace
 
 Deadline preemption_deadline(const Domain& domain, Deadline deadline) {
-  constexpr uint64_t interval_ns = 100'000;
-  return domain.options.preemption_signal == 0 ? deadline : std::min(deadline, deadline_after(interval_ns));
+  return domain.options.preemption_signal == 0 ? deadline : std::min(deadline, deadline_after(recheck_ns));
 }
 
 void preempt(Thread& thread) {
@@ -41,7 +42,7 @@ bool Rendezvous::create() {
   return awaited_ != nullptr;
 }
 
-bool Rendezvous::reach(uint64_t epoch, const Thread* requester, Deadline deadline) {
+bool Rendezvous::reach(uint64_t epoch, const Thread* requester, Deadline deadline, Contender& contender) {
   epoch_ = epoch;
   armed_ = dropped_ = 0;
   last_ = {};
@@ -55,14 +56,14 @@ bool Rendezvous::reach(uint64_t epoch, const Thread* requester, Deadline deadlin
   });
   remaining_ = armed_;
   domain_.gate.expect(armed_);
-  if (spin(domain_.processors > 1 ? prompt_spin_ns : 0)) return true;
+  if (spin(domain_.processors.spin_ns(1, prompt_spin_ns))) return true;
 
   domain_.poll_pages.set_global_armed(true);
   if (any_native()) synchronize();
   for (const Awaited& awaited : late()) preempt(*awaited.thread);
   // With a running thread for each processor, spinning would only keep one of them off this one.
-  const bool is_crowded = armed_ - dropped_ >= domain_.processors;
-  const bool reached = spin(is_crowded ? 0 : patient_spin_ns) || sleep(deadline);
+  const bool reached =
+      spin(domain_.processors.spin_ns(armed_ - dropped_, patient_spin_ns)) || sleep(deadline, contender);
   domain_.poll_pages.set_global_armed(false);
   return reached;
 }
@@ -120,28 +121,47 @@ void Rendezvous::synchronize() {
   look();
 }
 
-bool Rendezvous::sleep(Deadline deadline) {
+bool Rendezvous::sleep(Deadline deadline, Contender& contender) {
   // Otherwise a thread could enter native unseen, without noticing that it should wake the requester.
   synchronize();
   watch();
-  Gate& gate = domain_.gate;
-  const bool trust_native = !domain_.has(FERMATA_NATIVE_ROOTS);
-  while (remaining_ != 0) {
-    gate.begin_counting();
-    for (const Awaited& awaited : late()) {
-      Thread& thread = *awaited.thread;
-      gate.count(thread);
-      if (thread.stopped_by.load(relaxed) == epoch_ || thread.is_safe(trust_native)) gate.uncount(thread);
-    }
-    const bool woken = gate.await_countdown(preemption_deadline(domain_, deadline));
-    if (!woken) {
-      for (const Awaited& awaited : late()) gate.uncount(*awaited.thread);
-    }
-    if (look()) break;
-    if (deadline != never && now_ns() >= deadline) return false;
+  lend_priority();
+  const bool may_have_rivals = contender.enter();
+  while (remaining_ != 0 && !(may_have_rivals && contender.has_senior_rival())) {
+    sleep_once(may_have_rivals ? std::min(deadline, deadline_after(recheck_ns))
+                               : preemption_deadline(domain_, deadline));
+    if (look() || (deadline != never && now_ns() >= deadline)) break;
     for (const Awaited& awaited : late()) preempt(*awaited.thread);
   }
-  return true;
+  if (may_have_rivals) contender.leave();
+  loans_.repay_late_threads();
+  return remaining_ == 0;
+}
+
+// Until every late thread may have become safe.
+void Rendezvous::sleep_once(Deadline deadline) {
+  Gate& gate = domain_.gate;
+  const bool trust_native = !domain_.has(FERMATA_NATIVE_ROOTS);
+  gate.begin_counting();
+  for (const Awaited& awaited : late()) {
+    Thread& thread = *awaited.thread;
+    gate.count(thread);
+    if (thread.stopped_by.load(relaxed) == epoch_ || thread.is_safe(trust_native)) gate.uncount(thread);
+  }
+  if (gate.await_countdown(deadline)) return;
+  for (const Awaited& awaited : late()) gate.uncount(*awaited.thread);
+}
+
+void Rendezvous::lend_priority() {
+  if (remaining_ == 0 || !loans_.is_worth_looking(watch_began_ns_)) return;
+  std::array<pid_t, PriorityLoans::max_late> ids{};
+  size_t count = 0;
+  for (const Awaited& awaited : late().first(std::min<size_t>(remaining_, ids.size()))) {
+    const Locked locked(awaited.thread->lock);
+    // A guest's record still names the last thread that was attached with it.
+    if (awaited.thread->id.load(relaxed) != 0) ids[count++] = awaited.thread->os.id;
+  }
+  loans_.lend(OsThread::current().id, {ids.data(), count}, watch_began_ns_);
 }
 
 void Rendezvous::watch() {

@@ -4,7 +4,8 @@
 #include <span>
 
 #include "fermata/stop.h"
-#include "protocol/thread.hpp"
+#include "protocol/priority_loans.hpp"
+#include "protocol/rivalry.hpp"
 
 namespace fermata::internal {
 
@@ -20,12 +21,14 @@ class Rendezvous {
   ~Rendezvous();
   bool create();
 
-  // Closes the gate for `epoch`. False if the deadline passed first; the gate is closed either way.
-  bool reach(uint64_t epoch, const Thread* requester, Deadline deadline);
+  // Closes the gate for `epoch`. False if the deadline passed first, or `contender` met a senior rival. The
+  // gate is closed either way.
+  bool reach(uint64_t epoch, const Thread* requester, Deadline deadline, Contender& contender);
 
   std::span<const Awaited> late() const { return {awaited_, remaining_}; }
   // After a successful reach(): fills in the fields about threads.
   void describe(fermata_stop_record& record) const;
+  PriorityLoans& loans() { return loans_; }
 
  private:
   bool has_arrived(Thread& thread);
@@ -34,8 +37,10 @@ class Rendezvous {
   bool spin(uint64_t budget_ns);
   bool any_native() const;
   void synchronize();
-  bool sleep(Deadline deadline);
+  bool sleep(Deadline deadline, Contender& contender);
+  void sleep_once(Deadline deadline);
   void watch();
+  void lend_priority();
 
   Domain& domain_;
   Awaited* awaited_ = nullptr;  // The first `remaining_` have not been seen safe.
@@ -47,6 +52,7 @@ class Rendezvous {
   bool is_synchronized_ = false;
   Awaited last_{};
   uint64_t watch_began_ns_ = 0;
+  PriorityLoans loans_;
 };
 
 // The bound on a sleep that waits for threads, some of which may need a signal, or another one.

@@ -6,8 +6,8 @@
 #include <new>
 
 #include "platform/probes.hpp"
+#include "protocol/absence.hpp"
 #include "protocol/domain.hpp"
-#include "protocol/transitions.hpp"
 #include "sync/scope_exit.hpp"
 
 namespace fermata::internal {
@@ -67,21 +67,30 @@ fermata_status Stops::check_may_wait(Thread* caller) const {
 
 Stops::Turn Stops::take_turn(Thread* caller, Operation shared, void* arg, Deadline deadline) {
   // A thread that only ever requests stops must still answer handshakes.
-  if (caller != nullptr && fermata_poll_pending(caller) && !caller->is_outside()) safepoint(*caller);
+  if (caller != nullptr && fermata_poll_pending(caller) && !caller->is_outside()) {
+    const TurnWait wait(domain_);
+    safepoint(*caller);
+  }
   while (!turnstile_.try_take()) {
+    // Before it blocks, which may be what lets the holder's operation begin.
+    const TurnWait wait(domain_);
+    if (wait.would_deadlock()) return {FERMATA_WOULD_DEADLOCK, false};
     BlockedScope blocked(caller);
     Turnstile::Waiter waiter;
     waiter.shared_operation = shared;
     waiter.arg = arg;
     const Turnstile::Verdict verdict = turnstile_.await(waiter, deadline);
-    if (verdict != Turnstile::granted) return verdict == Turnstile::served ? Turn::served : Turn::timed_out;
-    if (blocked.try_leave()) break;
-    // It was suspended or claimed while it waited, and must not keep the turn while it is held.
-    turnstile_.pass();
+    if (verdict != Turnstile::granted)
+      return {verdict == Turnstile::served ? FERMATA_OK : FERMATA_TIMED_OUT, false};
+    // If it was suspended or claimed while it waited, it must not keep the turn while it is held.
+    ScopeExit give_up_turn([this] { turnstile_.pass(); });
+    if (!blocked.try_leave()) continue;
+    give_up_turn.dismiss();
+    break;
   }
-  if (!is_shut_down()) return Turn::taken;
+  if (!is_shut_down()) return {FERMATA_OK, true};
   turnstile_.pass();
-  return Turn::shut_down;
+  return {FERMATA_SHUT_DOWN, false};
 }
 
 // The time since the last lap. Stops that nobody observes read no clock.
@@ -92,7 +101,7 @@ uint64_t Stops::lap() {
   return lap_began_ns_ - began;
 }
 
-bool Stops::reach(Thread* caller, const char* reason, Deadline deadline) {
+bool Stops::reach(Thread* caller, const char* reason, Deadline deadline, Contender& contender) {
   const uint64_t epoch = domain_.gate.next_epoch();
   requester_ = caller;
   requested_epoch_.set(reinterpret_cast<void*>(epoch));
@@ -107,12 +116,25 @@ bool Stops::reach(Thread* caller, const char* reason, Deadline deadline) {
   FERMATA_PROBE(stop_begin, record_.number, reason);
   lap();
   record_.requested_at_ns = lap_began_ns_;
-  if (!rendezvous_.reach(epoch, caller, deadline)) return false;
+  if (!rendezvous_.reach(epoch, caller, deadline, contender)) return false;
   record_.reach_ns = lap();
   FERMATA_PROBE(stop_reached, record_.number, reason);
   rendezvous_.describe(record_);
   holds_.store(1, release);
   return true;
+}
+
+// Releases the threads and the turn.
+void Stops::let_go() {
+  PriorityLoans& loans = rendezvous_.loans();
+  const PriorityLoan loan = loans.has_raised_requester() ? loans.take_requesters() : PriorityLoan();
+  domain_.gate.open();
+  // A thread that is woken may take this one's processor for good, so the turn goes first.
+  turnstile_.pass();
+  // The compiler must not look for sleepers before that update.
+  __atomic_signal_fence(seq_cst);
+  domain_.gate.wake_waiters();
+  if (loan.is_outstanding()) PriorityLoans::repay_requester(loan);
 }
 
 void Stops::abandon(const fermata_stop_request& request) {
@@ -121,8 +143,7 @@ void Stops::abandon(const fermata_stop_request& request) {
     while (const LateThread* thread = late.take_first()) delete thread;
   });
   FERMATA_PROBE(stop_timeout, record_.number, record_.reason);
-  domain_.gate.open();
-  turnstile_.pass();
+  let_go();
   for (const LateThread* thread = late.first(); thread != nullptr; thread = late.after(*thread))
     request.on_late(thread->id, thread->name == nullptr ? "" : thread->name, request.late_arg);
 }
@@ -144,16 +165,33 @@ void Stops::run_cleanups() {
 
 void Stops::release_hold() {
   // Whoever releases the last hold takes over the stop's fields from the others.
-  if (holds_.fetch_sub(1, acq_rel) != 1) return;
+  if (holds_.fetch_sub(1, acq_rel) == 1) finish_stop();
+}
+
+// After the operation that the stop was for. Its helpers are done, so no other thread can add a hold.
+void Stops::release_requesters_hold() {
+  // Pairs with release_hold(), on a thread that has ended a begin which the operation made.
+  if (holds_.load(acquire) != 1) return release_hold();
+  holds_.store(0, relaxed);
+  finish_stop();
+}
+
+void Stops::finish_stop() {
+  if (!is_timed_) {
+    [[maybe_unused]] const uint64_t number = record_.number;
+    [[maybe_unused]] const char* reason = record_.reason;
+    let_go();
+    FERMATA_PROBE(stop_end, number, reason);
+    return;
+  }
   record_.operation_ns = lap();
-  domain_.gate.open();
-  record_.leave_ns = lap();
-  FERMATA_PROBE(stop_end, record_.number, record_.reason);
-  if (!is_timed_) return turnstile_.pass();
-  const fermata_stop_record record = record_;
+  fermata_stop_record record = record_;
+  const uint64_t operation_ended_ns = lap_began_ns_;
   const Listener listener = listener_;
   void* listener_arg = listener_arg_;
-  turnstile_.pass();
+  let_go();
+  record.leave_ns = now_ns() - operation_ended_ns;
+  FERMATA_PROBE(stop_end, record.number, record.reason);
   if (domain_.has(FERMATA_STATISTICS)) statistics_.add(record);
   if (listener != nullptr) listener(&record, listener_arg);
 }
@@ -168,13 +206,21 @@ fermata_status Stops::hold(const fermata_stop_request& request, Operation shared
   if (const fermata_status status = check_may_wait(caller); status != FERMATA_OK) return status;
   const char* reason = request.reason == nullptr ? "" : request.reason;
   const Deadline deadline = timeout_deadline(request.timeout_ns);
-  const Turn turn = take_turn(caller, shared, arg, deadline);
-  if (turn == Turn::served) return FERMATA_OK;
-  if (turn == Turn::shut_down) return FERMATA_SHUT_DOWN;
-  if (turn == Turn::taken) {
-    is_held = reach(caller, reason, deadline);
+  for (Contender contender(domain_);;) {
+    const Turn turn = take_turn(caller, shared, arg, deadline);
+    if (turn.status == FERMATA_TIMED_OUT) break;
+    if (!turn.is_taken) return turn.status;
+    is_held = reach(caller, reason, deadline, contender);
     if (is_held) return FERMATA_OK;
-    abandon(request);
+    const Contender::Verdict verdict = contender.take_verdict();
+    if (verdict == Contender::Verdict::carries_on) {
+      abandon(request);
+      break;
+    }
+    let_go();
+    if (verdict == Contender::Verdict::cannot_give_way) return FERMATA_SAFEPOINT_FORBIDDEN;
+    // Coming back from this is where it stops for the rival.
+    const BlockedScope giving_way(caller);
   }
   if (domain_.has(FERMATA_STATISTICS)) statistics_.add_timeout(reason);
   return FERMATA_TIMED_OUT;
@@ -189,14 +235,15 @@ fermata_status Stops::run(const fermata_stop_request& request, Operation operati
     const fermata_status status = hold(request, is_shared ? operation : nullptr, arg, is_held);
     if (!is_held) return status;
   }
-  {
-    const ScopeExit finish([this] { release_hold(); });
-    const ContextScope context(caller);
-    if (!is_nested) run_cleanups();
-    operation(arg);
-    if (!is_nested && !is_shut_down()) record_.operations += turnstile_.serve_shared();
-  }
-  if (!is_nested) resume_caller();
+  const ScopeExit finish([this, is_nested] {
+    if (is_nested) return release_hold();
+    release_requesters_hold();
+    resume_caller();
+  });
+  const ContextScope context(caller);
+  if (!is_nested) run_cleanups();
+  operation(arg);
+  if (!is_nested && !is_shut_down()) record_.operations += turnstile_.serve_shared();
   return FERMATA_OK;
 }
 
@@ -212,12 +259,11 @@ fermata_status Stops::begin(const fermata_stop_request& request) {
     const fermata_status status = hold(request, nullptr, nullptr, is_held);
     if (!is_held) return status;
     // A task that unwinds must not leave the world stopped with no begin to end.
-    bool is_clean = false;
-    const ScopeExit give_up([&] {
-      if (!is_clean) release_hold();
-    });
-    run_cleanups();
-    is_clean = true;
+    if (!cleanups_.empty()) {
+      ScopeExit give_up([this] { release_hold(); });
+      run_cleanups();
+      give_up.dismiss();
+    }
   }
   // Pairs with end(), on whichever thread.
   open_begins_.fetch_add(1, release);
@@ -239,6 +285,8 @@ fermata_status Stops::shut_down() {
     const fermata_status status = hold(request, nullptr, nullptr, is_held);
     if (!is_held) return status;
   }
+  PriorityLoans& loans = rendezvous_.loans();
+  if (loans.has_raised_requester()) PriorityLoans::repay_requester(loans.take_requesters());
   // The hold is never released. The turn goes round, so that each waiting requester learns of it.
   is_shut_down_.store(true, release);
   turnstile_.pass();
@@ -253,7 +301,7 @@ fermata_status Stops::with_turn(Change change) {
     return change();
   }
   if (const fermata_status status = check_may_wait(caller); status != FERMATA_OK) return status;
-  if (take_turn(caller, nullptr, nullptr, never) == Turn::shut_down) return FERMATA_SHUT_DOWN;
+  if (const Turn turn = take_turn(caller, nullptr, nullptr, never); !turn.is_taken) return turn.status;
   const ScopeExit finish([this] { turnstile_.pass(); });
   return change();
 }
@@ -303,6 +351,7 @@ void Stops::reset_after_fork(Thread* survivor) {
   requester_ = survivor;
   turnstile_.reset_after_fork(goes_on && !is_shut_down());
   domain_.gate.reset_after_fork(goes_on);
+  rendezvous_.loans().reset_after_fork();
   statistics_.reset_after_fork();
 }
 

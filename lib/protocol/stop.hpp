@@ -52,15 +52,22 @@ class Stops {
     Operation task;  // Null once removed.
     void* arg;
   };
-  enum class Turn { taken, served, timed_out, shut_down };
+  // The status is FERMATA_OK without the turn if another stop has run the shared operation.
+  struct Turn {
+    fermata_status status;
+    bool is_taken;
+  };
 
   fermata_status hold(const fermata_stop_request& request, Operation shared, void* arg, bool& is_held);
   bool try_nest(Thread* caller);
   Turn take_turn(Thread* caller, Operation shared, void* arg, Deadline deadline);
-  bool reach(Thread* caller, const char* reason, Deadline deadline);
+  bool reach(Thread* caller, const char* reason, Deadline deadline, Contender& contender);
+  void let_go();
   void abandon(const fermata_stop_request& request);
   void run_cleanups();
   void release_hold();
+  void release_requesters_hold();
+  void finish_stop();
   void resume_caller();
   uint64_t lap();
   template <typename Change>

@@ -5,14 +5,13 @@
 #pragma once
 
 #include "fermata/thread.h"
-#include "platform/context.hpp"
+#include "protocol/fiber.hpp"
 #include "sync/event_count.hpp"
 #include "sync/list.hpp"
 #include "sync/lock.hpp"
 
 namespace fermata::internal {
 
-struct Domain;
 struct Handshake;
 
 // The bits of the poll word. Generated code may test just the lowest eight.
@@ -46,7 +45,7 @@ constexpr bool is_outside(uint32_t state) {
 }  // namespace state
 
 struct alignas(2 * cache_line) Thread : fermata_thread {
-  explicit Thread(Domain& owner) : fermata_thread{}, domain(owner) {}
+  explicit Thread(Domain& owner) : fermata_thread{}, domain(owner), own_fiber(owner, this) {}
 
   Atomic<uint32_t&> bits() { return Atomic<uint32_t&>(poll_word); }
   Atomic<uint32_t&> published_state() { return Atomic<uint32_t&>(state); }
@@ -100,6 +99,7 @@ struct alignas(2 * cache_line) Thread : fermata_thread {
 
   // The thread's own, unless it says otherwise.
   alignas(2 * cache_line) Context context{};  // Others read it while they hold the thread.
+  Fiber* fiber = &own_fiber;                  // The same. It is where the thread runs.
   Atomic<bool> in_callback;       // In a handshake or watermark handler, which no claim may interrupt.
   bool replaced_context = false;  // Did going outside write `context`?
   uint32_t state_before_blocking = state::running;
@@ -109,16 +109,19 @@ struct alignas(2 * cache_line) Thread : fermata_thread {
   uint32_t deferred_requests = 0;
   Atomic<uint32_t> requests;
   uint64_t code_version = 0;
+  Thread* next_membership = this;  // The ring of this thread's records in all domains.
+  uint64_t absences = 0;           // A bit for each Absence that it is a part of.
   Trap trap{};
   const void* preempted_at = nullptr;
   uint64_t cpu_time_at_preemption_ns = 0;
+  uint64_t sleeps_at_preemption = 0;
   SignalTimer preemption_timer;  // Exists only within a preemptible region.
 
-  uint64_t suspend_count = 0;  // These three are under `lock`.
-  const void* stack_limit = nullptr;
-  const void* stack_base = nullptr;
-  uint64_t generation = 0;  // These two are the registry's.
+  uint64_t suspend_count = 0;  // Under `lock`.
+  uint64_t generation = 0;     // These two are the registry's.
   Thread* next_free = nullptr;
+
+  Fiber own_fiber;
 };
 
 inline Thread& record_of(const fermata_thread* handle) {

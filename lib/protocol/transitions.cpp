@@ -6,14 +6,19 @@
 // and Visibility makes up for that.
 #include "protocol/transitions.hpp"
 
+#include "protocol/absence.hpp"
 #include "protocol/domain.hpp"
 #include "protocol/handshake.hpp"
-#include "sync/scope_exit.hpp"
 
 namespace fermata::internal {
 namespace {
 
-enum class Arrival { at_poll, from_outside };
+enum class Arrival {
+  at_poll,
+  preempted,
+  from_outside,
+  unwinding  // A callback has unwound out of an earlier attempt to admit the thread.
+};
 
 // Pairs with Thread::arm, and with the beginning and end of a Claim.
 uint32_t pending_bits(Thread& thread) {
@@ -30,8 +35,15 @@ void announce_safe(Thread& thread) {
 void declare_inside(Thread& thread, uint32_t state) {
   thread.checked_state = state;
   // Pairs with Thread::is_safe.
-  thread.published_state().store(state, FERMATA_KEY(thread_comes_inside, seq_cst));
+  thread.published_state().store(state, FERMATA_KEY(thread_comes_inside, seq_cst_before_update));
   thread.domain.registry.active.insert(thread);
+}
+
+template <typename Wait>
+void wait_while_held(Thread& thread, Arrival arrival, Wait wait) {
+  if (thread.next_membership == &thread || arrival == Arrival::preempted) return wait();
+  const Absence elsewhere(&thread, Absence::Own::is_held);
+  wait();
 }
 
 // Waits out the stop in progress, but not the one after it. False if the thread is a part of that stop.
@@ -39,6 +51,7 @@ bool answer_stop(Thread& thread, Arrival arrival) {
   Gate& gate = thread.domain.gate;
   const uint64_t epoch = gate.epoch();
   const bool is_closed = Gate::is_closed(epoch);
+  if (!is_closed && (pending_bits(thread) & (bit::stop | bit::counted)) == 0) return true;
   const bool is_part = is_closed && thread.stopped_by.load(relaxed) == epoch;
   // Pairs with Rendezvous::has_arrived, which publishes the thread's writes to the operation.
   if (is_closed) thread.stopped_by.store(epoch, FERMATA_KEY(thread_answers, release));
@@ -52,7 +65,9 @@ bool answer_stop(Thread& thread, Arrival arrival) {
 
   if (is_closed && !is_part) {
     const ErrnoGuard guard;
-    gate.await_open(epoch, arrival == Arrival::at_poll && (bits & bit::suspended) == 0);
+    const bool may_help =
+        (arrival == Arrival::at_poll || arrival == Arrival::preempted) && (bits & bit::suspended) == 0;
+    wait_while_held(thread, arrival, [&] { gate.await_open(epoch, may_help); });
   }
   return !is_part;
 }
@@ -114,50 +129,96 @@ void catch_up(Thread& thread, uint32_t bits) {
   if ((bits & bit::watermark) != 0) process_watermark(thread, FERMATA_WATERMARK_TOP);
 }
 
-// The thread is declared inside. Returns when it may run.
-void admit(Thread& thread, Arrival arrival) {
+void answer_everything(Thread& thread, Arrival arrival) {
   constexpr uint32_t needs_callback = bit::handshake | bit::watermark;
   while (answer_stop(thread, arrival)) {
     const uint32_t bits = pending_bits(thread);
     if (!is_held(thread, bits)) {
       catch_up(thread, bits);
-      if ((bits & needs_callback) == 0 || thread.in_callback.load(relaxed)) break;
+      if ((bits & needs_callback) == 0 || thread.in_callback.load(relaxed) || arrival == Arrival::unwinding)
+        break;
       run_own_handshakes(thread);
       catch_up(thread, pending_bits(thread));
       if (!is_suspended(thread, pending_bits(thread))) break;
     }
-    await_release(thread);
+    wait_while_held(thread, arrival, [&] { await_release(thread); });
   }
   thread.domain.poll_pages.refresh(thread);
+}
+
+// The thread is declared inside. Returns when it may run, and unwinds no sooner than that.
+void admit(Thread& thread, Arrival arrival, bool drops_context) {
+  const auto drop_context = [&thread, drops_context] {
+    if (drops_context) thread.context.invalidate();
+  };
+  ScopeExit finish_while_unwinding([&] {
+    const ScopeExit drop(drop_context);
+    if (!thread.is_outside()) answer_everything(thread, Arrival::unwinding);
+  });
+  answer_everything(thread, arrival);
+  finish_while_unwinding.dismiss();
+  drop_context();
 }
 
 // A context that others may be reading stays: the thread is then within the frame that saved it.
 bool may_replace_context(Thread& thread) { return !thread.context.valid() || !is_part_of_stop(thread); }
 
-void save_context(Thread& thread, const CalleeSaved& registers) {
+void save_context(Thread& thread, const CalleeSaved& registers, Frame frame) {
   thread.replaced_context = may_replace_context(thread);
-  if (thread.replaced_context) thread.context = {registers, nullptr};
+  if (!thread.replaced_context) return;
+  thread.context.saved.assign(registers);
+  thread.context.interrupted = nullptr;
+  thread.context.snapshots = 0;
+  if (frame == Frame::lasts || thread.domain.has(FERMATA_PRECISE_ROOTS)) return;
+  Fiber& fiber = *thread.fiber;
+  thread.context.snapshots =
+      fiber.snapshots.take(registers, fiber.stack, thread.domain.options.on_misuse != nullptr);
 }
 
-// Drops the context of save_context() once the thread has been admitted.
-[[nodiscard]] auto context_dropper(Thread& thread) {
-  return ScopeExit([&thread, replaced = thread.replaced_context] {
-    if (replaced) thread.context.invalidate();
-  });
+void forget_snapshots(Thread& thread, const void* stack_pointer) {
+  Fiber& fiber = *thread.fiber;
+  if (fiber.stack.contains(stack_pointer)) fiber.snapshots.note_return(stack_pointer);
 }
 
-void deliver_requests(Thread& thread) {
-  if ((thread.bits().load(relaxed) & bit::request) == 0) return;
+void cross_inside(Thread& thread, uint32_t state, bool drops_context) {
+  declare_inside(thread, state);
+  if (Gate::is_closed(thread.domain.gate.epoch()) || pending_bits(thread) != 0)
+    return admit(thread, Arrival::from_outside, drops_context);
+  catch_up(thread, 0);
+  if (drops_context) thread.context.invalidate();
+}
+
+// Undoes save_context() and go_outside().
+void return_inside(Thread& thread, uint32_t state, const void* stack_pointer) {
+  cross_inside(thread, state, thread.replaced_context);
+  forget_snapshots(thread, stack_pointer);
+}
+
+void stop_here(Thread& thread, Arrival arrival, const Interrupted* interrupted) {
+  // The load also orders the look at the gate after the arming that the inline poll saw.
+  if (pending_bits(thread) == 0) return thread.domain.poll_pages.refresh(thread);
+  const bool replaces = may_replace_context(thread);
+  if (replaces) capture_context(thread, interrupted);
+  admit(thread, arrival, replaces);
+  // Forbids a tail call, which would free the frame that holds the caller's spilled registers.
+  __atomic_signal_fence(seq_cst);
+}
+
+// True if it has called the handler, after which the caller may be on another fiber's thread.
+bool deliver_requests(Thread& thread) {
+  if ((thread.bits().load(relaxed) & bit::request) == 0) return false;
   if (thread.own_state() != state::running || thread.in_callback.load(relaxed) || is_part_of_stop(thread))
-    return;
+    return false;
   // Pairs with fermata_request, which sets the two words in the opposite order.
   thread.bits().fetch_clear(bit::request, seq_cst);
   const uint32_t due =
       thread.requests.fetch_clear(~thread.deferred_requests, seq_cst) & ~thread.deferred_requests;
   thread.domain.poll_pages.refresh(thread);
   const fermata_options& options = thread.domain.options;
+  if (due == 0 || options.on_request == nullptr) return false;
   const ErrnoGuard guard;
-  if (due != 0 && options.on_request != nullptr) options.on_request(&thread, due, options.handler_arg);
+  options.on_request(&thread, due, options.handler_arg);
+  return true;
 }
 
 }  // namespace
@@ -169,19 +230,17 @@ bool is_part_of_stop(Thread& thread) {
 
 void go_outside(Thread& thread, uint32_t state) {
   thread.checked_state = state;
-  // Pairs with Thread::is_safe.
-  thread.published_state().store(state, FERMATA_KEY(thread_goes_outside, seq_cst));
-  if (state == state::blocked) thread.domain.registry.active.erase(thread);
+  // Both stores pair with Thread::is_safe.
+  if (state == state::blocked) {
+    thread.published_state().store(state, FERMATA_KEY(thread_goes_outside, seq_cst_before_update));
+    thread.domain.registry.active.erase(thread);
+  } else {
+    thread.published_state().store(state, FERMATA_KEY(thread_goes_outside, seq_cst));
+  }
   announce_safe(thread);
 }
 
-void come_inside(Thread& thread, uint32_t state) {
-  declare_inside(thread, state);
-  if (Gate::is_closed(thread.domain.gate.epoch()) || pending_bits(thread) != 0)
-    admit(thread, Arrival::from_outside);
-  else
-    catch_up(thread, 0);
-}
+void come_inside(Thread& thread, uint32_t state) { cross_inside(thread, state, false); }
 
 void resume_after_own_stop(Thread& thread) {
   // It passes through no gate. One that is outside will, when it comes back.
@@ -189,17 +248,11 @@ void resume_after_own_stop(Thread& thread) {
 }
 
 void safepoint(Thread& thread, const Interrupted* interrupted) {
-  // The load also orders the look at the gate after the arming that the inline poll saw.
-  if (pending_bits(thread) == 0) return thread.domain.poll_pages.refresh(thread);
-  const bool replaces = may_replace_context(thread);
-  const ScopeExit drop([&] {
-    if (replaces) thread.context.invalidate();
-  });
-  if (replaces) {
-    thread.context.interrupted = interrupted;
-    fermata_internal_capture(&thread.context.saved);
-  }
-  admit(thread, Arrival::at_poll);
+  stop_here(thread, Arrival::at_poll, interrupted);
+}
+
+void safepoint_in_signal(Thread& thread, const Interrupted& interrupted) {
+  stop_here(thread, Arrival::preempted, &interrupted);
 }
 
 void poll(Thread& thread, uintptr_t frame, const Interrupted* interrupted) {
@@ -212,7 +265,20 @@ void poll(Thread& thread, uintptr_t frame, const Interrupted* interrupted) {
     domain.report_misuse(thread, FERMATA_SAFEPOINT_FORBIDDEN, "fermata_poll");
   // The frame is processed after any stop, and before a request handler can unwind into it.
   if (frame != no_frame) process_watermark(thread, frame);
-  if (is_allowed) deliver_requests(thread);
+  const bool may_be_marked_again = frame != no_frame && domain.fibers.exist();
+  if (!is_allowed || !deliver_requests(thread) || !may_be_marked_again) return;
+  // The handler may have suspended this fiber for a while, and another thread resumed it.
+  if (Thread* carrier = domain.caller()) process_watermark(*carrier, frame);
+}
+
+void set_watermark(Thread& thread, uintptr_t frame) {
+  // Relaxed, because the hold orders it.
+  thread.mark().store(frame, relaxed);
+  if (frame == FERMATA_WATERMARK_TOP) thread.arm(bit::watermark);
+}
+
+void process_newest_frame(Thread& thread) {
+  if ((thread.bits().load(relaxed) & bit::watermark) != 0) process_watermark(thread, FERMATA_WATERMARK_TOP);
 }
 
 void preempt_self_if_awaited(Thread& thread) {
@@ -222,7 +288,7 @@ void preempt_self_if_awaited(Thread& thread) {
 
 void finish_entering_native(Thread& thread, const CalleeSaved& registers) {
   if (thread.domain.has(FERMATA_NATIVE_ROOTS)) {
-    save_context(thread, registers);
+    save_context(thread, registers, Frame::may_return);
     return go_outside(thread, state::native_with_roots);
   }
   thread.checked_state = state::native;
@@ -230,36 +296,38 @@ void finish_entering_native(Thread& thread, const CalleeSaved& registers) {
   if (pending_bits(thread) != 0) go_outside(thread, state::native);
 }
 
-void finish_leaving_native(Thread& thread) {
-  if (thread.domain.has(FERMATA_NATIVE_ROOTS)) {
-    const auto dropper = context_dropper(thread);
-    return come_inside(thread, state::running);
-  }
+void finish_leaving_native(Thread& thread, const void* stack_pointer) {
+  if (thread.domain.has(FERMATA_NATIVE_ROOTS)) return return_inside(thread, state::running, stack_pointer);
   thread.checked_state = state::running;
   thread.domain.visibility.order_transition(thread, state::running);
   if (pending_bits(thread) != 0) come_inside(thread, state::running);
 }
 
-void enter_blocked(Thread& thread, const CalleeSaved& registers) {
+void enter_blocked(Thread& thread, const CalleeSaved& registers, Frame frame) {
   if (thread.is_outside()) {
     ++thread.blocked_depth;
     return;
   }
   thread.state_before_blocking = thread.own_state();
-  save_context(thread, registers);
+  save_context(thread, registers, frame);
   go_outside(thread, state::blocked);
 }
 
-void leave_blocked(Thread& thread) {
+void enter_blocked_with_same_context(Thread& thread) {
+  thread.state_before_blocking = thread.own_state();
+  thread.replaced_context = false;
+  go_outside(thread, state::blocked);
+}
+
+void leave_blocked(Thread& thread, const void* stack_pointer) {
   if (thread.blocked_depth != 0) {
     --thread.blocked_depth;
     return;
   }
-  const auto dropper = context_dropper(thread);
-  come_inside(thread, thread.state_before_blocking);
+  return_inside(thread, thread.state_before_blocking, stack_pointer);
 }
 
-bool try_leave_blocked(Thread& thread) {
+bool try_leave_blocked(Thread& thread, const void* stack_pointer) {
   if (thread.blocked_depth != 0) {
     --thread.blocked_depth;
     return true;
@@ -272,8 +340,15 @@ bool try_leave_blocked(Thread& thread) {
     go_outside(thread, state::blocked);
     return false;
   }
-  const auto dropper = context_dropper(thread);
+  const auto drop_context = [&thread, replaced = thread.replaced_context] {
+    if (replaced) thread.context.invalidate();
+  };
+  ScopeExit drop_while_unwinding(drop_context, Unarmed());
+  if ((bits & bit::watermark) != 0) drop_while_unwinding.arm();
   if (!is_closed) catch_up(thread, bits);
+  drop_while_unwinding.dismiss();
+  drop_context();
+  forget_snapshots(thread, stack_pointer);
   return true;
 }
 

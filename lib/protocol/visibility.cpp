@@ -11,7 +11,9 @@ bool Visibility::create(uint32_t wanted) {
   if (wanted != FERMATA_VISIBILITY_SERIALIZE_PAGE) return true;
   page_size_ = page_size();
   serialize_page_ = static_cast<char*>(map_pages(page_size_));
-  return serialize_page_ != nullptr;
+  if (serialize_page_ == nullptr) return false;
+  sign_page(serialize_page_);
+  return true;
 }
 
 void Visibility::order_transition(Thread& thread, uint32_t state) {

@@ -2,8 +2,9 @@
 enable_language(ASM)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
 
-add_executable(library-test handshake_test.cpp harness.cpp host_test.cpp machine_code.S machine_test.cpp
-                            membership_test.cpp misuse_test.cpp mutex_test.cpp stop_test.cpp)
+add_executable(library-test domains_test.cpp fiber_test.cpp handshake_test.cpp harness.cpp host_test.cpp machine_code.S
+                            machine_test.cpp membership_test.cpp misuse_test.cpp mutex_test.cpp roots_test.cpp
+                            scheduling_test.cpp secrets.cpp stop_test.cpp unwind_test.cpp)
 target_link_libraries(library-test PRIVATE fermata::fermata GTest::gtest_main)
 target_compile_options(library-test PRIVATE -O0)
 add_test(NAME lib.suite COMMAND library-test --gtest_brief=1)

@@ -1,6 +1,6 @@
-// Code for machine_test.cpp that has to name registers. The prototypes are there.
+// Code for the tests that has to name registers. The prototypes are in secrets.hpp and the tests.
   .text
-  .globl call_holding_secrets
+  .globl call_holding_secrets, call_with_registers_spilled
 
 #if defined(__x86_64__)
 
@@ -29,6 +29,27 @@ call_holding_secrets:
     pop %\register
   .endr
   ret
+
+call_with_registers_spilled:
+  .cfi_startproc
+  .irp register, rbp, rbx, r12, r13, r14, r15
+    push %\register
+    .cfi_adjust_cfa_offset 8
+    .cfi_rel_offset \register, 0
+    xor %\register, %\register
+  .endr
+  mov %rsp, %rbp
+  .cfi_def_cfa_register rbp
+  sub %rdx, %rsp
+  and $-16, %rsp
+  call *%rsi
+  mov %rbp, %rsp
+  .irp register, r15, r14, r13, r12, rbx, rbp
+    pop %\register
+  .endr
+  .cfi_def_cfa rsp, 8
+  ret
+  .cfi_endproc
 
 // Loads a Machine (rdi) into the registers, runs `poll`, and stores them back.
 .macro with_known_registers name, poll
@@ -119,6 +140,22 @@ call_holding_secrets:
   .endr
   ldp x29, x30, [sp, 16]
   add sp, sp, 112
+  ret
+
+call_with_registers_spilled:
+  .irp register, x19, x20, x21, x22, x23, x24, x25, x26, x27, x28
+    stp \register, xzr, [sp, -16]!
+    mov \register, 0
+  .endr
+  stp x29, x30, [sp, -16]!
+  mov x29, sp
+  sub sp, sp, x2
+  blr x1
+  mov sp, x29
+  ldp x29, x30, [sp], 16
+  .irp register, x28, x27, x26, x25, x24, x23, x22, x21, x20, x19
+    ldr \register, [sp], 16
+  .endr
   ret
 
 #endif

@@ -1,5 +1,8 @@
 // Registers and machine code: roots, the JIT's contract, preemption and patching.
+#include <linux/futex.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <array>
@@ -9,33 +12,10 @@
 #include <numeric>
 #include <span>
 
-#include "harness.hpp"
-
-using Step = void (*)(fermata_thread*);
-// Puts seed + 1, seed + 2 and so on in the callee-saved registers, and calls each step up to a null one.
-extern "C" void call_holding_secrets(fermata_thread* thread, uintptr_t seed, const Step* steps);
+#include "secrets.hpp"
 
 namespace fermata::test {
 namespace {
-
-fermata_roots roots_of(fermata_thread* thread) {
-  fermata_roots roots{};
-  roots.size = sizeof roots;
-  EXPECT_OK(fermata_thread_roots(thread, &roots));
-  return roots;
-}
-
-// As a conservative collector does, it reads the stack's padding, and the frames of a native thread.
-[[gnu::no_sanitize_address, gnu::no_sanitize_thread]] int count_secrets(const fermata_roots& roots,
-                                                                        uintptr_t seed) {
-  constexpr int most = 10;
-  uint32_t found = 0;
-  for (size_t index = 0; index < roots.register_count; ++index)
-    if (const uintptr_t secret = roots.registers[index] - seed - 1; secret < most) found |= 1U << secret;
-  for (const auto* word = static_cast<const uintptr_t*>(roots.stack_pointer); word < roots.stack_base; ++word)
-    if (const uintptr_t secret = *word - seed - 1; secret < most) found |= 1U << secret;
-  return std::popcount(found);
-}
 
 std::atomic<bool> is_holding;
 std::atomic<bool> was_scanned;
@@ -56,11 +36,6 @@ void publish_native_state(fermata_thread* self) {
 }
 
 TEST_P(Library, ARootThatLivesOnlyInACalleeSavedRegisterIsSeen) {
-#if defined(__x86_64__)
-  constexpr int secret_count = 6;
-#else
-  constexpr int secret_count = 10;
-#endif
   const std::array<Step, 5> places[] = {
       {wait_until_armed, fermata_poll_slow},
       {fermata_enter_blocked, wait_for_scan, fermata_leave_blocked},
@@ -69,10 +44,8 @@ TEST_P(Library, ARootThatLivesOnlyInACalleeSavedRegisterIsSeen) {
   };
   options.flags |= FERMATA_NATIVE_ROOTS;
   Worker worker(*this);
-  // Never the same twice, because stacks are reused.
-  static uintptr_t seed = 0x5ec2e75ec2e70000;
   for (const auto& steps : places) {
-    seed += 0x100;
+    const uintptr_t seed = new_seed();
     is_holding = was_scanned = false;
     worker.start([&](fermata_thread* self) { call_holding_secrets(self, seed, steps.data()); });
     await(is_holding);
@@ -131,6 +104,23 @@ TEST_P(Library, PreemptionStopsALoopWithoutPollsAndLetsItsRegistersBeChanged) {
   worker.finish();
   worker.stay_in(FERMATA_STATE_BLOCKED);
   EXPECT_EQ(std::ifstream("/proc/self/timers").get(), EOF) << "a timer outlived its region";
+}
+
+TEST_P(Library, PreemptionStopsALoopThatSleepsInASystemCall) {
+  options.preemption_signal = SIGURG;
+  Worker worker(*this);
+  std::atomic<uint32_t> is_over{0};
+  worker.start([&](fermata_thread* self) {
+    const PreemptibleScope region(self);
+    while (is_over == 0) syscall(SYS_futex, &is_over, FUTEX_WAIT_BITSET_PRIVATE, 0, nullptr, nullptr, ~0U);
+  });
+  await([&] { return fermata_state(worker.thread) == FERMATA_STATE_PREEMPTIBLE; });
+  for (int round = 0; round < 5; ++round) {
+    worker.await_asleep();
+    stop([&] { ++worker.heap; });
+  }
+  is_over = 1;
+  syscall(SYS_futex, &is_over, FUTEX_WAKE_PRIVATE, 1);
 }
 
 TEST_P(Library, ThreadsRunTheCodeThatAStopPatchedIn) {

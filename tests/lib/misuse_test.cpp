@@ -107,9 +107,9 @@ TEST(Misuse, GivesAStatus) {
 
 TEST(Misuse, EachStatusHasItsOwnMessage) {
   std::set<std::string> messages;
-  for (int status = 0; status <= FERMATA_NO_ROOTS + 1; ++status)
+  for (int status = 0; status <= FERMATA_FRAME_GONE + 1; ++status)
     messages.insert(fermata_status_message(static_cast<fermata_status>(status)));
-  EXPECT_EQ(messages.size(), FERMATA_NO_ROOTS + 2);
+  EXPECT_EQ(messages.size(), FERMATA_FRAME_GONE + 2);
 }
 
 fermata_status try_options(const fermata_options& options) {

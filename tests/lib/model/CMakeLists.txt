@@ -2,7 +2,7 @@
 set(FERMATA_MODEL_EXECUTIONS 30000 CACHE STRING "Executions that the model checker tries for each scenario")
 
 get_target_property(sources fermata_objects SOURCES)
-list(FILTER sources EXCLUDE REGEX "process/|platform/(machine|signals|system)|api/(jit|vm_thread)")
+list(FILTER sources EXCLUDE REGEX "process/|platform/(loader|machine|priority|processors|signals|system)|api/(jit|vm_thread)")
 list(TRANSFORM sources PREPEND ${PROJECT_SOURCE_DIR}/lib/)
 
 add_library(fermata_model_objects OBJECT ${sources} scenarios.cpp system.cpp)

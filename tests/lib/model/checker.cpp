@@ -51,7 +51,7 @@ struct Execution : rl::test_suite<Execution, thread_count> {
   void after() { delete scenario; }
 
   Word& word_at(const void* address) {
-    size_t slot = reinterpret_cast<uintptr_t>(address) * 0x9e3779b97f4a7c15 >> 56;
+    size_t slot = reinterpret_cast<uintptr_t>(address) * 0x9e3779b97f4a7c15 >> 55;
     while (addresses[slot] != address && addresses[slot] != nullptr) slot = (slot + 1) % addresses.size();
     if (addresses[slot] == nullptr) {
       if (words_used == words.size()) give_up("the model has too few words");
@@ -61,11 +61,11 @@ struct Execution : rl::test_suite<Execution, thread_count> {
     return words[word_of_slot[slot]];
   }
 
-  std::array<Word, 128> words;
-  std::array<const void*, 256> addresses{};
-  std::array<uint8_t, 256> word_of_slot{};
+  std::array<Word, 224> words;
+  std::array<const void*, 512> addresses{};
+  std::array<uint8_t, 512> word_of_slot{};
   unsigned words_used = 0;
-  std::array<rl::var<int>, 8> cells;
+  std::array<rl::var<int>, 12> cells;
   unsigned cells_used = 0;
   std::array<const void*, thread_count> sleeping_on{};
   unsigned run_length = 1;

@@ -5,6 +5,7 @@
 // requesters, so a lost wake-up is a deadlock.
 #include <array>
 #include <string_view>
+#include <utility>
 
 #include "fermata/fermata.h"
 
@@ -326,12 +327,145 @@ struct Locking : World {
   Cell guarded;
 };
 
+// Two mutators take turns on one fiber, while stops and handshakes work on its frames.
+struct Migration : World {
+  Migration() : World(1, 2) {}
+  ~Migration() override { require(fiber == nullptr, "the last to finish destroys the fiber"); }
+  void run(unsigned thread) override {
+    if (thread == 0) succeed(fermata_fiber_create(domain, &frames, sizeof frames, &fiber));
+    World::run(thread);
+    // Pairs with itself, so that the last comes after every use of the fiber.
+    if (__atomic_fetch_add(&finished, 1, __ATOMIC_ACQ_REL) != thread_count - 1) return;
+    succeed(fermata_fiber_destroy(std::exchange(fiber, nullptr)));
+  }
+  // The model has no second stack, so each jump stays where it is and then counts as having come back.
+  void mutate(Mutator& me) override {
+    struct Turn {
+      Cell& frames;
+      Mutator& me;
+    } turn{frames, me};
+    const auto run_on_fiber = [](void* pointer) {
+      const Turn& given = *static_cast<Turn*>(pointer);
+      given.frames.increment();
+      given.me.step();
+      given.frames.increment();
+    };
+    const fermata_status status = fermata_switch_fiber(&me.self, fiber, run_on_fiber, &turn);
+    require(status == FERMATA_OK || status == FERMATA_WRONG_STATE,
+            "a switch fails only if the fiber is in use");
+    me.run();
+  }
+  void request(Mutator&) override {
+    const auto touch = [](fermata_fiber*, void* cell) { static_cast<Cell*>(cell)->increment(); };
+    succeed(fermata_handshake_fiber(fiber, touch, &frames));
+    const auto operation = [](void* cell) { static_cast<Cell*>(cell)->increment(); };
+    succeed(fermata_stop_world(domain, "model", operation, &frames));
+  }
+
+  fermata_fiber* fiber = nullptr;
+  Cell frames;
+  uint32_t finished = 0;
+};
+
+// Each thread is in one of two domains, both or neither, and has a cell for each. Two or three of them make
+// requests. Whenever host code runs on a thread, in an operation too, it writes the cells of all its domains.
+class TwoDomains : public Scenario {
+ public:
+  TwoDomains() {
+    fermata_options options{};
+    options.max_threads = thread_count;
+    for (fermata_domain*& domain : domains_) succeed(fermata_domain_create(&options, &domain));
+  }
+  TwoDomains(const TwoDomains&) = delete;
+  ~TwoDomains() override {
+    for (fermata_domain* domain : domains_) succeed(fermata_domain_destroy(domain));
+  }
+
+  void run(unsigned thread) override {
+    Member& me = members_[thread];
+    for (size_t index = 0; index < domains_.size(); ++index) {
+      if (choose(4) == 0) continue;
+      succeed(fermata_attach(domains_[index], nullptr, &me[index].self));
+      me[index].id = fermata_id(me[index].self);
+    }
+    ready_.count_down();
+    ready_.await();
+    if (thread < requesters_) {
+      for (unsigned count = 1 + choose(2); count != 0; --count) request(me, choose(2));
+      done_.count_down();
+    }
+    for (unsigned steps = choose(3); steps != 0; --steps) {
+      if (Mutator& half = me[choose(2)]; half.self != nullptr) half.step();
+      touch_own(me);
+    }
+    rest(me);
+    for (Mutator& half : me)
+      if (half.self != nullptr) succeed(fermata_detach(half.self));
+  }
+
+ private:
+  using Member = std::array<Mutator, 2>;
+
+  struct Request {
+    TwoDomains& world;
+    Member& requester;
+    unsigned index;
+    bool nests;
+  };
+
+  static void touch_own(Member& me) {
+    for (Mutator& half : me)
+      if (half.self != nullptr) half.touch();
+  }
+
+  static void operate(void* pointer) {
+    const Request& request = *static_cast<Request*>(pointer);
+    for (Member& member : request.world.members_) member[request.index].touch();
+    touch_own(request.requester);
+    if (!request.nests) return;
+    Request inner{request.world, request.requester, 1 - request.index, false};
+    const fermata_status status =
+        fermata_stop_world(request.world.domains_[inner.index], "inner", operate, &inner);
+    require(status == FERMATA_OK || status == FERMATA_WOULD_DEADLOCK, "a nested stop runs, or is refused");
+  }
+
+  void request(Member& me, unsigned index) {
+    if (choose(4) == 0) {
+      Mutator& target = members_[choose(thread_count)][index];
+      const auto touch = [](fermata_thread*, void* held) { static_cast<Mutator*>(held)->touch(); };
+      if (target.id != 0) succeed(fermata_handshake(domains_[index], target.id, touch, &target));
+    } else {
+      Request request{*this, me, index, choose(4) == 0};
+      succeed(fermata_stop_world(domains_[index], "model", operate, &request));
+    }
+    touch_own(me);
+  }
+
+  void rest(Member& me) {
+    const bool polls = choose(2) == 0;
+    for (; polls && !done_.is_open(); yield()) {
+      for (Mutator& half : me)
+        if (half.self != nullptr) half.poll();
+      touch_own(me);
+    }
+    for (Mutator& half : me)
+      if (half.self != nullptr) fermata_enter_blocked(half.self);
+    done_.await();
+  }
+
+  std::array<fermata_domain*, 2> domains_{};
+  std::array<Member, thread_count> members_;
+  unsigned requesters_ = 2 + choose(2);
+  Latch ready_{thread_count};
+  Latch done_{requesters_};
+};
+
 template <typename Kind>
 Scenario* create() {
   return new Kind;
 }
 
-constexpr std::array<std::pair<std::string_view, Scenario* (*)()>, 10> scenarios{{
+constexpr std::array<std::pair<std::string_view, Scenario* (*)()>, 12> scenarios{{
     {"back_to_back", create<BackToBack>},
     {"rivals", create<Rivals>},
     {"coming_and_going", create<ComingAndGoing>},
@@ -342,6 +476,8 @@ constexpr std::array<std::pair<std::string_view, Scenario* (*)()>, 10> scenarios
     {"suspension", create<Suspension>},
     {"grace_period", create<GracePeriod>},
     {"locking", create<Locking>},
+    {"migration", create<Migration>},
+    {"two_domains", create<TwoDomains>},
 }};
 
 }  // namespace

@@ -6,15 +6,18 @@
 #include <cstdlib>
 
 #include "checker.hpp"
+#include "platform/priority.hpp"
+#include "platform/processors.hpp"
 #include "platform/signals.hpp"
 #include "process/roster.hpp"
+#include "protocol/directory.hpp"
 
 namespace {
 
 struct System {
   uint64_t clock_ns = 1;
   pthread_key_t keys_used = 0;
-  std::array<std::array<const void*, 2>, fermata::model::thread_count> locals{};
+  std::array<std::array<const void*, 4>, fermata::model::thread_count> locals{};
   std::array<bool, fermata::model::thread_count> has_stale_code{};
 } simulated;
 
@@ -23,6 +26,10 @@ struct System {
 void fermata::model::reset_system() { simulated = {}; }
 void fermata::model::patch_code() { simulated.has_stale_code.fill(true); }
 bool fermata::model::has_stale_code() { return simulated.has_stale_code[current_thread()]; }
+
+// The simulated threads share one real thread's list, and the checker switches between them with longjmp.
+extern "C" void _pthread_cleanup_push(_pthread_cleanup_buffer*, void (*)(void*), void*) noexcept {}
+extern "C" void _pthread_cleanup_pop(_pthread_cleanup_buffer*, int) {}
 
 namespace fermata::internal {
 
@@ -46,7 +53,9 @@ bool membarrier() {
 }
 
 // Two leave the gate crowded, and eight do not.
-uint32_t processor_count() { return model::choose(2) == 0 ? 2 : 8; }
+Processors Processors::of_process() { return {model::choose(2) == 0 ? 2U : 8U, no_quota}; }
+std::optional<Priority> Priority::of(pid_t) { return std::nullopt; }
+bool Priority::give_to(pid_t) const { return false; }
 void instruction_fence() { simulated.has_stale_code[model::current_thread()] = false; }
 
 void* map_pages(size_t bytes) { return std::calloc(1, bytes); }
@@ -73,13 +82,15 @@ bool ThreadLocal::set(const void* value) const {
 OsThread OsThread::current() { return {}; }
 uint64_t OsThread::cpu_time_ns() const { return 0; }
 void OsThread::send_signal(int) const {}
-bool OsThread::stack_bounds(const void*&, const void*&) const { return false; }
+bool OsThread::find_stack(Stack&) const { return false; }
 void SignalTimer::start(int, uint64_t) {}
 void SignalTimer::destroy() {}
 bool is_usable_for_preemption(int) { return false; }
 
-fermata_status enroll(Domain&) { return FERMATA_OK; }
+fermata_status enroll(Domain& domain) {
+  return add_to_directory(domain) ? FERMATA_OK : FERMATA_OUT_OF_RESOURCES;
+}
 bool is_enrolled(const fermata_domain*) { return true; }
-void withdraw(Domain&) {}
+void withdraw(Domain& domain) { remove_from_directory(domain); }
 
 }  // namespace fermata::internal
