@@ -15,3 +15,8 @@ install(FILES ${CMAKE_CURRENT_LIST_DIR}/fermata-config.cmake
 
 configure_file(${CMAKE_CURRENT_LIST_DIR}/fermata.pc.in fermata.pc @ONLY)
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/fermata.pc DESTINATION lib/pkgconfig COMPONENT library)
+
+# gdb loads the second copy by itself for a library that is installed in /usr.
+install(FILES ${PROJECT_SOURCE_DIR}/tools/gdb/fermata.gdb DESTINATION share/fermata COMPONENT library)
+install(FILES ${PROJECT_SOURCE_DIR}/tools/gdb/fermata.gdb DESTINATION share/gdb/auto-load/usr/lib
+        RENAME libfermata.so.${PROJECT_VERSION}-gdb.gdb COMPONENT library)
