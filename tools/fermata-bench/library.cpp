@@ -83,6 +83,20 @@ void there_and_back(State& state, World& world) {
   measure(state, nanoseconds, [thread = static_cast<fermata_thread*>(self)] { const Scope outside(thread); });
 }
 
+// The jump stays where it is, so this times the library's share alone.
+void to_fiber_and_back(State& state, World& world) {
+  const Attachment attachment(world.domain, "main");
+  fermata_thread* self = attachment;
+  char stack[16];
+  fermata_fiber* fiber = nullptr;
+  check(fermata_fiber_create(world.domain, stack, sizeof stack, &fiber));
+  measure(state, nanoseconds, [&] {
+    check(fermata_switch_fiber(
+        &self, fiber, [](void*) {}, nullptr));
+  });
+  check(fermata_fiber_destroy(fiber));
+}
+
 void stop_one(State& state, World& world) {
   const Crowd running = world.running(1);
   const Pin pin(0);
@@ -261,6 +275,9 @@ void add_library() {
   add_case("default/reach_after_sleep/2_running", {}, reach_after_sleep<2>);
   add_case("default/reach_after_sleep/8_running", {}, reach_after_sleep<8>);
   add_case("default/blocked_and_back", {}, there_and_back<BlockedScope>);
+  add_case("default/fiber_and_back", {}, to_fiber_and_back);
+  add_case("precise/blocked_and_back", with(&fermata_options::flags, FERMATA_PRECISE_ROOTS),
+           there_and_back<BlockedScope>);
   add_case("default/handshake/blocked", {}, handshake_asleep<BlockedScope>);
   add_case("default/handshake/native", {}, handshake_asleep<NativeScope>);
   add_case("default/grace_period", {}, grace_period);
