@@ -20,7 +20,7 @@ void try_json(Logs logs) { require(nlohmann::json::accept(json_report(logs)), "t
 
 // The page's own tags are in lower case, so one stray byte in a name is enough to show a missing escape.
 void try_page(Logs logs) {
-  if (logs[0].count() == 0) return;  // The program writes no page then.
+  if (!logs[0].has_events()) return;  // The program writes no page then.
   const std::string page = html_report(logs);
   for (size_t at = page.find('<', 1); at != page.npos; at = page.find('<', at + 1))
     require(page[at + 1] == '/' || (page[at + 1] >= 'a' && page[at + 1] <= 'z'), "a log stays text");
@@ -31,9 +31,13 @@ void try_page(Logs logs) {
 void try_input(std::string_view input) {
   std::vector<report::Summary> logs;
   try {
-    logs.push_back(report::summarize({as_file(input)}, 3));
+    // A form feed divides an input into two files, so that merging them is tried too.
+    const size_t split = input.starts_with("FLR") ? input.npos : input.find('\f');
+    std::vector paths = {as_file(input.substr(0, split))};
+    if (split != input.npos) paths.push_back(as_file<1>(input.substr(split + 1)));
+    logs.push_back(report::summarize(paths, 3));
   } catch (const std::runtime_error&) {
-    return;  // Damaged gzip data, or pauses that overflow.
+    return;  // Damaged gzip data, a damaged recording, or pauses that overflow.
   }
   // A report costs many times what parsing does, so each input gets one. Its length chooses, which
   // mutations often change.

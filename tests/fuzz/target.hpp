@@ -21,8 +21,9 @@ inline void require(bool holds, const char* property) {
   std::abort();
 }
 
-// The path of a file that holds `content` until the next call.
-inline std::string as_file(std::string_view content) {
+// The path of a file that holds `content` until the next call with the same number.
+template <int Number = 0>
+std::string as_file(std::string_view content) {
   static const int file = memfd_create("input", 0);
   require(ftruncate(file, 0) == 0 && pwrite(file, content.data(), content.size(), 0) == std::ssize(content),
           "the input can be stored");

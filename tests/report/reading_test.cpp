@@ -1,26 +1,18 @@
 // Every form of log, clean and damaged, must give the right stops.
 #include <gtest/gtest.h>
 
-#include "log/assembler.hpp"
-#include "log/chunk_reader.hpp"
+#include "input/chunk_reader.hpp"
+#include "log/names.hpp"
 #include "sample_logs.hpp"
 
 namespace fermata::report {
 namespace {
-
-using Phases = std::array<Nanos, phase_count>;
 
 Stop only_stop(const std::string& text) {
   const Summary summary = summarize_text(text);
   EXPECT_EQ(summary.count(), 1) << text;
   EXPECT_EQ(summary.log.unreadable_lines, 0) << text;
   return summary.worst.at(0).stop;
-}
-
-std::string replace_all(std::string text, std::string_view from, std::string_view to) {
-  for (size_t at = text.find(from); at != text.npos; at = text.find(from, at + to.size()))
-    text.replace(at, from.size(), to);
-  return text;
 }
 
 std::string timeout_warning(std::string_view thread) {
@@ -200,7 +192,7 @@ TEST(ReportLimits, NamesPastTheLimitAreGatheredAndStillCounted) {
     text += timeout_warning(std::to_string(i)) + one_line(std::to_string(i), 1, 2);
   const Summary summary = summarize_text(text);
   EXPECT_EQ(summary.count(), 6000);
-  EXPECT_EQ(summary.operations.size(), Assembler::max_operations);
+  EXPECT_EQ(summary.operations.size(), Names::max_operations);
   EXPECT_EQ(summary.operations[0].name, "(other operations)");
   EXPECT_EQ(summary.culprits[0].thread, "(other threads)");
   EXPECT_EQ(summary.culprits[0].count, 1000);
@@ -211,7 +203,7 @@ TEST(ReportLimits, ChunksAreAssembledInOrder) {
   std::string text;
   for (int i = 1; i <= stops; ++i) text += fmt::format("[{}ms] {}", i, one_line("A", 0, i));
   const Summary summary = summarize_text(text);
-  EXPECT_EQ(summary.timeline.runs(), 1);
+  EXPECT_EQ(summary.runs, 1);
   EXPECT_EQ(summary.all.total.sum(), int64_t{stops} * (stops + 1) / 2);
   for (const NumberedStop& worst : summary.worst) EXPECT_EQ(worst.number, worst.stop.total);
 }
@@ -277,7 +269,7 @@ TEST(ReportTwoForms, TheTablesCoarseClockIsNeitherAMismatchNorARestart) {
   for (const Nanos uptime : {2 * day, 45 * day}) {
     const TwoForms log(600, true, uptime);
     log.expect_counted_once(summarize_text(log.in_batches_of(300)));
-    EXPECT_EQ(summarize_text(join(log.rows)).timeline.runs(), 1);
+    EXPECT_EQ(summarize_text(join(log.rows)).runs, 1);
   }
 }
 
@@ -371,8 +363,8 @@ TEST(ReportCulprits, FermataNamesTheThreadItsPlaceAndItsState) {
 TEST(ReportTime, RotatedFilesAreReadOldestFirst) {
   const auto file = [](int uptime) { return fmt::format("[{}.000s] {}", uptime, one_line("A", 0, 0)); };
   const Summary summary = summarize_files({file(30), "", file(1), file(20)});
-  EXPECT_EQ(summary.timeline.runs(), 1);
-  EXPECT_EQ(summary.timeline.elapsed(), 30 * second);
+  EXPECT_EQ(summary.runs, 1);
+  EXPECT_EQ(summary.coverage.elapsed(), 30 * second);
 }
 
 TEST(ReportTime, LeavesOutTheTimeBetweenRuns) {
@@ -383,11 +375,11 @@ TEST(ReportTime, LeavesOutTheTimeBetweenRuns) {
                     "{0}[2026-01-02T00:00:00.000+0000] {0}",
                     stop)}) {
     const Summary summary = summarize_text(text);
-    EXPECT_EQ(summary.timeline.runs(), 2);
-    EXPECT_EQ(summary.timeline.elapsed(), 3 * second);
-    EXPECT_EQ(summary.timeline.paused_share(), 0.25);
+    EXPECT_EQ(summary.runs, 2);
+    EXPECT_EQ(summary.coverage.elapsed(), 3 * second);
+    EXPECT_EQ(summary.coverage.busy_share(), 0.25);
   }
-  EXPECT_EQ(summarize_text(stop + stop).timeline.elapsed(), 2 * second);
+  EXPECT_EQ(summarize_text(stop + stop).coverage.elapsed(), 2 * second);
   EXPECT_FALSE(summarize_text(repeat(stopped_line(3000, 1000), 3)).knows_elapsed());
 }
 

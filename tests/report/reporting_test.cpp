@@ -5,24 +5,13 @@
 #include <algorithm>
 #include <random>
 
-#include "analysis/findings.hpp"
+#include "diagnosis/findings.hpp"
 #include "output/progress_bar.hpp"
 #include "output/reports.hpp"
 #include "sample_logs.hpp"
 
 namespace fermata::report {
 namespace {
-
-bool contains(std::string_view text, std::string_view part) { return text.find(part) != text.npos; }
-
-std::string kinds_found(const std::string& log) {
-  std::string kinds;
-  for (const Finding& finding : find_causes(summarize_text(log)))
-    kinds.append(kinds.empty() ? "" : " ").append(finding.kind);
-  return kinds;
-}
-
-std::string first_advice(const std::string& log) { return find_causes(summarize_text(log)).at(0).advice; }
 
 TEST(ReportStatistics, PercentilesAgreeWithSorting) {
   std::mt19937_64 random(1);
@@ -61,25 +50,28 @@ TEST(ReportStatistics, ALongLogKeepsItsWorstStopOnASmallPage) {
 }
 
 TEST(ReportFindings, EachCauseIsFoundAndNoOther) {
-  const Nanos slow = 50 * millisecond;
+  const Nanos slow = 250 * millisecond;
   const std::string collections = repeat(one_line("G1CollectForAllocation", 1000, 300'000), 20);
   EXPECT_EQ(kinds_found(collections), "");
   EXPECT_EQ(kinds_found(repeat(one_line("ZMarkStart", 90'000, 9000), 20)), "");
   EXPECT_EQ(kinds_found(collections + one_line("G1PauseRemark", slow, 0)), "slow_to_reach");
   EXPECT_EQ(kinds_found(collections + one_line("G1PauseRemark", 0, slow)), "collection");
   EXPECT_EQ(kinds_found(one_line("InitialMark", 0, slow) + one_line("Remark", 0, slow)), "collection");
-  EXPECT_EQ(kinds_found(collections + one_line("G1CollectFull", 0, slow)), "collection full_collections");
+  EXPECT_EQ(kinds_found(collections + one_line("G1CollectFull", 0, slow)), "full_collections");
   EXPECT_EQ(kinds_found(collections + one_line("HeapDumper", 0, slow)), "slow_operation");
   EXPECT_EQ(kinds_found(collections + repeat(one_line("ThreadDump", 0, 9000), 2)), "");
   EXPECT_EQ(kinds_found(collections + repeat(one_line("ThreadDump", 0, 9000), 20)), "thread_dumps");
   EXPECT_EQ(kinds_found(collections + repeat(one_line("BulkRevokeBias", 0, 9000), 20)), "bias_revocations");
-  EXPECT_EQ(kinds_found(collections + repeat(one_line("Cleanup", 0, 9000), 20)), "idle_stops");
-  EXPECT_EQ(kinds_found(repeat("Application time: 1.0001200 seconds\n" + stopped_line(9000, 1000), 5)),
-            "idle_stops");
+  EXPECT_EQ(kinds_found(collections + repeat(one_line("Cleanup", 0, 9000), 20)), "");
+  EXPECT_EQ(kinds_found(collections + repeat(one_line("Cleanup", 0, 12 * millisecond), 20)), "idle_stops");
+  EXPECT_EQ(kinds_found(one_line("ShenandoahDegeneratedGC", 0, millisecond)), "fell_behind");
+  EXPECT_EQ(
+      kinds_found(repeat("Application time: 1.0001200 seconds\n" + stopped_line(12 * millisecond, 1000), 5)),
+      "idle_stops unnamed_operations");
   EXPECT_EQ(kinds_found(repeat("Application time: 1.3001200 seconds\n" + stopped_line(9000, 1000), 5)), "");
   EXPECT_EQ(kinds_found(stopped_line(slow, 1000)), "unnamed_operations");
-  EXPECT_EQ(kinds_found(R"(Safepoint "A", Reaching safepoint: 1 ns, Cleanup: 5000000 ns, )"
-                        "Leaving safepoint: 5000000 ns, Total: 10000001 ns"),
+  EXPECT_EQ(kinds_found(R"(Safepoint "A", Reaching safepoint: 1 ns, Cleanup: 50000000 ns, )"
+                        "Leaving safepoint: 50000000 ns, Total: 100000001 ns"),
             "slow_cleanup slow_to_leave");
 }
 
@@ -87,9 +79,12 @@ TEST(ReportFindings, AdviceFitsTheJvm) {
   const std::string serial = one_line("GenCollectForAllocation", 16 * millisecond, 1000);
   EXPECT_TRUE(contains(first_advice(serial), "Run with -XX:+UseCountedLoopSafepoints"));
   EXPECT_TRUE(contains(first_advice(serial), "-XX:SafepointTimeoutDelay=8."));
-  EXPECT_TRUE(contains(first_advice(one_line("G1PauseRemark", 16 * millisecond, 1000)), "by default"));
-  const auto fermata =
-      find_causes(summarize_text(serial + R"(Last to arrive: "t" at A.b(A.java:1), off CPU, after 9 ns)"));
+  EXPECT_FALSE(contains(first_advice(one_line("G1PauseRemark", 16 * millisecond, 1000)), "CountedLoop"));
+  // The timeout catches every wait of the same order as the longest.
+  EXPECT_TRUE(
+      contains(first_advice(serial + one_line("A", 9 * second, 0) + one_line("A", second, 0)), "Delay=500."));
+  const auto fermata = find_causes(
+      summarize_text(serial + R"(Last to arrive: "t" at A.b(A.java:1), off CPU, after 16000000 ns)"));
   ASSERT_EQ(fermata.size(), 2U);
   EXPECT_FALSE(contains(fermata[0].advice, "-XX"));
   EXPECT_TRUE(contains(fermata[1].evidence, "A.b(A.java:1)"));
@@ -98,8 +93,8 @@ TEST(ReportFindings, AdviceFitsTheJvm) {
 
 TEST(ReportOutput, NamesStayText) {
   const std::string log =
-      one_line("<img src=x onerror=\"a\">\a\xff", 0, second) +
-      R"(Last to arrive: "</title><script>\u001b[2J\u009b\u202e" at <script>.m(F.java:1), running, after 5 ns)";
+      one_line("<img src=x onerror=\"a\">\a\xff", 50 * millisecond, second) +
+      R"(Last to arrive: "</title><script>\u001b[2J\u009b\u202e" at <script>.m(F.java:1), running, after 50000000 ns)";
   for (const size_t count : {1, 2}) {
     const std::vector logs(count, summarize_text(log));
     const std::string page = html_report(logs);
@@ -117,7 +112,10 @@ TEST(ReportOutput, DamagedLogsStillGiveSoundReports) {
       "[2026-01-01T00:00:01.000+0000][1.000s] " + one_line("A", 123'456, 654'321) +
       "[1767225602000ms] Last to arrive: \"t\\u0041\" at A.b(A.java:1), running, after 9 ns\n" +
       table_row(2 * second, "B", millisecond, 0) + "2.002: " + stopped_line(1'500'000, 1'200'000) +
-      "[1767225603000ms] " + one_line("C", 0, 0);
+      "[1767225603000ms] " + one_line("C", 0, 0) +
+      pause_line(4 * second, 1, "Full (System.gc())", 900, 800, second) +
+      "[4.100s] Allocation Stall (t) 12.000ms\n5.000: [GC [ParNew\n: 8K->1K(9K), 0.1 secs] 9K->2K(20K), 0.2 "
+      "secs]\n";
   std::mt19937 random(2);
   for (int round = 0; round < 300; ++round) {
     std::string text = clean;
@@ -133,7 +131,7 @@ TEST(ReportOutput, DamagedLogsStillGiveSoundReports) {
     const std::vector logs = {summarize_text(text + one_line("Intact", 0, 1))};
     ASSERT_TRUE(contains(text_report(logs), "Intact")) << text;
     const std::string page = html_report(logs);
-    for (const char* bad_number : {"nan", "inf,", "inf\"", "=\"-"})
+    for (const char* bad_number : {"nan,", "nan\"", "inf,", "inf\"", "=\"-"})
       ASSERT_FALSE(contains(page, bad_number)) << text;
   }
 }

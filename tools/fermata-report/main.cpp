@@ -18,15 +18,20 @@
 namespace fermata::report {
 namespace {
 
-enum Status { done = 0, pause_too_long = 1, failed = 2, no_safepoints = 3 };
+enum Status { done = 0, pause_too_long = 1, failed = 2, no_pauses = 3 };
 
 constexpr const char* how_to_log = R"(To log them, start the JVM with:
-  JDK 9 and later   -Xlog:safepoint:file=safepoint.log:time,uptime
-  JDK 7 and 8       -XX:+PrintGCApplicationStoppedTime -XX:+PrintGCDateStamps -Xloggc:safepoint.log
-                    and, to name the operations on standard output,
-                    -XX:+PrintSafepointStatistics -XX:PrintSafepointStatisticsCount=1
-  Fermata           -Xlog:safepoint
-A log must be text or gzip; unpack any other archive first.
+  JDK 9 and later   -Xlog:gc*,safepoint:file=pauses.log:time,uptime,level,tags
+                    (-Xlog:safepoint alone gives the stops, but not the heap)
+  JDK 7 and 8       -XX:+PrintGCDetails -XX:+PrintGCApplicationStoppedTime -XX:+PrintGCDateStamps
+                    -Xloggc:pauses.log
+  Fermata           -Xlog:gc,safepoint
+A log must be text, a Flight Recorder file, or gzip of either; unpack any other archive first.
+)";
+
+constexpr const char* how_to_log_on_openj9 =
+    R"(This is a log of OpenJ9 or IBM J9, and it has no element <exclusive-end>.
+Either no collection has run yet, or it is in the format of IBM's Java 6 and earlier, which is not read.
 )";
 
 void complain(std::string_view message) {
@@ -40,24 +45,28 @@ void print(const std::string& text) {
     throw std::runtime_error(fmt::format("cannot write standard output: {}", std::strerror(errno)));
 }
 
-Status check_safepoints_found(const std::vector<Summary>& logs) {
-  Status status = done;
+// A log of ZGC's cycles alone can be explained, but it cannot pass a gate on pauses.
+Status check_pauses_found(const std::vector<Summary>& logs, bool is_gate) {
+  const char* help = nullptr;
   for (const Summary& summary : logs) {
-    if (summary.count() > 0) continue;
-    complain("found no safepoints in " + log_name(summary));
-    status = no_safepoints;
+    if (is_gate ? summary.count() > 0 : summary.has_events()) continue;
+    complain("found no pauses in " + log_name(summary));
+    help = summary.jvm.runtime.collector == Collector::openj9 ? how_to_log_on_openj9 : how_to_log;
   }
-  if (status != done) std::fputs(how_to_log, stderr);
-  return status;
+  if (help == nullptr) return done;
+  std::fputs(help, stderr);
+  return no_pauses;
 }
 
 Status check_limit(const std::vector<Summary>& logs, Nanos limit) {
   Status status = done;
   for (const Summary& summary : logs) {
-    const Nanos longest = summary.all.total.max();
-    if (longest <= limit) continue;
+    NumberedStop longest = summary.worst.front();
+    for (const Summary& jvm : summary.each_jvm())
+      if (jvm.jvm.longest_stray_pause.total > longest.stop.total) longest.stop = jvm.jvm.longest_stray_pause;
+    if (longest.stop.total <= limit) continue;
     complain(fmt::format("{} has a pause of {} ({} ns) at {}, above the limit of {}", log_name(summary),
-                         format_duration(longest), longest, time_of(summary.worst.front()),
+                         format_duration(longest.stop.total), longest.stop.total, time_of(longest),
                          format_duration(limit)));
     status = pause_too_long;
   }
@@ -85,7 +94,8 @@ Status run(const Options& options) {
                              [&](int64_t read, int64_t size) { bar.update(read, size, now()); }));
   }
   print(options.json ? json_report(logs) : text_report(logs));
-  if (const Status status = check_safepoints_found(logs); status != done) return status;
+  if (const Status status = check_pauses_found(logs, options.fail_above != unknown); status != done)
+    return status;
   if (!options.html_path.empty()) write_page(options.html_path, html_report(logs));
   if (options.fail_above == unknown) return done;
   const Status status = check_limit(logs, options.fail_above);

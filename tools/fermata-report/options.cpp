@@ -45,10 +45,13 @@ std::optional<Options> parse_options(int argc, const char* const* argv) {
   Options options;
   std::vector<std::string> paths;
   std::string fail_above;
-  CLI::App app("Explains why a JVM paused, from the safepoint log of HotSpot or Fermata.", "fermata-report");
+  CLI::App app(
+      "Explains why a JVM paused, from the collector or safepoint log of HotSpot, OpenJ9 or Fermata.",
+      "fermata-report");
   app.set_version_flag("--version", "fermata-report " FERMATA_VERSION);
-  const auto* log =
-      app.add_option("LOG", paths, "Log files, plain or gzip, in any order; - or none for standard input");
+  const auto* log = app.add_option(
+      "LOG", paths,
+      "Logs or Flight Recorder files, plain or gzip, in any order; - or none for standard input");
   const auto* html =
       app.add_option("--html", options.html_path, "Also write a self-contained page")->type_name("FILE");
   app.add_flag("--json", options.json, "Print JSON instead of text");
@@ -63,7 +66,7 @@ std::optional<Options> parse_options(int argc, const char* const* argv) {
       ->check(CLI::Range(1, 500).description(""));
   app.footer(
       "Exit status: 0 done, 1 a pause above --fail-above, 2 an error, or lost data under\n--fail-above, 3 no "
-      "safepoints in the log.");
+      "pauses in the log.");
   try {
     app.parse(argc, argv);
   } catch (const CLI::Success& request) {

@@ -36,6 +36,15 @@ void Distribution::merge(const Distribution& other) {
   for (size_t bucket = 0; bucket < buckets_.size(); ++bucket) buckets_[bucket] += other.buckets_[bucket];
 }
 
+Nanos Distribution::least_from(Nanos bound) const {
+  Nanos least = max_;
+  for (const Nanos value : values_)
+    if (value >= bound) least = std::min(least, value);
+  for (size_t bucket = bucket_of(bound); bucket < buckets_.size(); ++bucket)
+    if (buckets_[bucket] > 0) return std::min(least, middle_of(bucket));
+  return least;
+}
+
 Nanos Distribution::percentile(double fraction) const {
   // The small subtraction keeps 0.99 * 100 from rounding up to rank 100.
   const auto rank =

@@ -30,6 +30,8 @@ class Distribution {
   // These are unknown if there are no values. A percentile is the value at the nearest rank above.
   Nanos max() const { return max_; }
   Nanos percentile(double fraction) const;
+  // The least value that is `bound` or more.
+  Nanos least_from(Nanos bound) const;
   Nanos median() const { return percentile(0.5); }
   Nanos p99() const { return percentile(0.99); }
 

@@ -1,20 +1,16 @@
-// Reads the files of one log, oldest first, and hands each of its stops to a sink.
+// Reads the files of one log, and hands the events of each JVM in it to a sink of its own.
 #pragma once
 
-#include <functional>
-#include <string>
-#include <vector>
-
-#include "log/stop.hpp"
+#include "input/file_set.hpp"
+#include "model/facts.hpp"
 
 namespace fermata::report {
 
-// Bytes read so far, and in all. The latter is unknown if some input is a pipe.
-using ProgressCallback = std::function<void(int64_t done, int64_t size)>;
+// The lines of further JVMs go to the last one's sink.
+constexpr size_t max_jvms = 32;
 
-// A file that several paths lead to is read once.
-// The sink and the callback may be called on other threads, though never on two at once.
-// Throws std::runtime_error if a file cannot be read.
-LogFacts read_log(std::vector<std::string> paths, StopSink& sink, const ProgressCallback& progress);
+// `next_sink` is called at least once. Throws std::runtime_error if a file cannot be read.
+LogFacts read_log(const std::vector<std::string>& paths, const std::function<EventSink&()>& next_sink,
+                  const ProgressCallback& progress);
 
 }  // namespace fermata::report

@@ -95,8 +95,10 @@ void merge_table(Entries rows, Entries& lines, int64_t& budget) {
     for (const auto [row, line] : pairs) {
       Stop& kept = lines[line]->stop;
       if (kept.operation == unnamed_operation) kept.operation = rows[row]->stop.operation;
-      if (kept.time.uptime == unknown && kept.time.wall == unknown)
+      if (!kept.time.is_known() && rows[row]->stop.time.uptime != unknown) {
         kept.time.uptime = rows[row]->stop.uptime_at_end();
+        kept.moment = rows[row]->stop.moment;
+      }
       lines[line]->state = State::paired_line;
     }
     // The lines cover this whole stretch, including any row in it that found no partner.
@@ -108,16 +110,22 @@ void merge_table(Entries rows, Entries& lines, int64_t& budget) {
 
 }  // namespace
 
-Stop& TableMerger::add(const Stop& stop, uint16_t operation) {
+void TableMerger::add_pause(const Stop& pause) {
+  if (held_.size() == window_ + kept_for_next_batch) release(0);
+  if (held_.empty())
+    sink_.add(pause);
+  else
+    held_.push_back({pause, State::pause});
+}
+
+void TableMerger::add(const Stop& stop) {
   if (held_.size() == window_ + kept_for_next_batch) release(kept_for_next_batch);
   (is_table(stop.form) ? has_rows_ : has_lines_) = true;
   held_.push_back({stop, State::single});
-  held_.back().stop.operation = operation;
   if (stop.form == Form::one_line) {
     replace_rounded_copy(Form::stopped_line);
     replace_rounded_copy(Form::millisecond_table);
   }
-  return held_.back().stop;
 }
 
 // Lets the stop added last take the place of the one before, if that is the same stop in `form`.
@@ -142,7 +150,7 @@ void TableMerger::merge() {
   for (Entry& entry : held_) {
     if (entry.state == State::paired_line)
       lines.clear();  // Later rows cannot belong to earlier lines.
-    else if (entry.state != State::dropped)
+    else if (entry.state != State::dropped && entry.state != State::pause)
       (is_table(entry.stop.form) ? rows : lines).push_back(&entry);
   }
   Entries unpaired = lines;

@@ -6,23 +6,27 @@
 
 #include <vector>
 
-#include "log/stop.hpp"
+#include "model/facts.hpp"
 
 namespace fermata::report {
 
 class TableMerger {
  public:
-  TableMerger(StopSink& sink, size_t window) : sink_(sink), window_(window) {}
+  TableMerger(EventSink& sink, size_t window) : sink_(sink), window_(window) {}
 
-  // The reference stays valid until the next call of add() or finish().
-  Stop& add(const Stop& stop, uint16_t operation);
+  void add(const Stop& stop);
+  // A pause that only the collector logged has no other form, and only keeps its turn here.
+  void add_pause(const Stop& pause);
+  // The stop added last, unless a pause has followed it. Valid until the next addition.
+  Stop* last() { return held_.empty() || held_.back().state == State::pause ? nullptr : &held_.back().stop; }
+  const Stop* last() const { return const_cast<TableMerger*>(this)->last(); }
   // Says that the stop added last is the row for the JVM's exit, which never gets a line.
   void mark_exit_row();
   void finish() { release(0); }
 
   int64_t duplicates() const { return duplicates_; }
 
-  enum class State : uint8_t { single, paired_line, exit_row, dropped };
+  enum class State : uint8_t { single, paired_line, exit_row, dropped, pause };
   struct Entry {
     Stop stop;
     State state;
@@ -33,7 +37,7 @@ class TableMerger {
   void release(size_t keep);
   void merge();
 
-  StopSink& sink_;
+  EventSink& sink_;
   size_t window_;
   std::vector<Entry> held_;
   bool has_rows_ = false;

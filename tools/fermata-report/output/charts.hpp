@@ -8,10 +8,13 @@
 
 namespace fermata::report {
 
-// `tallest` is the pause that fills the chart's height, so that two logs can share a scale.
+// Of pauses and stalls. Unknown if there are none.
+Nanos longest_wait(const Summary& summary);
+
+// Of one JVM. `tallest` is the wait that fills the chart's height, so that two logs can share a scale.
 std::string timeline_chart(const Summary& summary, Nanos tallest, int width);
 
-// One log's pauses and phases, or two logs' pauses.
+// One log's pauses, phases and stalls, or two logs' pauses.
 std::string percentile_chart(std::span<const Summary> logs, int width);
 
 }  // namespace fermata::report

@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "analysis/findings.hpp"
+#include "analysis/identify_runtime.hpp"
 #include "analysis/reading_notes.hpp"
 #include "output/charts.hpp"
 #include "output/reports.hpp"
@@ -86,7 +86,10 @@ std::string findings_card(const Summary& summary) {
   for (const Finding& finding : find_causes(summary))
     items += element(
         "li", "",
-        element("div", "", text_element("h3", "", finding.title) + text_element("p", "", finding.evidence)) +
+        element("div", "",
+                text_element("h3", "", (finding.jvm.empty() ? "" : finding.jvm + ": ") + finding.title) +
+                    text_element("p", "", finding.evidence) +
+                    text_element("p", "cited", describe_citations(finding, summary.log))) +
             element("p", "advice", "<b>Try</b> " + mark_flags(finding.advice)));
   return element("section", "card",
                  "<h2>Findings</h2>" + (items.empty() ? text_element("p", "", nothing_found)
@@ -108,25 +111,39 @@ std::string period(const Timeline& timeline) {
   return "Uptime " + format_uptime(first.uptime) + " to " + format_uptime(last.uptime);
 }
 
-std::string single_body(std::span<const Summary> logs) {
-  const Summary& summary = logs[0];
-  const std::string charts =
-      element("section", "card", timeline_chart(summary, summary.all.total.max(), wide_chart)) +
-      element("section", "card", percentile_chart(logs, narrow_chart));
-  return text_element("p", "period", period(summary.timeline)) + notes(summary) + figures(summary) +
-         element("div", "charts", charts) + findings_card(summary) + table_cards(tables_of(summary));
+std::string subtitle(const Summary& summary) {
+  const std::string runtime = describe_runtime(summary.jvm.runtime), time = period(summary.timeline);
+  return text_element("p", "period", runtime + (runtime.empty() || time.empty() ? "" : " · ") + time);
+}
+
+std::string charts(const Summary& jvm) {
+  return element("div", "charts",
+                 element("section", "card", timeline_chart(jvm, longest_wait(jvm), wide_chart)) +
+                     element("section", "card", percentile_chart({&jvm, 1}, narrow_chart)));
+}
+
+std::string single_body(const Summary& summary) {
+  std::string html = subtitle(summary) + notes(summary) + figures(summary) + findings_card(summary);
+  if (summary.jvms.empty()) html += charts(summary);
+  html += table_cards(tables_of(summary));
+  for (const Summary& jvm : summary.jvms)
+    html += text_element("h2", "side", "JVM " + jvm.jvm.label) + subtitle(jvm) + figures(jvm) +
+            (jvm.has_events() ? charts(jvm) : "") + table_cards(tables_of(jvm));
+  return html;
 }
 
 std::string comparison_body(std::span<const Summary> logs) {
-  const Nanos tallest = std::max(logs[0].all.total.max(), logs[1].all.total.max());
+  const Nanos tallest = std::max(longest_wait(logs[0]), longest_wait(logs[1]));
   const auto pair = [&](auto part) {
     return element("div", "pair",
                    element("div", "", part(logs[0], "Before")) + element("div", "", part(logs[1], "After")));
   };
   const std::vector<Table> compared = comparison_tables(logs[0], logs[1]);
   std::string html = pair([&](const Summary& summary, std::string_view side) {
-    return text_element("h2", "side", fmt::format("{}: {}", side, log_name(summary))) +
-           element("section", "card", timeline_chart(summary, tallest, half_chart)) + notes(summary);
+    std::string part = text_element("h2", "side", fmt::format("{}: {}", side, log_name(summary)));
+    for (const Summary& jvm : summary.each_jvm())
+      if (jvm.has_events()) part += element("section", "card", timeline_chart(jvm, tallest, half_chart));
+    return part + notes(summary);
   });
   html += pair([](const Summary& summary, std::string_view) { return findings_card(summary); });
   html += element("div", "pair",
@@ -148,19 +165,20 @@ std::string html_report(std::span<const Summary> logs) {
 <meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
-<title>Safepoints in {0}</title>
+<title>Pauses in {0}</title>
 <style>{1}</style>
 </head>
 <body>
 <main>
-<h1>Safepoints in <span>{0}</span></h1>
+<h1>Pauses in <span>{0}</span></h1>
 {2}<footer>A pause is the time spent reaching a safepoint, waiting for every thread to stop; then on the JVM's
-cleanup and the operation that asked for the stop; then on leaving it. Made by fermata-report.</footer>
+cleanup and the operation that asked for the stop; then on leaving it. In a stall, one thread waits for the
+collector while others may run. Made by fermata-report.</footer>
 </main>
 </body>
 </html>
 )",
-                     subject, page_style, compares ? comparison_body(logs) : single_body(logs));
+                     subject, page_style, compares ? comparison_body(logs) : single_body(logs[0]));
 }
 
 }  // namespace fermata::report

@@ -6,6 +6,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "output/collector_tables.hpp"
+
 namespace fermata::report {
 namespace {
 
@@ -41,13 +43,15 @@ Table phase_table(const Summary& summary) {
     add_spread(row, times);
   };
   for (const Phase phase : logged_phases(summary)) add_row(phase_names[phase], summary.all.phases[phase]);
-  add_row("Whole pause", summary.all.total);
+  if (!table.rows.empty()) add_row("Whole pause", summary.all.total);
   return table;
 }
 
 Table operation_table(const Summary& summary) {
   Table table{"By operation", {{"Operation", false}, {"Stops"}, {"Total"}, {"Share"}}};
   add_spread_columns(table, "Whole pause");
+  // It would only repeat the collections.
+  if (summary.count(Form::collector_pause) == summary.count()) return table;
   for (const OperationTimes& operation : summary.operations) {
     auto& row = table.rows.emplace_back(std::vector{operation.name, format_count(operation.total.count())});
     add_cost(row, operation.total, summary);
@@ -70,16 +74,33 @@ Table operation_phase_table(const Summary& summary) {
   return table;
 }
 
+std::string line_of(Place place, const LogFacts& log) {
+  const std::string& path = log.files[place.file];
+  return (log.files.size() == 1 ? "" : path.substr(path.rfind('/') + 1) + ":") + std::to_string(place.line);
+}
+
+Table jvm_table(const Summary& summary) {
+  Table table{"By JVM", {{"JVM", false}, {"Stops"}, {"Paused"}, {"Share"}, {"Of"}, {"Longest"}}};
+  for (const Summary& jvm : summary.jvms)
+    table.rows.push_back({jvm.jvm.label, format_count(jvm.count()), format_duration(jvm.all.total.sum()),
+                          jvm.knows_elapsed() ? format_percent(jvm.coverage.busy_share()) : "-",
+                          format_duration(jvm.knows_elapsed() ? jvm.coverage.elapsed() : unknown),
+                          format_duration(jvm.all.total.max())});
+  return table;
+}
+
 Table worst_table(const Summary& summary) {
   Table table{"Worst stops", {{"When", false}, {"Operation", false}, {"Pause"}}};
   const std::vector<Phase> phases = logged_phases(summary);
   for (const Phase phase : phases) table.columns.push_back({std::string(phase_names[phase])});
+  if (!summary.log.has_recording) table.columns.push_back({"Line"});
   if (!summary.culprits.empty()) table.columns.push_back({"Late thread", false});
   for (const NumberedStop& numbered : summary.worst) {
     const Stop& stop = numbered.stop;
     auto& row = table.rows.emplace_back(
         std::vector{time_of(numbered), summary.log.operations[stop.operation], format_duration(stop.total)});
     for (const Phase phase : phases) row.push_back(format_duration(stop.phases[phase]));
+    if (!summary.log.has_recording) row.push_back(line_of(stop.place, summary.log));
     if (!summary.culprits.empty())
       row.push_back(stop.culprit == no_culprit ? "-" : summary.log.culprits[stop.culprit].thread);
   }
@@ -101,8 +122,31 @@ Table culprit_table(const Summary& summary) {
 // Without the zone and the fraction of a second.
 std::string brief_time_of(const NumberedStop& numbered) {
   const std::string time = time_of(numbered);
-  return numbered.stop.time.wall == unknown ? "at " + time
-                                            : "on " + time.substr(0, 10) + " at " + time.substr(11, 8);
+  if (numbered.stop.time.wall == unknown) return "at " + time;
+  if (numbered.stop.time.wall_origin == WallOrigin::syslog)
+    return "on " + time.substr(0, 6) + " at " + time.substr(7);
+  return "on " + time.substr(0, 10) + " at " + time.substr(11, 8);
+}
+
+std::vector<Figure> pause_figures(const Summary& summary) {
+  if (summary.count() == 0) return {};
+  const Coverage& coverage = summary.coverage;
+  const Distribution& total = summary.all.total;
+  const Distribution& reach = summary.all.phases[reaching];
+  const bool timed = summary.knows_elapsed();
+  const NumberedStop& worst = summary.worst.front();
+  std::vector<Figure> figures = {
+      {"Stops", format_count(summary.count()),
+       timed ? format_rate(coverage.timed_count(), coverage.elapsed()) : "the log does not tell how often"},
+      {"Paused", format_duration(total.sum()),
+       timed ? format_percent(coverage.busy_share()) + " of " + format_duration(coverage.elapsed())
+             : "in all"},
+      {"99th percentile", format_duration(total.p99()), "median " + format_duration(total.median())},
+      {"Longest pause", format_duration(total.max()), brief_time_of(worst)}};
+  if (reach.count() > 0)
+    figures.push_back(
+        {"Longest to reach", format_duration(reach.max()), brief_time_of(summary.slowest_to_reach)});
+  return figures;
 }
 
 // A negative figure is one that the log does not give.
@@ -128,11 +172,9 @@ Table figure_comparison(const Summary& before, const Summary& after) {
     add_row(fmt::format("{}, max", name), one.max(), other.max(), format_duration);
   };
   const auto elapsed = [](const Summary& log) {
-    return log.knows_elapsed() ? log.timeline.elapsed() : unknown;
+    return log.knows_elapsed() ? log.coverage.elapsed() : unknown;
   };
-  const auto share = [](const Summary& log) {
-    return log.knows_elapsed() ? log.timeline.paused_share() : -1;
-  };
+  const auto share = [](const Summary& log) { return log.knows_elapsed() ? log.coverage.busy_share() : -1; };
   add_row("Time covered", elapsed(before), elapsed(after), format_duration);
   add_row("Stops", before.count(), after.count(), [](int64_t count) { return format_count(count); });
   add_row("Time paused", before.all.total.sum(), after.all.total.sum(), format_duration);
@@ -140,6 +182,15 @@ Table figure_comparison(const Summary& before, const Summary& after) {
   add_times("Pause", before.all.total, after.all.total);
   for (const Phase phase : {reaching, operating, leaving})
     add_times(phase_names[phase], before.all.phases[phase], after.all.phases[phase]);
+  add_times("Stall", before.collector.all_stalls(), after.collector.all_stalls());
+  const auto add_size = [&](const char* label, auto measure) {
+    if (measure(before) >= 0 || measure(after) >= 0)
+      add_row(label, measure(before), measure(after), format_size);
+  };
+  add_size("Live set", [](const Summary& log) {
+    return static_cast<double>(log.collector.live ? log.collector.live->live : unknown);
+  });
+  add_size("Allocated a second", [](const Summary& log) { return log.per_second(log.collector.allocated); });
   return table;
 }
 
@@ -179,36 +230,41 @@ std::string log_name(const Summary& summary) {
 }
 
 std::string time_of(const NumberedStop& numbered) {
-  const Timestamp& time = numbered.stop.time;
-  if (time.wall != unknown) return format_wall_clock(time);
-  return time.uptime != unknown ? format_uptime(time.uptime) : "stop " + format_count(numbered.number);
+  return numbered.stop.time.is_known() ? format_time(numbered.stop.time)
+                                       : "stop " + format_count(numbered.number);
+}
+
+std::string describe_citations(const Finding& finding, const LogFacts& log) {
+  std::vector<std::string> places;
+  for (const auto& [place, time] : finding.citations) {
+    const std::string text = place.line == 0 ? format_time(time) : line_of(place, log);
+    if (std::ranges::find(places, text) == places.end()) places.push_back(text);
+  }
+  std::string text = log.has_recording ? "See " : places.size() == 1 ? "See line " : "See lines ";
+  for (size_t index = 0; index < places.size(); ++index)
+    text += (index == 0 ? "" : index + 1 == places.size() ? " and " : ", ") + places[index];
+  return places.empty() ? "" : text + ".";
 }
 
 std::vector<Figure> headline_figures(const Summary& summary) {
-  if (summary.count() == 0) return {};
-  const Timeline& timeline = summary.timeline;
-  const Distribution& total = summary.all.total;
-  const Distribution& reach = summary.all.phases[reaching];
-  const bool timed = summary.knows_elapsed();
-  const NumberedStop& worst = summary.worst.front();
-  std::vector<Figure> figures = {
-      {"Stops", format_count(summary.count()),
-       timed ? format_rate(timeline.timed_count(), timeline.elapsed()) : "the log does not tell how often"},
-      {"Paused", format_duration(total.sum()),
-       timed ? format_percent(timeline.paused_share()) + " of " + format_duration(timeline.elapsed())
-             : "in all"},
-      {"99th percentile", format_duration(total.p99()), "median " + format_duration(total.median())},
-      {"Longest pause", format_duration(total.max()), brief_time_of(worst)}};
-  if (reach.count() > 0)
-    figures.push_back(
-        {"Longest to reach", format_duration(reach.max()), brief_time_of(summary.slowest_to_reach)});
+  std::vector<Figure> figures = pause_figures(summary);
+  const CollectorSummary& collector = summary.collector;
+  if (summary.count() == 0 && collector.count > 0)
+    figures.push_back({"Cycles", format_count(collector.count), "their pauses are not logged"});
+  if (const Distribution stalls = collector.all_stalls(); stalls.count() > 0)
+    figures.push_back({"Longest stall", format_duration(stalls.max()),
+                       "some thread waited for " + format_duration(collector.stalled)});
+  if (collector.live && collector.live->depth != Depth::young)
+    figures.push_back({"Live set", format_size(static_cast<double>(collector.live->live)),
+                       fmt::format("{}of {}", collector.live->depth == Depth::exact ? "" : "at most, ",
+                                   format_size(static_cast<double>(summary.heap_size())))});
   return figures;
 }
 
 std::vector<Table> tables_of(const Summary& summary) {
-  if (summary.count() == 0)
-    return summary.culprits.empty() ? std::vector<Table>{} : std::vector{culprit_table(summary)};
-  std::vector tables = {phase_table(summary), operation_table(summary), operation_phase_table(summary),
+  if (!summary.jvms.empty()) return {jvm_table(summary)};
+  std::vector tables = {heap_table(summary),  cause_table(summary),     stall_table(summary),
+                        phase_table(summary), operation_table(summary), operation_phase_table(summary),
                         worst_table(summary), culprit_table(summary)};
   std::erase_if(tables, [](const Table& table) { return table.rows.empty(); });
   return tables;

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "analysis/summary.hpp"
+#include "diagnosis/findings.hpp"
 
 namespace fermata::report {
 
@@ -39,6 +39,8 @@ struct Table {
 std::string log_name(const Summary& summary);
 // When a stop happened, in the log's own terms.
 std::string time_of(const NumberedStop& numbered);
+// "Lines 12 and 40", with the files' names if there are several. A recording gives times.
+std::string describe_citations(const Finding& finding, const LogFacts& log);
 std::vector<Figure> headline_figures(const Summary& summary);
 // Tables for which the log has no data are left out.
 std::vector<Table> tables_of(const Summary& summary);

@@ -1,7 +1,7 @@
 // The report for a terminal: aligned tables, then the findings, where the eye lands last.
 #include <algorithm>
 
-#include "analysis/findings.hpp"
+#include "analysis/identify_runtime.hpp"
 #include "analysis/reading_notes.hpp"
 #include "output/reports.hpp"
 #include "output/tables.hpp"
@@ -78,19 +78,29 @@ void add_paragraph(std::string& out, std::string_view indent, const std::string&
 
 void add_findings(std::string& out, const std::string& title, const Summary& summary) {
   const std::vector<Finding> findings = find_causes(summary);
-  if (summary.count() > 0 || !findings.empty()) out += "\n" + title + "\n";
-  if (summary.count() > 0 && findings.empty()) add_paragraph(out, gutter, std::string(nothing_found));
+  if (summary.has_events() || !findings.empty()) out += "\n" + title + "\n";
+  if (summary.has_events() && findings.empty()) add_paragraph(out, gutter, std::string(nothing_found));
   for (size_t index = 0; index < findings.size(); ++index) {
     if (index > 0) out += '\n';
-    add_line(out, "  " + std::to_string(index + 1) + ". " + printable(findings[index].title));
-    add_paragraph(out, "     ", findings[index].evidence);
-    add_paragraph(out, "     ", "Try: " + findings[index].advice);
+    const Finding& finding = findings[index];
+    add_line(out, "  " + std::to_string(index + 1) + ". " +
+                      printable((finding.jvm.empty() ? "" : finding.jvm + ": ") + finding.title));
+    add_paragraph(out, "     ", finding.evidence + " " + describe_citations(finding, summary.log));
+    add_paragraph(out, "     ", "Try: " + finding.advice);
   }
 }
 
 void add_heading(std::string& out, std::string_view label, const Summary& summary) {
   out.append(label).append(printable(log_name(summary))).push_back('\n');
   for (const std::string& note : reading_notes(summary)) add_line(out, "  Note: " + printable(note));
+}
+
+void add_figures(std::string& out, const Summary& summary) {
+  if (const std::string runtime = describe_runtime(summary.jvm.runtime); !runtime.empty())
+    add_line(out, "  " + pad("Collector", 17, false) + printable(runtime));
+  for (const Figure& figure : headline_figures(summary))
+    add_line(out, "  " + pad(figure.label, 17, false) + pad(figure.value, 10, true) + "   " + figure.detail);
+  for (const Table& table : tables_of(summary)) add_table(out, table);
 }
 
 }  // namespace
@@ -105,10 +115,12 @@ std::string text_report(std::span<const Summary> logs) {
     add_findings(out, "Findings after", logs[1]);
     return out;
   }
-  add_heading(out, "Safepoints in ", logs[0]);
-  for (const Figure& figure : headline_figures(logs[0]))
-    add_line(out, "  " + pad(figure.label, 17, false) + pad(figure.value, 10, true) + "   " + figure.detail);
-  for (const Table& table : tables_of(logs[0])) add_table(out, table);
+  add_heading(out, "Pauses in ", logs[0]);
+  add_figures(out, logs[0]);
+  for (const Summary& jvm : logs[0].jvms) {
+    out += "\nJVM " + printable(jvm.jvm.label) + "\n";
+    add_figures(out, jvm);
+  }
   add_findings(out, "Findings", logs[0]);
   return out;
 }

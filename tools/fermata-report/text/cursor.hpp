@@ -10,6 +10,10 @@
 namespace fermata::report {
 
 constexpr bool is_digit(char character) { return character >= '0' && character <= '9'; }
+constexpr bool is_letter(char character) { return (character | 0x20) >= 'a' && (character | 0x20) <= 'z'; }
+constexpr bool is_name_character(char character) {
+  return is_digit(character) || is_letter(character) || character == '_';
+}
 
 class Cursor {
  public:
@@ -45,6 +49,17 @@ class Cursor {
     advance(1);
     const Nanos billionths = fraction();
     return whole * unit + (unit >= second ? billionths * (unit / second) : billionths / (second / unit));
+  }
+
+  // "512K" or "13.8M", in bytes. Unknown if absent or too large.
+  [[gnu::always_inline]] Bytes size() {
+    const int64_t whole = integer();
+    const bool has_fraction = left() > 1 && (at_[0] == '.' || at_[0] == ',') && is_digit(at_[1]);
+    if (has_fraction) advance(1);
+    const int64_t billionths = has_fraction ? fraction() : 0;
+    const int shift = take("M") ? 20 : take("K") ? 10 : take("G") ? 30 : take("B") ? 0 : -1;
+    if (whole == unknown || shift < 0 || whole > max_size >> shift) return unknown;
+    return (whole << shift) + (has_fraction ? (billionths << shift) / second : 0);
   }
 
  private:
