@@ -124,6 +124,8 @@ TEST(ReportArrival, LinesInTwoFilesCountOnce) {
                                               {part(3000, 3010), part(0, 6000)},
                                               {part(0, 6000), join(lines, "x | "), part(0, 50)}})
     expect_clean_result(summarize_files(files), count);
+  const std::string header = "[0.010s][info][gc] Using G1\n";
+  expect_clean_result(summarize_files({header + part(0, 40), header + part(0, 6000)}), count);
   const std::string bare = one_line("A", 1, 2) + one_line("A", 3, 4) + one_line("A", 5, 6);
   EXPECT_EQ(summarize_files({bare, bare}).count(), 3);
   const std::string bracketed =

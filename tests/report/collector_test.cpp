@@ -117,6 +117,13 @@ TEST(ReportCollectors, ACutPauseIsNeverMisread) {
   }
 }
 
+TEST(ReportCollectors, ARemarkThatBreaksOffHoldsAtMostOnePause) {
+  const Summary summary = summarize_text("1.000: [GC (CMS Final Remark) [YG occupancy: 1 K (9 K)]\n" +
+                                         repeat("2.000: [GC 9K->2K(20K), 0.3 secs]\n", 5));
+  EXPECT_EQ(summary.count(), 4);
+  EXPECT_EQ(summary.log.unreadable_lines, 1);
+}
+
 TEST(ReportCollectors, OtherOutputIsNoPause) {
   const Summary summary = summarize_text(
       "[GC] started\n[GC Thread#0] took 3 secs]\nUsing Serializer\nGC(x) Pause 1ms\n[Full GC] ok\n");

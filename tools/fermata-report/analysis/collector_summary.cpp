@@ -147,7 +147,8 @@ Bytes CollectorMeter::add_level(const Collection& collection, const CollectionTy
   const double fullness = is_forced ? ratio(heap.after, capacity_) : 0;
   const bool is_futile = fullness >= 0.6 && ratio(heap.after, heap.before) >= 0.98;
   if (fullness >= 0.97 || (is_futile && last_was_futile_)) live_set_.note_exhaustion();
-  last_was_futile_ = is_futile;
+  // Parallel follows a young collection with a full one that finds nothing more, even in a roomy heap.
+  if (type.kind == full || type.kind == young) last_was_futile_ = is_futile;
   return depth == Depth::young ? unknown : bytes;
 }
 

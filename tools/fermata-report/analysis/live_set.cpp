@@ -174,16 +174,18 @@ std::optional<LiveTrend> LiveSet::judge(Bytes capacity) const {
                                         : exact.size() >= 3 && has_late_exact ? exact
                                                                               : deep,
                                         end));
-  if (!is_large_rise(trend, capacity) || ratio(fall, rise) > 0.5 ||
+  if (!is_large_rise(trend, capacity) || ratio(fall, rise) > (trend.is_confirmed ? 0.5 : 0.3) ||
       floor.size() < (trend.is_confirmed ? 3U : 5U))
     return trend;
 
+  // However long the JVM struggled on afterwards, the heap filled up during the log.
+  trend.keeps_growing = trend.is_exhausted && 2 * trend.first.bytes <= trend.last.bytes;
   const double lateness = trend.is_confirmed ? 0.6 : 0.75;
   const bool is_flat = has_levelled_off(until(exact, end), capacity);
   // A leak that has filled the heap can climb no further. It slows the program too, so allocation is then a
   // better measure of progress than time.
   const bool is_at_ceiling = trend.is_exhausted || ratio(trend.last.bytes, capacity) >= 0.85;
-  trend.keeps_growing =
+  trend.keeps_growing |=
       climbs_steadily(floor, &Level::at, is_at_ceiling && !is_flat ? 0.35 : lateness) ||
       (!is_flat && trend.is_confirmed && climbs_steadily(floor, &Level::allocated, lateness));
   return trend;

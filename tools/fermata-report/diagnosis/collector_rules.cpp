@@ -153,10 +153,10 @@ class CollectorRules {
     std::string text;
     for (size_t kind = 0; kind < std::size(nouns); ++kind) {
       const Distribution& times = collector_.stalls[kind].duration;
-      if (times.count() > 0)
-        text += fmt::format(" Threads waited in {}, for {} in all and up to {}.",
-                            format_count(times.count(), nouns[kind]), format_duration(times.sum()),
-                            format_duration(times.max()));
+      if (times.count() == 0) continue;
+      text += fmt::format(
+          " {} took {}{}.", format_count(times.count(), nouns[kind]), format_duration(times.sum()),
+          times.count() > 1 ? ", at most " + format_duration(times.max()) + " at a time" : "");
     }
     if (const Distribution& pacing = stalls(StallKind::pacing).duration; pacing.count() > 0)
       text += fmt::format(" Pacing held threads back for {}.", format_duration(pacing.sum()));
@@ -266,12 +266,13 @@ class CollectorRules {
     return dump != summary_.operations.end() && collector_.live->is_exhausted ? dump->total.sum() : 0;
   }
 
+  // True if it explains all the pressure.
   bool leak() {
     if (!collector_.live || !collector_.live->keeps_growing) return false;
     const LiveTrend& trend = *collector_.live;
     std::string evidence =
-        fmt::format("What collections leave rose steadily from {} to {}, in a heap of {}",
-                    size(trend.first.bytes), size(trend.last.bytes), size(summary_.heap_size()));
+        fmt::format("What collections leave rose from {} to {}, in a heap of {}", size(trend.first.bytes),
+                    size(trend.last.bytes), size(summary_.heap_size()));
     if (trend.last.citation.time.is_known())
       evidence += ", within " + format_duration(trend.last.at - trend.first.at);
     evidence += trend.is_exhausted   ? ". In the end the heap stays full after collections."
@@ -290,8 +291,12 @@ class CollectorRules {
                     {trend.first.citation, trend.last.citation},
                     /*always_matters=*/true};
     if (summary_.jvm.out_of_memory) finding.citations.push_back(*summary_.jvm.out_of_memory);
+    // A heap also grows while a cycle that would free it is outrun.
+    const bool may_be_behind =
+        !trend.is_confirmed && collector_.cycles > 0 && share_of_run(summary_, pressure_.paused) >= 0.3;
+    if (may_be_behind) finding.explained = 0;
     findings_.push_back(std::move(finding));
-    return true;
+    return !may_be_behind;
   }
 
   bool small_heap() {

@@ -7,6 +7,7 @@
 #include <deque>
 #include <optional>
 #include <set>
+#include <tuple>
 
 #include "input/fingerprint.hpp"
 #include "input/record_reader.hpp"
@@ -36,6 +37,7 @@ int64_t size_of(const std::string& path) {
 
 struct File {
   std::string path;
+  int64_t size = unknown;
   // How it opens.
   std::optional<Timestamp> start{};
   std::optional<Fingerprint> first_stop{}, first_collection{};
@@ -53,7 +55,7 @@ struct File {
 
   void look_at_opening() {
     constexpr int chunks_to_search = 16;
-    const bool can_reopen = size_of(path) != unknown;
+    const bool can_reopen = size != unknown;
     reader = std::make_unique<RecordReader>(path);
     for (int searched = 0; !start && searched < (can_reopen ? chunks_to_search : 1); ++searched) {
       const Batch* batch = reader->next();
@@ -94,7 +96,7 @@ class FileSet {
     for (const std::string& path : paths) {
       const int64_t size = size_of(path);
       size_ = size == unknown || size_ == unknown ? unknown : size_ + size;
-      waiting_.push_back({path});
+      waiting_.push_back({path, size});
       if (paths.size() > 1) waiting_.back().look_at_opening();
     }
     sort_oldest_first();
@@ -110,9 +112,10 @@ class FileSet {
         open(0, 0);
         continue;
       }
-      // A collector logs its pause before the stop's line.
-      const auto file = std::ranges::min_element(
-          open_, {}, [](const File& each) { return std::pair(each.now, each.has_only_stops()); });
+      // A collector logs its pause before the stop's line. Of two copies, the larger has more details.
+      const auto file = std::ranges::min_element(open_, {}, [](const File& each) {
+        return std::tuple(each.now, each.has_only_stops(), -each.size);
+      });
       if (!file->unread.empty())
         pass_on_some(*file);
       else if (!refill(*file))
@@ -199,17 +202,28 @@ class FileSet {
     size_t count = waiting_.empty() ? limit : 0;
     while (count < limit && !(overlapping = overlapping_file(file, file.unread.subspan(count)))) ++count;
     if (is_alone) recent_.clear();
-    if (count > 0 && (is_alone || !is_repeated(file))) sink_.add(file.unread.first(count), file.origin);
+    if (count > 0 && is_alone) sink_.add(file.unread.first(count), file.origin);
+    if (count > 0 && !is_alone && !is_repeated(file)) pass_on_beside_others(file.unread[0], file.origin);
     file.unread = file.unread.subspan(count);
     look_ahead(file);
     if (overlapping) open(*overlapping, file.now);
+  }
+
+  // The other file may be past its own header, so this one's is no restart.
+  void pass_on_beside_others(Record record, Place origin) {
+    if (record.kind == Record::Kind::start) record.kind = Record::Kind::collector;
+    sink_.add({&record, 1}, origin);
   }
 
   // Whether the file's next record has been passed on from another.
   bool is_repeated(File& file) {
     constexpr size_t events_remembered = 1024;
     const Record& record = file.unread[0];
-    if (!record.is_event()) return file.drops_event && record.belongs_to_event_before();
+    // The next event may be the first that only this file has, so what can safely be said twice is.
+    const bool is_harmless = record.describes_jvm() || record.kind == Record::Kind::entering ||
+                             record.kind == Record::Kind::application_time ||
+                             record.kind == Record::Kind::trigger;
+    if (!record.is_event()) return file.drops_event && !is_harmless;
     // Without a clock, copies keep in step by counting events.
     if (clock_ == nullptr) file.now += millisecond;
     const Fingerprint fingerprint(file.unread);

@@ -148,12 +148,15 @@ void CollectionAssembler::add_whole(const Record& record, Place place) {
 }
 
 bool CollectionAssembler::is_within_remark() const {
-  return open_ && !open_->holds_pause && !open_->has_stop_line &&
+  return open_ && !open_->has_held_pause && !open_->has_stop_line &&
          (open_->traits & (trait::remark | trait::g1)) == trait::remark;
 }
 
 void CollectionAssembler::add_whole_bracket(const Record& record, Place place) {
-  if (is_within_remark()) return;
+  if (is_within_remark()) {
+    open_->has_held_pause = true;
+    return;
+  }
   finish();
   make_last(record, place);
   last_.promoted = record.promoted;
@@ -161,9 +164,9 @@ void CollectionAssembler::add_whole_bracket(const Record& record, Place place) {
 }
 
 void CollectionAssembler::begin(const Record& record, Place place) {
-  const bool shares_line = open_ && !open_->holds_pause && open_->collection.place.line == place.line;
+  const bool shares_line = open_ && !open_->has_held_pause && open_->collection.place.line == place.line;
   if ((is_within_remark() || shares_line) && (record.traits & trait::full) == 0) {
-    open_->holds_pause = true;
+    open_->holds_pause = open_->has_held_pause = true;
     return;
   }
   finish();

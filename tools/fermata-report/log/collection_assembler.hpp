@@ -20,6 +20,19 @@ struct JvmContext {
   Clock clock{};
 };
 
+// A pause whose closing bracket has not come yet.
+struct OpenPause {
+  Collection collection;
+  uint16_t cause = Names::no_cause;
+  uint16_t traits = 0;
+  SizeChange young{}, permanent{};
+  int open_parts = 0;
+  bool holds_pause = false;  // CMS can have a young collection inside its remark.
+  bool has_held_pause = false;
+  bool has_stop_line = false;
+  Nanos last_part = unknown;
+};
+
 class CollectionAssembler {
  public:
   CollectionAssembler(JvmContext& jvm, PauseJoiner& joiner) : jvm_(jvm), joiner_(joiner) {}
@@ -33,18 +46,6 @@ class CollectionAssembler {
   void finish();
 
  private:
-  // A pause whose closing bracket has not come yet.
-  struct OpenPause {
-    Collection collection;
-    uint16_t cause = Names::no_cause;
-    uint16_t traits = 0;
-    SizeChange young{}, permanent{};
-    int open_parts = 0;
-    bool holds_pause = false;  // CMS can have a young collection inside its remark.
-    bool has_stop_line = false;
-    Nanos last_part = unknown;
-  };
-
   // What earlier lines have said about the next collection.
   struct Pending {
     Bytes promoted = unknown, live = unknown, allocated = unknown, metadata = unknown;

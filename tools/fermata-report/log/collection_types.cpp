@@ -126,7 +126,8 @@ CollectionType describe_collection(std::string_view label, uint16_t traits, std:
   if (type.cause.empty() && (traits & trait::unnamed) == 0) type.cause = cycle_cause;
   type.reason = reason_of(type.cause);
   type.ran_out_of_room = contains(type.name, " Failure") && !contains(type.name, "Failure: Pinned");
-  type.is_young_only = contains_any(type.name, {"(Young)", "Minor", "y: "});
+  // Shenandoah's old cycle only marks. Later young ones free what it found.
+  type.is_young_only = contains_any(type.name, {"(Young)", "(Old)", "Minor", "y: "});
   type.begins_cycle = contains_any(type.name, {"Concurrent Start", "Initial Mark", "Init Mark"});
   type.ends_marking = contains(type.name, "Remark");
   return type;

@@ -161,6 +161,7 @@ class TimelineChart {
 
   // Slices are taken several at a time, or every pause would make a spike.
   void draw_share() {
+    constexpr double overlap = 0.2;  // Or rounding would leave gaps.
     begin_panel("Share of the time paused", 34);
     const size_t group =
         std::clamp<size_t>(2 * slices_.size() / static_cast<size_t>(summary_.count()), 4, 16);
@@ -173,8 +174,9 @@ class TimelineChart {
                level(base_, right_, "0");
     for (size_t index = 0; index < shares.size(); ++index) {
       const double x = x_of_slice(index * group);
-      shapes_ += bar("share", x, base_, x_of_slice(std::min((index + 1) * group, slices_.size())) - x,
-                     std::min(1.0, shares[index] / highest) * height_);
+      shapes_ +=
+          bar("share", x, base_, x_of_slice(std::min((index + 1) * group, slices_.size())) - x + overlap,
+              std::min(1.0, shares[index] / highest) * height_);
     }
   }
 
