@@ -14,6 +14,7 @@ struct ClassVersion {
   uint32_t number;                 // How many definitions came before.
   uint32_t source_file;            // In ClassHistory::source_files.
   uint32_t earlier_redefinitions;  // Of any class, before the one that replaced it.
+  uint32_t made_by;                // As in ClassHistory.
   std::shared_ptr<ClassFile> file;
   std::vector<std::atomic<void*>> resolved;
   std::vector<Method> methods;  // Obsolete copies, in the order of Class::methods.
@@ -29,6 +30,7 @@ struct AddedConstants {
 
 struct ClassHistory {
   uint32_t number = 0, source_file = 0;  // Of the current definition, as in ClassVersion.
+  uint32_t made_by = 0;                  // Which redefinition of any class, from 1. 0 for a first definition.
   // The oldest first. The very first stays as long as the class, because the names of members point into it.
   // The others stay while they are in use.
   std::vector<std::unique_ptr<ClassVersion>> replaced;
@@ -42,6 +44,12 @@ struct ClassHistory {
 // Such a method keeps its binding and its frames.
 inline bool stays_native(const Method& method, const Method& copy) {
   return method.is_native() && copy.is_native();
+}
+
+// ClassHistory::made_by, of the definition whose code the method has.
+inline uint32_t redefinition_that_made(const Method& method) {
+  const ClassHistory* history = method.holder->history.get();
+  return history == nullptr ? 0 : method.is_obsolete() ? method.version->made_by : history->made_by;
 }
 
 // What a frame that ran `method` after so many redefinitions would have been moved to since.

@@ -17,8 +17,7 @@
 namespace fermata::vm {
 namespace {
 
-// Keeps a thread from being suspended between suspending another and saying so, which nobody could undo.
-fermata_mutex suspension_lock{};
+fermata_mutex suspension_lock{};  // See Suspender.
 
 void on_request(fermata_thread* mutator, uint32_t bits, void* /*unused*/) {
   if ((bits & budget_request) != 0) note_budgeted_poll(mutator);
@@ -174,25 +173,38 @@ JavaThread* attached_record_of(JavaThread& thread, Handle target) {
   }
 }
 
+Suspender::Suspender(JavaThread& thread) : thread_(thread) {
+  const RequestScope scope(thread);
+  fermata_mutex_lock(&suspension_lock, thread.carrier.mutator);
+}
+
+Suspender::~Suspender() { fermata_mutex_unlock(&suspension_lock); }
+
+bool Suspender::hold(fermata_thread_id id) {
+  const RequestScope scope(thread_);
+  return fermata_suspend(safepoint_domain, id) == FERMATA_OK;
+}
+
+// NOLINTNEXTLINE(readability-convert-member-functions-to-static): it takes the right.
+void Suspender::release(fermata_thread_id id) { fermata_resume(safepoint_domain, id); }
+
 // The library counts suspensions, and Java does not: is_suspended stands for exactly one of them. Its
 // accesses are sequentially consistent, and pair with each other.
 bool suspend_thread(JavaThread& thread, Handle target) {
   const fermata_thread_id id = mutator_id_of(thread, target);
   JavaThread* record = record_of(target);
   if (record == nullptr || id == 0) return false;
-  const RequestScope scope(thread);
   if (record == &thread) {
+    const RequestScope scope(thread);
     thread.waits.is_suspended = true;
     return fermata_suspend(safepoint_domain, id) == FERMATA_OK;
   }
   const int64_t requested_at = monotonic_nanoseconds();
   bool has_suspended = false;
-  fermata_mutex_lock(&suspension_lock, thread.carrier.mutator);
-  if (fermata_suspend(safepoint_domain, id) == FERMATA_OK) {
+  if (Suspender suspender(thread); suspender.hold(id)) {
     has_suspended = !record->waits.is_suspended.exchange(true);
-    if (!has_suspended) fermata_resume(safepoint_domain, id);
+    if (!has_suspended) suspender.release(id);
   }
-  fermata_mutex_unlock(&suspension_lock);
   log_handshake(thread, "SuspendThread", requested_at, 1, 0);
   return has_suspended;
 }

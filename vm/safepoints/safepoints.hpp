@@ -29,6 +29,25 @@ JavaThread* attached_record_of(JavaThread& thread, Handle target);
 // Thread.suspend and Thread.resume. False if the thread is not alive, or is in that state already.
 bool suspend_thread(JavaThread& thread, Handle target);
 bool resume_thread(JavaThread& thread, Handle target);
+
+// The right to hold other threads, which one thread has at a time. So nobody holds its owner between holding
+// a thread and noting that, which nobody could undo.
+class Suspender {
+ public:
+  [[nodiscard]] explicit Suspender(JavaThread& thread);
+  ~Suspender();
+  Suspender(const Suspender&) = delete;
+  Suspender& operator=(const Suspender&) = delete;
+
+  // By Carrier::mutator_id. The thread passes no safepoint until each hold is released. False if it has
+  // ended.
+  bool hold(fermata_thread_id id);
+  void release(fermata_thread_id id);
+
+ private:
+  JavaThread& thread_;
+};
+
 // While `target` stands still. It throws at its next poll in Java code, never inside the VM or native code.
 void throw_asynchronously(JavaThread& target, Ref throwable);
 

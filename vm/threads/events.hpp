@@ -30,6 +30,12 @@ struct Events {
   // On the thread itself, while it has its java.lang.Thread.
   void (*thread_started)(JavaThread&) = nullptr;
   void (*thread_ending)(JavaThread&) = nullptr;
+  // These four only while reports_virtual_threads, and with the virtual thread as `current_object`.
+  void (*virtual_thread_started)(JavaThread&) = nullptr;
+  void (*virtual_thread_ending)(JavaThread&) = nullptr;
+  // Before its frames are on the stack, with no safepoint in between, and after they have left it.
+  void (*virtual_thread_mounting)(JavaThread&) = nullptr;
+  void (*virtual_thread_unmounted)(JavaThread&) = nullptr;
   // May change the bytes. If it has, it returns ClassFile::untransformed_bytes.
   std::optional<std::vector<uint8_t>> (*class_file_found)(JavaThread&, const Definition&,
                                                           std::vector<uint8_t>&) = nullptr;
@@ -46,6 +52,8 @@ struct Events {
 
 // Relaxed: it is set only during stops, and a stale true costs only time.
 inline constinit std::atomic<bool> reports_instructions{false};
+// Relaxed: it is set once, before the VM starts or in a stop that discards all compiled code.
+inline constinit std::atomic<bool> reports_virtual_threads{false};
 
 inline constinit Events events;
 

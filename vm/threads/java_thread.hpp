@@ -65,6 +65,7 @@ struct FreezeBuffers {
   std::vector<uint64_t> words;
   std::vector<Object**> references;
   std::vector<CompiledMethod*> code;
+  std::vector<uint32_t> redefinitions;  // Those that made the methods of interpreted frames.
 };
 
 struct ThreadContinuations {

@@ -31,6 +31,13 @@ final class Tests {
     add("store-buffering.plain", neitherSawTheOther, t -> { t.x = 1; t.a = t.y; }, t -> { t.y = 1; t.b = t.x; });
     add("store-buffering.volatile", neitherSawTheOther,
         t -> { t.volatileX = 1; t.a = t.volatileY; }, t -> { t.volatileY = 1; t.b = t.volatileX; });
+    // In these, the first store leaves its fence to what follows it.
+    add("store-buffering.two-stores", neitherSawTheOther,
+        t -> { t.volatileX = 1; t.volatileLong = 1; t.a = t.volatileY; },
+        t -> { t.volatileY = 1; t.volatileDouble = 1; t.b = t.volatileX; });
+    add("store-buffering.unlock", neitherSawTheOther,
+        t -> { synchronized (Tests.class) { t.volatileX = 1; } t.a = t.volatileY; },
+        t -> { synchronized (Trial.class) { t.volatileY = 1; } t.b = t.volatileX; });
     add("store-buffering.reference", neitherSawTheOther,
         t -> { t.box = new Trial.Box(); t.a = t.otherBox != null ? 1 : 0; },
         t -> { t.otherBox = new Trial.Box(); t.b = t.box != null ? 1 : 0; });

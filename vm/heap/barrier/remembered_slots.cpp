@@ -12,10 +12,21 @@ constexpr uint32_t slots_before_collection = RememberedSlots::capacity / 4;
 // in an old array. Making them old ends that.
 constexpr uint32_t calls_before_collection = 32 * 1024, most_calls = 4 * calls_before_collection;
 
+// The places that this thread may fill without a locked instruction. They lapse by themselves, so no stop has
+// to visit the thread.
+struct Reservation {
+  uint64_t generation;
+  HeapSlot** next;
+  uint32_t left, size;
+};
+[[gnu::tls_model("initial-exec")]] constinit thread_local Reservation reserved{};
+
+uint64_t generation_count = 0;  // Changes only at start-up and in stops.
+
 }  // namespace
 
 RememberedSlots::RememberedSlots(size_t processors, std::function<void()> on_overflow)
-    : stripes_(processors), on_overflow_(std::move(on_overflow)) {}
+    : stripes_(processors), generation_(++generation_count), on_overflow_(std::move(on_overflow)) {}
 
 void RememberedSlots::add(HeapSlot* slot, bool is_known) noexcept {
   Stripe& stripe = stripes_.own();
@@ -31,10 +42,21 @@ void RememberedSlots::add(HeapSlot* slot, bool is_known) noexcept {
   if (recent.load(relaxed) == slot) return;
   recent.store(slot, relaxed);
 
-  const uint32_t place = stripe.count.fetch_add(1, relaxed);
-  if (place >= capacity) return overflow();
-  stripe.slots[place] = slot;
-  if (place == slots_before_collection) wants_collection_.store(true, relaxed);
+  if (reserved.generation != generation_ || reserved.left == 0) return reserve(stripe, slot);
+  *reserved.next++ = slot;
+  --reserved.left;
+}
+
+// A thread's batches double, so that at most half of the places go unused. Those repeat the first slot.
+void RememberedSlots::reserve(Stripe& stripe, HeapSlot* slot) {
+  constexpr uint32_t largest_batch = 16;
+  const uint32_t size = reserved.generation == generation_ ? std::min(2 * reserved.size, largest_batch) : 1;
+  const uint32_t first = stripe.count.fetch_add(size, relaxed), end = std::min(first + size, capacity);
+  if (first >= capacity) return overflow();
+  std::fill(stripe.slots.begin() + first, stripe.slots.begin() + end, slot);
+  reserved = {generation_, stripe.slots.data() + first + 1, end - first - 1, size};
+  if (first <= slots_before_collection && slots_before_collection < end)
+    wants_collection_.store(true, relaxed);
 }
 
 void RememberedSlots::overflow() {
@@ -57,6 +79,7 @@ void RememberedSlots::clear() {
     stripe.count.store(0, relaxed);
     for (auto& recent : stripe.recent) recent.store(nullptr, relaxed);
   }
+  generation_ = ++generation_count;
   wants_collection_.store(false, relaxed);
   has_overflowed_.store(false, relaxed);
 }

@@ -41,9 +41,11 @@ class RememberedSlots {
     std::array<HeapSlot*, capacity> slots;  // Uninitialized, so that it takes no pages until it is used.
   };
 
+  void reserve(Stripe& stripe, HeapSlot* slot);
   void overflow();
 
   Stripes<Stripe> stripes_;
+  uint64_t generation_;  // Names the time since the last `clear`.
   const std::function<void()> on_overflow_;
   std::atomic<bool> wants_collection_{false}, has_overflowed_{false};
 };

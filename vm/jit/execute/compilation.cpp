@@ -9,6 +9,7 @@
 #include "jit/lower/lower.hpp"
 #include "jit/optimize/passes.hpp"
 #include "jit/x86/machine_code.hpp"
+#include "jit/x86/merge_fences.hpp"
 #include "objects/loader.hpp"
 #include "options/options.hpp"
 #include "safepoints/safepoints.hpp"
@@ -43,6 +44,7 @@ void optimize(Graph& graph) {
   RUN(drop_guard_results);
   RUN(remove_dead_code);
   if (graph.has_frequencies) RUN(select_values);
+  RUN(merge_fences);
   RUN(find_fresh_stores);
 #undef RUN
 }

@@ -83,7 +83,8 @@ class Verifier {
                       : node->op == Op::load  ? order != release && order != publication
                       : node->op == Op::store ? order != acquire && order != publication
                       : is_access(node->op)   ? order != plain && order != publication
-                                              : order == plain;
+                      : node->op == Op::lock || node->op == Op::unlock ? order == plain || order == sequential
+                                                                       : order == plain;
     require(fits, node, "the memory order does not suit the operation");
   }
 

@@ -1,5 +1,6 @@
 // Methods of Thread, VirtualThread and Continuation that only read or write the thread's record.
 #include "jit/parse/parser.hpp"
+#include "threads/events.hpp"
 
 namespace fermata::vm::jit {
 
@@ -28,6 +29,8 @@ Parser::Intrinsic Parser::thread_intrinsic(Method* method, const Arguments& argu
   if (name == "setCurrentThread") return access(Op::store, field(current), {arguments[1]});
   if (name == "scopedValueCache") return access(Op::load, field(cache));
   if (name == "setScopedValueCache") return access(Op::store, field(cache), {arguments[0]});
+  const bool is_reported = name == "notifyJvmtiStart" || name == "notifyJvmtiEnd";
+  if (is_reported && reports_virtual_threads.load(std::memory_order_relaxed)) return {};
   if (name.starts_with("notifyJvmti")) return nullptr;  // As the built-ins, which do nothing.
   if (name != "pin" && name != "unpin") return {};
   const Address pins{graph_.thread(), offsetof(JavaThread, stack.pins), Type::integer, alias::unknown};

@@ -5,9 +5,9 @@
 namespace fermata::vm::jit {
 
 std::vector<std::span<const RoutineEntry>> routine_tables() {
-  return {array_routines(),  string_routines(),   object_routines(), number_routines(), math_routines(),
-          base64_routines(), checksum_routines(), cipher_routines(), digest_routines(), ghash_routines(),
-          search_routines(), copy_routines(),     memory_routines()};
+  return {array_routines(),  string_routines(),   object_routines(), number_routines(),      math_routines(),
+          base64_routines(), checksum_routines(), cipher_routines(), digest_routines(),      ghash_routines(),
+          search_routines(), copy_routines(),     memory_routines(), continuation_routines()};
 }
 
 bool RoutineEntry::is_for(const Method& method) const {

@@ -69,7 +69,7 @@ std::vector<std::span<const RoutineEntry>> routine_tables();
 // Each is in the file of its name.
 std::span<const RoutineEntry> array_routines(), string_routines(), object_routines(), number_routines(),
     math_routines(), base64_routines(), checksum_routines(), cipher_routines(), digest_routines(),
-    ghash_routines(), search_routines(), copy_routines(), memory_routines();
+    ghash_routines(), search_routines(), copy_routines(), memory_routines(), continuation_routines();
 
 // The processors that have AVX-512 without VBMI lower their clock for it.
 inline bool uses_avx512() {

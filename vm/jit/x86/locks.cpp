@@ -16,6 +16,7 @@ void Emitter::emit_lock(const Step& step) {
   const Address word = dword[object + offsetof(Object, lock_word)];
   const Label& slow = slow_path([this, &step, enters, object, word] {
     Label inflated, by_runtime, done;
+    emit_ordering(step.node->order);  // Some of the ways from here have no locked instruction.
     if (!options.use_biased_locking) {
       test(al, lock_tag_mask);
       jnz(inflated);

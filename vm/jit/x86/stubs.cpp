@@ -184,6 +184,9 @@ class StubGenerator : Assembler {
     L(leave_);
     save_and_describe_site();
     L(leave_after_saving_);
+    // The code may have been left before the fence of a volatile store. See merge_fences.hpp.
+    lock();
+    add(dword[rsp], 0);
     mov(rdi, r15);
     call_function(leave_compiled_code);
     // By the ExitTarget: drops the frames that have been left, and then returns or interprets.

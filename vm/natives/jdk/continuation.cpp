@@ -4,13 +4,15 @@
 #include "objects/loader.hpp"
 #include "runtime/continuations/mounting.hpp"
 #include "runtime/monitors/virtual_waiter.hpp"
+#include "threads/events.hpp"
 
 namespace fermata::vm {
 namespace {
 
 // The first argument is found through the frame, and its `tail` says whether it has started.
 void enter(JavaThread& thread, Unused, bool, bool is_virtual_thread) {
-  run_continuation(thread, is_virtual_thread);
+  Turn turn(thread, is_virtual_thread);
+  if (__builtin_setjmp(turn.yield_target()) == 0) turn.run();
 }
 
 int32_t yield(JavaThread& thread) { return static_cast<int32_t>(yield_continuation(thread)); }
@@ -46,14 +48,19 @@ bool is_supported(JavaThread&) { return true; }
 
 constexpr Builtin support_methods[] = {builtin<is_supported>("isSupported0")};
 
-// Agents are not offered virtual threads, and there is no flight recorder. So nobody listens to these.
+template <auto event>
+void report(JavaThread& thread, Unused) {
+  if (reports_virtual_threads.load(std::memory_order_relaxed)) (events.*event)(thread);
+}
+
+// A Turn tells agents of mounts, also of those that the JDK does not announce. There is no flight recorder.
 template <typename... Arguments>
 void ignore_event(JavaThread&, Arguments...) {}
 
 constexpr Builtin virtual_thread_methods[] = {
     builtin<do_nothing>("registerNatives"),
-    builtin<ignore_event<Unused>>("notifyJvmtiStart"),
-    builtin<ignore_event<Unused>>("notifyJvmtiEnd"),
+    builtin<report<&Events::virtual_thread_started>>("notifyJvmtiStart"),
+    builtin<report<&Events::virtual_thread_ending>>("notifyJvmtiEnd"),
     builtin<ignore_event<Unused, bool>>("notifyJvmtiMount"),
     builtin<ignore_event<Unused, bool>>("notifyJvmtiUnmount"),
     builtin<ignore_event<Unused, bool>>("notifyJvmtiHideFrames"),

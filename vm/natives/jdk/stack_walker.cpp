@@ -189,7 +189,8 @@ void expand_frame_info(JavaThread& thread, Handle self) {
   static constinit KnownField<Ref> name{info_class, "name"}, type{info_class, "type"};
   const Method& method = *frame_method.get(self);
   if (name.get(self) == nullptr) name.set(self, intern(thread, method.name));
-  if (type.get(self) == nullptr) type.set(self, new_string(thread, method.descriptor));
+  const Ref descriptor = new_string(thread, method.descriptor);
+  if (type.get(self) == nullptr) type.set(self, descriptor);
 }
 
 constexpr Builtin info_methods[] = {builtin<expand_frame_info>("expandStackFrameInfo")};

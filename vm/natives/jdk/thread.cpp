@@ -33,25 +33,13 @@ bool holds_lock(JavaThread& thread, Handle object) {
 // Native in JDK 17.0.8 and earlier. Later updates read the same field in Java.
 bool is_alive(JavaThread&, Handle self) { return record_of(self) != nullptr; }
 
-// Empty unless the thread is alive. The caller's local references keep the classes.
-std::optional<std::vector<TraceEntry>> capture_by_handshake(JavaThread& thread, Handle target) {
-  std::optional<std::vector<TraceEntry>> trace;
-  if (const JavaThread* record = attached_record_of(thread, target)) {
-    handshake(thread, "GetStackTrace", record->carrier.mutator_id, [&](JavaThread& held) {
-      // The record may have gone to another thread.
-      if (held.object == target.get()) trace = capture_stack_with_polls(thread, held);
-    });
-  }
-  return trace;
-}
-
 // With the frames that a Throwable would have.
 Ref get_stack_trace(JavaThread& thread, Handle self) {
   const LocalScope keeps_classes(thread);
   std::optional<StackPicture> picture = picture_mounted_stack(thread, self);
   if (!picture) return nullptr;
+  picture->drop_hidden_frames();
   std::vector<TraceEntry>& trace = picture->entries;
-  std::erase_if(trace, [](const TraceEntry& entry) { return entry.method->is_hidden(); });
   if (const size_t most = options.max_stack_trace_depth; most != 0 && trace.size() > most) trace.resize(most);
   return new_stack_trace_elements(thread, trace);
 }
@@ -63,7 +51,7 @@ Ref dump_threads(JavaThread& thread, Handle threads) {
   std::vector<std::optional<std::vector<TraceEntry>>> traces(threads->length);
   if (traces.size() == 1) {
     const Root target(thread, load_element(threads, 0));
-    traces[0] = capture_by_handshake(thread, target);
+    if (auto picture = picture_mounted_stack(thread, target)) traces[0] = std::move(picture->entries);
   } else {
     stop_the_world(thread, "ThreadDump", [&] {
       for (int32_t index = 0; index < threads->length; ++index) {

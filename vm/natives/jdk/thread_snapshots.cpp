@@ -16,14 +16,6 @@ constexpr const char *snapshot_name = "jdk/internal/vm/ThreadSnapshot",
 // The ordinals of ThreadSnapshot.BlockerLockType.
 enum class Blocker : int32_t { parked_on, entering, waiting_on };
 
-// A monitor of a hidden frame counts as that of the next one below.
-void drop_hidden_frames(StackPicture& picture) {
-  const auto is_visible = [](const TraceEntry& entry) { return !entry.method->is_hidden(); };
-  for (StackPicture::Monitor& monitor : picture.monitors)
-    monitor.depth = std::ranges::count_if(std::span(picture.entries).first(monitor.depth), is_visible);
-  std::erase_if(picture.entries, std::not_fn(is_visible));
-}
-
 Ref new_locks(JavaThread& thread, StackPicture& picture) {
   static constinit KnownClass lock_class{lock_name};
   static constinit KnownField<int32_t> depth{lock_name, "depth"};
@@ -53,7 +45,7 @@ Ref create(JavaThread& thread, Handle target) {
   const LocalScope scope(thread);
   std::optional<StackPicture> picture = picture_stack(thread, target);
   if (!picture) return nullptr;
-  drop_hidden_frames(*picture);
+  picture->drop_hidden_frames();
   const Root snapshot(thread, new_instance(thread, snapshot_class.get(thread)));
   name.set(snapshot, thread_fields::name.get(target));
   status.set(snapshot, picture->status);

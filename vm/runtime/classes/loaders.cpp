@@ -2,6 +2,7 @@
 
 #include "objects/core_classes.hpp"
 #include "options/options.hpp"
+#include "platform/release.hpp"
 #include "runtime/classes/loader_constraints.hpp"
 
 namespace fermata::vm {
@@ -67,6 +68,10 @@ bool is_accessor_loader(const Loader* loader) {
   const Class* klass = loader->is_boot() ? nullptr : loader->object->klass();
   return klass != nullptr && klass->loader->is_boot() &&
          klass->name == "jdk/internal/reflect/DelegatingClassLoader";
+}
+
+ParseOptions parse_options_for(const Loader* loader, std::string_view name) {
+  return {name, false, is_privileged(loader), options.enable_preview, jdk_release().class_file_version()};
 }
 
 bool is_verified(const Loader* loader) {

@@ -1,6 +1,7 @@
 // What the VM knows of a class loader. Nothing here loads a class, or reaches a safepoint.
 #pragma once
 
+#include "classfile/class_file.hpp"
 #include "objects/loader.hpp"
 #include "threads/handles.hpp"
 
@@ -29,5 +30,7 @@ Class* record_initiating_loader(Loader* loader, Class* klass);
 bool is_accessor_loader(const Loader* loader);
 // Whether classes of this loader are checked, as -Xverify says.
 bool is_verified(const Loader* loader);
+// For a class of this loader, with every check.
+ParseOptions parse_options_for(const Loader* loader, std::string_view name);
 
 }  // namespace fermata::vm

@@ -9,6 +9,7 @@
 #include "frames/frozen_stack.hpp"
 #include "frames/watermarks.hpp"
 #include "heap/spaces/spaces.hpp"
+#include "objects/class_history.hpp"
 #include "objects/core_classes.hpp"
 #include "objects/loader.hpp"
 #include "runtime/allocation/allocation.hpp"
@@ -63,6 +64,7 @@ class Freezer {
   Pinned run(Yield yield) {
     buffers_.references.clear();
     buffers_.code.clear();
+    buffers_.redefinitions.clear();
     add_words(1);  // For the summary.
     if (yield.waiter != nullptr) buffers_.references.push_back(yield.waiter->object_slot());
     if (!copy_frames(yield)) return Pinned::native_frame;
@@ -137,6 +139,9 @@ class Freezer {
     visit_frame_variables(walk, [this](Object** slot) { move_out(slot); });
     if (Class* holder = frame.method->holder; !holder->group->is_root)
       buffers_.references.push_back(&holder->mirror_object);
+    if (const uint32_t made_by = redefinition_that_made(*frame.method);
+        made_by != 0 && std::ranges::count(buffers_.redefinitions, made_by) == 0)
+      buffers_.redefinitions.push_back(made_by);
     for (; !monitors_.empty() && monitors_.back().frame == &frame;
          monitors_ = monitors_.first(monitors_.size() - 1)) {
       auto* const slot = reinterpret_cast<Slot*>(const_cast<Object**>(&monitors_.back().object));
@@ -207,7 +212,7 @@ class Freezer {
     const Class *word_array = primitive_array_class(Type::long_integer), *reference_array = core.object_array;
     const size_t words_size = word_array->array_size(word_count_),
                  references_size = reference_array->array_size(reference_count());
-    if (std::max(words_size, references_size) > large_object_threshold ||
+    if (std::max(words_size, references_size) > large_object_threshold || !buffers_.redefinitions.empty() ||
         !std::ranges::all_of(buffers_.code, &CompiledMethod::live_keeper))
       return nullptr;
     Object* const chunk = try_allocate(thread_, klass, klass->instance_size + words_size + references_size);
@@ -226,7 +231,9 @@ class Freezer {
     return chunk;
   }
 
-  size_t reference_count() const { return buffers_.references.size() + buffers_.code.size(); }
+  size_t reference_count() const {
+    return buffers_.references.size() + buffers_.code.size() + buffers_.redefinitions.size();
+  }
   void copy_words(char* to) const { std::memcpy(to, buffers_.words.data(), word_count_ * sizeof(uint64_t)); }
 
   Ref make_references() {
@@ -239,6 +246,7 @@ class Freezer {
     };
     for (Object** slot : buffers_.references) add(*slot);
     for (CompiledMethod* code : buffers_.code) add(keeper_of(thread_, *code));
+    for (const uint32_t each : buffers_.redefinitions) add(keeper_of_definitions(thread_, each));
     return array;
   }
 
@@ -257,7 +265,7 @@ class Freezer {
   ContinuationEntry& entry_;
   FreezeBuffers& buffers_;
   // Read before the first frame is copied, since a poll may let an agent replace that frame's method.
-  const uint32_t redefinitions_ = redefinitions_for_frozen_frames();
+  const uint32_t redefinitions_ = redefinitions_so_far();
 
   std::span<const HeldMonitor> monitors_;  // Those of the frames that are still to be copied.
   uint32_t locks_ = 0;

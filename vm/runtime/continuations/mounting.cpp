@@ -7,6 +7,7 @@
 #include "runtime/invoke/calls.hpp"
 #include "runtime/monitors/monitors.hpp"
 #include "runtime/monitors/virtual_waiter.hpp"
+#include "threads/events.hpp"
 #include "threads/thread_registry.hpp"
 #include "threads/virtual_thread_fields.hpp"
 
@@ -50,7 +51,8 @@ void start(JavaThread& thread, const ContinuationEntry& entry) {
 }
 
 // Leaves an exception pending. Returns at once if the thread still cannot enter the monitor that it wants.
-void resume(JavaThread& thread, ContinuationEntry& entry, Ref chunk, const frozen::Details& details) {
+void resume(JavaThread& thread, ContinuationEntry& entry, Ref chunk) {
+  const frozen::Details details = frozen::details_of(chunk);
   if (details.waiter != nullptr && !details.waiter->enter_or_queue(thread.stack.lock_id)) return;
   entry.is_lock_id_frozen = false;
   entry.frozen = frozen::frames_of(chunk);
@@ -80,32 +82,39 @@ VirtualWaiter* freeze_for(JavaThread& thread, InflatedMonitor& monitor, uint32_t
 
 }  // namespace
 
-void run_continuation(JavaThread& thread, bool is_virtual_thread) {
+Turn::Turn(JavaThread& thread, bool is_virtual_thread) : thread_(thread) {
   check_native_stack(thread);
+  if (is_virtual_thread && reports_virtual_threads.load(std::memory_order_relaxed)) [[unlikely]]
+    events.virtual_thread_mounting(thread);
   ExecutionStack& stack = thread.stack;
-  ContinuationEntry entry;  // Not with braces, which would zero all of it first.
-  entry.outer = stack.continuation;
-  entry.frame = stack.top_frame;
-  entry.held_monitors = stack.held_monitors.size();
-  entry.calls_from_cpp = stack.calls_from_cpp;
-  entry.is_virtual_thread = is_virtual_thread;
-  const Ref chunk = continuation_fields::chunk.get(entry.continuation());
-  const frozen::Details details = chunk != nullptr ? frozen::details_of(chunk) : frozen::Details{};
-  if (is_virtual_thread && jdk_release().virtual_threads_own_monitors)
-    switch_to_own_lock_id(thread, entry, details.lock_id);
-  entry.outer_pins = std::exchange(stack.pins, 0);
-  stack.continuation = &entry;
-  [[maybe_unused]] const Root* const roots = thread.handles.roots;
-  const ScopeExit unmount([&] {
-    FERMATA_VM_ASSERT(thread.handles.roots == roots);
-    stack.continuation = entry.outer;
-    stack.pins = entry.outer_pins;
-    if (entry.carrier_lock_id != 0) switch_to_carrier_lock_id(thread, entry);
-  });
-  // Unlike the C library's, this saves three words and calls nothing.
-  if (__builtin_setjmp(entry.yield_target) != 0) return;
-  chunk != nullptr ? resume(thread, entry, chunk, details) : start(thread, entry);
-  if (thread.exceptions.pending != nullptr) throw JavaException();
+  entry_.outer = stack.continuation;
+  entry_.frame = stack.top_frame;
+  entry_.held_monitors = stack.held_monitors.size();
+  entry_.calls_from_cpp = stack.calls_from_cpp;
+  entry_.is_virtual_thread = is_virtual_thread;
+  if (is_virtual_thread && jdk_release().virtual_threads_own_monitors) {
+    const Ref chunk = continuation_fields::chunk.get(entry_.continuation());
+    switch_to_own_lock_id(thread, entry_, chunk != nullptr ? frozen::details_of(chunk).lock_id : 0);
+  }
+  entry_.outer_pins = std::exchange(stack.pins, 0);
+  stack.continuation = &entry_;
+}
+
+Turn::~Turn() {
+  // A Root that a yield had jumped past would lie in the dead part of the C++ stack.
+  FERMATA_VM_ASSERT(thread_.handles.roots == nullptr ||
+                    static_cast<const void*>(thread_.handles.roots) > this);
+  thread_.stack.continuation = entry_.outer;
+  thread_.stack.pins = entry_.outer_pins;
+  if (entry_.carrier_lock_id != 0) switch_to_carrier_lock_id(thread_, entry_);
+  if (entry_.is_virtual_thread && reports_virtual_threads.load(std::memory_order_relaxed)) [[unlikely]]
+    events.virtual_thread_unmounted(thread_);
+}
+
+void Turn::run() {
+  const Ref chunk = continuation_fields::chunk.get(entry_.continuation());
+  chunk != nullptr ? resume(thread_, entry_, chunk) : start(thread_, entry_);
+  if (thread_.exceptions.pending != nullptr) throw JavaException();
 }
 
 Pinned yield_continuation(JavaThread& thread) {

@@ -1,5 +1,7 @@
 #include "runtime/continuations/stack_pictures.hpp"
 
+#include <algorithm>
+
 #include "frames/frozen_stack.hpp"
 #include "frames/stack_walk.hpp"
 #include "objects/loader.hpp"
@@ -56,7 +58,21 @@ ThreadStatus status_of_frozen(VirtualThreadState state) {
 
 }  // namespace
 
+void StackPicture::drop_hidden_frames() {
+  const auto is_visible = [](const TraceEntry& entry) { return !entry.method->is_hidden(); };
+  for (Monitor& monitor : monitors)
+    monitor.depth = std::ranges::count_if(std::span(entries).first(monitor.depth), is_visible);
+  std::erase_if(entries, std::not_fn(is_visible));
+}
+
 bool is_virtual_thread(Ref object) { return is_instance_of(object, virtual_thread_fields::holder); }
+
+// Mounting sets the current thread before the frames come back, and unmounting after they are gone.
+Ref mounted_virtual_thread(const JavaThread& carrier) {
+  const bool has_frames =
+      virtual_thread_entry(carrier.stack) != nullptr && StackWalk::of_current_thread(carrier);
+  return has_frames && carrier.current_object != carrier.object ? carrier.current_object : nullptr;
+}
 
 std::optional<StackPicture> picture_frozen_stack(JavaThread& thread, Handle continuation) {
   const Ref chunk = continuation_fields::chunk.get(continuation);
@@ -78,11 +94,8 @@ std::optional<StackPicture> picture_mounted_stack(JavaThread& thread, Handle tar
     if (held.object != carrier.get()) return;  // The record has gone to another thread.
     if (!is_virtual) {
       picture = paint_held(thread, held, StackWalk::of_platform_thread(held));
-    } else if (held.current_object == target.get() && virtual_thread_entry(held.stack) != nullptr) {
-      // Mounting sets the current thread before the frames come back, and unmounting after they are gone.
-      const StackWalk walk = StackWalk::of_current_thread(held);
-      if (!walk) return;
-      picture = paint_held(thread, held, walk);
+    } else if (mounted_virtual_thread(held) == target.get()) {
+      picture = paint_held(thread, held, StackWalk::of_current_thread(held));
       picture->carrier = carrier;
     }
   };

@@ -20,9 +20,14 @@ struct StackPicture {
   Handle awaited;                   // The monitor that the thread is entering or waiting on, if any.
   Handle carrier;                   // Of a mounted virtual thread.
   ThreadStatus status = ThreadStatus::runnable;
+
+  // A monitor of a hidden frame then counts as that of the next one below.
+  void drop_hidden_frames();
 };
 
 bool is_virtual_thread(Ref object);
+// The one whose frames are on this stack, or null. The carrier is the caller, or stands still.
+Ref mounted_virtual_thread(const JavaThread& carrier);
 
 // Empty if the continuation is mounted, or has not started. It may be mounted meanwhile. Polls.
 std::optional<StackPicture> picture_frozen_stack(JavaThread& thread, Handle continuation);

@@ -116,17 +116,6 @@ std::vector<TraceEntry> capture_stack(JavaThread& keeper, const JavaThread& targ
   return entries;
 }
 
-std::vector<TraceEntry> capture_stack_with_polls(JavaThread& keeper, const JavaThread& target) {
-  std::vector<TraceEntry> entries;
-  for (StackWalk frame(target.stack); frame; frame.next()) {
-    entries.push_back(TraceEntry::of(frame.method(), frame.bci()));
-    JavaThread::current->poll();
-  }
-  const std::lock_guard lock(keeper.handles.lock);
-  keep_classes(keeper, entries);
-  return entries;
-}
-
 void fill_in_stack_trace(JavaThread& thread, Handle throwable) {
   const StackWalk top = throwing_frame(StackWalk::of_current_thread(thread), throwable->klass());
   Header header{top ? version_of(*top.method()) : 0, top && top.method()->is_hidden(), false};

@@ -30,8 +30,6 @@ struct TraceEntry {
 // The frames of `target`, youngest first and with the hidden ones. `target` is the caller or stands still.
 // Local references of `keeper` keep the classes loaded. Reaches no safepoint.
 std::vector<TraceEntry> capture_stack(JavaThread& keeper, const JavaThread& target, size_t max_depth);
-// The whole stack, for a handshake by id. It polls, so a deep stack holds up no stop.
-std::vector<TraceEntry> capture_stack_with_polls(JavaThread& keeper, const JavaThread& target);
 
 // Throwable.fillInStackTrace. Leaves the trace empty if the heap is full.
 void fill_in_stack_trace(JavaThread& thread, Handle throwable);

@@ -33,9 +33,9 @@ constinit KnownMethod add_class{"java/lang/ClassLoader", "addClass", "(Ljava/lan
 
 std::unique_ptr<ClassFile> parse(JavaThread& thread, const Definition& definition,
                                  std::vector<uint8_t> bytes) {
-  const ParseOptions parse_options{definition.name, !is_verified(definition.loader),
-                                   definition.honours_vm_annotations || is_privileged(definition.loader),
-                                   options.enable_preview, jdk_release().class_file_version()};
+  ParseOptions parse_options = parse_options_for(definition.loader, definition.name);
+  parse_options.trusted = !is_verified(definition.loader);
+  parse_options.privileged |= definition.honours_vm_annotations;
   const BlockedScope blocked(thread);
   const ScopeExit count_time(
       [start = monotonic_nanoseconds()] { class_counts.nanoseconds += monotonic_nanoseconds() - start; });

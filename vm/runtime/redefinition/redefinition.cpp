@@ -7,6 +7,7 @@
 #include "frames/compiled_code.hpp"
 #include "frames/stack_walk.hpp"
 #include "objects/class_history.hpp"
+#include "objects/core_classes.hpp"
 #include "objects/layout.hpp"
 #include "objects/loader.hpp"
 #include "runtime/allocation/allocation.hpp"
@@ -23,7 +24,8 @@ namespace {
 // False spares a search.
 bool may_have_definitions_to_free = false;
 uint32_t redefinition_count = 0;
-std::atomic<bool> may_have_frozen_frames{false};
+// Weak global references, by ClassHistory::made_by. Under metadata_lock.
+auto& keepers = immortal<std::map<uint32_t, Object**>>();
 
 void for_each_class(FunctionRef<void(Class&)> visit) {
   for (const auto& group : class_groups) {
@@ -89,6 +91,7 @@ ClassVersion* replace_file(Class& klass, std::unique_ptr<ClassFile> file) {
   ClassVersion& version = *history.replaced.emplace_back(std::make_unique<ClassVersion>());
   version.number = history.number++;
   version.earlier_redefinitions = redefinition_count;
+  version.made_by = std::exchange(history.made_by, redefinition_count + 1);
   version.source_file = note_source_file(history, klass.file->source_file);
   history.source_file = note_source_file(history, file->source_file);
   version.resolved = std::exchange(klass.resolved, std::vector<std::atomic<void*>>(file->constants.size()));
@@ -180,6 +183,15 @@ void free_cells(Class& klass, const ClassVersion& version) {
   });
 }
 
+void drop_dead_keepers() {
+  const std::lock_guard lock(metadata_lock);
+  std::erase_if(keepers, [](const auto& entry) {
+    if (*entry.second != nullptr) return false;
+    weak_global_references.remove(entry.second);
+    return true;
+  });
+}
+
 }  // namespace
 
 bool replace_class_files(std::span<ClassChange> changes) {
@@ -197,15 +209,22 @@ bool replace_class_files(std::span<ClassChange> changes) {
   return true;
 }
 
-uint32_t redefinitions_for_frozen_frames() {
-  // It looks first, so that all carriers can share the cache line.
-  if (!may_have_frozen_frames.load(std::memory_order_relaxed)) may_have_frozen_frames = true;
-  return redefinition_count;
+uint32_t redefinitions_so_far() { return redefinition_count; }
+
+// Threads may race here, and all take the keeper of the first.
+Ref keeper_of_definitions(JavaThread& thread, uint32_t made_by) {
+  const Ref fresh = new_array(thread, core.object_array, 0);
+  const std::lock_guard lock(metadata_lock);
+  Object**& slot = keepers[made_by];
+  if (slot == nullptr) slot = weak_global_references.add(fresh);
+  weak_global_references.refill(slot, fresh);
+  return keep_alive(*slot);
 }
 
 void free_unused_definitions() {
   assert_world_is_stopped();
-  if (may_have_frozen_frames || !std::exchange(may_have_definitions_to_free, false)) return;
+  drop_dead_keepers();
+  if (!std::exchange(may_have_definitions_to_free, false)) return;
   std::unordered_set<const ClassVersion*> running;
   for_each_thread([&](const JavaThread& thread) {
     for (StackWalk frame(thread.stack); frame; frame.next()) running.insert(frame.method()->version);
@@ -215,7 +234,8 @@ void free_unused_definitions() {
     if (klass.history == nullptr) return;
     std::erase_if(klass.history->replaced, [&](const std::unique_ptr<ClassVersion>& version) {
       // Only running threads copy the pointer, so the count cannot rise meanwhile.
-      if (version->number == 0 || running.contains(version.get()) || version->file.use_count() > 1)
+      if (version->number == 0 || running.contains(version.get()) || keepers.contains(version->made_by) ||
+          version->file.use_count() > 1)
         return false;
       free_cells(klass, *version);
       return true;

@@ -9,6 +9,7 @@
 #include <span>
 
 #include "objects/class.hpp"
+#include "threads/handles.hpp"
 
 namespace fermata::vm {
 
@@ -26,8 +27,11 @@ struct ClassChange {
 void free_unused_definitions();
 
 // A redefinition cannot find the frames that continuations have frozen. So those note how many there have
-// been, and look for their old code when they are next used. From the first such note on, no definition is
-// freed.
-uint32_t redefinitions_for_frozen_frames();
+// been, and look for their old code when they are next used.
+uint32_t redefinitions_so_far();
+
+// An object for frozen frames to refer to. While it lives, no definition that is `made_by` this redefinition
+// is freed. One such definition has a frame on this thread's stack. May allocate.
+Ref keeper_of_definitions(JavaThread& thread, uint32_t made_by);
 
 }  // namespace fermata::vm

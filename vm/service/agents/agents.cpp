@@ -9,6 +9,7 @@
 #include "service/agents/posting.hpp"
 #include "service/agents/stepping.hpp"
 #include "service/agents/transformation.hpp"
+#include "service/agents/virtual_threads.hpp"
 #include "service/facts/jdk_modules.hpp"
 #include "support/plain_text.hpp"
 #include "threads/events.hpp"
@@ -91,7 +92,7 @@ std::vector<std::string> native_method_prefixes() {
 
 template <auto callback, typename... Arguments>
 void post_from_thread(JavaThread& thread, jvmtiEvent event, Arguments... arguments) {
-  post<callback>(thread, event, Handle(&thread.object), arguments...);
+  post<callback>(thread, event, Handle(&thread.current_object), arguments...);
 }
 
 void report_exhaustion(JavaThread& thread, jint resource, std::string_view message) {
@@ -104,13 +105,13 @@ void report_exhaustion(JavaThread& thread, jint resource, std::string_view messa
 }
 
 void announce_thread(JavaThread& thread) {
-  adopt_stepping(thread);
+  adopt_stepping(thread, thread.object);
   post_from_thread<&jvmtiEventCallbacks::ThreadStart>(thread, JVMTI_EVENT_THREAD_START);
 }
 
 void announce_end_of_thread(JavaThread& thread) {
   post_from_thread<&jvmtiEventCallbacks::ThreadEnd>(thread, JVMTI_EVENT_THREAD_END);
-  if (forget_thread(thread)) update_stepping(thread);
+  if (forget_thread(thread.object)) update_stepping(thread);
 }
 
 }  // namespace
@@ -118,6 +119,7 @@ void announce_end_of_thread(JavaThread& thread) {
 void load_agents() {
   events.thread_started = announce_thread;
   events.thread_ending = announce_end_of_thread;
+  add_virtual_thread_hooks();
   events.class_file_found = transform_class_file;
   events.class_defined = [](JavaThread& thread, Class* klass) {
     post_from_thread<&jvmtiEventCallbacks::ClassLoad>(thread, JVMTI_EVENT_CLASS_LOAD, klass);

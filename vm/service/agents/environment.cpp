@@ -5,8 +5,11 @@
 
 #include "objects/core_classes.hpp"
 #include "platform/release.hpp"
+#include "runtime/continuations/stack_pictures.hpp"
+#include "runtime/lifecycle/threads.hpp"
 #include "runtime/loading/class_loading.hpp"
 #include "service/agents/agents.hpp"
+#include "service/agents/virtual_threads.hpp"
 
 namespace fermata::vm::jvmti {
 
@@ -21,9 +24,9 @@ jvmtiInterface_1_ make_table() {
   std::array<jvmtiError (*)(), sizeof(jvmtiInterface_1_) / sizeof(void*)> refusals{};
   refusals.fill(not_available);
   auto table = std::bit_cast<jvmtiInterface_1_>(refusals);
-  for (const auto add :
-       {add_class_functions, add_event_functions, add_general_functions, add_raw_monitor_functions,
-        add_redefinition_functions, add_stepping_functions, add_thread_functions}) {
+  for (const auto add : {add_class_functions, add_event_functions, add_general_functions,
+                         add_raw_monitor_functions, add_redefinition_functions, add_stepping_functions,
+                         add_thread_functions, add_virtual_thread_functions}) {
     add(table);
   }
   return table;
@@ -116,9 +119,15 @@ Method& checked_method(jmethodID id) {
 }
 
 Handle checked_thread(JavaThread& thread, jthread reference) {
-  const Handle object = reference != nullptr ? jni::handle_of(reference) : Handle(&thread.object);
+  const Handle object = reference != nullptr ? jni::handle_of(reference) : Handle(&thread.current_object);
   require(is_instance_of(object, "java/lang/Thread"), JVMTI_ERROR_INVALID_THREAD);
   return object;
+}
+
+Handle require_alive(Handle thread) {
+  require(is_virtual_thread(thread) ? is_virtual_thread_alive(thread) : record_of(thread) != nullptr,
+          JVMTI_ERROR_THREAD_NOT_ALIVE);
+  return thread;
 }
 
 void enter_vm(FunctionRef<void(JavaThread&)> body) {

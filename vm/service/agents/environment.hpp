@@ -1,12 +1,11 @@
 // One agent's view of the VM through JVMTI, and the way from its calls into the VM.
 #pragma once
 
-#include <jvmti.h>
-
 #include <unordered_map>
 #include <vector>
 
 #include "natives/jni/entry.hpp"
+#include "service/agents/later_versions.hpp"
 
 namespace fermata::vm::jvmti {
 
@@ -23,7 +22,7 @@ struct Environment : jvmtiEnv {
   // Under settings_lock.
   bool is_disposed = false;
   jvmtiCapabilities capabilities{};
-  jvmtiEventCallbacks callbacks{};
+  Callbacks callbacks{};
   // Settled when the environment first enables ClassFileLoadHook.
   std::optional<bool> takes_part_in_retransformation;
   EventSet events = 0;                                  // For every thread.
@@ -85,10 +84,11 @@ void give_list(const std::vector<T>& list, jint* count, T** elements) {
   std::ranges::copy(list, result);
 }
 
-// These refuse what is not of the kind. A null thread is the caller.
+// These refuse what is not of the kind. A null thread is the caller, which may be a virtual thread.
 Class& checked_class(jclass reference);
 Method& checked_method(jmethodID id);  // It may be freed at the next safepoint.
 Handle checked_thread(JavaThread& thread, jthread reference);
+Handle require_alive(Handle thread);
 
 // Takes a disposed environment out of the list. Under settings_lock.
 void retire(Environment& environment);
@@ -130,5 +130,6 @@ void add_raw_monitor_functions(jvmtiInterface_1_& table);
 void add_redefinition_functions(jvmtiInterface_1_& table);
 void add_stepping_functions(jvmtiInterface_1_& table);
 void add_thread_functions(jvmtiInterface_1_& table);
+void add_virtual_thread_functions(jvmtiInterface_1_& table);
 
 }  // namespace fermata::vm::jvmti

@@ -15,6 +15,7 @@
 #include "runtime/loading/boot_class_path.hpp"
 #include "service/agents/posting.hpp"
 #include "service/agents/stepping.hpp"
+#include "service/agents/virtual_threads.hpp"
 #include "support/plain_text.hpp"
 
 namespace fermata::vm::jvmti {
@@ -33,6 +34,7 @@ jvmtiCapabilities offered_capabilities(const Environment& environment) {
   offered.can_retransform_any_class = offered.can_generate_resource_exhaustion_threads_events = 1;
   offered.can_generate_early_class_hook_events = offered.can_generate_early_vmstart = 1;
   offered.can_suspend = 1;
+  if (jdk_release().has_virtual_threads) add_virtual_threads(offered);
   return offered;
 }
 
@@ -54,6 +56,7 @@ void get_capabilities(Environment& environment, jvmtiCapabilities* result) {
 
 void add_capabilities(Environment& environment, const jvmtiCapabilities* wanted) {
   jvmtiCapabilities missing = checked(wanted);
+  if (supports_virtual_threads(missing) && jdk_release().has_virtual_threads) watch_virtual_threads();
   const std::lock_guard lock(settings_lock);
   combine(missing, offered_capabilities(environment), without);
   const auto* bytes = reinterpret_cast<const uint8_t*>(&missing);

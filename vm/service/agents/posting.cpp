@@ -4,8 +4,11 @@
 #include <cstring>
 
 #include "platform/float_mode.hpp"
+#include "platform/release.hpp"
+#include "runtime/continuations/stack_pictures.hpp"
 #include "runtime/lifecycle/threads.hpp"
 #include "service/agents/stepping.hpp"
+#include "service/agents/virtual_threads.hpp"
 
 namespace fermata::vm::jvmti {
 namespace {
@@ -17,9 +20,9 @@ constexpr EventSet without_capability = of_whole_vm | bit_of(JVMTI_EVENT_THREAD_
                                         bit_of(JVMTI_EVENT_CLASS_FILE_LOAD_HOOK) |
                                         bit_of(JVMTI_EVENT_CLASS_LOAD) | bit_of(JVMTI_EVENT_CLASS_PREPARE) |
                                         bit_of(JVMTI_EVENT_RESOURCE_EXHAUSTED);
-constexpr EventSet of_no_thread = of_whole_vm | bit_of(JVMTI_EVENT_COMPILED_METHOD_LOAD) |
-                                  bit_of(JVMTI_EVENT_COMPILED_METHOD_UNLOAD) |
-                                  bit_of(JVMTI_EVENT_DYNAMIC_CODE_GENERATED);
+constexpr EventSet of_no_thread =
+    of_whole_vm | bit_of(virtual_thread_start_event) | bit_of(JVMTI_EVENT_COMPILED_METHOD_LOAD) |
+    bit_of(JVMTI_EVENT_COMPILED_METHOD_UNLOAD) | bit_of(JVMTI_EVENT_DYNAMIC_CODE_GENERATED);
 constexpr EventSet only_while_live = bit_of(JVMTI_EVENT_SINGLE_STEP) | bit_of(JVMTI_EVENT_BREAKPOINT) |
                                      bit_of(JVMTI_EVENT_DATA_DUMP_REQUEST) |
                                      bit_of(JVMTI_EVENT_RESOURCE_EXHAUSTED);
@@ -59,30 +62,34 @@ bool is_sent_now(const Environment& environment, jvmtiEvent event) {
 }
 
 // Under settings_lock. A thread that is attaching has no java.lang.Thread yet.
-bool wants(const Environment& environment, const JavaThread& thread, jvmtiEvent event) {
+bool wants(const Environment& environment, Ref thread, jvmtiEvent event) {
   EventSet events = environment.events;
-  if (thread.object != nullptr) {
-    const auto own = environment.threads.find(thread_fields::id.get(thread.object));
+  if (thread != nullptr) {
+    const auto own = environment.threads.find(thread_fields::id.get(thread));
     if (own != environment.threads.end()) events |= own->second.events;
   }
   return (events & bit_of(event)) != 0 && is_sent_now(environment, event);
 }
 
 void check_event(const Environment& environment, jvmtiEvent event, bool is_on, bool has_thread) {
-  require(event >= JVMTI_MIN_EVENT_TYPE_VAL && event <= JVMTI_MAX_EVENT_TYPE_VAL,
-          JVMTI_ERROR_INVALID_EVENT_TYPE);
+  const jvmtiEvent last =
+      jdk_release().has_virtual_threads ? virtual_thread_end_event : JVMTI_MAX_EVENT_TYPE_VAL;
+  require(event >= JVMTI_MIN_EVENT_TYPE_VAL && event <= last, JVMTI_ERROR_INVALID_EVENT_TYPE);
   require(!has_thread || (of_no_thread & bit_of(event)) == 0, JVMTI_ERROR_ILLEGAL_ARGUMENT);
   if (!is_on || (without_capability & bit_of(event)) != 0) return;
   require(event != JVMTI_EVENT_DYNAMIC_CODE_GENERATED, JVMTI_ERROR_NOT_AVAILABLE);
   const jvmtiCapabilities possessed = capabilities_of(environment);
-  require_capability(event == JVMTI_EVENT_SINGLE_STEP  ? possessed.can_generate_single_step_events
-                     : event == JVMTI_EVENT_BREAKPOINT ? possessed.can_generate_breakpoint_events
-                                                       : 0);
+  require_capability(event == JVMTI_EVENT_SINGLE_STEP ? possessed.can_generate_single_step_events
+                     : event == JVMTI_EVENT_BREAKPOINT
+                         ? possessed.can_generate_breakpoint_events
+                         : event >= virtual_thread_start_event && supports_virtual_threads(possessed));
 }
 
 int64_t id_of_live_thread(JavaThread& thread, jthread reference) {
   const Handle target = checked_thread(thread, reference);
-  require(record_of(target) != nullptr, JVMTI_ERROR_THREAD_NOT_ALIVE);
+  // The settings of a virtual thread are dropped by the hook for its end.
+  if (is_virtual_thread(target)) watch_virtual_threads(thread);
+  require_alive(target);
   return thread_fields::id.get(target);
 }
 
@@ -115,7 +122,7 @@ void set_callbacks(Environment& environment, const jvmtiEventCallbacks* callback
   const std::lock_guard lock(settings_lock);
   environment.callbacks = {};
   if (callbacks != nullptr)
-    std::memcpy(&environment.callbacks, callbacks, std::min<size_t>(size, sizeof *callbacks));
+    std::memcpy(&environment.callbacks, callbacks, std::min<size_t>(size, sizeof(Callbacks)));
 }
 
 void set_thread_storage(JavaThread& thread, Environment& environment, jthread target, const void* storage) {
@@ -135,7 +142,7 @@ void get_thread_storage(JavaThread& thread, Environment& environment, jthread ta
 
 bool is_wanted(jvmtiEvent event) { return (wanted.load(std::memory_order_relaxed) & bit_of(event)) != 0; }
 
-bool has_recipient(const JavaThread& thread, jvmtiEvent event) {
+bool has_recipient(Ref thread, jvmtiEvent event) {
   if (!is_wanted(event)) return false;
   const std::lock_guard lock(settings_lock);
   return std::ranges::any_of(environments,
@@ -146,7 +153,7 @@ void for_each_recipient(JavaThread& thread, jvmtiEvent event, FunctionRef<void(c
   if (!is_wanted(event)) return;
   std::unique_lock lock(settings_lock);
   for (Environment* environment : std::vector(environments)) {
-    if (!wants(*environment, thread, event)) continue;
+    if (!wants(*environment, thread.current_object, event)) continue;
     const Recipient recipient{environment, environment->callbacks,
                               environment->takes_part_in_retransformation.value_or(false)};
     lock.unlock();
@@ -158,11 +165,11 @@ void for_each_recipient(JavaThread& thread, jvmtiEvent event, FunctionRef<void(c
   }
 }
 
-bool forget_thread(const JavaThread& thread) {
+bool forget_thread(Ref thread) {
   const std::lock_guard lock(settings_lock);
   EventSet dropped = 0;
   for (Environment* environment : environments) {
-    if (const auto own = environment->threads.extract(thread_fields::id.get(thread.object)))
+    if (const auto own = environment->threads.extract(thread_fields::id.get(thread)))
       dropped |= own.mapped().events;
   }
   if (dropped != 0) gather_wanted();

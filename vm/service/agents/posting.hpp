@@ -10,18 +10,18 @@ bool is_wanted(jvmtiEvent event);
 
 struct Recipient {
   Environment* environment;
-  jvmtiEventCallbacks callbacks;
+  Callbacks callbacks;
   bool can_retransform;
 };
 
-// Whether any agent wants the event from this thread, which is the caller or stands still.
-bool has_recipient(const JavaThread& thread, jvmtiEvent event);
+// Whether any agent wants the event from this java.lang.Thread.
+bool has_recipient(Ref thread, jvmtiEvent event);
 // The oldest environment comes first. Each is asked only when its turn has come, as an earlier one may have
 // changed its mind. Local references that `send` makes end with it.
 void for_each_recipient(JavaThread& thread, jvmtiEvent event, FunctionRef<void(const Recipient&)> send);
 
 // Drops a thread's or an environment's settings. True if single steps were among them.
-bool forget_thread(const JavaThread& thread);
+bool forget_thread(Ref thread);
 bool forget_environment(Environment& environment);
 
 // Around a call of an agent. Its local references end with it, and so does any exception that it leaves.
@@ -51,7 +51,7 @@ auto for_agent(JavaThread& thread, Argument argument) {
   }
 }
 
-// `callback` is a member of jvmtiEventCallbacks, and `arguments` follow its JNIEnv.
+// `callback` is a member of Callbacks, and `arguments` follow its JNIEnv.
 template <auto callback, typename... Arguments>
 void send(JavaThread& thread, const Recipient& recipient, Arguments... arguments) {
   const auto function = recipient.callbacks.*callback;

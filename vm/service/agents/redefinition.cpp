@@ -11,7 +11,6 @@
 #include "logging/log.hpp"
 #include "objects/class_history.hpp"
 #include "options/options.hpp"
-#include "platform/release.hpp"
 #include "runtime/allocation/metaspace.hpp"
 #include "runtime/classes/loaders.hpp"
 #include "runtime/linking/initialization.hpp"
@@ -42,8 +41,7 @@ Class& modifiable_class(jclass reference) {
 
 // An agent's bytes are checked even for a class of the boot loader.
 std::unique_ptr<ClassFile> parse(JavaThread& thread, const Class& klass, std::vector<uint8_t> bytes) {
-  const ParseOptions how{klass.name, false, is_privileged(klass.loader), options.enable_preview,
-                         jdk_release().class_file_version()};
+  const ParseOptions how = parse_options_for(klass.loader, klass.name);
   try {
     const BlockedScope blocked(thread);
     return parse_class_file(std::move(bytes), how);

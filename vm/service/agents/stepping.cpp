@@ -46,7 +46,7 @@ void deoptimize(const JavaThread& thread) {
   for_each_compiled_frame(thread.stack, [](const CompiledFrame& frame) { frame.mark_for_deoptimization(); });
 }
 
-bool is_stepping(const JavaThread& thread) { return has_recipient(thread, JVMTI_EVENT_SINGLE_STEP); }
+bool is_stepping(Ref thread) { return has_recipient(thread, JVMTI_EVENT_SINGLE_STEP); }
 
 size_t clear_breakpoints_if(FunctionRef<bool(const Method&, const Breakpoint&)> is_cleared) {
   const std::lock_guard guard(lock);
@@ -105,14 +105,7 @@ void set_breakpoint(JavaThread& thread, Environment& environment, jmethodID id, 
     watch.breakpoints.push_back(breakpoint);
     update_dispatch();
   };
-  // The stop leaves no thread in the middle of a fused operation, or with the old table.
-  const auto add_in_stop = [&] {
-    stop_the_world(thread, "ChangeBreakpoints", [&] {
-      add();
-      for_each_thread([](const JavaThread& each) { deoptimize(each); });
-    });
-  };
-  compiler != nullptr ? compiler->without_compiled_code(thread, add_in_stop) : add_in_stop();
+  change_without_compiled_code(thread, "ChangeBreakpoints", add);
   require(!is_duplicate, JVMTI_ERROR_DUPLICATE);
 }
 
@@ -129,8 +122,8 @@ void clear_breakpoint(JavaThread&, Environment& environment, jmethodID id, jloca
 void update_stepping(JavaThread& thread) {
   stop_the_world(thread, "ChangeSingleStep", [] {
     for_each_thread([](JavaThread& each) {
-      each.stack.must_interpret = is_stepping(each);
-      if (each.stack.must_interpret) deoptimize(each);
+      each.stack.must_interpret = is_stepping(each.current_object);
+      if (each.stack.must_interpret || is_stepping(each.object)) deoptimize(each);
     });
     const std::lock_guard guard(lock);
     is_anyone_stepping = is_wanted(JVMTI_EVENT_SINGLE_STEP);
@@ -138,7 +131,17 @@ void update_stepping(JavaThread& thread) {
   });
 }
 
-void adopt_stepping(JavaThread& thread) { thread.stack.must_interpret = is_stepping(thread); }
+void adopt_stepping(JavaThread& thread, Ref object) { thread.stack.must_interpret = is_stepping(object); }
+
+void change_without_compiled_code(JavaThread& thread, const char* stop_name, FunctionRef<void()> change) {
+  const auto change_in_stop = [&] {
+    stop_the_world(thread, stop_name, [&] {
+      change();
+      for_each_thread([](const JavaThread& each) { deoptimize(each); });
+    });
+  };
+  compiler != nullptr ? compiler->without_compiled_code(thread, change_in_stop) : change_in_stop();
+}
 
 void report_step(JavaThread& thread) {
   const Frame& frame = *thread.stack.top_frame;
@@ -148,7 +151,7 @@ void report_step(JavaThread& thread) {
   const InlinedCode::Origin origin = origin_of_instruction(*frame.method, frame.bci());
   if (origin.is_added) return;
   const jlocation location = origin.bci;
-  const Handle self(&thread.object);
+  const Handle self(&thread.current_object);
   if (thread.stack.must_interpret) {
     post<&jvmtiEventCallbacks::SingleStep>(thread, JVMTI_EVENT_SINGLE_STEP, self, jni::id_of(frame.method),
                                            location);

@@ -9,8 +9,12 @@ namespace fermata::vm::jvmti {
 
 // After a change in who wants single steps.
 void update_stepping(JavaThread& thread);
-// For a thread that has just started.
-void adopt_stepping(JavaThread& thread);
+// When the thread begins to run as this java.lang.Thread.
+void adopt_stepping(JavaThread& thread, Ref object);
+
+// Makes the change in a stop, after which no code that was compiled before it runs. That stop also leaves no
+// thread in the middle of a fused operation, or with the old dispatch table.
+void change_without_compiled_code(JavaThread& thread, const char* stop_name, FunctionRef<void()> change);
 
 // Before the instruction at which the thread's top frame stands.
 void report_step(JavaThread& thread);

@@ -10,6 +10,7 @@
 #include "runtime/invoke/calls.hpp"
 #include "safepoints/safepoints.hpp"
 #include "service/agents/environment.hpp"
+#include "service/agents/virtual_threads.hpp"
 
 namespace fermata::vm::jvmti {
 namespace {
@@ -20,22 +21,6 @@ using Frames = std::vector<jvmtiFrameInfo>;
 Handle named_thread(JavaThread& thread, jthread reference) {
   require(reference != nullptr, JVMTI_ERROR_INVALID_THREAD);
   return checked_thread(thread, reference);
-}
-
-// For the functions that only look at a thread. To them, the caller is the virtual thread if there is one.
-Handle observed_thread(JavaThread& thread, jthread reference) {
-  return reference != nullptr ? checked_thread(thread, reference) : Handle(&thread.current_object);
-}
-
-// JVMTI_ERROR_UNSUPPORTED_OPERATION, which the header of JDK 17 lacks.
-void require_platform_thread(Handle thread) {
-  require(!is_virtual_thread(thread), static_cast<jvmtiError>(73));
-}
-
-// Whether a virtual thread is alive shows only in a picture of its stack.
-Handle require_alive(Handle thread) {
-  require(record_of(thread) != nullptr || is_virtual_thread(thread), JVMTI_ERROR_THREAD_NOT_ALIVE);
-  return thread;
 }
 
 // Threads change their state as this reads it; each part was true at some moment. The two atomic loads pair
@@ -53,13 +38,14 @@ jint state_of(Handle thread) {
 
 jint state_of_virtual(Handle target, const std::optional<StackPicture>& picture) {
   if (!picture) return JVMTI_THREAD_STATE_TERMINATED;
-  const auto state = static_cast<jint>(picture->status);
-  return state != 0 && thread_fields::interrupted.get(target) ? state | JVMTI_THREAD_STATE_INTERRUPTED
-                                                              : state;
+  auto state = static_cast<jint>(picture->status);
+  if (state != 0 && thread_fields::interrupted.get(target)) state |= JVMTI_THREAD_STATE_INTERRUPTED;
+  if (is_virtual_thread_suspended(target)) state |= JVMTI_THREAD_STATE_SUSPENDED;
+  return state;
 }
 
 void get_state(JavaThread& thread, Environment&, jthread reference, jint* state) {
-  const Handle target = observed_thread(thread, reference);
+  const Handle target = checked_thread(thread, reference);
   const LocalScope scope(thread);
   checked(state) =
       is_virtual_thread(target) ? state_of_virtual(target, picture_stack(thread, target)) : state_of(target);
@@ -91,7 +77,7 @@ void get_info_of_virtual(JavaThread& thread, Handle target, jvmtiThreadInfo& res
 }
 
 void get_info(JavaThread& thread, Environment&, jthread reference, jvmtiThreadInfo* info) {
-  const Handle target = observed_thread(thread, reference);
+  const Handle target = checked_thread(thread, reference);
   if (is_virtual_thread(target)) return get_info_of_virtual(thread, target, checked(info));
   const Ref name = thread_fields::name.get(target);
   jvmtiThreadInfo& result = checked(info);
@@ -103,8 +89,7 @@ void get_info(JavaThread& thread, Environment&, jthread reference, jvmtiThreadIn
 void suspend(JavaThread& thread, Environment& environment, jthread reference) {
   require_capability(capabilities_of(environment).can_suspend);
   const Handle target = checked_thread(thread, reference);
-  require_platform_thread(target);
-  if (suspend_thread(thread, target)) return;
+  if ((is_virtual_thread(target) ? suspend_virtual_thread : suspend_thread)(thread, target)) return;
   require_alive(target);
   throw Refusal{JVMTI_ERROR_THREAD_SUSPENDED};
 }
@@ -112,8 +97,8 @@ void suspend(JavaThread& thread, Environment& environment, jthread reference) {
 void resume(JavaThread& thread, Environment& environment, jthread reference) {
   require_capability(capabilities_of(environment).can_suspend);
   const Handle target = require_alive(named_thread(thread, reference));
-  require_platform_thread(target);
-  require(resume_thread(thread, target), JVMTI_ERROR_THREAD_NOT_SUSPENDED);
+  require((is_virtual_thread(target) ? resume_virtual_thread : resume_thread)(thread, target),
+          JVMTI_ERROR_THREAD_NOT_SUSPENDED);
 }
 
 // The caller comes last, or it would suspend itself before the others.
@@ -125,7 +110,8 @@ void change_each(JavaThread& thread, Environment& environment, jint count, const
   require(targets != nullptr && results != nullptr, JVMTI_ERROR_NULL_POINTER);
   for (const bool is_own_turn : {false, true}) {
     for (jint index = 0; index < count; ++index) {
-      if ((jni::object_of(targets[index]) == thread.object) != is_own_turn) continue;
+      const Ref target = jni::object_of(targets[index]);
+      if ((target == thread.object || target == thread.current_object) != is_own_turn) continue;
       try {
         named_thread(thread, targets[index]);
         change(thread, environment, targets[index]);
@@ -143,7 +129,7 @@ jvmtiFrameInfo frame_info(Method* method, uint32_t bci) {
 
 Frames frames_of(const JavaThread& target, size_t limit) {
   Frames frames;
-  for (StackWalk frame(target.stack); frame && frames.size() < limit; frame.next())
+  for (StackWalk frame = StackWalk::of_platform_thread(target); frame && frames.size() < limit; frame.next())
     frames.push_back(frame_info(frame.method(), frame.bci()));
   return frames;
 }
@@ -172,7 +158,7 @@ Frames capture_frames(JavaThread& thread, Handle object, size_t limit = SIZE_MAX
 // A negative start counts from the oldest frame.
 void get_stack_trace(JavaThread& thread, Environment&, jthread reference, jint start, jint capacity,
                      jvmtiFrameInfo* buffer, jint* count) {
-  const Handle target = require_alive(observed_thread(thread, reference));
+  const Handle target = require_alive(checked_thread(thread, reference));
   require(capacity >= 0, JVMTI_ERROR_ILLEGAL_ARGUMENT);
   require(buffer != nullptr && count != nullptr, JVMTI_ERROR_NULL_POINTER);
   const Frames frames = capture_frames(thread, target, start >= 0 ? size_t{1} + start + capacity : SIZE_MAX);
@@ -183,12 +169,12 @@ void get_stack_trace(JavaThread& thread, Environment&, jthread reference, jint s
 }
 
 void get_frame_count(JavaThread& thread, Environment&, jthread target, jint* count) {
-  checked(count) = static_cast<jint>(capture_frames(thread, observed_thread(thread, target)).size());
+  checked(count) = static_cast<jint>(capture_frames(thread, checked_thread(thread, target)).size());
 }
 
 void get_frame_location(JavaThread& thread, Environment&, jthread reference, jint depth, jmethodID* method,
                         jlocation* location) {
-  const Handle target = require_alive(observed_thread(thread, reference));
+  const Handle target = require_alive(checked_thread(thread, reference));
   require(depth >= 0, JVMTI_ERROR_ILLEGAL_ARGUMENT);
   const Frames frames = capture_frames(thread, target, size_t{1} + depth);
   require(depth < std::ssize(frames), JVMTI_ERROR_NO_MORE_FRAMES);

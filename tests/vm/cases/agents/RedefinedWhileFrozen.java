@@ -1,4 +1,5 @@
-// A virtual thread that is unmounted during a redefinition finishes its frames in the old code.
+// A virtual thread that is unmounted during a redefinition finishes its frames in the old code. The definitions
+// that no frozen frame needs are freed.
 // since: 21
 // options: -agentlib:Jvmti
 // fermata: -Xint
@@ -40,6 +41,14 @@ public class RedefinedWhileFrozen {
           file.replace("version A", "version " + (char) ('B' + index)).getBytes(StandardCharsets.ISO_8859_1));
       System.gc();
     }
+    long before = 0;
+    for (int round = 0; round < 1_200; round++) {
+      Jvmti.replace(Subject.class, file.getBytes(StandardCharsets.ISO_8859_1));
+      if (round == 200) before = Jvmti.allocatedByMalloc();
+    }
+    // HotSpot frees them at a time of its own choosing.
+    boolean isFlat = Jvmti.allocatedByMalloc() - before < 256 << 10;
+    if (!isFlat && System.getProperty("java.vm.name").startsWith("Fermata")) System.out.println("a leak");
     for (int index = 0; index < gates.length; index++) {
       gates[index].release();
       System.out.println(results[index].get());
