@@ -63,8 +63,9 @@ public class Bulk {
     Cases.check(large.multiply(large).bitLength() == 200_000, "the product has its size");
   }
 
+  // The internal class's constant is an int in some releases, and a long in others.
   static void copyFrom(long address, int size) {
-    jdk.internal.misc.Unsafe.getUnsafe().copyMemory(null, address, new byte[size], jdk.internal.misc.Unsafe.ARRAY_BYTE_BASE_OFFSET, size);
+    jdk.internal.misc.Unsafe.getUnsafe().copyMemory(null, address, new byte[size], sun.misc.Unsafe.ARRAY_BYTE_BASE_OFFSET, size);
   }
 
   // The world stops while a read of one page, as of a mapped file, waits in its fault. The last is by compiled code.
