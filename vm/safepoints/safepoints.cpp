@@ -100,6 +100,7 @@ void create_safepoint_domain() {
   chosen.flags = FERMATA_STATISTICS | FERMATA_WATCH_LATE_THREADS;
   // As on HotSpot, only DetachCurrentThread ends a thread of C's, which may call that in a key's destructor.
   chosen.flags |= FERMATA_KEEP_EXITED_THREADS;
+  chosen.flags |= FERMATA_PRECISE_ROOTS;
   chosen.on_request = on_request;
   chosen.on_watermark = on_watermark;
   const fermata_status status = fermata_domain_create(&chosen, &safepoint_domain);
