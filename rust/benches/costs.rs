@@ -1,5 +1,6 @@
 //! Times the crate's poll and transitions beside the same loops in C, in turns, on the same thread.
 //! Each loop's body is written out sixteen times, so that its alignment does not decide the result.
+//! The loops own the mutator, which gives each call a cleanup for panics, as in most programs.
 use std::ffi::CString;
 use std::os::raw::{c_char, c_int, c_void};
 use std::process::Command;
@@ -12,7 +13,7 @@ extern "C" {
     fn dlsym(library: *mut c_void, name: *const c_char) -> Option<CLoop>;
 }
 type CLoop = unsafe extern "C" fn(*mut sys::fermata_thread, usize);
-type RustLoop = fn(&mut Mutator, usize);
+type RustLoop = fn(Mutator, usize) -> Mutator;
 
 const LOOPS_IN_C: &str = r"
 #include <fermata/fermata.h>
@@ -32,9 +33,16 @@ macro_rules! twice {
 }
 
 macro_rules! rust_loop {
-    ($mutator:ident, $body:expr) => {
-        |$mutator, laps| (0..laps).for_each(|_| twice!(twice!(twice!(twice!($body)))))
-    };
+    ($mutator:ident, $body:expr) => {{
+        #[allow(unused_mut)]
+        fn run(mut $mutator: Mutator, laps: usize) -> Mutator {
+            for _ in 0..laps {
+                twice!(twice!(twice!(twice!($body))));
+            }
+            $mutator
+        }
+        run
+    }};
 }
 
 fn load_loops_in_c() -> *mut c_void {
@@ -68,12 +76,23 @@ fn median(values: impl Iterator<Item = f64>) -> f64 {
 fn main() {
     let cases: [(&str, RustLoop); 3] = [
         ("one_poll", rust_loop!(mutator, mutator.poll())),
-        ("native_and_back", rust_loop!(mutator, drop(mutator.native()))),
-        ("blocked_and_back", rust_loop!(mutator, drop(mutator.blocked()))),
+        (
+            "native_and_back",
+            rust_loop!(mutator, {
+                let _native = mutator.native();
+            }),
+        ),
+        (
+            "blocked_and_back",
+            rust_loop!(mutator, {
+                let _blocked = mutator.blocked();
+            }),
+        ),
     ];
     let library = load_loops_in_c();
     let domain = Domain::new().unwrap();
-    let mut mutator = domain.attach("main").unwrap();
+    let mut mutator = domain.attach("main").ok();
+    let handle = mutator.as_ref().unwrap().as_ptr();
     println!("{:18} {:>9} {:>9} {:>9}", "", "Rust, ns", "C, ns", "ratio");
     for (name, in_rust) in cases {
         let symbol = CString::new(name).unwrap();
@@ -81,8 +100,9 @@ fn main() {
         let in_c = unsafe { dlsym(library, symbol.as_ptr()) }.unwrap();
         let pairs: Vec<(f64, f64)> = (0..501)
             .map(|_| {
-                let rust = nanoseconds_each(|laps| in_rust(&mut mutator, laps));
-                (rust, nanoseconds_each(|laps| unsafe { in_c(mutator.as_ptr(), laps) }))
+                let rust =
+                    nanoseconds_each(|laps| mutator = mutator.take().map(|owned| in_rust(owned, laps)));
+                (rust, nanoseconds_each(|laps| unsafe { in_c(handle, laps) }))
             })
             .collect();
         let (rust, c) = (median(pairs.iter().map(|pair| pair.0)), median(pairs.iter().map(|pair| pair.1)));

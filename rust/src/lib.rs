@@ -31,6 +31,7 @@
 mod domain;
 mod error;
 mod held;
+mod inline;
 mod mutator;
 mod mutex;
 mod options;

@@ -1,10 +1,10 @@
-//! What a thread does for itself. The inline functions are those of `<fermata/thread.h>`, access for access.
+//! What a thread does for itself.
 use std::marker::PhantomData;
 use std::ptr;
-use std::sync::atomic::{compiler_fence, Ordering};
 
 use crate::error::{c_string, check, Result};
-use crate::{panics, sys, Domain, ThreadId};
+use crate::inline::Handle;
+use crate::{sys, Domain, ThreadId};
 
 /// The calling thread's membership of a domain. It cannot move to another thread:
 ///
@@ -27,54 +27,7 @@ pub struct Mutator<'domain> {
     domain: PhantomData<&'domain Domain>,
 }
 
-/// Passed by value, so that a loop keeps it in a register.
-#[derive(Clone, Copy)]
-struct Handle(*mut sys::fermata_thread);
-
-// SAFETY, of every call in this file: only the thread that attached has the handle, and the record lasts as
-// long as the domain.
-impl Handle {
-    #[inline(always)]
-    fn fields(&self) -> &sys::fermata_thread {
-        unsafe { &*self.0 }
-    }
-
-    #[cold]
-    #[inline(never)]
-    fn poll_slow(self, frame: usize) {
-        unsafe { sys::fermata_poll_return_slow(self.0, frame) };
-        panics::resume_in_poll();
-    }
-
-    #[inline(always)]
-    fn enter_native(self) {
-        // Pairs with the requester's load. Its membarrier orders this before the next load.
-        self.fields().state.store(sys::FERMATA_STATE_NATIVE, Ordering::Release);
-        compiler_fence(Ordering::SeqCst);
-        if self.fields().poll_word.load(Ordering::Relaxed) != 0 {
-            unsafe { fermata_enter_native_slow(self.0) };
-        }
-    }
-
-    #[inline(always)]
-    fn leave_native(self) {
-        self.fields().state.store(sys::FERMATA_STATE_RUNNING, Ordering::Relaxed);
-        compiler_fence(Ordering::SeqCst);
-        // Pairs with the end of a handshake that ran in this thread's place.
-        if self.fields().poll_word.load(Ordering::Acquire) != 0 {
-            unsafe { fermata_leave_native_slow(self.0) };
-        }
-    }
-}
-
-// Declared again to mark them cold, without a frame in between.
-extern "C" {
-    #[cold]
-    fn fermata_enter_native_slow(thread: *mut sys::fermata_thread);
-    #[cold]
-    fn fermata_leave_native_slow(thread: *mut sys::fermata_thread);
-}
-
+// SAFETY, of every call in this file: as for Handle.
 impl<'domain> Mutator<'domain> {
     pub(crate) fn attach(domain: &'domain Domain, name: &str) -> Result<Self> {
         let mut thread = ptr::null_mut();
@@ -96,8 +49,7 @@ impl<'domain> Mutator<'domain> {
     /// True if [`poll`](Self::poll) would take its slow path.
     #[inline(always)]
     pub fn poll_pending(&self) -> bool {
-        // Pairs with the requester's arming. Relaxed, because a stale value only postpones the answer.
-        self.thread.fields().poll_word.load(Ordering::Relaxed) & sys::FERMATA_POLL_MASK != 0
+        self.thread.poll_pending()
     }
 
     /// A safepoint: the thread may be stopped here, run handshakes, and receive requests.
@@ -112,8 +64,7 @@ impl<'domain> Mutator<'domain> {
     /// watermark. A frame is any nonzero number that is larger for older frames.
     #[inline(always)]
     pub fn poll_return(&self, frame: usize) {
-        // Others set the watermark only while they hold the thread, so the hold orders this load.
-        if self.poll_pending() || frame >= self.thread.fields().watermark.load(Ordering::Relaxed) {
+        if self.poll_pending() || self.thread.is_unprocessed(frame) {
             self.thread.poll_slow(frame);
         }
     }
@@ -152,7 +103,7 @@ impl<'domain> Mutator<'domain> {
 
 impl Drop for Mutator<'_> {
     /// Inside an operation the library refuses, and the thread then stays attached until it exits.
-    #[inline]
+    #[inline(always)]
     fn drop(&mut self) {
         unsafe { sys::fermata_detach(self.as_ptr()) };
     }
