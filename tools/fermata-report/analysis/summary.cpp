@@ -7,6 +7,7 @@
 
 #include "analysis/identify_runtime.hpp"
 #include "log/read_log.hpp"
+#include "text/sorting.hpp"
 
 namespace fermata::report {
 namespace {
@@ -26,7 +27,7 @@ void add_stop(OperationTimes& times, const Stop& stop) {
 }
 
 void keep_worst(std::vector<NumberedStop>& worst, size_t count) {
-  std::ranges::stable_sort(worst, std::greater(), [](const NumberedStop& each) { return each.stop.total; });
+  sort_stably(worst, std::greater(), [](const NumberedStop& each) { return each.stop.total; });
   worst.resize(std::min(worst.size(), count));
 }
 

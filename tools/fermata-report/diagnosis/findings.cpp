@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "diagnosis/rules.hpp"
+#include "text/sorting.hpp"
 
 namespace fermata::report {
 namespace {
@@ -57,7 +58,7 @@ std::vector<Finding> find_causes(const Summary& summary) {
       findings.push_back(std::move(finding));
     }
   }
-  std::ranges::stable_sort(findings, std::greater(), &Finding::explained);
+  sort_stably(findings, std::greater(), &Finding::explained);
   return findings;
 }
 

@@ -6,6 +6,7 @@
 #include "diagnosis/advice.hpp"
 #include "diagnosis/rules.hpp"
 #include "model/operations.hpp"
+#include "text/sorting.hpp"
 
 namespace fermata::report {
 namespace {
@@ -120,7 +121,7 @@ class SafepointRules {
     std::erase_if(late, [&](const Culprit& culprit) {
       return culprit.has_state() && !is_felt(culprit.total_wait, culprit.max_wait);
     });
-    std::ranges::stable_sort(late, std::greater(), &Culprit::total_wait);
+    sort_stably(late, std::greater(), &Culprit::total_wait);
     late.resize(std::min(late.size(), culprits_named));
     for (const Culprit& culprit : late) {
       if (culprit.total_wait < late[0].total_wait / 4) return;

@@ -7,6 +7,7 @@
 
 #include "formats/jfr_chunk.hpp"
 #include "text/search.hpp"
+#include "text/sorting.hpp"
 
 namespace fermata::report {
 namespace {
@@ -60,7 +61,7 @@ class RecordingParser {
     for (const auto& [id, collection] : collections_) add_collection(id, collection);
     std::ranges::sort(pause_ends_);
     for (const auto& [id, safepoint] : safepoints_) add_safepoint(safepoint);
-    std::ranges::stable_sort(records_, {}, [](const Record& record) { return record.time.wall; });
+    sort_stably(records_, std::less(), [](const Record& record) { return record.time.wall; });
   }
 
  private:

@@ -11,6 +11,7 @@
 #include "formats/jfr_events.hpp"
 #include "formats/lines.hpp"
 #include "text/search.hpp"
+#include "text/sorting.hpp"
 
 namespace fermata::report {
 namespace {
@@ -46,9 +47,7 @@ bool is_newest_first(const std::vector<Record>& records) {
 }
 
 // The records of each line keep their order.
-void reverse_lines(std::vector<Record>& records) {
-  std::ranges::stable_sort(records, std::greater(), &Record::line);
-}
+void reverse_lines(std::vector<Record>& records) { sort_stably(records, std::greater(), &Record::line); }
 
 }  // namespace
 

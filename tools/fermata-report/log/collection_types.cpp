@@ -36,7 +36,8 @@ void split_cause(CollectionType& type) {
   size_t begin = 0;
   for (size_t at = 0, depth = 0; at < name.size(); ++at) {
     if (name[at] == '(' && depth++ == 0) begin = at;
-    if (name[at] != ')' || depth == 0 || --depth > 0) continue;
+    if (name[at] != ')' || depth == 0) continue;
+    if (--depth > 0) continue;
     const std::string text = name.substr(begin + 1, at - begin - 1);
     if (begin == 0 || is_qualifier(text)) continue;
     type.cause = text;

@@ -6,6 +6,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "text/sorting.hpp"
+
 namespace fermata::report {
 namespace {
 
@@ -48,7 +50,7 @@ std::vector<size_t> collection_types_by_time(const Summary& summary) {
   std::vector<size_t> indexes;
   for (size_t index = 0; index < times.size(); ++index)
     if (times[index].count > 0) indexes.push_back(index);
-  std::ranges::stable_sort(indexes, std::greater(), [&](size_t index) {
+  sort_stably(indexes, std::greater(), [&](size_t index) {
     return std::pair(summary.log.collection_types[index].is_pause(), times[index].duration.sum());
   });
   return indexes;
