@@ -382,7 +382,7 @@ class CollectorRules {
     const double share = share_of_run(summary_, pressure_.paused);
     const Group young_ones =
         group([](auto& type) { return is_pressure(type) && (type.kind == young || type.kind == mixed); });
-    // If collections are rare enough, only the long ones are a problem.
+    // If collections are rare enough, the problem is only what the long ones take beyond the goal.
     const bool is_frequent =
         takes_large_share(summary_, pressure_.paused, full_.count) || summary_.time_covered() == unknown;
     std::string evidence =
@@ -409,7 +409,8 @@ class CollectorRules {
          : is_frequent ? "The time goes to garbage collection"
                        : "Some collections pause for long",
          evidence, advice_.on_heavy_collecting(has_long_pauses, full_.paused > pressure_.paused / 4),
-         is_frequent ? pressure_.paused : pressure_.long_time, pressure_.longest.citations()});
+         is_frequent ? pressure_.paused : pressure_.long_time - pressure_.long_count * long_pause,
+         pressure_.longest.citations()});
   }
 
   const Summary& summary_;
