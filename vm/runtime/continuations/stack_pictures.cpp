@@ -60,8 +60,12 @@ ThreadStatus status_of_frozen(VirtualThreadState state) {
 
 void StackPicture::drop_hidden_frames() {
   const auto is_visible = [](const TraceEntry& entry) { return !entry.method->is_hidden(); };
-  for (Monitor& monitor : monitors)
-    monitor.depth = std::ranges::count_if(std::span(entries).first(monitor.depth), is_visible);
+  size_t passed = 0, visible = 0;
+  for (Monitor& monitor : monitors) {
+    FERMATA_VM_ASSERT(monitor.depth >= passed);
+    for (; passed < monitor.depth; ++passed) visible += is_visible(entries[passed]) ? 1 : 0;
+    monitor.depth = visible;
+  }
   std::erase_if(entries, std::not_fn(is_visible));
 }
 
