@@ -250,6 +250,25 @@ uint16_t modifiers_of(const Class& klass) {
          ~(access::is_super | access::is_module);
 }
 
+void enter_in_display(Class& klass, uint32_t index) {
+  klass.display_index = static_cast<uint8_t>(index);
+  klass.display[index] = &klass;
+}
+
+// Two sorts of array class have a place: Object[], which all arrays of references extend, and those that no
+// other extends.
+void lay_out_array_display(Class& array) {
+  constexpr uint32_t place_of_object_array = 1, place_of_final_array = 2;
+  if (array.component == array.super) return enter_in_display(array, place_of_object_array);
+  if (array.shape == Shape::reference_array) {
+    // Pairs with the store in array_class_of, which makes Object[] before any other array of references.
+    array.display[place_of_object_array] = array.super->array_class.load(std::memory_order_acquire);
+    FERMATA_VM_ASSERT(array.display[place_of_object_array] != nullptr);
+  }
+  if (array.element()->is_primitive() || array.element()->is_final())
+    enter_in_display(array, place_of_final_array);
+}
+
 void lay_out_display(Class& klass) {
   if (const Class* super = klass.super) {
     klass.display = super->display;
@@ -259,9 +278,8 @@ void lay_out_display(Class& klass) {
     klass.far_ancestor =
         super->depth - far->depth == far->depth - far->far_ancestor->depth ? far->far_ancestor : super;
   }
-  if (klass.is_interface() || klass.is_array() || klass.depth >= Class::display_size) return;
-  klass.display_index = static_cast<uint8_t>(klass.depth);
-  klass.display[klass.depth] = &klass;
+  if (klass.is_array()) return lay_out_array_display(klass);
+  if (!klass.is_interface() && klass.depth < Class::display_size) enter_in_display(klass, klass.depth);
 }
 
 }  // namespace

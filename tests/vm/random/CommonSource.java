@@ -22,11 +22,12 @@ final class CommonSource {
             synchronized int divide(int x) { b++; return i / x; }
           }
           // Small enough to be inlined even where it seldom runs.
-          static final class Link {
+          static final class Link implements Cloneable {
             int i; byte b; Link next; Object other;
             Link(int i) { this.i = i; }
             Link(int i, Link next) { this.i = i; this.next = next; }
             int sum() { return i + 3 * b; }
+            Link copy() { try { return (Link) clone(); } catch (CloneNotSupportedException e) { throw new AssertionError(e); } }
             Link plus(Link link) { return new Link(i + link.i); }
             synchronized int add(int x) { return i += x; }
             synchronized int divide(int x) { b++; return i / x; }
@@ -100,10 +101,13 @@ final class CommonSource {
             @Override public Cell run() { cell.i += failAtZero(key); return cell; }
           }
 
+          static final Class<?>[] KINDS = {Cube.class, Solid.class, Object[].class, int[].class, Shape.class, Cube[].class, String[].class, int.class,
+              Die[][].class, Shape[].class, Object.class, int[][].class, Cloneable.class, Die.class, Object[][].class, Die[].class};
+
           // Fours: a word, its copy, and two that differ from it in one character.
           static final String[] WORDS = new String[64];
           static {
-            int[] lengths = {0, 1, 2, 3, 4, 7, 8, 9, 15, 16, 17, 31, 32, 33, 64, 70};
+            int[] lengths = {0, 1, 3, 4, 7, 8, 9, 15, 16, 17, 25, 31, 32, 33, 64, 70};
             for (int i = 0; i < 64; i++) {
               char[] word = new char[lengths[i / 4]];
               Arrays.fill(word, i / 4 % 3 == 2 ? (char) 0x161 : 'a');

@@ -114,7 +114,8 @@ final class EscapeWriter {
         String x = link(), y = link();
         return switch (kinds[expressions.between(0, kinds.length - 1)]) {
             case 0, 1 -> x + " = " + newLink() + ";";
-            case 2 -> expressions.pick(x + " = " + y + ";", "{ Link t = %1$s; %1$s = %2$s; %2$s = t; }".formatted(x, y), x + " = " + y + ".plus(" + x + ");");
+            case 2 -> expressions.pick(x + " = " + y + ";", "{ Link t = %1$s; %1$s = %2$s; %2$s = t; }".formatted(x, y), x + " = " + y + ".plus(" + x + ");",
+                    x + " = " + y + ".copy();");
             case 3 -> x + ".next = " + expressions.pick(y, y, newLink(), "null") + ";";
             case 4 -> expressions.pick("if (%2$s.next != null) %1$s = %2$s.next;", "if (%1$s.next != null) %1$s.next.i += %2$s.b;").formatted(x, y);
             case 5 -> "sum = sum * 2 + (" + x + expressions.pick(" == " + y, ".next == " + y, " == kept", " != r[0]", ".other instanceof int[]") + " ? 1 : 0);";

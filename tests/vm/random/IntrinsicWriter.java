@@ -14,12 +14,14 @@ final class IntrinsicWriter {
     }
 
     void writeStatement() {
-        program.line(switch (expressions.between(0, 9)) {
+        program.line(switch (expressions.between(0, 11)) {
             case 0, 1 -> arrayCopy();
             case 2 -> stringComparison();
             case 3, 4 -> exactArithmetic();
             case 5 -> expressions.oneIn(2) ? callerSensitiveCall()
                     : "note(Math.pow(" + expressions.pick(program.any("double"), "ALL_double[HALF + round]") + ", 2));";
+            case 6 -> classQuestion();
+            case 7 -> predicate();
             default -> diamond();
         });
     }
@@ -61,6 +63,20 @@ final class IntrinsicWriter {
         return "note(" + expressions.pick("WORDS[" + index + "]", "WORDS[" + index + "]", "\"aaaaaaa\"") + ".equals(" + expressions.pick(
                 "WORDS[" + index + " ^ round / 4 & 3]", "WORDS[" + index + " ^ " + phases.value(0, "round % 7") + "]",
                 "THINGS[round & 7]", "\"" + "a".repeat(expressions.pick(0, 1, 3, 8, 16, 17)) + "\"") + "));";
+    }
+
+    private String classQuestion() {
+        String kind = "KINDS[" + phases.varying() + " & 15]", wanted = expressions.pick(kind, kind, "Object[].class", "Die[].class", "Shape.class");
+        String question = wanted + expressions.pick(".isInstance(THINGS[round & 7])", ".isAssignableFrom(KINDS[round / 3 & 15])");
+        return expressions.pick("note(%s);", "if (%s) note(round);").formatted(question);
+    }
+
+    /** A boolean that is chosen in several steps, and then tested. It may be the same for long enough to become a guard. */
+    private String predicate() {
+        String name = program.newName("t"), steady = "!(" + phases.rare() + ")";
+        String first = expressions.pick(steady, "round % 3 != 0"), second = expressions.pick(steady, "WORDS[round & 63].isEmpty()", "ALL_double[HALF + round] < 1");
+        return "boolean %1$s = %2$s; if (%1$s) note(round); else note(%3$s);".formatted(name,
+                expressions.pick("%s", "%s && %s", "%s || %s", "%1$s ? %2$s : !(%1$s)").formatted(first, second), expressions.pick(name, "7"));
     }
 
     private String exactArithmetic() {

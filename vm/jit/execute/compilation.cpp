@@ -32,6 +32,7 @@ void optimize(Graph& graph) {
     RUN(number_values);
   }
   if (graph.has_frequencies) RUN(drop_resume_points);
+  if (graph.has_frequencies) RUN(drop_idle_branches);
   if (!graph.loops.empty()) {
     RUN(hoist_invariants);
     // With its holder's checks gone from the loop, a field may become the counter.

@@ -200,7 +200,8 @@ enum class SlotKind : uint8_t {
   X(instance) X(not_instance)  /* (object): as instanceof `klass`. */ \
   X(castable) X(not_castable)  /* (object): null or an instance of `klass`. */ \
   X(exactly) X(not_exactly)    /* (object, not null): its class is `klass`. */ \
-  X(storable) X(not_storable)  /* (object, array): as aastore. */
+  X(storable) X(not_storable)  /* (object, array): as aastore. */ \
+  X(subclass) X(not_subclass)  /* (address of a Class, the same): whether the first is a subtype of the second. */
 // clang-format on
 
 #define FERMATA_ENUMERATOR(name) name,

@@ -206,7 +206,7 @@ std::optional<bool> decide_subtype(const Node& object, const Class* klass) {
 // For the first of each pair of conditions.
 std::optional<bool> decide_positive(const Node& node, Condition condition) {
   Node* left = node.inputs[0];
-  if (is_float(left->kind) || is_overflow_test(condition)) return {};
+  if (is_float(left->kind) || is_overflow_test(condition) || condition == Condition::subclass) return {};
   if (left->kind != Kind::reference) return decide_numbers(condition, left, node.inputs[1]);
   if (condition == Condition::equal) return decide_identity(left, node.inputs[1]);
   if (left->is_constant(0)) return condition == Condition::castable || condition == Condition::storable;

@@ -9,7 +9,8 @@ namespace fermata::vm::jit {
 // Replaces each phi whose inputs are all one value, or the phi itself.
 void simplify_phis(Graph& graph);
 
-// Where a block only branches on a phi, sends the predecessors that bring a constant straight to its outcome.
+// Where a block begins with a branch or guard on a phi, sends the predecessors that bring a constant or a
+// test straight to its outcome.
 void thread_jumps(Graph& graph);
 
 // Makes one guard of two that bound an int from both sides. It must precede number_values, after which either
@@ -26,6 +27,9 @@ bool remove_allocations(Graph& graph);
 
 // Drops the nodes that only remove_allocations needs.
 void drop_resume_points(Graph& graph);
+
+// Drops each branch whose two ways meet again without having done anything.
+void drop_idle_branches(Graph& graph);
 
 // Moves what is the same in every round of a loop, checks included, in front of the loop.
 void hoist_invariants(Graph& graph);

@@ -89,10 +89,10 @@ Node* SafeRange::invariant_copy_of(Node* value) {
 }
 
 bool SafeRange::include_invariant_test(const Node& conditional, bool holds) {
-  // These two read their object, which only the way to them may have shown not to be null.
+  // These read their object, which only the way to them may have shown not to be null.
   const Condition positive =
       is_negated(conditional.condition) ? opposite(conditional.condition) : conditional.condition;
-  if (positive == Condition::exactly || positive == Condition::storable) return false;
+  if (positive == Condition::exactly || positive >= Condition::storable) return false;
   Node* test = graph_.new_node(Op::test, Kind::i32);
   for (Node* input : conditional.inputs) {
     if (test->inputs.emplace_back(invariant_copy_of(input)) == nullptr) return false;

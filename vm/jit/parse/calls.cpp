@@ -1,6 +1,4 @@
 // Calls, and finding their targets.
-#include <fmt/core.h>
-
 #include <algorithm>
 
 #include "interpreter/interpreter.hpp"
@@ -14,15 +12,6 @@
 #include "runtime/linking/method_handles.hpp"
 
 namespace fermata::vm::jit {
-namespace {
-
-bool is_box_maker(const Method& method) {
-  return method.name == "valueOf" && method.is_static() && method.holder->package_name() == "java/lang" &&
-         method.holder->loader->is_boot() && method.holder != core.string && method.descriptor[2] == ')' &&
-         !method.forbids_shortcuts;
-}
-
-}  // namespace
 
 void Parser::parse_call() {
   const Operation operation = operation_of(instruction_);
@@ -174,26 +163,7 @@ Node* Parser::call(Method* method, Arguments& arguments) {
   // Inlined, the bytecode of Reference.reachabilityFence would keep nothing.
   if (method->forbids_shortcuts && method->name == "reachabilityFence")
     return emit_call(Op::call, method, arguments);
-  Node* result =
-      should_inline(method) ? call_inline(method, arguments) : emit_call(Op::call, method, arguments);
-  return block_ != nullptr && is_optimizing() && is_box_maker(*method)
-             ? note_box(*method, result, arguments[0])
-             : result;
-}
-
-// A box for a small number comes from a cache, so escape analysis would see it meet another object at a
-// merge.
-Node* Parser::note_box(const Method& maker, Node* box, Node* number) {
-  Class* klass = maker.holder;
-  const std::string_view simple_name = std::string_view(klass->name).substr(klass->package_name().size() + 1);
-  Class* cache = heap_.loaded_class(klass, fmt::format("L{}${}Cache;", klass->name, simple_name));
-  if (box->is_constant() || cache == nullptr || !cache->is_initialized()) return box;
-  Node* node = graph_.new_node(Op::box, Kind::reference, {box, number});
-  node->klass = cache;
-  node->known_class = klass;
-  node->is_exact = node->is_non_null = true;
-  parsing_.has_removable_objects = options.removes_allocations;
-  return add(node);
+  return should_inline(method) ? call_inline(method, arguments) : emit_call(Op::call, method, arguments);
 }
 
 Node* Parser::call_inline(Method* method, const Arguments& arguments) {

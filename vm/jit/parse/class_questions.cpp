@@ -81,31 +81,16 @@ Node* Parser::superclass_of(Node* mirror) {
                 none);
 }
 
-// `candidate` is the address of a Class. As Class::is_subtype_of, which is called only where the display
-// cannot tell. A class that is in any display is in its own.
+// `candidate` is the address of a Class.
 Node* Parser::test_subtype(Node* candidate, Node* mirror) {
-  constexpr float often = 0.7F;
   Node* wanted = class_behind(mirror);
   const Class* known = heap_.mirrored_class(mirror);
-  // A boolean is the unsigned byte.
-  Node* index =
-      known != nullptr
-          ? graph_.int_constant(known->display_index)
-          : access(Op::load, {wanted, offsetof(Class, display_index), Type::boolean, alias::unknown});
-  const auto by_display = [&] {
-    const Address entry{candidate, offsetof(Class, display),        Type::long_integer, alias::unknown,
-                        index,     std::countr_zero(sizeof(Class*))};
-    return add(new_conditional(Op::test, Condition::equal, access(Op::load, entry), wanted));
-  };
-  const auto by_search = [&] {
-    return choose(
-        branch(Condition::equal, candidate, wanted), [&] { return graph_.int_constant(1); },
-        [&] {
-          return call_function(Kind::i32, is_subtype, {candidate, wanted});
-        });
-  };
-  return choose(branch(Condition::not_equal, index, graph_.int_constant(Class::display_size), nullptr, often),
-                by_display, by_search);
+  if (known == nullptr || known->display_index == Class::display_size)
+    return add(new_conditional(Op::test, Condition::subclass, candidate, wanted));
+  const auto entry = static_cast<int64_t>(offsetof(Class, display) + known->display_index * sizeof(Class*));
+  return add(new_conditional(Op::test, Condition::equal,
+                             access(Op::load, {candidate, entry, Type::long_integer, alias::unknown}),
+                             wanted));
 }
 
 }  // namespace fermata::vm::jit

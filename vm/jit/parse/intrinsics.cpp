@@ -76,6 +76,8 @@ bool take_prefix(std::string_view& text, std::string_view prefix) {
 
 Parser::Intrinsic Parser::intrinsic(Method* method, const Arguments& arguments) {
   const std::string_view holder = method->holder->name, name = method->name;
+  if (name == "valueOf") return make_box(*method, arguments[0]);
+  if (method->holder == core.object && name == "clone") return clone_instance(arguments[0]);
   if (holder == "java/lang/Math") {
     if (const Intrinsic result = math_function(method, arguments)) return result;
     if (const Intrinsic result = exact_arithmetic(method, arguments)) return result;

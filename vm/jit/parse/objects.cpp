@@ -259,6 +259,11 @@ Node* Parser::read_field(Node* object, const Field& field) {
   return value;
 }
 
+void Parser::write_field(Node* object, const Field& field, Node* value) {
+  if (field.type == Type::reference && !value->is_constant()) add_resume_point();
+  access(Op::store, {object, field.offset, field.type, alias_of(field)}, {value})->order = order_of(field);
+}
+
 const Field& Parser::resolved_field() const {
   // Pairs with the store that resolves the constant, which comes before any to the instruction.
   return *static_cast<Field*>(
@@ -304,8 +309,7 @@ void Parser::parse_field() {
   Node* object = field.is_static() ? heap_.mirror_of(field.holder) : check_not_null(pop(Kind::reference));
   if (!is_store) return push(read_field(object, field));
   if (field.type == Type::boolean) value = narrowed(value, field.type);
-  if (field.type == Type::reference && !value->is_constant()) add_resume_point();
-  access(Op::store, {object, field.offset, field.type, alias_of(field)}, {value})->order = order_of(field);
+  write_field(object, field, value);
   note_final_field(object, field, value);
 }
 

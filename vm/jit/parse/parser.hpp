@@ -212,6 +212,7 @@ class Parser {
   Node* guess_for_type_test(Node* object, Class* klass);
   void note_final_field(Node* object, const Field& field, Node* value);
   Node* read_field(Node* object, const Field& field);
+  void write_field(Node* object, const Field& field, Node* value);
   bool is_reassigned(const Field& field);
   Node* folded_field(Node* object, const Field& field);
   Node* length_of(Node* array);
@@ -229,7 +230,6 @@ class Parser {
   Node* call(Method* method, Arguments& arguments);
   Node* call_routine(Method* method, const Arguments& arguments);
   Node* emit_call(Op op, Method* method, const Arguments& arguments);
-  Node* note_box(const Method& maker, Node* box, Node* number);
   Node* call_inline(Method* method, const Arguments& arguments);
   FrameState* state_during_call() { return make_state(bci_, values_, depth_); }
 
@@ -247,6 +247,10 @@ class Parser {
   Intrinsic unsafe_intrinsic(Method* method, const Arguments& arguments);
   Intrinsic string_intrinsic(Method* method, const Arguments& arguments);
   Intrinsic caller_class();
+
+  // new_objects.cpp.
+  Intrinsic make_box(const Method& maker, Node* number);
+  Intrinsic clone_instance(Node* original);
 
   // class_questions.cpp.
   Intrinsic class_question(Method* method, const Arguments& arguments);

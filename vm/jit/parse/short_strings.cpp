@@ -62,14 +62,26 @@ Node* Parser::compare_strings(Method* method, const Arguments& arguments) {
         },
         [&] { return call_routine(method, arguments); });
   };
-  const auto by_words = [&] {
-    Node* bits = differing_bits_of_run(other, nullptr, one, length);
+  const auto is_zero = [&](Node* bits) {
     return add(new_conditional(Op::test, Condition::equal, bits, graph_.constant(bits->kind, 0)));
+  };
+  const auto by_words = [&] { return is_zero(differing_bits_of_run(other, nullptr, one, length)); };
+  const auto by_four_words = [&] {
+    const auto word = [&](Node* index, int64_t offset) {
+      return differing_bits(Type::long_integer, other, index, one, index, offset);
+    };
+    Node* bits = word(nullptr, 0);
+    for (Node* more : {word(nullptr, word_size), word(length, -2 * word_size), word(length, -word_size)})
+      bits = compute(Op::bit_or, bits, more);
+    return is_zero(bits);
+  };
+  const auto if_longer = [&] {
+    return choose(branch_if_between_one_and(4 * word_size, length, mostly), by_four_words, by_call);
   };
   const auto compare_elements = [&] {
     return is_profiling()
                ? by_call()
-               : choose(branch_if_between_one_and(2 * word_size, length, mostly), by_words, by_call);
+               : choose(branch_if_between_one_and(2 * word_size, length, mostly), by_words, if_longer);
   };
   return choose(branch(Condition::equal, length, length_of(other)), compare_elements,
                 [&] { return graph_.int_constant(0); });

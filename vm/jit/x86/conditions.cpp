@@ -77,7 +77,7 @@ void Emitter::load_class(const Reg64& to, const Reg64& object) {
   add(to, qword[literal(reinterpret_cast<uintptr_t>(class_space_base))]);
 }
 
-// Each of the three ways ends with the zero flag set if the object fits.
+// Each way ends with the zero flag set if the object fits.
 void Emitter::jump_on_type(const Step& conditional, bool holds, const Label& target) {
   const Node& node = *conditional.node;
   const bool is_negative = is_negated(node.condition);
@@ -86,11 +86,21 @@ void Emitter::jump_on_type(const Step& conditional, bool holds, const Label& tar
   const Reg64 object = general(conditional.inputs[0].reg);
   Label done;
   const Label &fits = jumps_if_fits ? target : done, &differs = jumps_if_fits ? done : target;
-  if (node.needs_null_test && condition != Condition::exactly) {
+  if (node.needs_null_test && condition != Condition::exactly && condition != Condition::subclass) {
     test(object, object);
     jz(condition == Condition::instance ? differs : fits);
   }
-  if (condition == Condition::storable) {
+  if (condition == Condition::subclass) {
+    const Reg64 candidate = object, wanted = general(conditional.inputs[1].reg);
+    movzx(eax, byte[wanted + offsetof(Class, display_index)]);
+    cmp(wanted, qword[candidate + rax * sizeof(Class*) + offsetof(Class, display)]);
+    je(fits);
+    cmp(eax, Class::display_size);
+    jne(differs);
+    mov(rax, candidate);
+    mov(r11, wanted);
+    call_stub(stubs_.subtype_test);
+  } else if (condition == Condition::storable) {
     // Most stores are of the array's own component class, or into an Object[].
     load_class(r11, general(conditional.inputs[1].reg));
     mov(r11, qword[r11 + offsetof(Class, component)]);

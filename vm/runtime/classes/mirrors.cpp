@@ -69,6 +69,8 @@ Class* array_class_of(JavaThread& thread, Class* component) {
   if (component->type == Type::nothing || component->name.find_first_not_of('[') >= max_array_dimensions) {
     throw_new(thread, errors::illegal_argument);
   }
+  // Every array of references lists Object[] in its display.
+  if (!component->is_primitive() && component != core.object) array_class_of(thread, core.object);
   std::unique_ptr<Class> array =
       new_class(thread, "[" + component->descriptor(), component->loader, component->module);
   array->group = component->group;

@@ -165,6 +165,59 @@ TEST_F(JumpThreading, LeavesAPhiThatHasAnotherUser) {
   EXPECT_EQ(count_of("branch", printed()), count_of("branch", before));
 }
 
+TEST_F(JumpThreading, BranchesOnATestInsteadOfItsResult) {
+  const std::string result = after(thread_jumps, R"(
+    v0 = parameter.i32
+    branch less v0 0 B1 B2
+    B1
+    v1 = test.i32 equal v0 -7
+    jump B3
+    B2
+    jump B3
+    B3
+    v2 = phi.i32 v1 0
+    branch not_equal v2 0 B4 B5
+    B4
+    return 10
+    B5
+    return 20)");
+  EXPECT_EQ(count_of("branch equal v0 -7", result), 1);
+  EXPECT_EQ(count_of("phi", result), 0);
+}
+
+TEST_F(JumpThreading, MakesAGuardOfTheBranchThatDecidesOne) {
+  const std::string result = after(thread_jumps, R"(
+    v0 = parameter.i32
+    branch less v0 0 B1 B2
+    B1
+    jump B3
+    B2
+    jump B3
+    B3
+    v1 = phi.i32 0 1
+    v2 = guard.i32 not_equal v1 0 [v1]
+    return 10)");
+  EXPECT_EQ(count_of("guard.i32 at_least v0 0 [0]", result), 1);
+  EXPECT_EQ(count_of("branch", result), 0);
+}
+
+using IdleBranches = GraphTest;
+
+TEST_F(IdleBranches, GoOnlyIfNothingNeedsTheirChoice) {
+  EXPECT_EQ(count_of("branch", after(drop_idle_branches, inlined_predicate("10"))), 2);
+  EXPECT_EQ(count_of("branch", after(drop_idle_branches, R"(
+    v0 = parameter.i32
+    branch less v0 0 B1 B2
+    B1
+    jump B3
+    B2
+    jump B3
+    B3
+    v1 = phi.i32 1 0
+    return v0)")),
+            0);
+}
+
 class Division : public GraphTest {
  protected:
   // Runs the graph's only block, by folding each node with constants for its inputs.
