@@ -111,7 +111,7 @@ Allocation Heap::allocate(AllocationBuffer& buffer, size_t size, bool pinned) {
   if (!pinned && size <= large_object_threshold) return {allocate_young(buffer, size, false), true};
   const Allocation allocation =
       size > large_object_threshold ? allocate_large(size, pinned) : Allocation{allocate_pinned(size), true};
-  if (allocation.object != nullptr) buffer.bytes_taken += size;
+  if (allocation.object != nullptr) buffer.count(size);
   return allocation;
 }
 

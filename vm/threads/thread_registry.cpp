@@ -208,7 +208,13 @@ void forget_failed_start(int32_t earlier_peak) {
   registry.counts.peak = std::max(earlier_peak, registry.counts.live);
 }
 
-uint64_t bytes_allocated_by_ended_threads() { return registry.bytes_of_ended_threads; }
+uint64_t total_bytes_allocated() {
+  const std::lock_guard lock(registry.lock);
+  uint64_t total = registry.bytes_of_ended_threads;
+  for (const JavaThread* thread : registry.live)
+    total += thread->carrier.allocation_buffer.sample_bytes_allocated();
+  return total;
+}
 
 void unlist_thread(JavaThread& thread) {
   FERMATA_VM_ASSERT(!thread.listing.is_counted);
@@ -225,6 +231,11 @@ void with_listed_thread(fermata_thread_id id, FunctionRef<void(const JavaThread&
   for (const JavaThread* thread : registry.live) {
     if (thread->carrier.mutator_id == id) use(*thread);
   }
+}
+
+void for_each_running_thread(FunctionRef<void(const JavaThread&)> use) {
+  const std::lock_guard lock(registry.lock);
+  for (const JavaThread* thread : registry.live) use(*thread);
 }
 
 Ref thread_with_lock_id(uint32_t lock_id) {

@@ -41,12 +41,15 @@ void forget_failed_start(int32_t earlier_peak);
 void unlist_thread(JavaThread& thread);
 // Calls `use`, which must reach no safepoint, if a listed thread has this Carrier::mutator_id.
 void with_listed_thread(fermata_thread_id id, FunctionRef<void(const JavaThread&)> use);
+// The same for each listed thread, while they run.
+void for_each_running_thread(FunctionRef<void(const JavaThread&)> use);
+// By all threads, those that have ended too.
+uint64_t total_bytes_allocated();
 // The java.lang.Thread with this ExecutionStack::lock_id, or null.
 Ref thread_with_lock_id(uint32_t lock_id);
 
 // During a stop.
 std::span<JavaThread* const> listed_threads();
-uint64_t bytes_allocated_by_ended_threads();
 
 // Without a stop or the lock, either of which a crashed thread might wait for forever. The list may change
 // meanwhile, so the caller must survive a fault.

@@ -15,7 +15,7 @@ WaitStatistics& statistics_of(JavaThread& thread, ThreadStatus status) {
   return status == ThreadStatus::blocked ? thread.waits.blocked : thread.waits.waited;
 }
 
-// A statistic has one writer at a time, and readers need no order.
+// A statistic has one writer at a time. The store of the status that follows orders it for readers.
 void add(std::atomic<int64_t>& statistic, int64_t amount) {
   statistic.store(statistic.load(std::memory_order_relaxed) + amount, std::memory_order_relaxed);
 }

@@ -16,12 +16,8 @@ Object* Nursery::allocate(AllocationBuffer& buffer, size_t size, size_t buffer_s
   } while (!top_.compare_exchange_weak(start, start + taken, std::memory_order_acquire));
 
   std::memset(start, 0, taken);
-  if (replaces_buffer) {
-    buffer.retire();
-    buffer.top = start + size;
-    buffer.end = start + taken;
-  }
-  buffer.bytes_taken += taken;
+  buffer.count(size);  // First, so that the count never comes back to what a sampler has just seen.
+  if (replaces_buffer) buffer.replace(start + size, start + taken);
   return reinterpret_cast<Object*>(start);
 }
 

@@ -24,7 +24,7 @@ struct ThreadSnapshot {
   ThreadStatus status;
   bool is_in_native, is_suspended;
   bool is_in_wait, is_notified;  // Both last until it has its monitor back.
-  pid_t os_id;                   // 0 if it has yet to attach itself, and then it has no clock either.
+  pid_t os_id;                   // 0, and no clock either, unless it has attached itself and stood still.
   clockid_t cpu_clock;
   WaitTotals blocked, waited;
   Handle lock, lock_owner;  // What it is blocked, waiting or parked on, and the Thread that has it.
@@ -40,13 +40,11 @@ struct SnapshotRequest {
   const std::vector<int64_t>* ids = nullptr;  // Sorted. Null for every thread.
 };
 
-// A handshake for one thread, or else one stop for any number, logged as `operation`. The result is in the
-// order of the ids.
+// Without frames, monitors and synchronizers, the threads are read while they run. Otherwise it takes a
+// handshake for one thread, or one stop for any number, logged as `operation`. The result is in the order of
+// the ids.
 std::vector<ThreadSnapshot> take_snapshots(JavaThread& thread, const char* operation,
                                            const SnapshotRequest& request);
-
-// Sorted. No other thread can be part of a deadlock. It stops none.
-std::vector<int64_t> ids_of_threads_awaiting_locks(JavaThread& thread);
 
 // Null if that thread is not among them.
 const ThreadSnapshot* find_snapshot(const std::vector<ThreadSnapshot>& snapshots, int64_t id);
@@ -55,5 +53,7 @@ const ThreadSnapshot* find_snapshot(const std::vector<ThreadSnapshot>& snapshots
 using Deadlock = std::vector<const ThreadSnapshot*>;
 std::vector<Deadlock> find_deadlocks(JavaThread& thread, const std::vector<ThreadSnapshot>& snapshots,
                                      bool monitors_only);
+// The members of all such cycles, as local references. It stops nobody.
+std::vector<Handle> find_deadlocked_threads(JavaThread& thread, bool monitors_only);
 
 }  // namespace fermata::vm::management

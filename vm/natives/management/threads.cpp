@@ -80,18 +80,11 @@ jint thread_infos(JavaThread& thread, jobject ids, jint max_depth, jobject resul
 
 // A Thread[], or null if there are none.
 jobject deadlocks(JavaThread& thread, jboolean monitors_only) {
-  const std::vector<int64_t> suspects = ids_of_threads_awaiting_locks(thread);
-  if (suspects.empty()) return nullptr;
-  const std::vector<ThreadSnapshot> snapshots =
-      take_snapshots(thread, "FindDeadlocks", {.max_depth = 0, .ids = &suspects});
-  Deadlock all;
-  for (const Deadlock& cycle : find_deadlocks(thread, snapshots, monitors_only)) {
-    all.insert(all.end(), cycle.begin(), cycle.end());
-  }
+  const std::vector<Handle> all = find_deadlocked_threads(thread, monitors_only);
   if (all.empty()) return nullptr;
   static constinit KnownClass thread_class{"java/lang/Thread"};
   return jni::new_local(thread, new_array_of(thread, thread_class.get(thread), all.size(),
-                                             [&](size_t i) { return all[i]->thread.get(); }));
+                                             [&](size_t i) { return all[i].get(); }));
 }
 
 jobject monitor_deadlocks(JavaThread& thread) { return deadlocks(thread, true); }
@@ -149,31 +142,24 @@ void cpu_time_of_many(JavaThread& thread, jobject ids, jobject results, jboolean
                [&](Handle target) { return cpu_time_of(thread, target, with_system_time); });
 }
 
-int64_t allocated_by(JavaThread& thread, Handle target) {
-  if (target.get() == thread.object) return thread.carrier.allocation_buffer.bytes_allocated();
-  int64_t bytes = -1;
-  handshake(thread, "GetThreadStatistic", target,
-            [&](const JavaThread& other) { bytes = other.carrier.allocation_buffer.bytes_allocated(); });
-  return bytes;
+int64_t allocated_by(Handle target) {
+  const JavaThread* record = record_of(target);
+  if (record == nullptr) return -1;
+  const auto bytes = static_cast<int64_t>(record->carrier.allocation_buffer.sample_bytes_allocated());
+  // Look again, or the count might be that of the next thread to use the record.
+  return record_of(target) == record ? bytes : -1;
 }
 
 jlong allocated_bytes(JavaThread& thread, jlong id) {
-  return measure_one(thread, id, [&](Handle target) { return allocated_by(thread, target); });
+  if (id == 0) return static_cast<jlong>(thread.carrier.allocation_buffer.bytes_allocated());
+  return measure_one(thread, id, [](Handle target) { return allocated_by(target); });
 }
 
 void allocated_bytes_of_many(JavaThread& thread, jobject ids, jobject results) {
-  measure_many(thread, ids, results, [&](Handle target) { return allocated_by(thread, target); });
+  measure_many(thread, ids, results, [](Handle target) { return allocated_by(target); });
 }
 
-jlong total_allocated_bytes(JavaThread& thread) {
-  uint64_t total = 0;
-  stop_the_world(thread, "CountAllocatedBytes", [&] {
-    total = bytes_allocated_by_ended_threads();
-    for_each_thread(
-        [&](const JavaThread& each) { total += each.carrier.allocation_buffer.bytes_allocated(); });
-  });
-  return static_cast<jlong>(total);
-}
+jlong total_allocated_bytes(JavaThread&) { return static_cast<jlong>(total_bytes_allocated()); }
 
 }  // namespace
 

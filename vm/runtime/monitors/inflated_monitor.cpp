@@ -4,6 +4,12 @@
 #include "threads/waiting.hpp"
 
 namespace fermata::vm {
+namespace {
+
+// Pairs with the loads in natives/management/thread_snapshot.cpp, which reads threads while they run.
+void show_monitor(Object*& root, Object* object) { __atomic_store_n(&root, object, __ATOMIC_RELEASE); }
+
+}  // namespace
 
 // Lives on the waiting thread's stack, until that thread owns the monitor again.
 //
@@ -92,14 +98,14 @@ void InflatedMonitor::acquire(JavaThread& thread) {
 
 void InflatedMonitor::enter(JavaThread& thread) {
   if (try_enter(thread.stack.lock_id)) return;
-  thread.waits.contended_monitor = object;
+  show_monitor(thread.waits.contended_monitor, object);
   users_.fetch_add(1, std::memory_order_relaxed);
   {
     const StatusScope status(thread, ThreadStatus::blocked);
     acquire(thread);
   }
   users_.fetch_sub(1, std::memory_order_relaxed);
-  thread.waits.contended_monitor = nullptr;
+  show_monitor(thread.waits.contended_monitor, nullptr);
 }
 
 // Returns with the waiter neither awake nor asleep. A summoned one may have the monitor already.
@@ -121,7 +127,7 @@ void InflatedMonitor::await_notification(JavaThread& thread, Waiter& self, int64
 bool InflatedMonitor::wait(JavaThread& thread, int64_t milliseconds) {
   const bool is_timed = milliseconds != 0;
   users_.fetch_add(1, std::memory_order_relaxed);
-  thread.waits.awaited_monitor = object;
+  show_monitor(thread.waits.awaited_monitor, object);
   const StatusScope status(thread, is_timed ? ThreadStatus::timed_waiting : ThreadStatus::waiting);
   Waiter self(thread);
   self.append_to(waiting_);
@@ -139,7 +145,7 @@ bool InflatedMonitor::wait(JavaThread& thread, int64_t milliseconds) {
 
   self.unlink();
   recursions_ = recursions;
-  thread.waits.awaited_monitor = nullptr;
+  show_monitor(thread.waits.awaited_monitor, nullptr);
   users_.fetch_sub(1, std::memory_order_relaxed);
   return is_notified;
 }
