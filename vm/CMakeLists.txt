@@ -41,11 +41,13 @@ foreach(layer IN LISTS layers)
 endforeach()
 
 set_source_files_properties(options/option_parser.cpp options/system_properties.cpp service/crash/report.cpp
+                            service/crash/surroundings.cpp
                             PROPERTIES COMPILE_DEFINITIONS FERMATA_VERSION="${PROJECT_VERSION}")
 
 # Compiled code reads the VM's own structures. GCC and Clang support offsetof for all that have no virtual base.
 target_compile_options(fermata_vm_jit PRIVATE -Wno-invalid-offsetof)
 target_link_libraries(fermata_vm_jit PUBLIC Zydis::Zydis)
+target_link_libraries(fermata_vm_service PUBLIC Zydis::Zydis)
 
 # GMP is under the LGPL, so it must stay a shared library that a user can replace.
 target_link_libraries(fermata_vm_jit PUBLIC PkgConfig::gmp)

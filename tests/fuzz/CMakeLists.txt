@@ -16,10 +16,11 @@ function(add_fuzz_target name)
 endfunction()
 
 set(option_layers fermata_vm_support fermata_vm_platform fermata_vm_logging fermata_vm_options)
-set(attach ${PROJECT_SOURCE_DIR}/vm/service/attach)
+set(service ${PROJECT_SOURCE_DIR}/vm/service)
 file(GLOB logs ../report/logs/*)
 add_fuzz_target(class_files SOURCES ../classfile/map_checks.cpp LIBRARIES fermata_vm_classfile
                 INPUTS ${PROJECT_BINARY_DIR}/tests/vm/classes/language/Arithmetic.class)
 add_fuzz_target(flags LIBRARIES ${option_layers})
-add_fuzz_target(attach_requests SOURCES ${attach}/request.cpp ${attach}/command_line.cpp LIBRARIES ${option_layers})
+add_fuzz_target(attach_requests SOURCES ${service}/attach/request.cpp ${service}/commands/command_line.cpp
+                LIBRARIES ${option_layers})
 add_fuzz_target(logs LIBRARIES fermata_report INPUTS ${logs})

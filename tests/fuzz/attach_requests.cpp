@@ -1,7 +1,7 @@
 // An attach request, as far as it is parsed before anything is done: its frame, and a jcmd line's arguments.
 #include "logging/log_setup.hpp"
-#include "service/attach/command_line.hpp"
 #include "service/attach/request.hpp"
+#include "service/commands/command_line.hpp"
 #include "support/plain_text.hpp"
 #include "target.hpp"
 
@@ -12,15 +12,12 @@ using namespace vm::service;
 
 // One of each shape that the commands have.
 constexpr std::string_view syntaxes[] = {"", "[-all] [-gz=LEVEL] [-overwrite] <filename>", "<name> [<value>]",
-                                         "[what=SELECTIONS] [output=NAME] [disable]"};
+                                         "[what=SELECTIONS] [output=NAME] [disable]", "[<arguments>...]"};
 
 void try_line(std::string_view text, std::string_view syntax) {
-  std::optional<std::vector<std::string>> parsed = vm::split_words(text);
-  if (!parsed) return;
   try {
-    std::vector<std::string>& words = *parsed;
-    if (!words.empty()) words.erase(words.begin());
-    const CommandLine line(syntax, words);
+    take_command_name(text);
+    const CommandLine line(syntax, text);
     const int level = parse_gzip_level(line.value("-gz"));
     require(level >= 0 && level <= 9, "a level is in range");
     std::vector<vm::LogOutput> logs = vm::default_log_outputs();

@@ -28,6 +28,10 @@ Heap::Heap(const HeapSettings& settings, Barrier& barrier, ClassGroups& class_gr
 
 HeapStatistics Heap::statistics() {
   const std::lock_guard lock(spaces_.lock);
+  return measure_spaces();
+}
+
+HeapStatistics Heap::measure_spaces() const {
   HeapStatistics now = history_;
   measure(now.eden, spaces_.nursery.used_bytes(), sizing_.size(), sizing_.most_size());
   const size_t committed = std::max(spaces_.resident_bytes(), settings_.initial_size);
@@ -44,6 +48,21 @@ HeapStatistics Heap::statistics() {
 size_t Heap::resident_bytes() {
   const std::lock_guard lock(spaces_.lock);
   return spaces_.resident_bytes();
+}
+
+size_t Heap::table_bytes() {
+  const std::lock_guard lock(spaces_.lock);
+  return spaces_.regions.all().size_bytes() + spaces_.resident_bytes() / PageTable::page_size;
+}
+
+std::vector<AddressRange> Heap::memory_without_objects() {
+  assert_world_is_stopped();
+  const std::lock_guard lock(spaces_.lock);
+  std::vector<AddressRange> runs = spaces_.regions.free_huge_pages();
+  std::ranges::copy(spaces_.large.free_huge_pages(), std::back_inserter(runs));
+  const std::span<Region> table = spaces_.regions.all();
+  runs.push_back(whole_huge_pages({reinterpret_cast<char*>(table.data()), table.size_bytes()}));
+  return runs;
 }
 
 void Heap::collect_young_generation(CollectionKind kind, Roots& roots) {

@@ -26,7 +26,16 @@ class Heap {
 
   const HeapSettings& settings() const { return settings_; }
   HeapStatistics statistics();
+  // Without the lock, which a crashed thread may hold. The figures may be of different moments.
+  HeapStatistics statistics_for_crash_report() const { return measure_spaces(); }
   size_t resident_bytes();  // Of the memory for objects.
+  size_t table_bytes();     // Of the bitmaps and the page table, as far as the heap has grown.
+  // Every object lies here.
+  AddressRange addresses() const {
+    return {spaces_.layout.regions().start, spaces_.layout.regions().size + spaces_.layout.large().size};
+  }
+  // During a stop. Runs of huge pages that whoever only reads objects has no need of.
+  std::vector<AddressRange> memory_without_objects();
 
   // Allocation. It throws std::bad_alloc if the kernel refuses memory within the limit.
 
@@ -126,6 +135,8 @@ class Heap {
   struct Room {
     size_t free_bytes, hole_bytes;
   };
+
+  HeapStatistics measure_spaces() const;
 
   Object* allocate_young(AllocationBuffer& buffer, size_t size, bool from_reserve);
   Object* allocate_pinned(size_t size);

@@ -5,6 +5,12 @@
 
 namespace fermata::vm {
 
+// What Unsafe.allocateMemory has given out, if Options::tracks_native_memory. Statistics, with no partners.
+struct UnsafeBlocks {
+  std::atomic<int64_t> count{0}, bytes{0};
+};
+inline constinit UnsafeBlocks unsafe_blocks;
+
 // As in Unsafe: an offset in an object, or an absolute address if the base is null.
 struct Place {
   Handle base;

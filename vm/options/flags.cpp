@@ -102,6 +102,8 @@ std::vector<Flag> all_flags() {
   return flags;
 }
 
+const std::vector<Flag>& flags_for_crash_report() { return flags; }
+
 std::optional<Flag> find_flag(std::string_view name) {
   const Flag* flag = flag_named(name);
   const std::lock_guard lock(flags_lock);

@@ -48,6 +48,8 @@ struct Flag {
 void publish_flags(std::vector<Flag> flags);
 
 std::vector<Flag> all_flags();
+// Without the lock or a copy. A value may change meanwhile, so the caller must survive a fault.
+const std::vector<Flag>& flags_for_crash_report();
 std::optional<Flag> find_flag(std::string_view name);
 // The VM reads the writeable flags through this, and the others from `options`.
 template <typename T>

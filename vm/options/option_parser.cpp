@@ -285,6 +285,10 @@ void convert_flags(OptionDraft& draft) {
   }
   chosen.max_stack_trace_depth = std::max(0, draft.stack_trace_depth);
   if (!draft.error_file.empty()) chosen.error_file = draft.error_file;
+  chosen.tracks_native_memory =
+      draft.native_memory_tracking == "summary" || draft.native_memory_tracking == "detail";
+  if (!chosen.tracks_native_memory && draft.native_memory_tracking != "off")
+    throw StartupError{"Syntax error, expecting -XX:NativeMemoryTracking=[off|summary|detail]"};
   chosen.waits_for_compiler = !draft.compiles_in_background;
   chosen.compile_threshold = std::max(1, chosen.compile_threshold);
   if (draft.was_given("LoopStripMiningIter") && chosen.strip_rounds == 0) chosen.counted_loop_polls = false;

@@ -56,7 +56,7 @@ struct OptionDraft {
   WriteableFlags writeable;
   size_t stack_kilobytes = Options().thread_stack_size / kib, max_direct_memory = 0;
   int32_t processor_count = -1, box_cache_max = 128, stack_trace_depth = 1024;
-  std::string error_file;
+  std::string error_file, native_memory_tracking = "off";
   bool aligns_direct_memory = false, compiles_in_background = true, omits_stack_traces = true;
   bool raises_file_limit = true, omits_null_checks = true;
   bool verifies_local = false, verifies_remote = true;

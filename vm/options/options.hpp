@@ -41,7 +41,10 @@ struct Options {
   std::vector<AgentOption> agents;
   bool use_perf_data = true, disable_shared_perf_data = false;
   bool disable_attach = false, start_attach_listener = false, enable_dynamic_agents = true;
-  std::string error_file = "hs_err_pid%p.log";      // For the report of a crash.
+  std::string error_file = "hs_err_pid%p.log";  // For the report of a crash.
+  bool reports_crash_to_stderr = false, reports_crash_to_stdout = false, dumps_core = true;
+  std::string crash_commands;  // For the shell, with semicolons or newlines between.
+  bool tracks_native_memory = false, prints_native_memory = false;
   size_t guaranteed_safepoint_milliseconds = 1000;  // 0 is never.
   bool use_biased_locking = false;
   size_t bulk_rebias_threshold = 20, bulk_revoke_threshold = 40;  // In revocations for one class.

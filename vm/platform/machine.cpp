@@ -79,13 +79,30 @@ std::optional<size_t> read_limit(const std::string& path, size_t word = 0) {
   return word < words.size() ? parse_number<size_t>(words[word]) : std::nullopt;
 }
 
-// In v1, this covers the ancestors that a container does not see.
-std::optional<size_t> inherited_memory_limit(const std::string& folder) {
-  const std::string statistics = read_small_file(folder + "/memory.stat").value_or("");
-  for (std::string_view line : split(statistics, "\n")) {
-    if (take_prefix(line, "hierarchical_memory_limit ")) return parse_number<size_t>(line);
+// The number after the word that begins a line.
+std::optional<size_t> statistic_in(std::string_view text, std::string_view name) {
+  for (std::string_view line : split(text, "\n")) {
+    if (take_until(line, ' ') != name) continue;
+    const std::vector<std::string_view> words = split(line, " ");
+    return words.empty() ? std::nullopt : parse_number<size_t>(words.front());
   }
   return std::nullopt;
+}
+
+std::string memory_statistics(const std::string& folder) {
+  return read_small_file(folder + "/memory.stat").value_or("");
+}
+
+// In v1, this covers the ancestors that a container does not see.
+std::optional<size_t> inherited_memory_limit(const std::string& folder) {
+  return statistic_in(memory_statistics(folder), "hierarchical_memory_limit");
+}
+
+// A group's usage includes its cache of files, which the kernel drops before it kills.
+size_t room_in_group(size_t limit, size_t usage, std::string_view statistics, const std::string& prefix) {
+  const size_t cache = statistic_in(statistics, prefix + "active_file").value_or(0) +
+                       statistic_in(statistics, prefix + "inactive_file").value_or(0);
+  return limit - std::min(limit, usage - std::min(usage, cache));
 }
 
 void tighten(size_t& limit, std::optional<size_t> other) {
@@ -102,6 +119,12 @@ std::optional<size_t> processors_for(const std::string& quota_path, const std::s
 }  // namespace
 
 size_t physical_memory() { return static_cast<size_t>(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE); }
+
+size_t available_physical_memory() {
+  const std::optional<size_t> kilobytes =
+      statistic_in(read_small_file("/proc/meminfo").value_or(""), "MemAvailable:");
+  return kilobytes ? *kilobytes << 10 : SIZE_MAX;
+}
 
 int usable_processors() {
   cpu_set_t masks[8];  // The kernel refuses a mask that is smaller than its own.
@@ -131,6 +154,22 @@ size_t ControlGroups::memory_limit() const {
     tighten(limit, read_limit(folder + "/memory.limit_in_bytes"));
   if (!v1_memory_folders_.empty()) tighten(limit, inherited_memory_limit(v1_memory_folders_.back()));
   return limit;
+}
+
+size_t ControlGroups::available_memory() const {
+  size_t room = SIZE_MAX;
+  for (const std::string& folder : v2_folders_) {
+    const std::optional<size_t> limit = read_limit(folder + "/memory.max");
+    const std::optional<size_t> usage = limit ? read_limit(folder + "/memory.current") : std::nullopt;
+    if (usage) room = std::min(room, room_in_group(*limit, *usage, memory_statistics(folder), ""));
+  }
+  for (const std::string& folder : v1_memory_folders_) {
+    const std::string statistics = memory_statistics(folder);
+    const std::optional<size_t> limit = statistic_in(statistics, "hierarchical_memory_limit");
+    const std::optional<size_t> usage = read_limit(folder + "/memory.usage_in_bytes");
+    if (limit && usage) room = std::min(room, room_in_group(*limit, *usage, statistics, "total_"));
+  }
+  return room;
 }
 
 size_t ControlGroups::processor_limit() const {

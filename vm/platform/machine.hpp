@@ -9,6 +9,8 @@
 namespace fermata::vm {
 
 size_t physical_memory();
+// How much more the machine has to give without swapping. SIZE_MAX if the kernel does not say.
+size_t available_physical_memory();
 // Those that the affinity mask allows.
 int usable_processors();
 
@@ -25,6 +27,8 @@ class ControlGroups {
   // The tightest limits as they are now, or SIZE_MAX.
   size_t memory_limit() const;
   size_t processor_limit() const;
+  // How much more the groups may take before the kernel kills a process of theirs, or SIZE_MAX.
+  size_t available_memory() const;
 
  private:
   std::vector<std::string> v2_folders_, v1_memory_folders_, v1_cpu_folders_;

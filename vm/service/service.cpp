@@ -9,6 +9,8 @@
 #include "safepoints/safepoints.hpp"
 #include "service/agents/agents.hpp"
 #include "service/attach/listener.hpp"
+#include "service/commands/bean.hpp"
+#include "service/commands/native_memory.hpp"
 #include "service/crash/handler.hpp"
 #include "service/exhaustion.hpp"
 #include "service/facts/vm_counters.hpp"
@@ -48,9 +50,11 @@ void dump_for_bean(JavaThread& thread, const std::string& path, bool collects_fi
 }
 
 void shut_down(JavaThread& thread) {
+  await_heap_dump(thread);
   static std::atomic<bool> has_finished{false};  // Pairs with itself in another thread that halts.
   if (has_finished.exchange(true)) return;
   jvmti::end_agents(thread);
+  if (options.prints_native_memory) print_blocked(thread, summarize_native_memory(thread));
   const BlockedScope blocked(thread);
   log_final_statistics();
   remove_files();
@@ -74,6 +78,7 @@ void prepare() {
   events.full_collection = dump_heap_around_full_collection;
   events.dump_heap = dump_for_bean;
   events.exiting = shut_down;
+  serve_diagnostic_command_bean();
   jvmti::load_agents();
 }
 

@@ -12,7 +12,7 @@ from pathlib import Path
 
 BUILD = Path(os.environ["TOOLS_TEST_BUILD"])
 JDK = Path(os.environ["JAVA_HOME"])
-CLASSES = BUILD / "tests/vm/classes/tools"
+CLASSES = BUILD / "tests/vm/classes" / os.environ.get("TOOLS_TEST_CLASSES", "tools")
 NATIVE_AGENT = BUILD / "tests/lib/libtest_agent.so"
 FERMATA = [str(BUILD / "bin/fermata-java"), "-Dvm=Fermata",
            *os.environ.get("FERMATA_OPTIONS", "").split()]

@@ -153,6 +153,15 @@ AddressRange LargeSpace::take_resident(size_t most) {
   return {};
 }
 
+std::vector<AddressRange> LargeSpace::free_huge_pages() const {
+  std::vector<AddressRange> runs;
+  for (auto run = free_by_size_.lower_bound({huge_page_size, nullptr}); run != free_by_size_.end(); ++run) {
+    const AddressRange pages = whole_huge_pages({run->second, run->first});
+    if (pages.size != 0) runs.push_back(pages);
+  }
+  return runs;
+}
+
 void LargeSpace::put_back(AddressRange range, bool was_released) {
   if (was_released) {
     bits::clear(resident_.data(), page_of(range.start), page_of(range.end()));

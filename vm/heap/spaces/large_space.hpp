@@ -73,6 +73,8 @@ class LargeSpace {
   // search finds none. The next search goes on from there.
   AddressRange take_resident(size_t most);
   void put_back(AddressRange range, bool was_released);
+  // The runs of whole huge pages that are free.
+  std::vector<AddressRange> free_huge_pages() const;
 
  private:
   size_t page_of(const char* address) const { return (address - memory_.start) / granule; }

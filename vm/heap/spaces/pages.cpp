@@ -6,6 +6,12 @@
 
 namespace fermata::vm {
 
+AddressRange whole_huge_pages(AddressRange range) {
+  const auto start = reinterpret_cast<uintptr_t>(range.start);
+  const size_t skipped = std::min(align_up(start, huge_page_size) - start, range.size);
+  return {range.start + skipped, (range.size - skipped) / huge_page_size * huge_page_size};
+}
+
 void touch_pages(AddressRange range) {
   constexpr size_t least_page_size = 4 * kib;
   const auto end = reinterpret_cast<uintptr_t>(range.end());

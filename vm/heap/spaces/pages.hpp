@@ -21,6 +21,9 @@ struct AddressRange {
 
 constexpr size_t huge_page_size = 2 * mib;
 
+// The part of the range that fills huge pages. It may be empty.
+AddressRange whole_huge_pages(AddressRange range);
+
 // Takes the page faults of the range now. Changes no byte, whoever else is writing there.
 void touch_pages(AddressRange range);
 

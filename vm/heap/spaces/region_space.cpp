@@ -110,6 +110,23 @@ void RegionSpace::put_back(std::span<Region> run, bool are_warm) {
   for (Region& region : run) (are_warm ? warm_ : cold_).push_front(&region);
 }
 
+// It reads no Region, of which a large heap has too many to touch in a stop.
+std::vector<AddressRange> RegionSpace::free_huge_pages() const {
+  constexpr size_t per_huge_page = huge_page_size / Region::size;
+  std::vector<uint8_t> free_counts(region_count_ / per_huge_page + 1);
+  for (const std::deque<Region*>* pool : {&warm_, &cold_}) {
+    for (const Region* region : *pool) ++free_counts[(region - regions_) / per_huge_page];
+  }
+  std::vector<AddressRange> runs;
+  for (size_t page = 0; page < free_counts.size(); ++page) {
+    if (free_counts[page] != per_huge_page) continue;
+    char* const start = memory_.start + page * huge_page_size;
+    if (runs.empty() || runs.back().end() != start) runs.push_back({start, 0});
+    runs.back().size += huge_page_size;
+  }
+  return runs;
+}
+
 void RegionSpace::set_old_pages(const Region& region) const {
   const PageState state = region.use == Region::Use::pinned ? PageState::pinned : PageState::old;
   pages_.set(start_of(region), Region::size, region.is_new ? PageState::settled : state);

@@ -66,6 +66,8 @@ class RegionSpace {
     return {start_of(run[0]), run.size() * Region::size};
   }
   void put_back(std::span<Region> run, bool are_warm);
+  // The runs of whole huge pages in which every region is in the pool.
+  std::vector<AddressRange> free_huge_pages() const;
 
   // Old regions.
 

@@ -11,6 +11,10 @@ class CompileQueue {
 
   // With the lock held. Asking again makes a request more urgent.
   void request(const Task& task, uint32_t urgency);
+  void for_each_task(FunctionRef<void(const Task&, bool has_begun)> visit) const {
+    if (current_) visit(current_->task, true);
+    for (const Request& waiting : requests_) visit(waiting.task, false);
+  }
 
   // Without the lock. Each is a safepoint.
   void await_all(JavaThread& thread);

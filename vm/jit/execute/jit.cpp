@@ -229,6 +229,9 @@ class Jit final : public Compiler {
     registry_.watch_objects(thread, is_wanted);
   }
 
+  Registry& registry() { return registry_; }
+  const CompileQueue& queue() const { return queue_; }
+
  private:
   static std::span<const HeldMonitor> locks_of_top_frame(const JavaThread& thread) {
     const auto& held = thread.stack.held_monitors;
@@ -256,6 +259,8 @@ class Jit final : public Compiler {
   CompileQueue queue_{registry_, stubs_};
 };
 
+int level_of(Tier tier) { return tier == Tier::plain ? 1 : tier == Tier::profiling ? 3 : 4; }
+
 }  // namespace
 
 void start_compiler() {
@@ -271,6 +276,24 @@ void start_compiler() {
   print_warning(std::string("all code will be interpreted, because ") + obstacle);
   options.compile = false;
   options.properties.emplace_back("java.vm.info", "interpreted mode");
+}
+
+void for_each_valid_code(FunctionRef<void(const CompiledMethod&, int level, bool is_linked)> visit) {
+  if (compiler == nullptr) return;
+  Registry& registry = static_cast<Jit*>(compiler)->registry();
+  const std::lock_guard held(registry.lock);
+  for (const InstalledCode* code : registry.all()) {
+    if (!code->is_invalid) visit(*code, level_of(code->tier), code->is_linked);  // The lock orders the load.
+  }
+}
+
+void for_each_task(FunctionRef<void(const Method&, int32_t entry_bci, int level, bool has_begun)> visit) {
+  if (compiler == nullptr) return;
+  Jit& jit = *static_cast<Jit*>(compiler);
+  const std::lock_guard held(jit.registry().lock);
+  jit.queue().for_each_task([&](const Task& task, bool has_begun) {
+    visit(*task.method, task.entry_bci, level_of(task.tier), has_begun);
+  });
 }
 
 }  // namespace fermata::vm::jit

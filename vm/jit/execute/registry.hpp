@@ -59,7 +59,8 @@ class Registry {
   Mutex<LockRank::compiled_code> lock;
   CodeCache cache;
 
-  // These three need the lock.
+  // These four need the lock.
+  const std::unordered_set<InstalledCode*>& all() const { return all_; }
   History& history_of(Method* method);
   // The code's objects are filled in. False, and the code is freed, if what it assumes no longer holds.
   bool install(std::unique_ptr<InstalledCode> code);

@@ -9,6 +9,7 @@
 #include "natives/java_values.hpp"
 #include "natives/raw_memory.hpp"
 #include "natives/reflection.hpp"
+#include "options/options.hpp"
 #include "platform/allocated_pages.hpp"
 #include "platform/system.hpp"
 #include "runtime/linking/initialization.hpp"
@@ -70,11 +71,20 @@ void forget_pages_of(int64_t block) {
   allocated_pages.remove(block, malloc_usable_size(reinterpret_cast<void*>(block)));
 }
 
+// `change` is 1 or -1.
+void track_block(int64_t block, int64_t change) {
+  if (!options.tracks_native_memory || block == 0) return;
+  unsafe_blocks.count += change;
+  unsafe_blocks.bytes += change * static_cast<int64_t>(malloc_usable_size(reinterpret_cast<void*>(block)));
+}
+
 // The allocator may copy or unmap any amount of memory.
 int64_t reallocate_memory(JavaThread& thread, Unused, int64_t address, int64_t size) {
   const BlockedScope blocked(thread);
   forget_pages_of(address);
+  track_block(address, -1);
   const auto block = reinterpret_cast<int64_t>(std::realloc(reinterpret_cast<void*>(address), size));
+  track_block(block != 0 ? block : address, 1);
   if (block != 0) allocated_pages.add(block, size);
   return block;
 }
@@ -97,6 +107,7 @@ void release_in_steps(void* block) {
 void free_memory(JavaThread& thread, Unused, int64_t address) {
   const BlockedScope blocked(thread);
   forget_pages_of(address);
+  track_block(address, -1);
   release_in_steps(reinterpret_cast<void*>(address));
   std::free(reinterpret_cast<void*>(address));
 }

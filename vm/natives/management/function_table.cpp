@@ -30,12 +30,11 @@ jint version(JavaThread&) {
 }
 
 jint optional_support(JavaThread&, uint32_t* features) {
-  // Bit 8 would be diagnostic commands.
   constexpr uint32_t thresholds = 1, compilation_time = 2, contention = 4, own_cpu_time = 8,
                      other_cpu_time = 16, locked_monitors = 32, locked_synchronizers = 64,
-                     allocated_bytes = 128;
+                     allocated_bytes = 128, diagnostic_commands = 256;
   *features = thresholds | compilation_time | contention | own_cpu_time | other_cpu_time | locked_monitors |
-              locked_synchronizers | allocated_bytes;
+              locked_synchronizers | allocated_bytes | diagnostic_commands;
   return 0;
 }
 
@@ -131,7 +130,6 @@ jint dump_heap(JavaThread& thread, jstring path, jboolean collects_first) {
 }
 
 void internal_thread_times(JavaThread& thread) { refuse(thread, "the times of internal threads"); }
-void diagnostic_commands(JavaThread& thread) { refuse(thread, "diagnostic commands"); }
 
 template <jint version_number>
 FunctionTable make_table() {
@@ -144,8 +142,7 @@ FunctionTable make_table() {
   table.set<reset_statistic>(Function::reset_statistic);
   table.set<dump_heap>(Function::dump_heap);
   table.set<internal_thread_times>(Function::internal_thread_times);
-  table.set<diagnostic_commands>(Function::diagnostic_commands);
-  table.set<diagnostic_commands>(Function::execute_diagnostic_command);
+  add_command_functions(table);
   add_flag_functions(table);
   add_memory_functions(table);
   add_notification_functions(table);

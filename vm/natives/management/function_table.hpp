@@ -43,7 +43,10 @@ enum class Function : uint8_t {
   dump_threads = 33,
   set_collector_notifications = 34,
   diagnostic_commands = 35,
+  describe_diagnostic_commands = 36,
+  describe_diagnostic_arguments = 37,
   execute_diagnostic_command = 38,
+  set_diagnostic_notifications = 39,
   count = 40,
 };
 
@@ -72,6 +75,9 @@ void add_flag_functions(FunctionTable& table);
 void add_memory_functions(FunctionTable& table);
 void add_notification_functions(FunctionTable& table);
 void add_thread_functions(FunctionTable& table);
+// The commands lie above this folder, in service/commands, so start-up fills this in.
+using AddFunctions = void (*)(FunctionTable& table);
+inline constinit AddFunctions add_command_functions = nullptr;
 
 // The parts of the general functions that belong to one topic.
 int32_t flag_count();

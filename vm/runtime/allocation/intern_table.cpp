@@ -55,6 +55,10 @@ class InternTable {
     return index < entries_.size();
   }
 
+  InternTableSize measure() const {
+    return {buckets_.size(), buckets_.size() * sizeof(void*), size_, entries_.size() * sizeof(Entry)};
+  }
+
   void begin_cleaning() {
     is_cleaning_ = true;
     cleaned_count_ = 0;
@@ -194,6 +198,11 @@ void visit_interned_strings_while_running(JavaThread& thread, RootVisitor visit)
       if (!table.visit_entry(index++, visit)) return;
     }
   }
+}
+
+InternTableSize measure_intern_table() {
+  const std::lock_guard lock(table.lock);
+  return table.measure();
 }
 
 void begin_cleaning_interned_strings() { table.begin_cleaning(); }

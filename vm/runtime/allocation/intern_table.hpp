@@ -13,6 +13,11 @@ void visit_interned_strings(RootVisitor visit);
 // It polls. The visitor changes no root, and may be shown null.
 void visit_interned_strings_while_running(JavaThread& thread, RootVisitor visit);
 
+struct InternTableSize {
+  size_t buckets, bucket_bytes, strings, entry_bytes;  // Dead strings count until a cycle has dropped them.
+};
+InternTableSize measure_intern_table();
+
 // See Roots::begin_cleaning_strings. The second is for any state.
 void begin_cleaning_interned_strings();
 bool clean_some_interned_strings();

@@ -2,14 +2,16 @@
 
 #include <fmt/core.h>
 
+#include <cstring>
+
 #include "natives/management/thread_dump.hpp"
 #include "options/flags.hpp"
 #include "runtime/exceptions/exceptions.hpp"
 #include "service/agents/agents.hpp"
-#include "service/attach/command_line.hpp"
-#include "service/attach/commands.hpp"
+#include "service/commands/commands.hpp"
 #include "service/heap_inspection/dump_file.hpp"
 #include "service/heap_inspection/heap_reports.hpp"
+#include "support/plain_text.hpp"
 
 namespace fermata::vm::service {
 namespace {
@@ -28,7 +30,8 @@ std::string inspect_heap(JavaThread& thread, const Arguments& arguments) {
   DumpFile file(path, false, 0);
   file.write(histogram);
   file.close();
-  if (!file.failure().empty()) throw CommandError{fmt::format("Cannot write {}: {}", path, file.failure())};
+  if (file.error() != 0)
+    throw CommandError{fmt::format("Cannot write {}: {}", path, std::strerror(file.error()))};
   return fmt::format("Heap inspection file created: {}\n", path);
 }
 
@@ -37,6 +40,13 @@ std::string dump(JavaThread& thread, const Arguments& arguments) {
   return dump_heap_and_report(thread, {.path = arguments[0],
                                        .collects_first = asks_for_live(arguments[1]),
                                        .gzip_level = parse_gzip_level(arguments[2])});
+}
+
+std::string run_commands(JavaThread& thread, std::string_view lines) {
+  std::string text;
+  for (const std::string_view line : split(lines, "\n"))
+    text += run_command(thread, line, CommandSource::socket);
+  return text;
 }
 
 Reply run(JavaThread& thread, std::string_view name, const Arguments& arguments) {

@@ -3,50 +3,24 @@
 #include "service/crash/report.hpp"
 
 #include <cxxabi.h>
-#include <dlfcn.h>
+#include <unistd.h>
 #include <unwind.h>
 
 #include <cstring>
 
 #include "frames/stack_walk.hpp"
-#include "options/options.hpp"
+#include "references/java_heap.hpp"
 #include "runtime/allocation/strings.hpp"
 #include "safepoints/safepoint_log.hpp"
 #include "safepoints/safepoints.hpp"
+#include "service/crash/machine_state.hpp"
+#include "service/crash/surroundings.hpp"
 #include "threads/thread_registry.hpp"
 
 namespace fermata::vm::service {
 namespace {
 
 constexpr int most_frames = 100, most_frames_of_others = 20;
-
-const uint8_t* program_counter(const Crash& crash) {
-#ifdef __x86_64__
-  return reinterpret_cast<const uint8_t*>(crash.context.uc_mcontext.gregs[REG_RIP]);
-#else
-  return reinterpret_cast<const uint8_t*>(crash.context.uc_mcontext.pc);
-#endif
-}
-
-void write_method(CrashWriter& out, const Method& method) {
-  char holder[256];
-  const std::string_view name = std::string_view(method.holder->name).substr(0, sizeof holder);
-  std::ranges::replace_copy(name, holder, '/', '.');
-  out.print("{}.{}", std::string_view(holder, name.size()), method.name);
-}
-
-void write_address(CrashWriter& out, const uint8_t* address) {
-  Dl_info symbol{};
-  if (const CompiledMethod* code = code_space.method_at(address)) {
-    write_method(out, *code->method);
-    out.print("+{:#x} (compiled)\n", address - code->start);
-  } else if (dladdr(address, &symbol) != 0) {
-    out.print("{}+{:#x} {}\n", symbol.dli_fname, address - static_cast<const uint8_t*>(symbol.dli_fbase),
-              symbol.dli_sname != nullptr ? symbol.dli_sname : "");
-  } else {
-    out.print("{}\n", static_cast<const void*>(address));
-  }
-}
 
 void write_thread_name(CrashWriter& out, const JavaThread& thread) {
   constexpr int32_t longest = 80;
@@ -77,9 +51,9 @@ void write_java_stack(CrashWriter& out, const JavaThread& thread, Frame* younges
 // A segment is up to date only while its thread is outside compiled code.
 void write_own_java_stack(CrashWriter& out, const JavaThread& thread, const Crash& crash) {
   Frame* youngest = thread.stack.top_frame;
-  if (code_space.method_at(program_counter(crash)) != nullptr) {
+  if (code_space.method_at(program_counter(crash.context)) != nullptr) {
     out.print("  at ");
-    write_address(out, program_counter(crash));
+    write_address(out, program_counter(crash.context));
     out.print("  (its compiled callers, if any, are unknown)\n");
     youngest = youngest->caller;
   }
@@ -92,7 +66,7 @@ void write_native_stack(CrashWriter& out, const Crash& crash) {
     CrashWriter& out;
     const uint8_t* first;
     int written = 0;
-  } progress{out, program_counter(crash)};
+  } progress{out, program_counter(crash.context)};
   const auto visit = [](_Unwind_Context* frame, void* argument) {
     auto& [writer, first, written] = *static_cast<Progress*>(argument);
     const auto* address = reinterpret_cast<const uint8_t*>(_Unwind_GetIP(frame));
@@ -157,27 +131,26 @@ void write_crash_summary(CrashWriter& out, const Crash& crash) {
     JavaThread::current != nullptr ? write_thread_name(out, *JavaThread::current)
                                    : out.print("not attached, nid={:#x}", gettid());
     out.print("\n# Place: ");
-    write_address(out, program_counter(crash));
+    write_address(out, program_counter(crash.context));
   });
+  write_identity(out);
 }
 
 void write_crash_details(CrashWriter& out, const Crash& crash) {
-  const auto section = [&](const char* title, FunctionRef<void()> content) {
-    out.print("\n{}:\n", title);
-    out.attempt(content);
-  };
-  section("Native stack", [&] { write_native_stack(out, crash); });
-  section("Java stack", [&] {
+  out.section("Native stack", [&] { write_native_stack(out, crash); });
+  out.section("Java stack", [&] {
     if (JavaThread::current != nullptr) write_own_java_stack(out, *JavaThread::current, crash);
   });
-  section("Last safepoints", [&] { write_stops(out); });
-  section("Threads", [&] {
+  out.section("Registers", [&] { write_registers(out, crash.context); });
+  out.section("Instructions", [&] { write_instructions(out, crash.context); });
+  out.section("Top of stack", [&] { write_top_of_stack(out, crash.context); });
+  out.section("Last safepoints", [&] { write_stops(out); });
+  out.section("Threads", [&] {
     for (const JavaThread* thread : listed_threads_for_crash_report())
       out.attempt([&] { write_thread(out, *thread); });
   });
-  section("Options", [&] {
-    for (const std::string& option : options.arguments) out.print("  {}\n", option);
-  });
+  write_surroundings(out, [] { return java_heap->statistics_for_crash_report(); });
+  out.write("\nEND.\n");
 }
 
 }  // namespace fermata::vm::service

@@ -12,9 +12,9 @@ struct Crash {
   const ucontext_t& context;
 };
 
-// The signal, the thread and the place.
+// The signal, the thread, the place, the time and the build.
 void write_crash_summary(CrashWriter& out, const Crash& crash);
-// The stacks, the threads' states and the last stops.
+// The stacks, the processor's state, the threads' states, the last stops and the surroundings.
 void write_crash_details(CrashWriter& out, const Crash& crash);
 
 // Whether the calling thread is aborting because nothing catches std::bad_alloc.

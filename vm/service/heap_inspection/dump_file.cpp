@@ -2,15 +2,15 @@
 
 #include <fcntl.h>
 #include <libdeflate.h>
+#include <poll.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <cerrno>
 #include <cstdio>
 #include <cstdlib>
-#include <cstring>
 #include <utility>
 
-#include "platform/files.hpp"
 #include "support/basics.hpp"
 
 namespace fermata::vm::service {
@@ -36,31 +36,36 @@ DumpFile::DumpFile(const std::string& path, bool overwrites, int gzip_level)
       compressor_(gzip_level != 0 ? libdeflate_alloc_compressor(gzip_level) : nullptr,
                   libdeflate_free_compressor) {
   if (gzip_level != 0 && compressor_ == nullptr) {
-    failure_ = std::strerror(ENOMEM);
+    error_ = ENOMEM;
     return;
   }
-  open_file(overwrites);
+  // All the memory that writing will need.
   buffer_.reserve(block_size);
+  if (compressor_ != nullptr)
+    compressed_.reserve(libdeflate_gzip_compress_bound(compressor_.get(), block_size) +
+                        sizeof block_size_comment);
+  open_file(overwrites);
 }
 
 void DumpFile::open_file(bool overwrites) {
   struct stat status {};
   if (!overwrites) {
+    created_path_ = path_;
     file_ = open(path_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR);
   } else if (stat(path_.c_str(), &status) == 0 && !S_ISREG(status.st_mode)) {
-    // A device or a pipe. The dump is written during a stop, so it must not wait for a reader.
+    // A device or a pipe, which may have no reader or one that never reads.
     file_ = open(path_.c_str(), O_WRONLY | O_NONBLOCK | O_CLOEXEC);
   } else {
-    temporary_path_ = path_.substr(0, path_.rfind('/') + 1) + "incomplete-dump.XXXXXX";
-    file_ = mkostemp(temporary_path_.data(), O_CLOEXEC);
+    created_path_ = path_.substr(0, path_.rfind('/') + 1) + "incomplete-dump.XXXXXX";
+    file_ = mkostemp(created_path_.data(), O_CLOEXEC);
   }
-  if (file_ < 0) failure_ = std::strerror(errno);
+  if (file_ < 0) error_ = errno;
 }
 
 DumpFile::~DumpFile() { close(); }
 
 void DumpFile::write(std::string_view bytes) {
-  while (!bytes.empty() && failure_.empty()) {
+  while (!bytes.empty() && error_ == 0) {
     const std::string_view part = bytes.substr(0, block_size - buffer_.size());
     buffer_ += part;
     bytes.remove_prefix(part.size());
@@ -76,13 +81,23 @@ std::string_view DumpFile::compress_buffer() {
   return compressed_;
 }
 
+// Other dumps, and the VM's exit, wait for this one. So it does not wait for ever.
+bool DumpFile::await_reader() const {
+  constexpr int most_milliseconds = 60'000;
+  pollfd interest{file_, POLLOUT};
+  return waits_for_reader_ && poll(&interest, 1, most_milliseconds) != 0;
+}
+
 void DumpFile::flush() {
   if (buffer_.empty()) return;
-  const std::string_view bytes = compressor_ != nullptr ? compress_buffer() : buffer_;
-  if (write_fully(file_, bytes)) {
-    size_ += bytes.size();
-  } else {
-    failure_ = std::strerror(errno);
+  std::string_view bytes = compressor_ != nullptr ? compress_buffer() : buffer_;
+  while (!bytes.empty() && error_ == 0) {
+    if (const ssize_t count = ::write(file_, bytes.data(), bytes.size()); count >= 0) {
+      bytes.remove_prefix(count);
+      size_ += count;
+    } else if (const int error = errno; error != EINTR && !(error == EAGAIN && await_reader())) {
+      error_ = error;
+    }
   }
   buffer_.clear();
 }
@@ -91,11 +106,16 @@ void DumpFile::close() {
   if (file_ < 0) return;
   flush();
   // A network file system may tell of a full disk only now.
-  if (::close(std::exchange(file_, -1)) != 0 && failure_.empty()) failure_ = std::strerror(errno);
-  if (temporary_path_.empty()) return;
-  if (failure_.empty() && std::rename(temporary_path_.c_str(), path_.c_str()) != 0)
-    failure_ = std::strerror(errno);
-  if (!failure_.empty()) unlink(temporary_path_.c_str());
+  if (::close(std::exchange(file_, -1)) != 0 && error_ == 0) error_ = errno;
+  if (created_path_.empty()) return;
+  if (error_ == 0 && created_path_ != path_ && std::rename(created_path_.c_str(), path_.c_str()) != 0)
+    error_ = errno;
+  if (error_ != 0) unlink(created_path_.c_str());
+}
+
+void DumpFile::discard() {
+  error_ = ECANCELED;
+  close();
 }
 
 }  // namespace fermata::vm::service

@@ -1,7 +1,8 @@
 // A file that a heap dump streams into. After a failure it takes writes and drops them.
 //
 // A dump holds the program's secrets, so it always goes into a new file that only its owner can read. One
-// that is to overwrite another takes that one's name once it is complete.
+// that is to overwrite another takes that one's name once it is complete. One that fails is removed, since
+// it may have filled the disk.
 #pragma once
 
 #include <cstdint>
@@ -21,20 +22,27 @@ class DumpFile {
   DumpFile(const DumpFile&) = delete;
   DumpFile& operator=(const DumpFile&) = delete;
 
+  // These three keep to the rules of a ProcessCopy. The first is for a pipe, and must not come in a stop.
+  void wait_for_slow_reader() { waits_for_reader_ = true; }
   void write(std::string_view bytes);
-  void close();
+  void flush();
 
-  const std::string& failure() const { return failure_; }  // Empty if all is well.
+  void close();
+  void discard();  // Closes it as one that has failed.
+
+  int error() const { return error_; }  // The first errno, or 0.
   size_t size() const { return size_; }
 
  private:
   void open_file(bool overwrites);
   std::string_view compress_buffer();
-  void flush();
+  bool await_reader() const;
 
-  int file_ = -1;
-  std::string path_, temporary_path_;  // The second is empty unless it is to replace a file.
-  std::string buffer_, failure_;
+  int file_ = -1, error_ = 0;
+  bool waits_for_reader_ = false;
+  // The second is the file that has been made: the same, one that is to replace it, or empty for a device.
+  std::string path_, created_path_;
+  std::string buffer_;
   size_t size_ = 0;
 
   // Null unless the file is compressed.

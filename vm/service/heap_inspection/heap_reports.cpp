@@ -4,53 +4,30 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <algorithm>
+#include <cstring>
 #include <fermata/fermata.hpp>
-#include <unordered_map>
 
 #include "collector/generational_collector.hpp"
-#include "objects/loader.hpp"
 #include "options/flags.hpp"
-#include "safepoints/safepoints.hpp"
+#include "service/heap_inspection/histogram.hpp"
 #include "service/heap_inspection/hprof.hpp"
-#include "service/heap_inspection/reachable_objects.hpp"
+#include "support/clocks.hpp"
 #include "support/console.hpp"
+#include "support/plain_text.hpp"
 #include "support/text.hpp"
 #include "threads/blocked_output.hpp"
 
 namespace fermata::vm::service {
 namespace {
 
-struct Population {
-  const Class* klass = nullptr;
-  size_t instances = 0, bytes = 0;
-};
-
-// Local references keep the classes.
-std::vector<Population> take_census(JavaThread& thread) {
-  std::vector<Population> census;
-  stop_the_world(thread, "GC_HeapInspection", [&] {
-    std::unordered_map<const Class*, Population> by_class;
-    const auto count = [&](Object* object) {
-      Population& population = by_class[object->klass()];
-      ++population.instances;
-      population.bytes += size_with_statics(object);
-    };
-    for_each_reachable_object(count);
-    for (const auto& [klass, population] : by_class) {
-      thread.handles.locals.add(keep_alive(klass->mirror_object));
-      census.push_back({klass, population.instances, population.bytes});
-    }
-  });
-  return census;
-}
-
-std::string describe_class(const Class& klass) {
-  std::string text = klass.external_name();
-  const Module& module = *klass.module;
-  if (module.is_named())
-    text += fmt::format(" ({}{}{})", module.name, module.version.empty() ? "" : "@", module.version);
-  return encode_utf8(decode_modified_utf8(text));
+// An Inspector. Its report is a line with the file's size, and then one for each warning.
+int write_dump(DumpFile& file, const HeapSnapshot& snapshot, std::pmr::string& report) {
+  if (snapshot.is_copy) file.wait_for_slow_reader();
+  std::pmr::string warnings;
+  write_hprof(file, snapshot, warnings);
+  file.flush();
+  fmt::format_to(std::back_inserter(report), "{}\n{}", file.size(), std::string_view(warnings));
+  return file.error();
 }
 
 std::string describe_space(std::string_view name, const SpaceUsage& space) {
@@ -74,6 +51,7 @@ std::string next_dump_path(bool is_compressed) {
 void dump_as_flags_say(JavaThread& thread, bool follows_exhaustion) {
   DumpRequest request{.collects_first = false,
                       .gzip_level = flag_value<int32_t>("HeapDumpGzipLevel"),
+                      .manner = InspectionManner::surest,
                       .follows_exhaustion = follows_exhaustion};
   {
     const BlockedScope blocked(thread);
@@ -85,24 +63,16 @@ void dump_as_flags_say(JavaThread& thread, bool follows_exhaustion) {
 
 }  // namespace
 
-std::string class_histogram(JavaThread& thread, bool collects_first) {
-  if (collects_first) java_collector.collect(thread, CollectionKind::full, "Heap Inspection Initiated GC");
-  const LocalScope scope(thread);
-  std::vector<Population> census = take_census(thread);
+std::string class_histogram(JavaThread& thread, bool collects_first, InspectionManner manner) {
+  if (collects_first) java_collector.collect_on_request(thread, "Heap Inspection Initiated GC");
+  const WorkResult result = InspectionTurn(thread).inspect(
+      {"GC_HeapInspection", manner}, [](const HeapSnapshot& snapshot, std::pmr::string& report) {
+        write_histogram(snapshot, report);
+        return 0;
+      });
   const BlockedScope blocked(thread);
-  std::ranges::sort(census, [](const Population& left, const Population& right) {
-    return left.bytes != right.bytes ? left.bytes > right.bytes : left.klass->name < right.klass->name;
-  });
-  std::string text =
-      " num     #instances         #bytes  class name (module)\n" + std::string(55, '-') + "\n";
-  Population total;
-  for (size_t rank = 0; const Population& population : census) {
-    text += fmt::format("{:4}: {:13}  {:13}  {}\n", ++rank, population.instances, population.bytes,
-                        describe_class(*population.klass));
-    total.instances += population.instances;
-    total.bytes += population.bytes;
-  }
-  return text + fmt::format("Total {:13}  {:13}\n", total.instances, total.bytes);
+  if (!result.failure.empty()) return fmt::format("Unable to count the objects: {}\n", result.failure);
+  return encode_utf8(decode_modified_utf8(result.report));
 }
 
 std::string describe_heap() {
@@ -123,19 +93,28 @@ DumpOutcome dump_heap(JavaThread& thread, const DumpRequest& request) {
     const BlockedScope blocked(thread);
     file.emplace(request.path, request.overwrites, request.gzip_level);
   }
-  if (!file->failure().empty())
-    return {false, fmt::format("Unable to create {}: {}", request.path, file->failure())};
-  if (request.collects_first) java_collector.collect(thread, CollectionKind::full, "Heap Dump Initiated GC");
-  std::vector<std::string> warnings;
-  stop_the_world(thread, "HeapDumper",
-                 [&] { warnings = write_hprof(*file, request.follows_exhaustion ? &thread : nullptr); });
+  if (file->error() != 0)
+    return {false, fmt::format("Unable to create {}: {}", request.path, std::strerror(file->error()))};
+  if (request.collects_first) java_collector.collect_on_request(thread, "Heap Dump Initiated GC");
+  const InspectionTurn turn(thread);
+  const WorkResult result = turn.inspect({"HeapDumper", request.manner, request.follows_exhaustion},
+                                         [&](const HeapSnapshot& snapshot, std::pmr::string& report) {
+                                           return write_dump(*file, snapshot, report);
+                                         });
   const BlockedScope blocked(thread);
-  for (const std::string& warning : warnings) print_warning(warning);
-  file->close();
-  if (!file->failure().empty()) return {false, "Dump file is incomplete: " + file->failure()};
-  return {true, fmt::format("Heap dump file created [{} bytes in {:.3f} secs]", file->size(),
+  result.failure.empty() ? file->close() : file->discard();
+  if (file->error() != 0) {
+    return {false, "Dump file is incomplete: " +
+                       (result.failure.empty() ? std::strerror(file->error()) : result.failure)};
+  }
+  std::string_view report = result.report;
+  const std::string_view size = take_until(report, '\n');
+  for (const std::string_view warning : split(report, "\n")) print_warning(warning);
+  return {true, fmt::format("Heap dump file created [{} bytes in {:.3f} secs]", size,
                             static_cast<double>(monotonic_nanoseconds() - started_at) / 1e9)};
 }
+
+void await_heap_dump(JavaThread& thread) { const InspectionTurn turn(thread); }
 
 std::string dump_heap_and_report(JavaThread& thread, const DumpRequest& request) {
   return fmt::format("Dumping heap to {} ...\n{}\n", request.path, dump_heap(thread, request).message);

@@ -1,88 +1,81 @@
 #include "service/heap_inspection/reachable_objects.hpp"
 
-#include <bitset>
-#include <unordered_map>
-
-#include "collector/root_sets.hpp"
-#include "frames/frame_roots.hpp"
-#include "frames/stack_walk.hpp"
-#include "objects/loader.hpp"
-#include "safepoints/safepoints.hpp"
-#include "threads/thread_roots.hpp"
+#include "heap/spaces/bits.hpp"
+#include "references/heap_access.hpp"
+#include "references/java_heap.hpp"
 
 namespace fermata::vm::service {
 namespace {
 
-class Search {
- public:
-  void reach_roots() {
-    const auto reach_slot = [this](Object** slot) { reach(*slot); };
-    for_each_thread([&](JavaThread& thread) {
-      visit_thread_roots(thread, reach_slot);
-      visit_stack_roots(thread.stack, reach_slot);
-      for (StackWalk frame(thread.stack); frame; frame.next()) reach(frame.method()->holder->mirror_object);
-    });
-    visit_global_roots(reach_slot);
-    for (const auto& group : class_groups) {
-      if (group->is_root) reach_group(group.get());
-    }
-  }
-
-  void visit_all_reached(FunctionRef<void(Object*)> visit) {
-    while (!pending_.empty()) {
-      Object* object = pending_.back();
-      pending_.pop_back();
-      visit(object);
-      reach_from(object);
-    }
-  }
-
- private:
-  static constexpr size_t region_size = 256 * kib;
-
-  void reach(Object* object) {
-    if (object == nullptr) return;
-    const auto address = reinterpret_cast<uintptr_t>(object);
-    if (std::exchange(last_region_, address / region_size) != address / region_size)
-      seen_in_last_region_ = &seen_by_region_[last_region_];
-    auto seen = (*seen_in_last_region_)[address % region_size / Object::alignment];
-    if (!seen) pending_.push_back(object);
-    seen = true;
-  }
-
-  // Its classes live and die together, and keep their constants.
-  void reach_group(const ClassGroup* group) {
-    if (!seen_groups_.insert(group).second) return;
-    for (const auto& klass : group->classes) reach(klass->mirror_object);
-    for (Object* cells : group->cell_arrays) reach(cells);
-    for (const ClassGroup* other : group->dependencies) {
-      if (!other->classes.empty()) reach(other->classes.front()->mirror_object);
-    }
-  }
-
-  void reach_from(Object* object) {
-    const Class* klass = object->klass();
-    reach(klass->mirror_object);
-    for_each_slot(object, [this](const HeapSlot* slot) { reach(load_reference(slot)); });
-    if (klass->shape == Shape::mirror && class_of_mirror(object) != nullptr)
-      reach_group(class_of_mirror(object)->group);
-  }
-
-  using Seen = std::bitset<region_size / Object::alignment>;
-
-  std::unordered_map<uintptr_t, Seen> seen_by_region_;
-  uintptr_t last_region_ = 0;
-  Seen* seen_in_last_region_ = nullptr;
-  std::unordered_set<const ClassGroup*> seen_groups_;
-  std::vector<Object*> pending_;
-};
+constexpr size_t places_per_page = huge_page_size / Object::alignment;
 
 }  // namespace
 
-void for_each_reachable_object(FunctionRef<void(Object*)> visit) {
-  Search search;
-  search.reach_roots();
-  search.visit_all_reached(visit);
+ReachableObjects::ReachableObjects(const HeapSnapshot& snapshot, Visit visit)
+    : heap_(java_heap->addresses()), is_copy_(snapshot.is_copy), marks_(heap_.size / huge_page_size) {
+  reach_roots(snapshot);
+  while (!pending_.empty()) {
+    Object* object = pending_.back();
+    pending_.pop_back();
+    visit(object);
+    reach_from(object);
+  }
+  pending_ = decltype(pending_)();  // It may have grown large.
+}
+
+void ReachableObjects::reach(Object* object) {
+  if (object == nullptr) return;
+  FERMATA_VM_ASSERT(heap_.contains(object));
+  const size_t place = (reinterpret_cast<char*>(object) - heap_.start) / Object::alignment;
+  std::pmr::vector<uint64_t>& marks = marks_[place / places_per_page];
+  if (marks.empty()) marks.resize(places_per_page / bits::per_word);
+  uint64_t& word = marks[place % places_per_page / bits::per_word];
+  const uint64_t bit = uint64_t{1} << place % bits::per_word;
+  if ((word & bit) == 0) pending_.push_back(object);
+  word |= bit;
+}
+
+void ReachableObjects::reach_roots(const HeapSnapshot& snapshot) {
+  for (const HeapSnapshot::Thread& thread : snapshot.threads) {
+    reach(thread.object);
+    for (const HeapSnapshot::ThreadRoot& root : thread.roots) reach(root.object);
+    for (const HeapSnapshot::Call& call : thread.calls) reach(call.method->holder->mirror_object);
+  }
+  for (Object* const* slot : snapshot.global_roots) reach(*slot);
+  for (const auto& group : class_groups) {
+    if (group->is_root) reach_group(group.get());
+  }
+}
+
+// Its classes live and die together, and keep their constants.
+void ReachableObjects::reach_group(const ClassGroup* group) {
+  if (!seen_groups_.insert(group).second) return;
+  for (const auto& klass : group->classes) reach(klass->mirror_object);
+  for (Object* cells : group->cell_arrays) reach(cells);
+  for (const ClassGroup* other : group->dependencies) {
+    if (!other->classes.empty()) reach(other->classes.front()->mirror_object);
+  }
+}
+
+void ReachableObjects::reach_from(Object* object) {
+  const Class* klass = object->klass();
+  reach(klass->mirror_object);
+  for_each_slot(object, [this](const HeapSlot* slot) { reach(load_reference(slot)); });
+  if (klass->shape == Shape::mirror && class_of_mirror(object) != nullptr)
+    reach_group(class_of_mirror(object)->group);
+}
+
+void ReachableObjects::consume(Visit visit) const {
+  char* kept = heap_.start;
+  for (size_t page = 0; page < marks_.size(); ++page) {
+    if (marks_[page].empty()) continue;
+    char* const start = heap_.start + page * huge_page_size;
+    if (is_copy_) release_pages(kept, start - kept);
+    kept = start;
+    for (size_t place = 0;
+         (place = bits::find(marks_[page].data(), true, place, places_per_page)) != places_per_page; ++place)
+      visit(reinterpret_cast<Object*>(start + place * Object::alignment));
+  }
 }
 
 }  // namespace fermata::vm::service

@@ -1,12 +1,42 @@
 // Finds objects by following references from the roots. Unlike a walk of the heap's spaces, that never meets
 // a dead object, which a concurrent collector could not allow to come back to life.
+//
+// It may run in a ProcessCopy, and keeps to the rules of one.
 #pragma once
 
-#include "objects/object.hpp"
+#include <memory_resource>
+#include <unordered_set>
+
+#include "heap/spaces/pages.hpp"
+#include "objects/loader.hpp"
+#include "service/heap_inspection/heap_snapshot.hpp"
 
 namespace fermata::vm::service {
 
-// During a stop: each object that threads, global references or static fields reach, once. Referents count.
-void for_each_reachable_object(FunctionRef<void(Object*)> visit);
+class ReachableObjects {
+ public:
+  using Visit = FunctionRef<void(Object*)>;
+
+  // Visits each object that threads, global references or static fields reach, once. Referents count.
+  ReachableObjects(const HeapSnapshot& snapshot, Visit visit);
+
+  // The same objects again, by address. In a copy of the heap, `visit` may read only the object that it is
+  // given, and none can be read afterwards: each page that the copy drops is one that the program can change
+  // without needing more memory.
+  void consume(Visit visit) const;
+
+ private:
+  void reach(Object* object);
+  void reach_roots(const HeapSnapshot& snapshot);
+  void reach_group(const ClassGroup* group);
+  void reach_from(Object* object);
+
+  const AddressRange heap_;
+  const bool is_copy_;
+  // For each huge page: a bit for each place where an object may start, or nothing if none has been reached.
+  std::pmr::vector<std::pmr::vector<uint64_t>> marks_;
+  std::pmr::unordered_set<const ClassGroup*> seen_groups_;
+  std::pmr::vector<Object*> pending_;
+};
 
 }  // namespace fermata::vm::service

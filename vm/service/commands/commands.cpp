@@ -1,4 +1,4 @@
-#include "service/attach/commands.hpp"
+#include "service/commands/commands.hpp"
 
 #include <fmt/core.h>
 
@@ -15,38 +15,39 @@
 #include "runtime/allocation/strings.hpp"
 #include "runtime/invoke/calls.hpp"
 #include "service/agents/agents.hpp"
-#include "service/attach/command_line.hpp"
-#include "service/facts/jdk_modules.hpp"
+#include "service/commands/class_reports.hpp"
+#include "service/commands/code_reports.hpp"
+#include "service/commands/management_agent.hpp"
+#include "service/commands/native_memory.hpp"
+#include "service/commands/process_reports.hpp"
 #include "service/facts/vm_counters.hpp"
 #include "service/facts/vm_identity.hpp"
 #include "service/heap_inspection/heap_reports.hpp"
 #include "service/stops/summary.hpp"
 #include "support/clocks.hpp"
 #include "support/plain_text.hpp"
+#include "support/utc_time.hpp"
 
 namespace fermata::vm::service {
 namespace {
 
+InspectionManner manner_of(const CommandLine& line) {
+  return line.is_on("-stop") ? InspectionManner::in_stop : InspectionManner::beside_program;
+}
+
 std::string print_histogram(JavaThread& thread, const CommandLine& line) {
-  return class_histogram(thread, !line.is_on("-all"));
+  return class_histogram(thread, !line.is_on("-all"), manner_of(line));
 }
 
 std::string dump(JavaThread& thread, const CommandLine& line) {
   return dump_heap_and_report(thread, {line.value("filename"), !line.is_on("-all"), line.is_on("-overwrite"),
-                                       parse_gzip_level(line.value("-gz"))});
+                                       parse_gzip_level(line.value("-gz")), manner_of(line)});
 }
 
 std::string print_heap(JavaThread&, const CommandLine&) { return describe_heap(); }
 
 std::string collect(JavaThread& thread, const CommandLine&) {
   java_collector.collect_on_request(thread, "Diagnostic Command");
-  return {};
-}
-
-// JConsole and VisualVM send this, and then connect to the address among the agent properties.
-std::string start_local_management(JavaThread& thread, const CommandLine&) {
-  load_jdk_module(thread, "jdk.management.agent");
-  KnownMethod("jdk/internal/agent/Agent", "startLocalManagementAgent", "()V").call(thread);
   return {};
 }
 
@@ -61,6 +62,11 @@ std::string load_agent(JavaThread& thread, const CommandLine& line) {
     return jvmti::attach_agent(thread, {path, given.empty() ? std::nullopt : std::optional(given), true})
         .text;
   return jvmti::attach_agent(thread, {"instrument", given.empty() ? path : path + "=" + given, false}).text;
+}
+
+std::string ask_agents_for_dump(JavaThread& thread, const CommandLine&) {
+  jvmti::request_data_dump(thread);
+  return {};
 }
 
 std::string print_counters(JavaThread& thread, const CommandLine&) {
@@ -133,8 +139,9 @@ std::string print_properties(JavaThread& thread, const CommandLine&) {
   return serialized_properties(thread, false);
 }
 
-std::string print_uptime(JavaThread&, const CommandLine&) {
-  return fmt::format("{:.3f} s\n", static_cast<double>(uptime_nanoseconds()) / 1e9);
+std::string print_uptime(JavaThread&, const CommandLine& line) {
+  const std::string date = line.is_on("-date") ? fmt::format("{}: ", UtcTime().text()) : "";
+  return fmt::format("{}{:.3f} s\n", date, static_cast<double>(uptime_nanoseconds()) / 1e9);
 }
 
 std::string print_version(JavaThread& thread, const CommandLine&) {
@@ -144,82 +151,121 @@ std::string print_version(JavaThread& thread, const CommandLine&) {
 
 std::string help(JavaThread&, const CommandLine& line);
 
-struct Command {
-  std::string_view name, syntax, summary;
-  std::string (*run)(JavaThread&, const CommandLine&);
-  bool Release::*needs = nullptr;
+using enum CommandAccess;
 
-  bool exists() const { return needs == nullptr || jdk_release().*needs; }
-};
-
+// Sorted by name, as help lists them. Where HotSpot's command takes no arguments, the syntax must be empty:
+// that decides the signature of the bean's operation.
 constexpr Command commands[] = {
-    {"GC.class_histogram", "[-all] [-parallel=N]",
-     "Counts the reachable objects by class. Collects first, unless -all is given.", print_histogram},
-    {"GC.heap_dump", "[-all] [-gz=LEVEL] [-overwrite] <filename>",
-     "Writes the reachable objects to an HPROF file. Collects first, unless -all is given.", dump},
+    {"Compiler.codecache", "", "Shows the size and use of the code cache.", print_code_cache},
+    {"Compiler.codelist", "", "Lists the compiled methods.", print_code_list},
+    {"Compiler.queue", "", "Lists the methods that wait to be compiled.", print_compile_queue},
+    {"GC.class_histogram", "[-all] [-parallel=N] [-stop]",
+     "Counts the reachable objects by class. Collects first, unless -all is given. With -stop the program "
+     "stands still meanwhile, which needs less memory.",
+     print_histogram},
+    {"GC.finalizer_info", "", "Counts the objects that wait for their finalizers, by class.",
+     print_finalizer_queue},
+    {"GC.heap_dump", "[-all] [-gz=LEVEL] [-overwrite] [-parallel=N] [-stop] <filename>",
+     "Writes the reachable objects to an HPROF file. Collects first, unless -all is given. With -stop the "
+     "program stands still meanwhile, which needs less memory.",
+     dump, socket_only},
     {"GC.heap_info", "", "Shows the size and use of each generation.", print_heap},
     {"GC.run", "", "Collects the whole heap.", collect},
     {"GC.run_finalization", "", "Calls System.runFinalization().", run_finalization},
     {"JVMTI.agent_load", "<library> [<options>]", "Loads a native agent, or a Java agent from its jar.",
-     load_agent},
+     load_agent, controls},
+    {"JVMTI.data_dump", "", "Sends agents the event DataDumpRequest.", ask_agents_for_dump},
+    {"ManagementAgent.start", management_agent_syntax,
+     "Starts the JMX agent for remote tools. Each option is a property, without com.sun.management.",
+     start_remote_management, socket_only},
     {"ManagementAgent.start_local", "", "Starts the JMX agent for tools on this machine.",
-     start_local_management},
+     start_local_management, socket_only},
+    {"ManagementAgent.status", "", "Shows where the JMX agents listen.", print_management_status,
+     socket_only},
+    {"ManagementAgent.stop", "", "Stops the JMX agent for remote tools.", stop_remote_management,
+     socket_only},
     {"PerfCounter.print", "", "Shows the performance counters.", print_counters},
+    {"System.native_heap_info", "", "Shows what malloc_info(3) says.", print_native_heap},
+    {"System.trim_native_heap", "", "Gives malloc's free memory back to the kernel.", trim_native_heap,
+     controls},
     {"Thread.dump_to_file", "[-overwrite] [-format=plain|json] <filepath>",
-     "Writes the stacks of platform and virtual threads to a file.", dump_threads_to_file,
+     "Writes the stacks of platform and virtual threads to a file.", dump_threads_to_file, controls,
      &Release::has_virtual_threads},
     {"Thread.print", "[-l] [-e]",
      "Shows every thread's stack and any deadlocks; with -l, the java.util.concurrent locks too.",
      print_threads},
+    {"VM.class_hierarchy", "[-i] [-s] [<classname>]",
+     "Shows all classes as a tree, or one with its superclasses. -s adds its subclasses, and -i interfaces.",
+     print_class_hierarchy},
+    {"VM.classloader_stats", "", "Shows the classes and the metadata of each class loader.",
+     print_loader_statistics},
+    {"VM.classloaders", "[show-classes] [verbose] [fold]", "Shows the class loaders as a tree.",
+     print_loader_tree},
     {"VM.command_line", "", "Shows how the VM was started.", print_command_line},
+    {"VM.dynlibs", "", "Shows the process's memory map, and so its libraries.", print_memory_map},
     {"VM.flags", "[-all]", "Shows the flags that were given, worked out or set; with -all, every flag.",
      print_flags},
+    {"VM.info", "", "Shows what a crash report says of the VM, the process and the machine.", print_vm_info},
     {"VM.log",
      "[what=SELECTIONS] [output=NAME] [decorators=LIST] [output_options=LIST] [disable] [list] [rotate]",
-     "Changes the logs, with the parts of an -Xlog option.", configure_logs},
+     "Changes the logs, with the parts of an -Xlog option.", configure_logs, controls},
+    {"VM.metaspace", "[basic] [show-loaders] [show-classes] [scale=1|KB|MB|GB]",
+     "Shows the use and the limits of class metadata.", print_metaspace},
+    {"VM.native_memory", "[summary] [detail] [baseline] [summary.diff] [detail.diff] [scale=1|KB|MB|GB]",
+     "Shows the process's memory by purpose, or its change since a baseline. Needs -XX:NativeMemoryTracking.",
+     print_native_memory},
     {"VM.safepoints", "", "Shows the times of stops by operation, and the threads that held them up most.",
      print_safepoints},
-    {"VM.set_flag", "<name> [<value>]", "Sets a flag that VM.flags -all calls manageable.", change_flag},
-    {"VM.system_properties", "", "Shows the system properties.", print_properties},
-    {"VM.uptime", "", "Shows how long the VM has run.", print_uptime},
+    {"VM.set_flag", "<name> [<value>]", "Sets a flag that VM.flags -all calls manageable.", change_flag,
+     controls},
+    {"VM.stringtable", "", "Shows the size of the table of interned strings.", print_string_table},
+    {"VM.system_properties", "", "Shows the system properties.", print_properties, reads_properties},
+    {"VM.uptime", "[-date]", "Shows how long the VM has run.", print_uptime},
     {"VM.version", "", "Shows the versions of the VM and of the JDK.", print_version},
     {"help", "[-all] [<command>]", "Lists the commands, or explains one.", help},
 };
 
-const Command& command_named(std::string_view name) {
-  const Command* command = std::ranges::find(commands, name, &Command::name);
-  if (command == std::end(commands) || !command->exists()) throw CommandError{"Unknown diagnostic command"};
-  return *command;
-}
-
-std::string help(JavaThread&, const CommandLine& line) {
+std::string help(JavaThread& thread, const CommandLine& line) {
   if (const std::string name = line.value("command"); !name.empty()) {
-    const Command& command = command_named(name);
-    return fmt::format("{0}\n{1}\n\nSyntax : {0} {2}\n", command.name, command.summary, command.syntax);
+    const Command& command = command_named(name, line.source());
+    return fmt::format("{}\n{}\n\n{}", command.name, command.summary,
+                       command.explain != nullptr
+                           ? command.explain(thread, command.name)
+                           : fmt::format("Syntax : {} {}\n", command.name, command.syntax));
   }
   std::string text = "The following commands are available:\n";
-  for (const Command& command : commands) {
-    if (!command.exists()) continue;
-    text += fmt::format("{}\n", command.name);
-    if (line.is_on("-all")) text += fmt::format("\t{}\n\n", command.summary);
+  for (const Command* command : commands_for(line.source())) {
+    text += fmt::format("{}\n", command->name);
+    if (line.is_on("-all")) text += fmt::format("\t{}\n\n", command->summary);
   }
   return text + "\nFor more information about a specific command use 'help <command>'.\n";
 }
 
 }  // namespace
 
-std::string run_commands(JavaThread& thread, std::string_view lines) {
-  std::string text;
-  for (const std::string_view line : split(lines, "\n")) {
-    std::optional<std::vector<std::string>> parsed = split_words(line);
-    if (!parsed) throw CommandError{"A quote is not closed"};
-    std::vector<std::string>& words = *parsed;
-    if (words.empty() || words[0].starts_with('#')) continue;
-    const Command& command = command_named(words[0]);
-    words.erase(words.begin());
-    text += command.run(thread, CommandLine(command.syntax, words));
+std::vector<const Command*> commands_for(CommandSource source) {
+  std::vector<const Command*> offered;
+  for (const Command& command : commands) {
+    if ((command.needs == nullptr || jdk_release().*command.needs) &&
+        (source == CommandSource::socket || command.access != socket_only))
+      offered.push_back(&command);
   }
-  return text;
+  return offered;
+}
+
+const Command& command_named(std::string_view name, CommandSource source) {
+  for (const Command* command : commands_for(source)) {
+    if (command->name == name) return *command;
+  }
+  throw CommandError{"Unknown diagnostic command"};
+}
+
+std::string run_command(JavaThread& thread, std::string_view line, CommandSource source) {
+  const std::string_view name = take_command_name(line);
+  if (name.empty() || name.starts_with('#')) return {};
+  const Command& command = command_named(name, source);
+  const LocalScope scope(thread);
+  return command.run(thread, CommandLine(command.syntax, line, source));
 }
 
 std::string serialized_properties(JavaThread& thread, bool for_tools) {
