@@ -52,8 +52,10 @@ Parser::Intrinsic Parser::make_box(const Method& maker, Node* number) {
     add_resume_point();
     return object;
   };
-  Node* box = choose(branch(Condition::below, place, graph_.constant(place->kind, length_of(boxes)->value)),
-                     from_cache, anew);
+  Node* count = graph_.constant(place->kind, length_of(boxes)->value);
+  // No branch is decided by an unsigned comparison with a negative number.
+  const bool is_below_cache = place->is_constant() && place->value < 0;
+  Node* box = is_below_cache ? anew() : choose(branch(Condition::below, place, count), from_cache, anew);
   if (box->is_constant()) return box;
   Node* node = graph_.new_node(Op::box, Kind::reference, {box, number});
   node->klass = cache;
