@@ -20,7 +20,7 @@ class AllocationWaits {
   };
 
   // By the thread that has waited. It logs every stall, and an assist that was long enough to be felt.
-  void note(JavaThread& thread, AllocationWait kind, int64_t nanoseconds);
+  void note(JavaThread& thread, AllocationWait kind, int64_t nanoseconds, size_t size);
   // For any state.
   Totals totals(AllocationWait kind) const;
 

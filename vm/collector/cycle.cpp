@@ -12,6 +12,7 @@
 #include "references/java_heap.hpp"
 #include "runtime/redefinition/redefinition.hpp"
 #include "safepoints/safepoints.hpp"
+#include "threads/recorder_events.hpp"
 
 namespace fermata::vm {
 namespace {
@@ -46,6 +47,13 @@ std::string describe_change(std::string_view phase, size_t before, size_t after)
 }  // namespace
 
 void Cycle::run() {
+  const SpaceUsage before = java_heap->statistics().whole();
+  const ScopeExit record([&, began_at = monotonic_nanoseconds()] {
+    if (RecorderEvents* recorder = active_recorder())
+      recorder->collected(collector_,
+                          {number_, RecorderEvents::Collection::concurrent, request_.cause, began_at,
+                           paused_nanoseconds_, longest_pause_, before, java_heap->statistics().whole()});
+  });
   begin_marking();
   pass_(CycleBreakpoint::after_initial_mark);
   int64_t start = monotonic_nanoseconds();
@@ -80,6 +88,8 @@ void Cycle::log(std::string_view text) {
 }
 
 void Cycle::log_phase(std::string_view name, int64_t start, int64_t end) {
+  if (RecorderEvents* recorder = active_recorder())
+    recorder->ran_collection_phase(collector_, number_, name, start, end, name.starts_with("Pause"));
   log(fmt::format("{} {:.3f}ms", name, static_cast<double>(end - start) / 1e6));
 }
 
@@ -95,6 +105,7 @@ void Cycle::pause(const char* operation, std::string_view phase, const char* you
     end = monotonic_nanoseconds();
   });
   paused_nanoseconds_ += end - start;
+  longest_pause_ = std::max(longest_pause_, end - start);
   if (young_cause != nullptr) pauses_.report_clearing(collector_, roots_, false);
   if (!young_line.empty()) in_background([&] { write_log(LogTopic::gc, young_line); });
   log_phase(phase, start, end);

@@ -61,7 +61,7 @@ class Cycle {
   const FunctionRef<void(CycleBreakpoint)> pass_;
   CycleRoots roots_;
   std::vector<fermata_thread_id> thread_ids_;
-  int64_t number_ = 0, paused_nanoseconds_ = 0;
+  int64_t number_ = 0, paused_nanoseconds_ = 0, longest_pause_ = 0;
   PoolUsages before_freeing_;
 };
 

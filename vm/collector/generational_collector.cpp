@@ -76,7 +76,7 @@ void GenerationalCollector::assist(JavaThread& thread, size_t size) {
     const uint32_t latest = cycle_thread_.latest_cycle();
     help_cycle(cycle_thread_.is_over(latest) ? latest + 1 : latest, nanoseconds);
   }
-  parties_.waits.note(thread, AllocationWait::assist, monotonic_nanoseconds() - start);
+  parties_.waits.note(thread, AllocationWait::assist, monotonic_nanoseconds() - start, size);
 }
 
 void GenerationalCollector::help_until_there_is_room(JavaThread& thread, uint32_t cycle, size_t size) {
@@ -118,7 +118,7 @@ Allocation GenerationalCollector::collect_and_allocate(JavaThread& thread, size_
     // Before the allocation, since writing the log may reach a safepoint.
     if (stalled_at)
       parties_.waits.note(thread, AllocationWait::stall,
-                          monotonic_nanoseconds() - *std::exchange(stalled_at, {}));
+                          monotonic_nanoseconds() - *std::exchange(stalled_at, {}), size);
     if (!has_room) return {};
     const Allocation allocation = java_heap->allocate(thread.carrier.allocation_buffer, size, pinned);
     if (allocation.object != nullptr) return allocation;

@@ -10,6 +10,7 @@
 #include "runtime/redefinition/redefinition.hpp"
 #include "safepoints/safepoints.hpp"
 #include "threads/events.hpp"
+#include "threads/recorder_events.hpp"
 
 namespace fermata::vm {
 namespace {
@@ -33,6 +34,17 @@ std::string describe_collection(int64_t number, const char* cause, const HeapSta
   return fmt::format("GC({}) Pause {} ({}) {}M->{}M({}M) {:.3f}ms", number, name, cause, before.used() / mib,
                      after.used() / mib, after.committed() / mib,
                      static_cast<double>(pause_between(before, after)) / 1e6);
+}
+
+void record_collection(RecorderEvents& recorder, int64_t number, const char* cause,
+                       const HeapStatistics& before, const HeapStatistics& after) {
+  using Collection = RecorderEvents::Collection;
+  const bool is_full = after.full.count != before.full.count;
+  const int64_t end = monotonic_nanoseconds(), pause = pause_between(before, after);
+  recorder.ran_collection_phase(*JavaThread::current, number, is_full ? "Pause Full" : "Pause Young",
+                                end - pause, end, /*is_pause=*/true);
+  recorder.collected(*JavaThread::current, {number, is_full ? Collection::full : Collection::young, cause,
+                                            end - pause, pause, pause, before.whole(), after.whole()});
 }
 
 }  // namespace
@@ -74,6 +86,8 @@ std::string Pauses::collect_during_stop(CollectionKind kind, const char* cause, 
   parties_.history.record(kind >= CollectionKind::full ? Collected::everything : Collected::young, cause,
                           pause_between(before, after), usages);
   const int64_t number = next_collection_number();
+  if (RecorderEvents* recorder = active_recorder())
+    record_collection(*recorder, number, cause, before, after);
   return is_logged(LogTopic::gc) ? describe_collection(number, cause, before, after) : std::string();
 }
 

@@ -11,6 +11,7 @@
 #include <span>
 #include <vector>
 
+#include "frames/code_positions.hpp"
 #include "threads/java_thread.hpp"
 
 namespace fermata::vm {
@@ -93,6 +94,7 @@ struct CompiledMethod {
   std::vector<Site> sites;  // By offset.
   std::vector<FaultSite> faults;
   std::vector<Scope> scopes;
+  CodePositions positions;
   std::vector<Location> locations;
   std::vector<uint64_t> numbers;
   std::vector<RemovedObject> removed_objects;

@@ -39,6 +39,9 @@ class StackWalk {
     return scope_ != nullptr ? scope_->bci : frozen_ ? frozen_.bci() : frame_.uncompiled()->bci();
   }
 
+  bool is_compiled() const { return scope_ != nullptr; }
+  bool is_inlined() const { return scope_ != nullptr && scope_->caller >= 0; }
+
   // The next two are only for a frame that is not.
   bool is_frozen() const { return static_cast<bool>(frozen_); }
   // Null for a frame of compiled code.

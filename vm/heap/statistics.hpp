@@ -32,6 +32,7 @@ struct HeapStatistics {
 
   size_t used() const { return eden.used + old.used; }
   size_t committed() const { return eden.committed + old.committed; }
+  SpaceUsage whole() const { return {used(), committed()}; }
 };
 
 }  // namespace fermata::vm

@@ -21,6 +21,10 @@ enum class LogTopic : uint8_t {
   class_unload,
   class_redefinition,
   biased_locking,
+  recorder,
+  recorder_warning,
+  recorder_system,
+  recorder_startup,
   // JDK 8's lines, which have no tags and no decorations.
   stopped_time,
   application_time,

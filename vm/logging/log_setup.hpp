@@ -36,6 +36,10 @@ constexpr std::array<TopicName, static_cast<size_t>(LogTopic::count)> log_topics
     {"class,unload"},
     {"redefine,class,load"},
     {"biasedlocking"},
+    {"jfr"},
+    {"jfr", LogLevel::warning},
+    {"jfr,system"},
+    {"jfr,startup"},
 }};
 
 // In the order in which they are printed.

@@ -175,7 +175,8 @@ constexpr const char* log_help =
     "-Xlog[:[selections][:[output][:[decorators][:filecount=N,filesize=SIZE]]]], or -Xlog:disable\n"
     "  selections  tag[+tag][*][=level],... of safepoint, safepoint+stats, safepoint+cleanup,\n"
     "              handshake, handshake+task, gc, class+load, class+unload, redefine+class+load,\n"
-    "              biasedlocking; or all. The levels are trace, debug, info, warning, error and off\n"
+    "              biasedlocking, jfr, jfr+system, jfr+startup; or all. The levels are trace, debug,\n"
+    "              info, warning, error and off\n"
     "  output      stdout, stderr or file=PATH, in which %p is the process id and %t the time\n"
     "  decorators  time, utctime, uptime, timemillis, uptimemillis, timenanos, uptimenanos,\n"
     "              hostname, pid, tid, level, tags; or none";
@@ -210,6 +211,32 @@ bool apply_log_option(OptionDraft& draft, const std::string& option) {
   return true;
 }
 
+// The arguments follow a colon or an equals sign.
+std::optional<std::string_view> arguments_of(std::string_view name, std::string_view option) {
+  if (!take_prefix(option, name)) return std::nullopt;
+  return option.empty() || take_prefix(option, ":") || take_prefix(option, "=") ? std::optional(option)
+                                                                                : std::nullopt;
+}
+
+bool apply_recorder_option(OptionDraft& draft, const std::string& option) {
+  Options& chosen = draft.options;
+  if (const auto settings = arguments_of("-XX:FlightRecorderOptions", option)) {
+    (chosen.recorder_settings += ',') += *settings;
+    return true;
+  }
+  const auto arguments = arguments_of("-XX:StartFlightRecording", option);
+  if (!arguments) return false;
+  chosen.recordings.emplace_back(*arguments);
+  // As on HotSpot, the start is announced unless an -Xlog option has said otherwise.
+  const auto mentions_log = [](const std::string& earlier) {
+    return earlier == "-Xlog:disable" ||
+           (earlier.starts_with("-Xlog") && earlier.find("jfr") != std::string::npos);
+  };
+  if (std::ranges::none_of(chosen.arguments, mentions_log))
+    draft.logs.front().topics.set(static_cast<size_t>(LogTopic::recorder_startup));
+  return apply_module_option(draft, "--add-modules=jdk.jfr");
+}
+
 bool starts_with_any(std::string_view option, std::string_view prefixes) {
   return std::ranges::any_of(split(prefixes, " "),
                              [&](std::string_view prefix) { return option.starts_with(prefix); });
@@ -229,9 +256,7 @@ bool skip_inert_option(OptionDraft& draft, const std::string& option) {
   // The last three are the invocation API's hooks.
   if (!hotspot::lists(" -Xcheck:jni -Xnoclassgc -Xprof -Xshare:on -Xshare:dump vfprintf exit abort ",
                       option) &&
-      !starts_with_any(option,
-                       "-verbose: --illegal-access= -Xmaxf -Xminf -XX:StartFlightRecording "
-                       "-XX:FlightRecorderOptions")) {
+      !starts_with_any(option, "-verbose: --illegal-access= -Xmaxf -Xminf")) {
     return false;
   }
   draft.ignored.push_back(option);
@@ -241,6 +266,7 @@ bool skip_inert_option(OptionDraft& draft, const std::string& option) {
 // False if the option is unknown.
 bool apply(OptionDraft& draft, const std::string& option, FlagOrigin origin) {
   Options& chosen = draft.options;
+  if (apply_recorder_option(draft, option)) return true;
   if (std::string_view rest = option; take_prefix(rest, "-D")) {
     const std::string_view key = take_until(rest, '=');
     if (!set_user_property(draft, key, rest)) draft.ignored.push_back(option);

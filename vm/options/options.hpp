@@ -39,6 +39,8 @@ struct Options {
 
   // Tools and agents.
   std::vector<AgentOption> agents;
+  std::vector<std::string> recordings;  // The arguments of each -XX:StartFlightRecording.
+  std::string recorder_settings;        // Those of -XX:FlightRecorderOptions.
   bool use_perf_data = true, disable_shared_perf_data = false;
   bool disable_attach = false, start_attach_listener = false, enable_dynamic_agents = true;
   std::string error_file = "hs_err_pid%p.log";  // For the report of a crash.

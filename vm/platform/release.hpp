@@ -30,6 +30,9 @@ struct Release {
   // JEP 491. Otherwise the carrier owns them, and a virtual thread that holds one cannot unmount.
   bool virtual_threads_own_monitors;
 
+  bool has_recorder_views;  // jcmd JFR.view. service/recorder/dialect.hpp has the recorder's other
+                            // differences.
+
   // A NoSuchFieldError names the class and the type too.
   bool describes_missing_field;
   bool has_reworded_supertype_errors;

@@ -11,6 +11,7 @@
 #include "support/per_thread.hpp"
 #include "support/text.hpp"
 #include "threads/events.hpp"
+#include "threads/recorder_events.hpp"
 #include "threads/thread_registry.hpp"
 
 namespace fermata::vm {
@@ -77,7 +78,8 @@ void note_stop(const fermata_stop_record* stop, void* /*unused*/) {
   const uint64_t previous_end =
       std::min(last_end.exchange(start + total_time(record), std::memory_order_relaxed), start);
   std::string culprit = std::exchange(unwritten().culprit, {});
-  if (are_stops_logged()) unwritten().stops.push_back({record, start - previous_end, std::move(culprit)});
+  if (are_stops_logged() || active_recorder() != nullptr)
+    unwritten().stops.push_back({record, start - previous_end, std::move(culprit)});
 }
 
 std::span<const fermata_stop_record> recent_stops() { return latest_stops; }
@@ -90,6 +92,8 @@ void note_arrival(uint64_t earlier_wait) {
   std::string culprit;
   with_listed_thread(stop.last_thread, [&](const JavaThread& last) {
     culprit = fmt::format("\"{}\"{}", describe_name(last), describe_place(last));
+    if (RecorderEvents* recorder = active_recorder())
+      recorder->arrived_late(last, stop, static_cast<int64_t>(wait));
   });
   if (culprit.empty()) return;
   blame(culprit, wait);
@@ -102,8 +106,13 @@ void note_arrival(uint64_t earlier_wait) {
 
 void write_stop_lines(JavaThread& thread) {
   if (unwritten().stops.empty()) return;
-  const BlockedScope blocked(thread);
-  for (const EndedStop& stop : unwritten().stops) write_lines(stop);
+  if (RecorderEvents* recorder = active_recorder()) {
+    for (const EndedStop& stop : unwritten().stops) recorder->stop_ended(thread, stop.record);
+  }
+  if (are_stops_logged()) {
+    const BlockedScope blocked(thread);
+    for (const EndedStop& stop : unwritten().stops) write_lines(stop);
+  }
   unwritten().stops.clear();
 }
 

@@ -12,6 +12,7 @@
 #include "safepoints/dispatch_table.hpp"
 #include "safepoints/handshake_log.hpp"
 #include "safepoints/safepoint_log.hpp"
+#include "threads/recorder_events.hpp"
 #include "threads/waiting.hpp"
 
 namespace fermata::vm {
@@ -21,6 +22,8 @@ fermata_mutex suspension_lock{};  // See Suspender.
 
 void on_request(fermata_thread* mutator, uint32_t bits, void* /*unused*/) {
   if ((bits & budget_request) != 0) note_budgeted_poll(mutator);
+  if (RecorderEvents* recorder = (bits & sample_request) != 0 ? active_recorder() : nullptr)
+    recorder->complete_sample(*JavaThread::current);
   // This poll may be anywhere in the VM. It stays armed until Java code has come to one.
   if ((bits & exception_request) != 0 && JavaThread::current->exceptions.asynchronous != nullptr)
     fermata_request(mutator, exception_request);

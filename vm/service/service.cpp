@@ -16,6 +16,9 @@
 #include "service/facts/vm_counters.hpp"
 #include "service/heap_inspection/heap_reports.hpp"
 #include "service/periodic_tasks.hpp"
+#include "service/recorder/allocation_samples.hpp"
+#include "service/recorder/commands.hpp"
+#include "service/recorder/recorder.hpp"
 #include "service/stops/logs.hpp"
 #include "support/console.hpp"
 #include "threads/blocked_output.hpp"
@@ -27,6 +30,7 @@ namespace {
 void remove_files() {
   counters::remove_file();
   remove_attach_socket();
+  recorder::finish_in_emergency();
 }
 
 void begin_stop(void* /*unused*/) {
@@ -55,6 +59,7 @@ void shut_down(JavaThread& thread) {
   if (has_finished.exchange(true)) return;
   jvmti::end_agents(thread);
   if (options.prints_native_memory) print_blocked(thread, summarize_native_memory(thread));
+  recorder::finish(thread);
   const BlockedScope blocked(thread);
   log_final_statistics();
   remove_files();
@@ -79,6 +84,8 @@ void prepare() {
   events.dump_heap = dump_for_bean;
   events.exiting = shut_down;
   serve_diagnostic_command_bean();
+  events.allocated_slowly = recorder::record_allocation;
+  recorder::prepare();
   jvmti::load_agents();
 }
 
@@ -89,6 +96,7 @@ void start(JavaThread& thread) {
   publish_counters(thread);
   start_periodic_thread(thread);
   jvmti::enter_live_phase(thread);
+  recorder::apply_options(thread);
 }
 
 }  // namespace fermata::vm::service

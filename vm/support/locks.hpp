@@ -24,6 +24,8 @@ namespace fermata::vm {
   X(raw_monitor) \
   X(spare_raw_monitors) \
   X(class_finishers) \
+  X(recording_file) \
+  X(event_classes) \
   /* Threads, compiled code and the collector. */ \
   X(thread_handles) \
   X(compiled_code) \
@@ -47,6 +49,9 @@ namespace fermata::vm {
   X(spaces) \
   X(class_space) \
   /* Leaves, whose holders at most log or take more memory. */ \
+  X(recorded_events) \
+  X(recorded_constants) \
+  X(recorder_settings) \
   X(virtual_waiters) \
   X(method_ids) \
   X(boot_class_path) \

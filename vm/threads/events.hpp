@@ -44,6 +44,15 @@ struct Events {
   // While reports_instructions: the thread's top frame is about to run a bytecode.
   void (*before_instruction)(JavaThread&) = nullptr;
 
+  // A new class has its supertypes, and is not laid out yet. May replace its file by one with more members.
+  void (*class_derived)(JavaThread&, Class&) = [](JavaThread&, Class&) {};
+  // Just before the class's own initializer, and as if it were a part of that.
+  void (*class_initializing)(JavaThread&, Class&) = [](JavaThread&, Class&) {};
+  // While allocation_listeners is not 0: the object has not fitted into the thread's buffer. It is the first
+  // in a new one of `buffer_size` bytes, or else that is 0. It has its class and length. The caller may go on
+  // to fill it without barriers, so this must reach no safepoint.
+  void (*allocated_slowly)(JavaThread&, Ref object, size_t size, size_t buffer_size) = nullptr;
+
   // For linking native methods. The first is for the blocked state. The second gives the prefixes of all
   // agents, in the order in which they were applied.
   void* (*find_in_agents)(const char* symbol) = nullptr;
@@ -54,6 +63,8 @@ struct Events {
 inline constinit std::atomic<bool> reports_instructions{false};
 // Relaxed: it is set once, before the VM starts or in a stop that discards all compiled code.
 inline constinit std::atomic<bool> reports_virtual_threads{false};
+// Relaxed: a few allocations more or less are reported when it changes.
+inline constinit std::atomic<uint32_t> allocation_listeners{0};
 
 inline constinit Events events;
 

@@ -12,7 +12,7 @@ inline constinit bool checks_safepoint_budget = false;
 inline void (*on_over_budget)(int64_t nanoseconds) = nullptr;
 
 // The bits of fermata_request.
-enum Request : uint32_t { budget_request = 1, exception_request = 2 };
+enum Request : uint32_t { budget_request = 1, exception_request = 2, sample_request = 4 };
 
 // All are for the calling thread, and only if checks_safepoint_budget. The last two nest.
 void begin_budget(fermata_thread* mutator);

@@ -238,6 +238,17 @@ void for_each_running_thread(FunctionRef<void(const JavaThread&)> use) {
   for (const JavaThread* thread : registry.live) use(*thread);
 }
 
+void survey_listed_threads(const JavaThread& thread, FunctionRef<void(const JavaThread&)> use) {
+  constexpr size_t threads_per_poll = 32;
+  for (size_t index = 0;; thread.poll()) {
+    const std::lock_guard lock(registry.lock);
+    do {
+      if (index >= registry.live.size()) return;
+      use(*registry.live[index]);
+    } while (++index % threads_per_poll != 0);
+  }
+}
+
 Ref thread_with_lock_id(uint32_t lock_id) {
   const std::lock_guard lock(registry.lock);
   const auto found =

@@ -45,6 +45,9 @@ void with_listed_thread(fermata_thread_id id, FunctionRef<void(const JavaThread&
 void for_each_running_thread(FunctionRef<void(const JavaThread&)> use);
 // By all threads, those that have ended too.
 uint64_t total_bytes_allocated();
+// Calls `use`, which must reach no safepoint, for each listed thread, and polls between every few. So it may
+// miss a thread, or see one twice, when others end meanwhile.
+void survey_listed_threads(const JavaThread& thread, FunctionRef<void(const JavaThread&)> use);
 // The java.lang.Thread with this ExecutionStack::lock_id, or null.
 Ref thread_with_lock_id(uint32_t lock_id);
 

@@ -3,6 +3,7 @@
 #include <sched.h>
 
 #include "support/clocks.hpp"
+#include "threads/recorder_events.hpp"
 
 namespace fermata::vm {
 namespace {
@@ -49,6 +50,8 @@ bool take_interrupt(JavaThread& thread) {
 
 void sleep_thread(JavaThread& thread, int64_t count, int64_t unit_nanoseconds) {
   FERMATA_VM_ASSERT(count >= 0);
+  RecorderEvents* const recorder = active_recorder();
+  const int64_t start = recorder != nullptr ? monotonic_nanoseconds() : 0;
   if (count == 0) {
     count_instant_wait(thread);
     yield_thread(thread);
@@ -61,6 +64,7 @@ void sleep_thread(JavaThread& thread, int64_t count, int64_t unit_nanoseconds) {
       thread.waits.wait_permit.await(deadline);
     }
   }
+  if (recorder != nullptr) recorder->slept(thread, start, count / (1'000'000 / unit_nanoseconds));
 }
 
 void yield_thread(JavaThread& thread) {
@@ -74,8 +78,13 @@ void park_thread(JavaThread& thread, bool is_absolute, int64_t time) {
   const int64_t count = is_absolute && time > 0 ? time - milliseconds_since_epoch() : time;
   if (is_timed && count <= 0) return count_instant_wait(thread);
   const StatusScope status(thread, is_timed ? ThreadStatus::timed_parked : ThreadStatus::parked);
-  const BlockedScope blocked(thread);
-  thread.waits.park_permit.await(is_timed ? deadline_after(count, is_absolute ? 1'000'000 : 1) : no_deadline);
+  {
+    const BlockedScope blocked(thread);
+    thread.waits.park_permit.await(is_timed ? deadline_after(count, is_absolute ? 1'000'000 : 1)
+                                            : no_deadline);
+  }
+  if (RecorderEvents* recorder = active_recorder())
+    recorder->parked(thread, thread.waits.waited.since.load(std::memory_order_relaxed), is_absolute, time);
 }
 
 void unpark_thread(JavaThread& thread, Ref object) {

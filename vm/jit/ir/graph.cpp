@@ -17,8 +17,11 @@ Loop* Graph::new_loop(Block* header) {
 }
 
 Node* Graph::new_node(Op op, Kind kind, std::initializer_list<Node*> inputs) {
-  return nodes.emplace_back(make<Node>(Node{
-      .op = op, .kind = kind, .id = static_cast<uint32_t>(nodes.size()), .inputs = Nodes(inputs, &arena_)}));
+  return nodes.emplace_back(make<Node>(Node{.op = op,
+                                            .kind = kind,
+                                            .id = static_cast<uint32_t>(nodes.size()),
+                                            .position = position,
+                                            .inputs = Nodes(inputs, &arena_)}));
 }
 
 Node* Graph::copy_of(const Node& original) {

@@ -78,6 +78,7 @@ struct Node {
   bool is_measured = false;
   bool needs_null_test = true;  // Of a type test or leaf call: whether its first input may be null.
   uint32_t id = 0;
+  BytecodePosition position;  // Only for profilers. Most nodes that a pass makes have none.
   int64_t value = 0;
   Class* klass = nullptr;
   Method* method = nullptr;
@@ -180,6 +181,8 @@ class Graph {
 
   std::vector<RemovedObject> removed_objects;
   std::deque<VectorProgram> vector_programs;
+  std::vector<Inlining> inlinings;
+  BytecodePosition position;     // For the nodes that are made from now on.
   bool has_frequencies = false;  // Whether they come from a profile.
 
   Block* new_block(float frequency = 1);

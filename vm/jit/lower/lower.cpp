@@ -53,6 +53,8 @@ class Lowering {
   }
 
   void lower_node(Node* node) {
+    graph_.position = node->position;
+    const ScopeExit forget_position([this] { graph_.position = {}; });
     if (node->op == Op::new_object || node->op == Op::new_array) return lower_allocation(node);
     const SlotKind slot = std::exchange(node->slot, SlotKind::none);
     if (slot == SlotKind::none) {

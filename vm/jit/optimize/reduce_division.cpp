@@ -19,10 +19,12 @@ class Reducer {
         block_->nodes.push_back(node);
         continue;
       }
+      graph_.position = node->position;
       Node *dividend = node->inputs[0], *result = quotient(dividend, node->inputs[1]->value);
       if (node->op == Op::remainder)
         result = emit(Op::subtract, dividend, emit(Op::multiply, result, node->inputs[1]));
       node->replacement = result;
+      graph_.position = {};
     }
   }
 

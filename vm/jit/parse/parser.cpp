@@ -106,6 +106,7 @@ void parse(Graph& graph, HeapView& heap, const Task& task, std::atomic<int32_t>&
   } else {
     parser.run_from_loop();
   }
+  graph.position = {};
 }
 
 Parser::Parser(Parsing& parsing, Method* method, const Parser* caller, FrameState* caller_state)
@@ -116,9 +117,13 @@ Parser::Parser(Parsing& parsing, Method* method, const Parser* caller, FrameStat
       method_(method),
       caller_(caller),
       caller_state_(caller_state),
+      inlining_(std::min<size_t>(graph_.inlinings.size(), BytecodePosition::none)),
       bytecode_(method->code->bytecode),
       profile_(Profile::of(*method)) {
   heap_.keep(method->holder);
+  graph_.inlinings.push_back(
+      {method, caller != nullptr ? caller->position_of(caller->bci_) : BytecodePosition()});
+  graph_.position = position_of(0);
 }
 
 Node* Parser::run(Arguments arguments) {
@@ -129,6 +134,7 @@ Node* Parser::run(Arguments arguments) {
     lock(method_->is_static() ? heap_.mirror_of(method_->holder) : values_.locals[0], 0);
   if (caller_ == nullptr && is_profiling()) count_down(rounds_per_call, make_state(0, values_, 0));
   parse_blocks(0);
+  if (caller_ != nullptr) graph_.position = caller_->position_of(caller_->bci_);
   return join(returns_);
 }
 
@@ -178,6 +184,7 @@ void Parser::parse_blocks(uint32_t entry) {
 void Parser::parse_block(uint32_t start) {
   for (bci_ = start; block_ != nullptr; bci_ += instruction_length(bytecode_, bci_)) {
     if (bci_ != start && outline_->block_at(bci_) != Outline::no_block) return go_to(bci_);
+    graph_.position = position_of(bci_);
     opcode_ = opcode_at(bytecode_, bci_);
     instruction_ = translation_of(*method_).at(bci_);
     depth_before_ = depth_;
@@ -275,6 +282,7 @@ void Parser::open_loop(Target& target, const Outline::Block& outline) {
 
 // All back edges meet in one block, which polls.
 void Parser::close_loop(Target& target, uint32_t bci) {
+  graph_.position = position_of(bci);
   if (target.back_edges.size() > 1) add_resume_points(target.back_edges, bci);
   const Values values = join(target.back_edges);
   const Values& at_top = target.header_values;

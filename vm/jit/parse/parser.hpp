@@ -89,6 +89,7 @@ class Parser {
   const Profile* profile_for_handlers() const {
     return parsing_.task.compiles_handlers ? &profile_ : nullptr;
   }
+  BytecodePosition position_of(uint32_t bci) const { return {inlining_, static_cast<uint16_t>(bci)}; }
   void go_to(uint32_t bci);
   Values join(std::vector<Path>& paths);
   Node* join(std::span<const std::pair<Block*, Node*>> results);
@@ -292,6 +293,7 @@ class Parser {
   Method* method_;
   const Parser* caller_;
   FrameState* caller_state_;
+  uint16_t inlining_;  // In Graph::inlinings.
   Bytes bytecode_;
   Profile& profile_;
   const Outline* outline_ = nullptr;

@@ -61,7 +61,11 @@ void Emitter::emit_block(const PlacedBlock& placed, const Block* next) {
   if (placed.has_label) L(block_labels_[index]);
   if (options.print_assembly) remark(fmt::format("B{}", index));
   const std::vector<Step>& steps = allocation_.blocks[index].steps;
+  const auto position_of = [](const Step& step) { return step.node->position; };
+  const auto first_known = std::ranges::find_if(steps, &BytecodePosition::is_known, position_of);
+  note_position(first_known != steps.end() ? position_of(*first_known) : position_, placed.has_label);
   for (const Step& step : steps) {
+    note_position(position_of(step));
     emit_moves(step.moves);
     if (!step.moves.empty()) last_trap_ = nullptr;
     if (&step != &steps.back() && leave_null_check_to(*std::next(&step), step)) continue;
@@ -153,6 +157,7 @@ void Emitter::emit_prologue() {
     }
   }
   sub(rsp, allocation_.frame_words * sizeof(Slot));
+  note_shape(FrameShape::whole);
 }
 
 // The allocator leaves an integer or reference in the register that it arrives in, so only a float is moved.
@@ -189,6 +194,7 @@ void Emitter::emit_switch(const Step& step) {
 void Emitter::emit_return(const Step& step) {
   if (!step.inputs.empty()) move(first_scratch, step.inputs[0]);
   add(rsp, allocation_.frame_words * sizeof(Slot));
+  note_shape(FrameShape::absent);
   // Without this poll, a deep recursion could return for a long time without meeting one. The frame is gone,
   // so the poll needs no site: the stub only has to know whether the result is a reference.
   if (follows_call_[step.node->block->index] && options.emits_polls) {

@@ -38,6 +38,7 @@ MachineCode Emitter::run() {
        ++index) {  // NOLINT(modernize-loop-convert): it may grow.
     SlowPath& path = slow_paths_[index];
     L(path.start);
+    note_position(path.position, /*is_jump_target=*/true);
     path.emit();
     if (path.jumps_back) jmp(path.back);
   }
@@ -46,6 +47,8 @@ MachineCode Emitter::run() {
   result_.instructions_end = getSize();
   emit_data();
   code_.frame_words = allocation_.frame_words;
+  code_.positions.inlinings = graph_.inlinings;
+  code_.positions.finish();
   code_.removed_objects = graph_.removed_objects;
   code_.size = getSize();
   result_.bytes = {getCode(), getSize()};
@@ -144,6 +147,7 @@ Xbyak::Label& Emitter::slow_path(std::function<void()> emit) {
 Xbyak::Label& Emitter::out_of_line(std::function<void()> emit) {
   SlowPath& added = slow_paths_.emplace_back();
   added.emit = std::move(emit);
+  added.position = position_;
   return added.start;
 }
 
@@ -204,6 +208,11 @@ Xbyak::Label& Emitter::trap_for(const Step& step) {
              call_stub(stubs_.leave);
              note_site(step);
            }));
+}
+
+void Emitter::note_position(BytecodePosition position, bool is_jump_target) {
+  if (position.is_known()) position_ = position;
+  code_.positions.add({static_cast<uint32_t>(getSize()), position_, FrameShape::whole, is_jump_target});
 }
 
 void Emitter::remark(std::string text) {

@@ -79,6 +79,11 @@ class Emitter : Assembler {
   Label& trap_for(const Step& step);
   // Right after a call: describes the frame at its return address.
   void note_site(const Step& step) { sites_.write(getSize(), step); }
+  // For the instructions that follow. An unknown position leaves that of the instructions before.
+  void note_position(BytecodePosition position, bool is_jump_target = false);
+  void note_shape(FrameShape shape) {
+    code_.positions.add({static_cast<uint32_t>(getSize()), position_, shape});
+  }
   // For -XX:+PrintAssembly.
   void remark(std::string text);
 
@@ -172,11 +177,13 @@ class Emitter : Assembler {
   const bool omits_null_checks_;
   SiteWriter sites_;
   MachineCode result_;
+  BytecodePosition position_{0, 0};
   std::vector<bool> follows_call_;  // By block.
 
   struct SlowPath {
     Label start, back;
     std::function<void()> emit;
+    BytecodePosition position;
     bool jumps_back = false;
     bool awaits_rejoin = false;  // Whether it is left to rejoin() to place `back`.
   };

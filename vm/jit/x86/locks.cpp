@@ -97,13 +97,15 @@ void Emitter::emit_inflated_lock(bool enters, const Label& by_runtime) {
     cmp(rax, qword[rax]);
     jne(by_runtime);
   }
-  // The exchange needs a third register. No stop or signal handler can walk the frame meanwhile.
+  // The exchange needs a third register. No stop can walk the frame meanwhile.
   push(rcx);
+  note_shape(FrameShape::with_pushed_word);
   load_lock_id(enters ? ecx : eax, 1);
   enters ? xor_(eax, eax) : xor_(ecx, ecx);
   lock();
   cmpxchg(dword[r11 + layout.state], ecx);
   pop(rcx);
+  note_shape(FrameShape::whole);
   L(done);
 }
 

@@ -53,7 +53,8 @@ void report(JavaThread& thread, Unused) {
   if (reports_virtual_threads.load(std::memory_order_relaxed)) (events.*event)(thread);
 }
 
-// A Turn tells agents of mounts, also of those that the JDK does not announce. There is no flight recorder.
+// A Turn tells agents of mounts, also of those that the JDK does not announce. The recorder notes
+// pinning where the thread waits.
 template <typename... Arguments>
 void ignore_event(JavaThread&, Arguments...) {}
 

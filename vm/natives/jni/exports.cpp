@@ -98,7 +98,7 @@ JNIEXPORT jboolean JVM_IsForeignLinkerSupported() { return true; }
 JNIEXPORT jboolean JVM_IsFinalizationEnabled(JNIEnv*) { return options.finalizes; }
 JNIEXPORT jboolean JVM_PrintWarningAtDynamicAgentLoad() { return options.warns_of_late_agents; }
 
-// Only Flight Recorder's statistics would want to know.
+// Only jdk.FinalizerStatistics would want to know, and the recorder does not have that event.
 JNIEXPORT void JVM_ReportFinalizationComplete(JNIEnv*, jobject) {}
 
 // For libjimage, whose image may be compressed.

@@ -8,6 +8,7 @@
 #include "references/java_heap.hpp"
 #include "runtime/allocation/array_copy.hpp"
 #include "runtime/allocation/collector.hpp"
+#include "threads/events.hpp"
 
 namespace fermata::vm {
 namespace {
@@ -47,18 +48,29 @@ void initialize_large_object(JavaThread& thread, Allocation allocation, size_t s
   java_heap->touch_large_object(object, content == nullptr && allocation.is_zeroed);
 }
 
-Ref allocate(JavaThread& thread, const Class* klass, size_t size, bool pinned = false,
+void report_allocation(JavaThread& thread, Object* object, size_t size) {
+  const AllocationBuffer& buffer = thread.carrier.allocation_buffer;
+  const char* const start = reinterpret_cast<char*>(object);
+  events.allocated_slowly(thread, object, size, buffer.top == start + size ? buffer.end - start : 0);
+}
+
+// `length` is 0 for anything but an array.
+Ref allocate(JavaThread& thread, const Class* klass, size_t size, int32_t length = 0, bool pinned = false,
              const char* content = nullptr) {
   assert_not_in_stop();
   note_possible_safepoint();
-  if (!pinned) {
-    if (Object* object = try_allocate(thread, klass, size)) return object;
+  if (Object* object = pinned ? nullptr : try_allocate(thread, klass, size)) {
+    if (length != 0) object->length = length;
+    return object;
   }
   const bool is_large = size > large_object_threshold;
   const Allocation allocation =
       allocate_or_collect(thread, size, pinned || (is_large && klass->shape != Shape::primitive_array));
   if (is_large) initialize_large_object(thread, allocation, size, content);
   allocation.object->class_id = klass->id;
+  if (length != 0) allocation.object->length = length;
+  if (allocation_listeners.load(std::memory_order_relaxed) != 0) [[unlikely]]
+    report_allocation(thread, allocation.object, size);
   return allocation.object;
 }
 
@@ -70,9 +82,7 @@ Ref new_array(JavaThread& thread, Class* array_class, int32_t length) {
   if (length < 0) throw_new(thread, errors::negative_array_size, std::to_string(length));
   constexpr int32_t longest_array = INT32_MAX - 2;  // As on HotSpot.
   if (length > longest_array) throw_out_of_memory(thread, "Requested array size exceeds VM limit");
-  const Ref array = allocate(thread, array_class, array_class->array_size(length));
-  array->length = length;
-  return array;
+  return allocate(thread, array_class, array_class->array_size(length), length);
 }
 
 Ref new_multi_array(JavaThread& thread, Class* array_class, std::span<const int32_t> lengths) {
@@ -105,9 +115,8 @@ void fill_new_array(JavaThread& thread, Handle array, FunctionRef<void(char*)> f
 Ref copy_object(JavaThread& thread, Handle original) {
   Class* klass = original->klass();
   if (klass->shape == Shape::primitive_array && is_immovable(original)) {
-    const Ref copy = allocate(thread, klass, object_size(original.get()), false, original->elements<char>());
-    copy->length = original->length;
-    return copy;
+    return allocate(thread, klass, object_size(original.get()), original->length, false,
+                    original->elements<char>());
   }
   if (klass->is_array()) {
     const Root copy(thread, new_array(thread, klass, original->length));
@@ -120,7 +129,7 @@ Ref copy_object(JavaThread& thread, Handle original) {
 }
 
 Ref new_pinned_object(JavaThread& thread, Class* klass, size_t size) {
-  return allocate(thread, klass, size, true);
+  return allocate(thread, klass, size, 0, true);
 }
 
 bool is_immovable(Ref object) { return object_size(object) > large_object_threshold; }

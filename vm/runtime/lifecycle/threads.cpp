@@ -12,6 +12,7 @@
 #include "support/console.hpp"
 #include "support/text.hpp"
 #include "threads/events.hpp"
+#include "threads/recorder_events.hpp"
 #include "threads/thread_registry.hpp"
 
 namespace fermata::vm {
@@ -36,6 +37,7 @@ Handle system_group, main_group;
 struct Launch {
   JavaThread* thread;
   void (*body)(JavaThread&);
+  RecorderEvents::Parentage parentage;
 };
 
 std::string name_of(const JavaThread& thread) {
@@ -95,6 +97,7 @@ void end_thread_object(JavaThread& thread) {
     report_uncaught_exception(thread, object);
     call_exit_method(thread, object);
     events.thread_ending(thread);
+    if (RecorderEvents* recorder = active_recorder()) recorder->thread_ending(thread);
   }
   while (!thread.stack.held_monitors.empty()) {
     const HeldMonitor held = thread.stack.held_monitors.back();
@@ -120,6 +123,7 @@ void* run_thread(void* argument) {
     const BlockedScope blocked(thread);
     name_current_thread(name);
   }
+  if (RecorderEvents* recorder = active_recorder()) recorder->thread_started(thread, launch.parentage);
   try {
     events.thread_started(thread);
     launch.body(thread);
@@ -156,7 +160,9 @@ void launch_thread(JavaThread& thread, Handle object, void (*body)(JavaThread&))
     become_alive(*child, object);
     list_thread(*child);
     const int32_t earlier_peak = count_thread(*child);
-    if (create_os_thread(thread, {child, body}, stack_size)) return;
+    Launch launch{child, body};
+    if (RecorderEvents* recorder = active_recorder()) launch.parentage = recorder->starting_thread(thread);
+    if (create_os_thread(thread, launch, stack_size)) return;
     uncount_thread(*child);
     forget_failed_start(earlier_peak);
     thread_fields::record.atomic(object).store(nullptr);
@@ -180,6 +186,7 @@ void create_thread_object(JavaThread& thread, Handle group, const char* name, bo
   add_to_group(thread, group, object);
   thread.listing.is_daemon = daemon;
   count_thread(thread);
+  if (RecorderEvents* recorder = active_recorder()) recorder->thread_started(thread, {});
   events.thread_started(thread);
 }
 

@@ -23,6 +23,7 @@
 #include "runtime/linking/resolution.hpp"
 #include "runtime/linking/verification.hpp"
 #include "runtime/loading/class_loading.hpp"
+#include "threads/events.hpp"
 #include "threads/thread_fields.hpp"
 
 namespace fermata::vm {
@@ -162,6 +163,7 @@ void initialize_class(JavaThread& thread, Class* klass) {
     set_constant_fields(thread, klass);
     initialize_supertypes(thread, klass, supertype);
     has_begun = true;
+    events.class_initializing(thread, *klass);
     Method* initializer = klass->find_method("<clinit>", "()V");
     if (initializer != nullptr && initializer->is_static()) call(thread, initializer);
   } catch (const JavaException&) {

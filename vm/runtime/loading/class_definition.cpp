@@ -157,6 +157,7 @@ std::unique_ptr<Class> derive_class(JavaThread& thread, const Definition& defini
     klass->nest_host = definition.nest_host != nullptr ? definition.nest_host : klass.get();
   }
   load_supertypes(thread, *klass);
+  events.class_derived(thread, *klass);
   lay_out(thread, *klass);
   // HotSpot maps the classes of java.base from a shared archive, outside the limit. They cannot leak.
   if (!definition.may_race || klass->module != core.java_base) charge_metaspace(thread, *klass);

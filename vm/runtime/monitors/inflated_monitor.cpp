@@ -1,6 +1,7 @@
 #include "runtime/monitors/inflated_monitor.hpp"
 
 #include "runtime/monitors/virtual_waiter.hpp"
+#include "threads/recorder_events.hpp"
 #include "threads/waiting.hpp"
 
 namespace fermata::vm {
@@ -34,6 +35,7 @@ struct InflatedMonitor::Waiter : WaitSetMember {
 
   JavaThread& thread;
   std::atomic<State> state{awake};
+  uint32_t notifier = 0;  // Its lock id. The monitor guards this.
 };
 
 #pragma GCC diagnostic push
@@ -102,7 +104,11 @@ void InflatedMonitor::enter(JavaThread& thread) {
   users_.fetch_add(1, std::memory_order_relaxed);
   {
     const StatusScope status(thread, ThreadStatus::blocked);
+    const uint32_t previous_owner = owner();
     acquire(thread);
+    if (RecorderEvents* recorder = active_recorder())
+      recorder->entered_monitor(thread, thread.waits.blocked.since.load(std::memory_order_relaxed), object,
+                                previous_owner);
   }
   users_.fetch_sub(1, std::memory_order_relaxed);
   show_monitor(thread.waits.contended_monitor, nullptr);
@@ -143,6 +149,9 @@ bool InflatedMonitor::wait(JavaThread& thread, int64_t milliseconds) {
     enter(thread);
   }
 
+  if (RecorderEvents* recorder = active_recorder())
+    recorder->waited_on_monitor(thread, thread.waits.waited.since.load(std::memory_order_relaxed), object,
+                                milliseconds, self.notifier);
   self.unlink();
   recursions_ = recursions;
   show_monitor(thread.waits.awaited_monitor, nullptr);
@@ -169,6 +178,7 @@ void InflatedMonitor::notify(JavaThread& thread, bool all) {
                                        seen, seen == Waiter::asleep ? Waiter::queued : Waiter::notified)) {
     }
     if (seen == Waiter::gone) continue;
+    first.notifier = thread.stack.lock_id;
     if (seen == Waiter::asleep) first.append_to(queued_);
     begin_status(first.thread, ThreadStatus::blocked);
     if (!all) return;

@@ -32,8 +32,9 @@ std::string_view take_command_name(std::string_view& line) {
   return name;
 }
 
-CommandLine::CommandLine(std::string_view syntax, std::string_view text, CommandSource source)
-    : text_(text), source_(source) {
+CommandLine::CommandLine(std::string_view syntax, std::string_view text, CommandSource source,
+                         std::string_view name)
+    : name_(name), text_(text), source_(source) {
   if (syntax == free_syntax) return;
   const std::optional<std::vector<std::string>> words = split_words(text);
   if (!words) throw CommandError{"A quote is not closed"};

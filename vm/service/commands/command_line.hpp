@@ -32,7 +32,8 @@ std::string_view take_command_name(std::string_view& line);
 class CommandLine {
  public:
   // `text` must outlast this. Throws CommandError.
-  CommandLine(std::string_view syntax, std::string_view text, CommandSource source = CommandSource::socket);
+  CommandLine(std::string_view syntax, std::string_view text, CommandSource source = CommandSource::socket,
+              std::string_view name = {});
 
   // By the parameter's name. Empty if it was not given.
   std::string value(const std::string& name) const;
@@ -40,11 +41,12 @@ class CommandLine {
   // For an option such as "scale=MB": the bytes in that unit, or `usual` if it was not given.
   size_t unit(const std::string& name, size_t usual) const;
 
+  std::string_view name() const { return name_; }  // Of the command.
   std::string_view text() const { return text_; }  // All the arguments, as they were typed.
   CommandSource source() const { return source_; }
 
  private:
-  std::string_view text_;
+  std::string_view name_, text_;
   CommandSource source_;
   std::map<std::string, std::string> values_;
 };

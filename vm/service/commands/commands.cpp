@@ -23,6 +23,7 @@
 #include "service/facts/vm_counters.hpp"
 #include "service/facts/vm_identity.hpp"
 #include "service/heap_inspection/heap_reports.hpp"
+#include "service/recorder/commands.hpp"
 #include "service/stops/summary.hpp"
 #include "support/clocks.hpp"
 #include "support/plain_text.hpp"
@@ -155,6 +156,14 @@ using enum CommandAccess;
 
 // Sorted by name, as help lists them. Where HotSpot's command takes no arguments, the syntax must be empty:
 // that decides the signature of the bean's operation.
+constexpr Command recorder_command(std::string_view name, std::string_view summary,
+                                   bool Release::*needs = nullptr) {
+  const auto run = [](JavaThread& thread, const CommandLine& line) {
+    return recorder::run_command(thread, line.name(), line.text());
+  };
+  return {name, free_syntax, summary, run, controls, needs, recorder::explain_command};
+}
+
 constexpr Command commands[] = {
     {"Compiler.codecache", "", "Shows the size and use of the code cache.", print_code_cache},
     {"Compiler.codelist", "", "Lists the compiled methods.", print_code_list},
@@ -172,6 +181,12 @@ constexpr Command commands[] = {
     {"GC.heap_info", "", "Shows the size and use of each generation.", print_heap},
     {"GC.run", "", "Collects the whole heap.", collect},
     {"GC.run_finalization", "", "Calls System.runFinalization().", run_finalization},
+    recorder_command("JFR.check", "Shows the recordings."),
+    recorder_command("JFR.configure", "Shows or changes the settings of Flight Recorder."),
+    recorder_command("JFR.dump", "Writes a recording to a file."),
+    recorder_command("JFR.start", "Starts a recording."),
+    recorder_command("JFR.stop", "Stops a recording."),
+    recorder_command("JFR.view", "Shows a table of what has been recorded.", &Release::has_recorder_views),
     {"JVMTI.agent_load", "<library> [<options>]", "Loads a native agent, or a Java agent from its jar.",
      load_agent, controls},
     {"JVMTI.data_dump", "", "Sends agents the event DataDumpRequest.", ask_agents_for_dump},
@@ -265,7 +280,7 @@ std::string run_command(JavaThread& thread, std::string_view line, CommandSource
   if (name.empty() || name.starts_with('#')) return {};
   const Command& command = command_named(name, source);
   const LocalScope scope(thread);
-  return command.run(thread, CommandLine(command.syntax, line, source));
+  return command.run(thread, CommandLine(command.syntax, line, source, command.name));
 }
 
 std::string serialized_properties(JavaThread& thread, bool for_tools) {

@@ -1,0 +1,51 @@
+// since: 21
+// labels: slow
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.locks.LockSupport;
+import jdk.jfr.Event;
+import jdk.jfr.Name;
+import jdk.jfr.consumer.RecordedEvent;
+
+/** Virtual threads share their carriers' writers, and each event must still name the thread that committed it. */
+public class VirtualThreadEvents {
+  @Name("test.Step")
+  static class Step extends Event {
+    long committer;
+    String text = "long enough for the pool of strings";
+  }
+
+  static class Pinning {
+    static {
+      LockSupport.parkNanos(1_000_000);
+    }
+  }
+
+  static void steps() {
+    for (int round = 0; round < 20; round++) {
+      Step step = new Step();
+      step.begin();
+      Thread.yield();
+      step.committer = Thread.currentThread().threadId();
+      step.commit();
+    }
+  }
+
+  public static void main(String[] arguments) throws Exception {
+    Recorded recorded = Recorded.during(recording -> {
+      recording.enable("jdk.VirtualThreadStart");
+      recording.enable("jdk.VirtualThreadPinned").withoutThreshold().withStackTrace();
+    }, () -> {
+      List<Thread> threads = new ArrayList<>();
+      for (int index = 0; index < 50; index++) threads.add(Thread.ofVirtual().name("stepper").start(VirtualThreadEvents::steps));
+      threads.add(Thread.ofVirtual().name("pinned").start(() -> new Pinning()));
+      for (Thread thread : threads) thread.join();
+    });
+    List<RecordedEvent> steps = recorded.all("test.Step", "stepper");
+    System.out.println(steps.stream().filter(step -> step.getThread().isVirtual() && step.getThread().getJavaThreadId() == step.getLong("committer") && step.getString("text") != null).count());
+    System.out.println(steps.stream().map(step -> Recorded.stackOf(step).subList(0, 3)).distinct().toList());
+    System.out.println(steps.get(0).getThread().getThreadGroup().getName());
+    System.out.println("started: " + recorded.all("jdk.VirtualThreadStart", "stepper").size());
+    System.out.println("pinned: " + recorded.all("jdk.VirtualThreadPinned", "pinned").stream().anyMatch(event -> Recorded.stackOf(event).contains("<clinit>")));
+  }
+}
