@@ -32,8 +32,11 @@ void begin_status(JavaThread& thread, ThreadStatus status) {
 
 void end_status(JavaThread& thread, ThreadStatus status) {
   WaitStatistics& statistics = statistics_of(thread, status);
-  statistics.nanoseconds.store(statistics.total_nanoseconds(), std::memory_order_relaxed);
-  statistics.since.store(0, std::memory_order_relaxed);
+  const int64_t total = statistics.total_nanoseconds();
+  // A negative start tells RunningObserver, with whose loads these pair, that the wait may be counted twice.
+  statistics.since.store(-1, std::memory_order_relaxed);
+  statistics.nanoseconds.store(total, std::memory_order_release);
+  statistics.since.store(0, std::memory_order_release);
   show_status(thread, ThreadStatus::runnable);
 }
 

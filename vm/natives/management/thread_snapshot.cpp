@@ -11,6 +11,7 @@
 #include "runtime/monitors/monitors.hpp"
 #include "safepoints/safepoints.hpp"
 #include "threads/thread_registry.hpp"
+#include "threads/waiting.hpp"
 
 namespace fermata::vm::management {
 namespace {
@@ -110,21 +111,29 @@ class RunningObserver {
     return __atomic_load_n(&target.stack.lock_id, __ATOMIC_RELAXED);
   }
 
-  // Each wait is counted before its status shows. So the same status and count, before and after the rest is
-  // read, mean that all of it belongs to one wait. Empty unless the thread is alive.
+  // These pair with the stores of begin_status and end_status. None is negative unless a wait is just ending.
+  static std::array<int64_t, 4> progress_of(const ThreadWaits& waits) {
+    return {waits.blocked.count, waits.blocked.since, waits.waited.count, waits.waited.since};
+  }
+
+  // Each wait is counted before its status shows. So the same status and progress, before and after the rest
+  // is read, mean that all of it belongs to one wait. Empty unless the thread is alive.
   std::optional<ThreadSnapshot> observe(Handle object) {
     for (;;) {
       keeper_.poll();
       const JavaThread* const target = record_of(object);
       if (target == nullptr) return std::nullopt;
-      const auto count_waits = [&] { return target->waits.blocked.count + target->waits.waited.count; };
-      const int64_t waits = count_waits();
+      const auto progress = progress_of(target->waits);
+      if (std::ranges::min(progress) < 0) {
+        yield_thread(keeper_);
+        continue;
+      }
       ThreadSnapshot snapshot =
           read_status(keeper_, *target, object, synchronizer_, [&](uint32_t id) { return thread_of(id); });
       std::atomic_thread_fence(std::memory_order_acquire);  // Pairs with the stores of the status.
       if (snapshot.status == ThreadStatus::fresh || snapshot.status == ThreadStatus::terminated)
         return std::nullopt;
-      if (thread_fields::status.get(object) == snapshot.status && count_waits() == waits &&
+      if (thread_fields::status.get(object) == snapshot.status && progress_of(target->waits) == progress &&
           record_of(object) == target)
         return snapshot;
     }
