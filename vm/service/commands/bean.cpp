@@ -1,6 +1,6 @@
 #include "service/commands/bean.hpp"
 
-#include <map>
+#include <set>
 
 #include "natives/java_values.hpp"
 #include "natives/management/function_table.hpp"
@@ -38,18 +38,19 @@ const Command& command_for(JavaThread& thread, Ref name) {
   return *with_errors_thrown(thread, [&] { return &command_named(text, CommandSource::bean); });
 }
 
-// A parameter's name is a part of its syntax, and so does not end with a zero.
-const char* as_c_string(std::string_view name) {
-  using Names = std::map<std::string_view, std::string>;
-  static const Names& names = []() -> Names& {
-    Names& all = immortal<Names>();
+// For a text of the table. A parameter's name is only a part of its syntax, and so does not end with a zero.
+const char* as_c_string(std::string_view text) {
+  using Texts = std::set<std::string, std::less<>>;
+  static const Texts& texts = []() -> Texts& {
+    auto& all = immortal<Texts>();
     for (const Command* command : commands_for(CommandSource::bean)) {
-      for (const Parameter& parameter : parameters_of(command->syntax))
-        all.emplace(parameter.name, parameter.name);
+      all.emplace(command->name);
+      all.emplace(command->summary);
+      for (const Parameter& parameter : parameters_of(command->syntax)) all.emplace(parameter.name);
     }
     return all;
   }();
-  return names.at(name).c_str();
+  return texts.find(text)->c_str();
 }
 
 jobject command_names(JavaThread& thread) {
@@ -62,8 +63,8 @@ void describe_commands(JavaThread& thread, jobject names, CommandReport* reports
   for (int32_t index = 0; index < jni::object_of(names)->length; ++index) {
     const Command& command = command_for(thread, load_element(jni::object_of(names), index));
     CommandReport& report = reports[index];
-    report = {.name = command.name.data(),
-              .description = command.summary.data(),
+    report = {.name = as_c_string(command.name),
+              .description = as_c_string(command.summary),
               .impact = "Not rated",
               .permission_class = "java.lang.management.ManagementPermission",
               .permission_name = command.access == CommandAccess::controls ? "control" : "monitor",
@@ -80,7 +81,7 @@ void describe_parameters(JavaThread& thread, jobject name, ParameterReport* repo
   const Command& command = command_for(thread, jni::object_of(name));
   for (jint position = 0; const Parameter& parameter : parameters_of(command.syntax)) {
     *reports++ = {.name = as_c_string(parameter.name),
-                  .description = command.summary.data(),
+                  .description = as_c_string(command.summary),
                   .type = parameter.takes_value ? "STRING" : "BOOLEAN",
                   .default_value = parameter.takes_value ? "" : "false",
                   .is_required = parameter.is_required,
