@@ -10,7 +10,7 @@ namespace fermata::vm::service {
 enum class InspectionManner : uint8_t {
   beside_program,  // It fails if memory runs short.
   in_stop,
-  // For what cannot be asked for again. Beside the program only if there is memory for a whole second heap.
+  // For what cannot be asked for again. Beside the program only if there is memory to copy every page.
   surest,
 };
 
