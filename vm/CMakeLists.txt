@@ -44,6 +44,13 @@ set_source_files_properties(options/option_parser.cpp options/system_properties.
                             service/crash/surroundings.cpp
                             PROPERTIES COMPILE_DEFINITIONS FERMATA_VERSION="${PROJECT_VERSION}")
 
+# So that `perf record -g` finds the Java callers of C++. The heap's loops need the register, and have none.
+foreach(target IN LISTS layer_targets)
+  if(NOT target STREQUAL fermata_vm_heap)
+    target_compile_options(${target} PRIVATE -fno-omit-frame-pointer)
+  endif()
+endforeach()
+
 # Compiled code reads the VM's own structures. GCC and Clang support offsetof for all that have no virtual base.
 target_compile_options(fermata_vm_jit PRIVATE -Wno-invalid-offsetof)
 target_link_libraries(fermata_vm_jit PUBLIC Zydis::Zydis)

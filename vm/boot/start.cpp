@@ -135,7 +135,7 @@ JavaThread& start_vm() {
   unmounting = {unmount_to_enter, unmount_to_wait};
   throwable_makers = {new_throwable, new_stack_overflow_error, new_out_of_memory_error};
   collector = &java_collector;
-  jni_functions_of_new_threads = jni_function_table();
+  jni_functions_of_new_threads = jni_function_table().data();
   service::report_crashes();
   guard_main_stack();
   reserve_class_space();

@@ -123,6 +123,7 @@ void Parser::parse_supertypes() {
 void Parser::parse_class_attribute(Attribute attribute, ByteReader& body) {
   switch (attribute) {
     case Attribute::source_file: file_.source_file = read_text(body); break;
+    case Attribute::source_debug_extension: file_.source_debug_extension = body.rest(); return;
     case Attribute::enclosing_method:
       file_.enclosing_class = read_index(body, Tag::class_name);
       file_.enclosing_method = read_optional_index(body, Tag::name_and_type);

@@ -109,7 +109,8 @@ struct Code {
   std::vector<ExceptionHandler> handlers;
   std::vector<LineNumber> line_numbers;  // In file order.
   std::vector<LocalVariable> local_variables;
-  Bytes stack_map_table;  // The attribute's body; empty if absent.
+  Bytes generic_variables;  // The entries of the first LocalVariableTypeTable, perhaps unchecked.
+  Bytes stack_map_table;    // The attribute's body; empty if absent.
 };
 
 // What classes, fields, methods and record components have in common. Absent parts are empty.
@@ -165,6 +166,8 @@ struct ClassFile : Annotated {
   std::vector<BootstrapMethod> bootstrap_methods;
   std::optional<std::vector<RecordComponent>> record_components;
   std::string_view source_file;
+  Bytes source_debug_extension;
+  Bytes constant_bytes;              // The pool as it is in the file, without its count.
   MetaspaceCharge metaspace_charge;  // See runtime/allocation/metaspace.hpp.
 
   std::string_view name() const { return constants.text_of(this_class); }

@@ -68,6 +68,7 @@ void Parser::parse_constants() {
       refuse_format("Version {} has no constants with tag {}", file_.major_version,
                     static_cast<int>(constant.tag));
   }
+  file_.constant_bytes = {input_.rest().data(), reader.rest().data()};
   input_ = reader;
 }
 

@@ -196,8 +196,11 @@ void Parser::parse_code(MethodInfo& method, ByteReader& body) {
     if (attribute == Attribute::local_variable_table)
       parse_local_variables(code, read_whole_table(inner, local_variable_size * inner.u2()), false,
                             code.local_variables);
-    if (attribute == Attribute::local_variable_type_table && !options_.trusted)
-      generic_tables.push_back(read_whole_table(inner, local_variable_size * inner.u2()));
+    if (attribute == Attribute::local_variable_type_table) {
+      const Bytes table = read_whole_table(inner, local_variable_size * inner.u2());
+      if (code.generic_variables.empty()) code.generic_variables = table;
+      if (!options_.trusted) generic_tables.push_back(table);
+    }
   });
   body.expect_end();
 

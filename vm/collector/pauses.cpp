@@ -56,6 +56,7 @@ int64_t Pauses::next_collection_number() {
 
 void Pauses::report_clearing(JavaThread& thread, RuntimeRoots& roots, bool has_marked) {
   if (has_marked) parties_.unloading_pacer.note_marking();
+  events.weak_roots_cleared(has_marked);
   const bool has_pending = parties_.pending_references.has_any();
   if (!has_pending && roots.unloaded_names.empty()) return;
   const BlockedScope blocked(thread);
@@ -80,7 +81,9 @@ std::string Pauses::collect_during_stop(CollectionKind kind, const char* cause, 
   deflate_idle_monitors();
   if (kind >= CollectionKind::full) free_unused_definitions();
   const PoolUsages usages = parties_.pools.measure();
+  events.collecting(/*has_finished=*/false);
   java_heap->collect(kind, roots);
+  events.collecting(/*has_finished=*/true);
   set_soft_clock();
   const HeapStatistics after = java_heap->statistics();
   parties_.history.record(kind >= CollectionKind::full ? Collected::everything : Collected::young, cause,

@@ -25,4 +25,12 @@ ChangedFrames visit_changed_frames(const ExecutionStack& stack, size_t most_deep
   return changed;
 }
 
+void break_seals(ExecutionStack& stack) {
+  for (FrameWalk walk(stack); walk; walk.next())
+    walk.compiled() ? walk.compiled().unseal() : void(walk.uncompiled()->seals_callers = 0);
+  // Pairs with the thread's own store when it goes on, which must win.
+  StackState expected = StackState::still_and_old;
+  stack.state.compare_exchange_strong(expected, StackState::still, std::memory_order_relaxed);
+}
+
 }  // namespace fermata::vm

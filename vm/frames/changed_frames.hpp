@@ -5,7 +5,7 @@
 // A seal vanishes with the call that it hangs on: it is a compiled frame's redirected return address, or a
 // word of an uncompiled callee's Frame. So returning, unwinding and deoptimizing need know nothing of it.
 //
-// Whoever changes a reference in a frame other than the top one must break the seals above it.
+// Whoever changes a reference in a frame other than the top one must call break_seals.
 #pragma once
 
 #include "threads/execution_stack.hpp"
@@ -22,5 +22,8 @@ struct ChangedFrames {
 // others go to `visit_sealed`.
 ChangedFrames visit_changed_frames(const ExecutionStack& stack, size_t most_deep, RootVisitor visit_top,
                                    RootVisitor visit_sealed);
+
+// The stack is the caller's, or stands still.
+void break_seals(ExecutionStack& stack);
 
 }  // namespace fermata::vm

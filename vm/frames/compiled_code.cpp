@@ -35,6 +35,10 @@ void CompiledFrame::seal() const {
   if (!is_redirected()) return_slot_[1] = std::exchange(return_slot_[0], code_space.unseal);
 }
 
+void CompiledFrame::unseal() const {
+  if (is_sealed()) return_slot_[0] = return_slot_[1];
+}
+
 uint32_t CompiledFrame::method_count() const {
   uint32_t count = 0;
   for (int32_t scope = site_->scope; scope >= 0; scope = code_->scopes[scope].caller) ++count;

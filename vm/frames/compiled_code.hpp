@@ -58,6 +58,7 @@ enum class SiteKind : uint8_t {
   exception,           // The instruction is about to throw.
   failed_check,        // The same, and code that throws by itself is compiled if that happens often.
   outer_loop,          // On-stack replacement compiles no loop around its own.
+  watched,             // An agent wants to hear of the instruction.
   unexpected,          // The instruction does something that the profile had never seen.
   failed_speculation,  // A check that was moved out of the loop at the instruction has failed.
 };
@@ -86,10 +87,14 @@ struct CompiledMethod {
   Method* method = nullptr;
   int32_t entry_bci = whole_method;  // Or the loop header at which it replaces an interpreted frame.
   uint32_t number = 0;
-  bool has_handlers = true;  // False if the compiler has had to do without them.
-  bool takes_locks = false;  // Whether any scope has one.
+  bool has_handlers = true;         // False if the compiler has had to do without them.
+  bool handles_exceptions = false;  // Whether any may get to a handler without the runtime's help.
+  bool takes_locks = false;         // Whether any scope has one.
   const uint8_t* start = nullptr;
   uint32_t size = 0, frame_words = 0;
+
+  // The methods whose code it has taken in, or knows without reading. Not for use once it is invalid.
+  std::vector<const Method*> sources;
 
   std::vector<Site> sites;  // By offset.
   std::vector<FaultSite> faults;
@@ -114,6 +119,18 @@ struct CompiledMethod {
   const Site& site_at(const uint8_t* return_address) const;
   const Location* first_value_of(const Site& site) const {
     return locations.data() + site.first_location + site.reference_count;
+  }
+  // Calls `visit(number, object, locations of its parts)`.
+  template <typename Visit>
+  void for_each_removed_object(const Site& site, Visit visit) const {
+    const Location* next = first_value_of(site);
+    for (int32_t scope = site.scope; scope >= 0; scope = scopes[scope].caller)
+      next += scopes[scope].value_count();
+    for (size_t left = site.removed_count; left > 0; --left) {
+      const RemovedObject& removed = removed_objects[next->index];
+      visit(next->index, removed, next + 1);
+      next += 1 + removed.parts.size();
+    }
   }
   // For a location that is neither in a register nor in the frame. Null for a removed object.
   Slot constant_at(Location location) const;
@@ -197,6 +214,7 @@ class CompiledFrame {
   // A seal lasts until control comes back to the frame, or it is marked. See frames/changed_frames.hpp.
   bool is_sealed() const { return *return_slot_ == code_space.unseal; }
   void seal() const;
+  void unseal() const;
 
  private:
   CompiledFrame(const uint8_t** return_slot, Slot* registers);

@@ -1,6 +1,8 @@
 // The compiler, as the layers below it see it. jit/execute/jit.cpp implements this interface.
 #pragma once
 
+#include <algorithm>
+
 #include "frames/compiled_code.hpp"
 
 namespace fermata::vm {
@@ -42,8 +44,11 @@ class Compiler {
   virtual void note_subclass(JavaThread& thread, std::span<const SubclassFact* const> established) = 0;
   virtual void note_new_target(JavaThread& thread, Ref call_site) = 0;
 
-  // Discards all code and deoptimizes every compiled frame. Nothing is compiled until `change` has returned.
-  virtual void without_compiled_code(JavaThread& thread, FunctionRef<void()> change) = 0;
+  // Nothing is compiled until `change` has returned.
+  virtual void pause(JavaThread& thread, FunctionRef<void()> change) = 0;
+  // Within a pause. Returns once every frame of that code is marked for deoptimization. The test must be
+  // quick.
+  virtual void discard_code(FunctionRef<bool(const CompiledMethod&)> is_discarded) = 0;
 
   // During a stop. Code is discarded if `update` clears one of its objects.
   virtual void visit_young_objects(RootVisitor visit) = 0;
@@ -60,6 +65,17 @@ class Compiler {
 
 // Null while there is no compiler.
 inline constinit Compiler* compiler = nullptr;
+
+// These two do without a compiler too.
+inline void pause_compiler(JavaThread& thread, FunctionRef<void()> change) {
+  compiler != nullptr ? compiler->pause(thread, change) : change();
+}
+inline void discard_code_of(FunctionRef<bool(const Method*)> has_changed) {
+  if (compiler == nullptr) return;
+  compiler->discard_code(
+      [&](const CompiledMethod& code) { return std::ranges::any_of(code.sources, has_changed); });
+}
+
 // A statistic, so its accesses are relaxed and have no partners.
 inline constinit std::atomic<int64_t> compilation_nanoseconds{0};
 

@@ -49,6 +49,16 @@ void StackWalk::next() {
   }
 }
 
+const CompiledMethod* StackWalk::code() const {
+  return scope_ == nullptr ? nullptr : frozen_ ? frozen_.code() : &compiled_frame().code();
+}
+
+uint32_t StackWalk::inlining_depth() const {
+  uint32_t depth = 0;
+  for (const Scope* each = scopes_ + site().scope; each != scope_; each = scopes_ + each->caller) ++depth;
+  return depth;
+}
+
 Slot StackWalk::value_at(Location location) const {
   return frozen_ ? frozen_.value_at(location) : compiled_frame().value_at(location);
 }
@@ -60,8 +70,7 @@ Slot StackWalk::local(size_t index) const {
 
 void StackWalk::for_each_monitor(FunctionRef<void(Object*)> visit) const {
   if (scope_ != nullptr) {
-    const std::span values(values_, scope_->value_count());
-    for (const Location lock : std::views::reverse(values.last(scope_->lock_count))) {
+    for (const Location lock : std::views::reverse(locks())) {
       if (lock.kind != Location::removed) visit(value_at(lock).as<Object*>());
     }
   } else if (frozen_) {

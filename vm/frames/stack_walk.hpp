@@ -55,9 +55,18 @@ class StackWalk {
   // The objects that this frame has locked, the latest first, once for each time.
   void for_each_monitor(FunctionRef<void(Object*)> visit) const;
 
+  // Null unless the frame is compiled, frozen or not. The rest is only for such a frame.
+  const CompiledMethod* code() const;
+  const Site& site() const { return frozen_ ? frozen_.site() : compiled_frame().site(); }
+  uint32_t inlining_depth() const;  // From 0 for the innermost of the site's scopes.
+  std::span<const Location> locals() const { return {values_, scope_->method->max_locals}; }
+  std::span<const Location> locks() const {
+    return std::span(values_, scope_->value_count()).last(scope_->lock_count);
+  }
+  Slot value_at(Location location) const;
+
  private:
   void enter_frame();
-  Slot value_at(Location location) const;
 
   const ExecutionStack* stack_ = nullptr;
   FrameWalk frame_;  // It waits at a continuation's entry while `frozen_` has frames.

@@ -89,7 +89,7 @@ do_raise:
 #define RETURN(slots) \
   if (UNLIKELY(frame->flags != 0)) { \
     SAVE_PC(); \
-    if ((frame->flags & Frame::guards_caller) != 0) goto at_watermark; \
+    if ((frame->flags & (Frame::guards_caller | Frame::reports_exit | Frame::leaves_early)) != 0) goto before_return; \
     if (frame->flags != Frame::returns_to_cpp) prepare_to_return(thread); \
     if (frame->flags != 0) goto return_to_cpp; \
   } \
@@ -117,9 +117,10 @@ do_return_wide:
   RETURN(2);
 
 // The result may move meanwhile, so the return starts over.
-at_watermark:
-  pass_watermark(thread);
-  goto* normal_table[static_cast<size_t>(operation_of(pc))];
+before_return:
+  if ((frame->flags & Frame::leaves_early) != 0) goto do_watched;
+  (frame->flags & Frame::reports_exit) != 0 ? report_exit(thread) : pass_watermark(thread);
+  goto* normal_table[static_cast<size_t>(own_operation_of(*frame->method, pc))];
 
 return_to_cpp:
   pop_frame(thread, frame);
@@ -223,7 +224,11 @@ call_through_entry: {
   top = locals + callee->result_slots;
   // An exception from compiled code need not become a C++ one.
   const bool is_compiled = compiler != nullptr && entry == compiler->compiled_entry;
-  *locals = is_compiled ? compiler->call(thread, callee, locals) : entry(thread, callee, locals);
+  if (UNLIKELY(thread.stack.must_interpret && callee->is_native())) {
+    *locals = call_traced(thread, entry, callee, locals);
+  } else {
+    *locals = is_compiled ? compiler->call(thread, callee, locals) : entry(thread, callee, locals);
+  }
   locals = frame->locals;
   if (UNLIKELY(thread.exceptions.pending != nullptr || thread.exceptions.asynchronous != nullptr)) goto find_handler;
   POLL_AND_NEXT(call_cells);

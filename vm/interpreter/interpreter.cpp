@@ -13,8 +13,11 @@
 #include "interpreter/operations.hpp"
 #include "interpreter/quickening.hpp"
 #include "interpreter/slow_paths.hpp"
+#include "interpreter/tracing.hpp"
 #include "interpreter/translator.hpp"
+#include "interpreter/watched_instructions.hpp"
 #include "runtime/allocation/allocation.hpp"
+#include "runtime/allocation/sampling.hpp"
 #include "runtime/classes/method_lookup.hpp"
 #include "runtime/exceptions/exceptions.hpp"
 #include "runtime/invoke/calls.hpp"
@@ -24,7 +27,6 @@
 #include "runtime/monitors/monitors.hpp"
 #include "safepoints/dispatch_table.hpp"
 #include "support/arithmetic.hpp"
-#include "threads/events.hpp"
 
 namespace fermata::vm {
 namespace {
@@ -158,11 +160,18 @@ resume_top_frame:
 at_safepoint:
   SAVE_PC();
   table = shared_table;
-  thread.poll();
+  if (!thread.stack.must_interpret) thread.poll();  // Tracing may have work to do before it polls.
+  if (UNLIKELY(thread.stack.must_interpret)) goto do_watched;
   if (UNLIKELY(thread.exceptions.asynchronous != nullptr)) goto find_handler;
-  if (UNLIKELY(reports_instructions.load(std::memory_order_relaxed)))
-    goto* normal_table[static_cast<size_t>(report_instruction(thread))];
   goto* normal_table[static_cast<size_t>(operation_of(pc))];
+
+do_watched : {
+  SAVE_PC();
+  const Step step = trace_instruction(thread, top);
+  pc = frame->pc;
+  top = step.top;
+  goto* normal_table[static_cast<size_t>(step.operation)];
+}
 
 do_unresolved:
   SAVE_PC();
@@ -198,7 +207,7 @@ Slot resume_interpreting(JavaThread& thread, Slot* top) {
 Slot resume_after_instruction(JavaThread& thread, Slot* top) {
   if (thread.exceptions.pending != nullptr) return resume_interpreting(thread, nullptr);
   Instruction*& pc = thread.stack.top_frame->pc;
-  const Operation operation = operation_of(pc);
+  const Operation operation = own_operation_of(*thread.stack.top_frame->method, pc);
   if (operation == Operation::monitor_enter) --top;
   pc += operation == Operation::monitor_enter || operation == Operation::enter_synchronized ? 1 : call_cells;
   return resume_interpreting(thread, top);

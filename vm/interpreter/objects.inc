@@ -145,7 +145,7 @@ do_new_object: {
   Object* object = try_allocate(thread, klass, klass->instance_size);
   if (UNLIKELY(object == nullptr)) {
     SAVE_PC();
-    object = new_instance(thread, klass);
+    object = offer_as_sample(thread, new_instance(thread, klass));
   }
   push(top, object);
   NEXT(1);
@@ -158,7 +158,7 @@ do_make_finalizable:
 
 do_new_array:
   SAVE_PC();
-  top[-1] = Slot::of(new_array(thread, class_operand(pc), top[-1].as<int32_t>()));
+  top[-1] = Slot::of(offer_as_sample(thread, new_array(thread, class_operand(pc), top[-1].as<int32_t>())));
   NEXT(1);
 
 do_new_multi_array: {

@@ -28,6 +28,8 @@
 
 #define FERMATA_OPERATIONS(X) \
   X(unresolved) X(nothing) \
+  /* Covers another operation. See watched_instructions.hpp. */ \
+  X(watched) \
   /* operand: the value. The others have it, or the address of its cell, in a data cell. */ \
   X(constant) X(constant_long_form) X(constant_wide) X(constant_cell) \
   /* operand: the local. increment adds the data cell; increment_small adds `small`. */ \
@@ -59,8 +61,8 @@
   /* operand: the class id. new_multi_array has the dimensions in `small`. */ \
   X(new_object) X(new_array) X(new_multi_array) X(check_cast) X(instance_of) \
   X(raise) X(monitor_enter) X(monitor_exit) \
-  /* Before the first bytecode. */ \
-  X(count_call) X(enter_synchronized) \
+  /* Before the first bytecode, in this order. Without a compiler, `nothing` stands for the second. */ \
+  X(enter_synchronized) X(count_call) \
   /* Before a return from Object.<init>. */ \
   X(make_finalizable) \
   /* Fused. */ \
@@ -86,6 +88,17 @@ constexpr Operation operator+(Operation first, int steps) {
 // and a double are wide, and a boolean moves as a byte.
 namespace element_kind {
 constexpr int integer = 0, wide = 1, reference = 2, byte = 3, character = 4, short_integer = 5;
+}
+
+// An operation that does only the first instruction's work.
+constexpr Operation unfused(Operation operation) {
+  using enum Operation;
+  if (operation < load_load) return operation;
+  if (operation == store_load) return store;
+  if (operation == increment_jump_back) return increment_small;
+  const bool starts_with_constant = (operation >= constant_int_add && operation <= constant_int_xor) ||
+                                    (operation >= constant_if_equal && operation <= constant_if_at_most);
+  return starts_with_constant ? constant : load;
 }
 
 constexpr int call_cells = 3;

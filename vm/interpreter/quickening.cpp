@@ -4,6 +4,7 @@
 
 #include "classfile/bytecode.hpp"
 #include "interpreter/slow_paths.hpp"
+#include "interpreter/watched_instructions.hpp"
 #include "objects/core_classes.hpp"
 #include "runtime/classes/method_lookup.hpp"
 #include "runtime/classes/mirrors.hpp"
@@ -47,11 +48,14 @@ class Quickener {
 
   Operation run() {
     const Operation operation = resolve();
-    if (is_lasting_) publish_operation(instruction_, operation);
+    if (is_lasting_) publish_own_operation(running_method(), instruction_, operation);
     return operation;
   }
 
  private:
+  // Resolving is a safepoint, at which an agent may move the frame to an obsolete copy of method_.
+  const Method& running_method() const { return *thread_.stack.top_frame->method; }
+
   Operation resolve() {
     switch (opcode_) {
       case Opcode::getstatic:
@@ -163,7 +167,8 @@ class Quickener {
       return field.type == Type::boolean ? set_field_boolean : set_field_int + element_kind_of(field.type);
     if (is_referent(field)) return referent;
     const Operation operation = field_int + element_kind_of(field.type);
-    if (instruction_->small == follows_load && (operation == field_int || operation == field_reference)) {
+    if (instruction_->small == follows_load && (operation == field_int || operation == field_reference) &&
+        allows_fusion(running_method())) {
       // The fused operation skips this instruction, which must still be known to have run.
       publish_operation(instruction_, operation);
       publish_operation(instruction_ - 1, operation == field_int ? load_field_int : load_field_reference);

@@ -5,8 +5,10 @@
 #include "classfile/bytecode.hpp"
 #include "frames/reserved_stack.hpp"
 #include "interpreter/operations.hpp"
+#include "interpreter/tracing.hpp"
 #include "interpreter/translator.hpp"
 #include "runtime/allocation/allocation.hpp"
+#include "runtime/allocation/sampling.hpp"
 #include "runtime/classes/class_access.hpp"
 #include "runtime/classes/method_lookup.hpp"
 #include "runtime/classes/origins.hpp"
@@ -19,19 +21,6 @@
 
 namespace fermata::vm {
 namespace {
-
-// True if the frame held exactly what its method's declaration takes.
-bool release_monitors(JavaThread& thread, Frame* frame) {
-  if ((frame->flags & Frame::holds_monitors) == 0) return true;
-  frame->flags &= ~Frame::holds_monitors;
-  int count = 0;
-  for (size_t index = thread.stack.held_monitors.size(); index-- > 0;) {
-    const HeldMonitor held = thread.stack.held_monitors[index];
-    if (held.frame != frame && held.frame != nullptr) break;
-    if (held.frame == frame && exit_monitor(thread, held.object, frame)) ++count;
-  }
-  return count == (frame->method->is_synchronized() ? 1 : 0);
-}
 
 enum class Catch : uint8_t { caught, passed, replaced };
 
@@ -53,8 +42,7 @@ Catch try_to_catch(JavaThread& thread, const Method& method, uint16_t catch_type
 Instruction* find_handler(JavaThread& thread, const Frame& frame) {
   if ((frame.flags & Frame::has_returned) != 0) return nullptr;
   // The method's own handlers run with its monitor held.
-  const Operation operation = operation_of(frame.pc);
-  if (operation == Operation::enter_synchronized || operation == Operation::count_call) return nullptr;
+  if (frame.pc < translation_of(*frame.method).at(0)) return nullptr;
   // A redefinition may change the frame's method meanwhile, but not its code.
   const std::span handlers = frame.method->code->handlers;
   std::vector<bool> has_failed;
@@ -139,7 +127,7 @@ void store_value(Type type, void* address, Slot value, bool is_volatile) {
 Object* new_multi_array_from(JavaThread& thread, Class* array_class, const Slot* top, int dimensions) {
   std::array<int32_t, UINT8_MAX> lengths;
   for (int index = 0; index < dimensions; ++index) lengths[index] = top[index - dimensions].as<int32_t>();
-  return new_multi_array(thread, array_class, std::span(lengths).first(dimensions));
+  return offer_as_sample(thread, new_multi_array(thread, array_class, std::span(lengths).first(dimensions)));
 }
 
 Method* follow_linker(JavaThread& thread, const Method& linker, Slot*& top, Slot* loose_arguments) {
@@ -153,6 +141,18 @@ Method* follow_linker(JavaThread& thread, const Method& linker, Slot*& top, Slot
              : select_method(thread, receiver->klass(), target, loose_arguments);
 }
 
+bool release_monitors(JavaThread& thread, Frame* frame) {
+  if ((frame->flags & Frame::holds_monitors) == 0) return true;
+  frame->flags &= ~Frame::holds_monitors;
+  int count = 0;
+  for (size_t index = thread.stack.held_monitors.size(); index-- > 0;) {
+    const HeldMonitor held = thread.stack.held_monitors[index];
+    if (held.frame != frame && held.frame != nullptr) break;
+    if (held.frame == frame && exit_monitor(thread, held.object, frame)) ++count;
+  }
+  return count == (frame->method->is_synchronized() ? 1 : 0);
+}
+
 void prepare_to_return(JavaThread& thread) {
   Frame* frame = thread.stack.top_frame;
   if (!release_monitors(thread, frame)) throw_new(thread, errors::illegal_monitor_state);
@@ -161,36 +161,29 @@ void prepare_to_return(JavaThread& thread) {
   throw_stack_overflow(thread, "Delayed StackOverflowError due to ReservedStackAccess annotated method");
 }
 
-Operation report_instruction(JavaThread& thread) {
-  using enum Operation;
-  const Frame& frame = *thread.stack.top_frame;
-  if (translation_of(*frame.method).at(frame.bci()) == frame.pc) events.before_instruction(thread);
-  const Operation operation = operation_of(frame.pc);
-  if (operation == call_empty_constructor) return call_direct;
-  // A fused operation, from load_load on, gives way to the first of its parts.
-  if (operation < load_load) return operation;
-  if (operation == store_load) return store;
-  if (operation == increment_jump_back) return increment_small;
-  const bool starts_with_constant = (operation >= constant_int_add && operation <= constant_int_xor) ||
-                                    (operation >= constant_if_equal && operation <= constant_if_at_most);
-  return starts_with_constant ? constant : load;
-}
-
 Slot* unwind(JavaThread& thread) {
+  const Frame* const first = thread.stack.top_frame;
   for (Frame* frame = thread.stack.top_frame;;) {
     frame->flags |= Frame::operands_are_dead;
     thread.poll();
     if (thread.exceptions.asynchronous != nullptr) {
       thread.exceptions.pending = std::exchange(thread.exceptions.asynchronous, nullptr);
     }
+    const bool is_reported = reports_exceptions.load(std::memory_order_relaxed);
+    if ((is_reported || thread.stack.must_interpret) && trace_exception(thread, frame == first))
+      return frame->operands();
     if (Instruction* handler = find_handler(thread, *frame)) {
       frame->pc = handler;
       frame->flags &= ~Frame::operands_are_dead;
       *frame->operands() = Slot::of(take_pending_exception(thread));
+      if (is_reported) trace_catch(thread);
       return frame->operands() + 1;
     }
+    if (thread.stack.must_interpret) events.method_exiting(thread, {});
+    if ((frame->flags & Frame::reports_exit) != 0) report_exit(thread);
     if (!release_monitors(thread, frame)) complain_of_unbalanced_locking(thread);
     if ((frame->flags & Frame::guards_caller) != 0) pass_watermark(thread);
+    if ((frame->flags & Frame::leaves_early) != 0) continue;  // Asked for at one of those safepoints.
     if ((frame->flags & Frame::uses_reserved_stack) != 0) close_reserved_stack(thread);
     const bool is_last = (frame->flags & Frame::returns_to_cpp) != 0;
     frame = pop_frame(thread, frame);

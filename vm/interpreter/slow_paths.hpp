@@ -26,6 +26,9 @@ Object* new_multi_array_from(JavaThread& thread, Class* array_class, const Slot*
 // `loose_arguments`.
 Method* follow_linker(JavaThread& thread, const Method& linker, Slot*& top, Slot* loose_arguments = nullptr);
 
+// True if the frame held exactly what its method's declaration takes.
+bool release_monitors(JavaThread& thread, Frame* frame);
+
 // Before the top frame returns. Throws IllegalMonitorStateException if its locking was unbalanced, and the
 // StackOverflowError that it has put off.
 void prepare_to_return(JavaThread& thread);
@@ -40,8 +43,5 @@ inline Frame* pop_frame(JavaThread& thread, const Frame* frame) {
     pass_watermark_without_polling(thread);
   return thread.stack.top_frame = frame->caller;
 }
-
-// Tells agents of the top frame's instruction. Returns an operation that runs it, and no other with it.
-Operation report_instruction(JavaThread& thread);
 
 }  // namespace fermata::vm

@@ -6,12 +6,14 @@
 #include "classfile/bytecode.hpp"
 #include "interpreter/interpreter.hpp"
 #include "interpreter/operations.hpp"
+#include "interpreter/watched_instructions.hpp"
 #include "objects/core_classes.hpp"
 #include "objects/loader.hpp"
 #include "options/options.hpp"
 #include "runtime/allocation/allocation.hpp"
 #include "runtime/exceptions/exceptions.hpp"
 #include "runtime/invoke/finalization.hpp"
+#include "threads/events.hpp"
 
 namespace fermata::vm {
 namespace {
@@ -86,8 +88,8 @@ class Translator {
   void run() {
     cell_by_bci_.resize(bytecode_.size());
     cells_.reserve(bytecode_.size() + 2);
-    if (options.compile) emit(count_call);
     if (method_.is_synchronized()) emit(enter_synchronized);
+    emit(options.compile ? count_call : nothing);  // Tracing knows a method's entry by this cell.
     for (size_t count = 1; bci_ < bytecode_.size(); bci_ += instruction_length(bytecode_, bci_), ++count) {
       if (count % instructions_per_poll == 0) emit(jump_back, 1);  // To the next cell, only for its poll.
       cell_by_bci_[bci_] = cells_.size();
@@ -347,6 +349,7 @@ Instruction* translate(JavaThread& thread, Method* method, Slot* arguments) {
   const MethodInfo* const info = method->info;
   std::unique_ptr<Translation> translation = make_translation(thread, method, arguments);
   if (method->info != info) return translate(thread, method, arguments);  // An agent has redefined it.
+  if (watches_instructions) update_watched_instructions(*method, *translation);
   const std::lock_guard lock(metadata_lock);
   if (method->attachment == nullptr) {
     if (translation->without_subroutines != nullptr) method->code = &translation->without_subroutines->code;

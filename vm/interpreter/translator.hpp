@@ -18,6 +18,7 @@ struct Translation : MethodAttachment {
   std::unique_ptr<InlinedCode> without_subroutines;
   std::vector<Instruction> cells;
   std::vector<uint32_t> cell_by_bci;
+  std::vector<uint8_t> covered;  // By cell: what `watched` stands for. Empty until an instruction is watched.
   std::vector<LoopExtent> loops;              // Empty if there is no compiler.
   std::unique_ptr<MethodAttachment> profile;  // The compiler's.
 

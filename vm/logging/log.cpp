@@ -186,6 +186,14 @@ std::vector<LogOutput> open_log_outputs() {
   return outputs;
 }
 
+void switch_verbose_log(LogTopic topic, bool is_on) {
+  const char* level = is_on ? "info" : "off";
+  std::vector<LogOutput> outputs = open_log_outputs();
+  configure_log(outputs, topic == LogTopic::gc ? fmt::format("gc={}", level)
+                                               : fmt::format("class+load={0},class+unload={0}", level));
+  open_logs(outputs);
+}
+
 void rotate_logs() {
   const std::lock_guard lock(the_log.lock);
   for (Sink& sink : the_log.sinks) rotate(sink);

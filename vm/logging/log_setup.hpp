@@ -84,11 +84,13 @@ void add_untagged_topic(std::vector<LogOutput>& outputs, LogTopic topic, bool fo
 // The arguments of -Xlog that would set the output up, with spaces between them.
 std::string describe_log_output(const LogOutput& output);
 
-// These three are for start-up and for the blocked state.
+// These four are for start-up and for the blocked state.
 
 // Replaces the outputs. One that is open already stays so. Throws StartupError, and then changes nothing.
 void open_logs(const std::vector<LogOutput>& outputs);
 std::vector<LogOutput> open_log_outputs();
 void rotate_logs();
+// As -verbose:gc or -verbose:class, by the topic gc or class_load.
+void switch_verbose_log(LogTopic topic, bool is_on);
 
 }  // namespace fermata::vm

@@ -46,6 +46,7 @@ struct Field : Member {
   const FieldInfo* info = nullptr;  // Null for a field that the VM adds; Java code cannot see those.
   uint32_t offset = 0;              // In the instance, or in the holder's mirror if static.
   Type type = Type::nothing;
+  bool is_watched = false;  // By an agent. Changes only in stops.
 
   bool is_volatile() const { return (flags & access::is_volatile) != 0; }
   // Final, and not even reflection may change it.
@@ -99,8 +100,7 @@ struct Method : Member {
   // The place in the virtual table, or in the holder's interface table.
   int32_t table_index = not_dispatched;
   SubclassFact is_overridden{false};
-  std::atomic<bool> is_never_compiled{false};  // Change it within Compiler::without_compiled_code.
-  std::atomic<uint16_t> compiled_size{0};      // In bytes, of its latest code that does not profile.
+  std::atomic<uint16_t> compiled_size{0};  // In bytes, of its latest code that does not profile.
   std::atomic<Instruction*> first_instruction{nullptr};  // Set once the method is translated.
 
   const MethodInfo* info = nullptr;

@@ -63,6 +63,7 @@ std::vector<FlagBinding> compiler_flags(OptionDraft& draft) {
       {"bool", "Inline", &chosen.inline_calls},
       {"uintx", "LoopStripMiningIter", &chosen.strip_rounds, not_negative},
       {"bool", "OmitStackTraceInFastThrow", &draft.omits_stack_traces},
+      {"bool", "PreserveFramePointer", &chosen.preserves_frame_pointer},
       {"bool", "PrintAssembly", &chosen.print_assembly},
       {"bool", "PrintCompilation", &chosen.print_compilation},
       {"bool", "PrintIR", &chosen.print_ir},

@@ -141,8 +141,10 @@ bool apply_agent_option(OptionDraft& draft, std::string_view option) {
     draft.options.agents.push_back({"instrument", std::string(option), false});
     return apply_module_option(draft, "--add-modules=java.instrument");
   }
+  if (take_prefix(option, "-Xrunjdwp:"))
+    return apply_agent_option(draft, fmt::format("-agentlib:jdwp={}", option));
   const bool is_path = take_prefix(option, "-agentpath:");
-  if (!is_path && (!take_prefix(option, "-agentlib:") || option.starts_with("jdwp"))) return false;
+  if (!is_path && !take_prefix(option, "-agentlib:")) return false;
   const bool has_options = option.find('=') != std::string_view::npos;
   const std::string_view library = take_until(option, '=');
   draft.options.agents.push_back(
@@ -244,10 +246,8 @@ bool starts_with_any(std::string_view option, std::string_view prefixes) {
 
 // Options that change nothing here. False if HotSpot does not know it either.
 bool skip_inert_option(OptionDraft& draft, const std::string& option) {
-  if (starts_with_any(option, "-agentlib:jdwp -Xrun")) {
-    throw StartupError{
-        fmt::format("{} is not supported: Fermata has only a part of the JVMTI that debuggers need", option)};
-  }
+  if (option.starts_with("-Xrun"))
+    throw StartupError{fmt::format("{} is not supported; use -agentlib", option)};
   if (starts_with_any(option, "-Xbootclasspath: -Xbootclasspath/p:")) {
     throw StartupError{fmt::format("{} is not supported by Java {}; use -Xbootclasspath/a or --patch-module",
                                    option, jdk_release().number)};

@@ -85,7 +85,7 @@ struct Options {
   int32_t compile_threshold = 600;  // In calls. A loop needs some times as many rounds.
   bool has_second_tier = true;
   int32_t second_tier_threshold = 5000;  // In calls of the first tier's code.
-  bool removes_allocations = true, vectorizes = true;
+  bool removes_allocations = true, vectorizes = true, preserves_frame_pointer = false;
   size_t code_cache_size = 240 * mib;
   std::vector<std::string> compile_only, compile_exclusions;  // Patterns such as java.lang.String::index*.
   bool inline_calls = true;

@@ -32,6 +32,9 @@ struct Release {
 
   bool has_recorder_views;  // jcmd JFR.view. service/recorder/dialect.hpp has the recorder's other
                             // differences.
+  // To JVMTI, a thread in Object.wait is not among those that wait to own the monitor.
+  bool tells_waiters_from_entrants;
+  bool hides_yield_from_agents;  // The frames of Continuation.yield, in an unmounted thread.
 
   // A NoSuchFieldError names the class and the type too.
   bool describes_missing_field;

@@ -19,8 +19,8 @@ namespace fermata::vm {
   X(counter_sampling) \
   X(stop_table) \
   X(redefinition_turns) \
-  X(breakpoints) \
   X(agent_settings) \
+  X(object_tags) \
   X(raw_monitor) \
   X(spare_raw_monitors) \
   X(class_finishers) \

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "threads/java_thread.hpp"
+#include "threads/handles.hpp"
 
 namespace fermata::vm {
 
@@ -41,8 +41,37 @@ struct Events {
                                                           std::vector<uint8_t>&) = nullptr;
   void (*class_defined)(JavaThread&, Class*) = nullptr;
   void (*class_linked)(JavaThread&, Class*) = nullptr;
-  // While reports_instructions: the thread's top frame is about to run a bytecode.
-  void (*before_instruction)(JavaThread&) = nullptr;
+
+  // While watches_instructions: whether agents want to hear before this one runs. `code` is the method's form
+  // without subroutines. Reaches no safepoint.
+  bool (*is_watched)(const Method&, const Code& code, uint32_t bci, uint32_t bci_in_file) = nullptr;
+  // All that follow are about the top frame. This one: it is traced or its instruction is watched, and its
+  // operands end at `top`. May throw what the instruction would.
+  void (*before_instruction)(JavaThread&, const Slot* top) = nullptr;
+  // These two while it is traced. There is no result if an exception is pending.
+  void (*method_entered)(JavaThread&) = nullptr;
+  void (*method_exiting)(JavaThread&, Slot result) = nullptr;
+  // It had the flag reports_exit. One that a debugger drops is only forgotten.
+  void (*frame_ending)(JavaThread&, bool is_dropped) = nullptr;
+  void (*early_exit_ended)(JavaThread&) = nullptr;
+  // These two while reports_exceptions. The first is about the pending exception.
+  void (*exception_thrown)(JavaThread&) = nullptr;
+  void (*exception_caught)(JavaThread&, Handle exception) = nullptr;
+  // Through JNI, for a field that is_watched. `stored` is null for a load.
+  void (*field_used)(JavaThread&, const Field&, Handle object, const Slot* stored) = nullptr;
+
+  // While samples_allocations: the program has made this object, outside any fast path.
+  void (*may_sample)(JavaThread&, Handle object) = nullptr;
+
+  // These three while reports_monitors.
+  void (*monitor_contended)(JavaThread&, Handle object, bool has_entered) = nullptr;
+  void (*monitor_waiting)(JavaThread&, Handle object, int64_t milliseconds) = nullptr;
+  void (*monitor_waited)(JavaThread&, Handle object, bool has_timed_out) = nullptr;
+
+  // Within the stop of a young or a full collection, before it and after it.
+  void (*collecting)(bool has_finished) = [](bool) {};
+  // A collection may have cleared weak references: to young objects, or after a marking to any. No safepoint.
+  void (*weak_roots_cleared)(bool has_marked) = [](bool) {};
 
   // A new class has its supertypes, and is not laid out yet. May replace its file by one with more members.
   void (*class_derived)(JavaThread&, Class&) = [](JavaThread&, Class&) {};
@@ -59,10 +88,14 @@ struct Events {
   std::vector<std::string> (*native_method_prefixes)() = nullptr;
 };
 
-// Relaxed: it is set only during stops, and a stale true costs only time.
-inline constinit std::atomic<bool> reports_instructions{false};
-// Relaxed: it is set once, before the VM starts or in a stop that discards all compiled code.
-inline constinit std::atomic<bool> reports_virtual_threads{false};
+// It changes only during stops.
+inline constinit bool watches_instructions = false;
+// Relaxed: it changes while the compiler is paused, and a thread that is already throwing may miss that.
+inline constinit std::atomic<bool> reports_exceptions{false};
+// Relaxed: a thread that is already waiting or allocating may miss a change.
+inline constinit std::atomic<bool> reports_monitors{false}, samples_allocations{false};
+// Relaxed: each is set once, before the VM starts or in a stop that discards all compiled code.
+inline constinit std::atomic<bool> reports_virtual_threads{false}, keeps_dead_locals{false};
 // Relaxed: a few allocations more or less are reported when it changes.
 inline constinit std::atomic<uint32_t> allocation_listeners{0};
 

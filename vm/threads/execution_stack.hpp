@@ -35,7 +35,8 @@ struct ExecutionStack {
   Frame* top_frame = nullptr;
   Slot* limit = nullptr;  // Frames that end beyond it overflow. A reserve follows.
   uint32_t lock_id = 0;   // Names the owner in lock words; never 0. A mounted virtual thread may change it.
-  // Set while the thread stands still, together with deoptimizing its compiled frames.
+  // The thread is traced: see interpreter/tracing.hpp. Set while it stands still, together with deoptimizing
+  // its compiled frames.
   bool must_interpret = false;
   // Relaxed, since stops order the frames themselves. The thread's stores pair with the collector's exchange.
   std::atomic<StackState> state{StackState::changing};

@@ -22,6 +22,8 @@ struct Frame {
     is_compiled = 16,          // Stands for a run of compiled frames. See frames/compiled_code.hpp.
     uses_reserved_stack = 32,  // See frames/reserved_stack.hpp.
     has_returned = 64,         // What it throws now is for its caller, whatever handlers it has.
+    reports_exit = 128,        // An agent wants to hear when it ends.
+    leaves_early = 256,        // A debugger has asked it to end. See EarlyExit.
   };
 
   Frame* caller;

@@ -10,6 +10,7 @@
 #include "platform/system.hpp"
 #include "references/reference_table.hpp"
 #include "threads/carrier.hpp"
+#include "threads/debugging.hpp"
 #include "threads/execution_stack.hpp"
 
 namespace fermata::vm {
@@ -57,7 +58,8 @@ struct ThreadWaits {
   Permit park_permit;
   Permit wait_permit;  // For Object.wait and Thread.sleep.
   WaitStatistics blocked, waited;
-  std::atomic<bool> is_suspended{false};  // By Thread.suspend.
+  std::atomic<bool> is_suspended{false};        // By Thread.suspend.
+  std::atomic<bool> is_held_as_carrier{false};  // Of a virtual thread that an agent has suspended.
 };
 
 // Where runtime/continuations/freeze.cpp gathers a stack. They keep their memory from one yield to the next.
@@ -107,6 +109,7 @@ class alignas(256) JavaThread {
   ThreadListing listing;
   ThreadContinuations continuations;
   std::vector<PendingDefinition> pending_definitions;
+  ThreadDebugging debugging;
 
   // Null if the calling thread is not attached.
   [[gnu::tls_model("initial-exec")]] static inline thread_local JavaThread* current = nullptr;

@@ -125,9 +125,9 @@ JNIEXPORT jint Agent_OnLoad(JavaVM* vm, char* options, UNUSED void* reserved) {
 
 JNIEXPORT jint Agent_OnAttach(JavaVM* vm, char* options, UNUSED void* reserved) {
   if ((*vm)->GetEnv(vm, (void**)&jvmti, JVMTI_VERSION_11) != JNI_OK) return JNI_ERR;
-  const jvmtiCapabilities tags = {.can_tag_objects = 1};
-  printf("attached with %s: %s %s %s\n", options, name_of_error(TRY(AddCapabilities, &tags)),
-         name_of_error(TRY(SetTag, NULL, 1)),
+  const jvmtiCapabilities binding = {.can_generate_native_method_bind_events = 1};
+  printf("attached with %s: %s %s %s\n", options, name_of_error(TRY(AddCapabilities, &binding)),
+         name_of_error(TRY(GenerateEvents, JVMTI_EVENT_DYNAMIC_CODE_GENERATED)),
          name_of_error(TRY(SetEventNotificationMode, JVMTI_ENABLE, JVMTI_EVENT_METHOD_ENTRY, NULL)));
   return JNI_OK;
 }

@@ -23,7 +23,7 @@ class Agents(ToolTest):
 
     @needs_compiler
     def test_discarded_code_is_reused_before_the_cache_is_full(self) -> None:
-        output = self.run_java(f"-javaagent:{self.java_agent()}", "-Xbatch", "-XX:ReservedCodeCacheSize=8m",
+        output = self.run_java(f"-javaagent:{self.java_agent()}", "-Xbatch", "-XX:ReservedCodeCacheSize=4m",
                                "-Xlog:safepoint", ASM, "RedefinitionStorm")
         self.assertGreater(output.count('"RecycleCode"'), 3)
 
@@ -46,8 +46,8 @@ class Agents(ToolTest):
 
     def test_what_is_not_built(self) -> None:
         process = self.start()
-        self.assertEqual(process.jcmd("JVMTI.agent_load", NATIVE_AGENT, "tags"), "return code: 0\n")
-        self.assertIn("attached with tags: JVMTI_ERROR_NOT_AVAILABLE JVMTI_ERROR_NOT_AVAILABLE "
+        self.assertEqual(process.jcmd("JVMTI.agent_load", NATIVE_AGENT, "options"), "return code: 0\n")
+        self.assertIn("attached with options: JVMTI_ERROR_NOT_AVAILABLE JVMTI_ERROR_NOT_AVAILABLE "
                       "JVMTI_ERROR_MUST_POSSESS_CAPABILITY\n", process.finish())
 
     def test_failures_to_load(self) -> None:

@@ -31,7 +31,7 @@ struct AllocationBuffer {
   uint64_t bytes_allocated() const { return bytes_taken - (end - top); }
 
   // The same for any thread in the running state. It never waits for the owner. The loads pair with the
-  // stores in `replace` and `count`, and with the owner's bumps of `top`, which publish nothing.
+  // stores in `publish` and `count`, and with the owner's bumps of `top`, which publish nothing.
   uint64_t sample_bytes_allocated() const {
     for (;;) {
       const uint64_t taken = __atomic_load_n(&bytes_taken, __ATOMIC_ACQUIRE);
@@ -53,14 +53,26 @@ struct AllocationBuffer {
   void count(size_t size) { __atomic_store_n(&bytes_taken, bytes_taken + size, __ATOMIC_RELEASE); }
 
   void replace(char* new_top, char* new_end) {
-    const uint64_t allocated = bytes_allocated();
     mark_gap(top, end);
+    publish(new_top, new_end);
+  }
+  // Gives up all but that many bytes, so that the allocation which goes beyond them takes the slow path.
+  void shorten(size_t bytes) {
+    if (bytes >= static_cast<size_t>(end - top)) return;
+    char* const new_end = top + bytes / Object::alignment * Object::alignment;
+    mark_gap(new_end, end);
+    publish(top, new_end);
+  }
+  void retire() { replace(nullptr, nullptr); }
+
+ private:
+  void publish(char* new_top, char* new_end) {
+    const uint64_t allocated = bytes_allocated();
     __atomic_store_n(&bytes_taken, allocated | is_changing, __ATOMIC_RELEASE);
     __atomic_store_n(&top, new_top, __ATOMIC_RELEASE);
     __atomic_store_n(&end, new_end, __ATOMIC_RELEASE);
     __atomic_store_n(&bytes_taken, allocated + (new_end - new_top), __ATOMIC_RELEASE);
   }
-  void retire() { replace(nullptr, nullptr); }
 };
 
 }  // namespace fermata::vm

@@ -246,7 +246,7 @@ class LinearScan {
     // values that it uses least give up theirs. A call would evict them in every round, so they are stored
     // once, before the loop.
     std::array<int, 2> room = liveness_.pressure_in(loop);
-    room = {std::popcount(general_registers) - room[0], std::popcount(float_registers) - room[1]};
+    room = {std::popcount(registers_for(Kind::i64)) - room[0], std::popcount(float_registers) - room[1]};
     liveness_.blocks[loop.header->index].live_in.for_each([&](size_t id) {
       invariants.emplace_back(liveness_.weight_in(loop, value_with(id)), value_with(id));
     });
@@ -434,6 +434,7 @@ class LinearScan {
     }
     constexpr uint32_t max_frame_words = 2'000;  // Well within the reserve of the C++ stack.
     if (result_.frame_words > max_frame_words) throw Bailout{"the frame is too large"};
+    if (options.preserves_frame_pointer) ++result_.frame_words;
     result_.frame_words |= 1;  // With the return address, the stack stays aligned to 16 bytes.
   }
 

@@ -5,6 +5,7 @@
 #include <cstdint>
 
 #include "jit/ir/operations.hpp"
+#include "options/options.hpp"
 
 namespace fermata::vm::jit {
 
@@ -27,6 +28,12 @@ constexpr uint32_t callee_saved_registers = 0b0011'0000'0010'1000;
 // and the result's bits come back in it.
 constexpr std::array<Register, 8> argument_registers{6, 2, 1, 7, 8, 9, 10, 3};
 
-constexpr uint32_t registers_for(Kind kind) { return is_float(kind) ? float_registers : general_registers; }
+// Under -XX:+PreserveFramePointer, rbp points to the frame's last word, which has that of the caller.
+constexpr Register frame_pointer = 5;
+
+inline uint32_t registers_for(Kind kind) {
+  if (is_float(kind)) return float_registers;
+  return options.preserves_frame_pointer ? general_registers & ~(1U << frame_pointer) : general_registers;
+}
 
 }  // namespace fermata::vm::jit

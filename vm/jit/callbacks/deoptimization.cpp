@@ -9,12 +9,14 @@
 #include "interpreter/interpreter.hpp"
 #include "interpreter/operations.hpp"
 #include "interpreter/translator.hpp"
+#include "interpreter/watched_instructions.hpp"
 #include "jit/callbacks/frame_values.hpp"
 #include "jit/profile/profile.hpp"
 #include "objects/pool.hpp"
 #include "runtime/exceptions/exceptions.hpp"
 #include "runtime/linking/method_handles.hpp"
 #include "runtime/monitors/monitors.hpp"
+#include "threads/events.hpp"
 
 namespace fermata::vm::jit {
 namespace {
@@ -68,10 +70,31 @@ Slot* rebuild(JavaThread& thread, const FrameValues& values, std::span<const Sco
   return next;
 }
 
+// The top frames have just been rebuilt from the compiled one.
+void apply_amendment(JavaThread& thread, const CompiledFrame& compiled) {
+  const auto entry = thread.debugging.amendments.extract(compiled.return_slot());
+  if (!entry) return;
+  const auto frame_at = [&](uint32_t inlining_depth) {
+    Frame* frame = thread.stack.top_frame;
+    for (; inlining_depth > 0; --inlining_depth) frame = frame->caller;
+    return frame;
+  };
+  for (const auto& [place, value] : entry.mapped().locals)
+    frame_at(place.first)->locals[place.second] = value.get();
+  for (const auto& [depth, flags] : entry.mapped().flags) frame_at(depth)->flags |= flags;
+}
+
+// Only the interpreter tells agents that an exception passes a frame.
+bool is_observed(const JavaThread& thread, const CompiledFrame& frame) {
+  return reports_exceptions.load(std::memory_order_relaxed) || thread.stack.must_interpret ||
+         thread.debugging.amendments.contains(frame.return_slot());
+}
+
 const Method& callee_at(const Scope& scope) {
   Instruction* call = translation_of(*scope.method).at(scope.bci);
-  return operation_of(call) == Operation::call_linked ? *data_cell<const LinkedCall*>(call)->adapter
-                                                      : *data_cell<Method*>(call);
+  return own_operation_of(*scope.method, call) == Operation::call_linked
+             ? *data_cell<const LinkedCall*>(call)->adapter
+             : *data_cell<Method*>(call);
 }
 
 // Moves the frame past its call, and pushes the result.
@@ -136,6 +159,7 @@ std::optional<ExitTarget> deoptimize(JavaThread& thread, const CompiledFrame& fr
   Slot* top = rebuild(thread, values, frame.code().scopes, frame.code().scopes[site.scope],
                       frame.first_value(), link->locals + (replacement != nullptr ? 0 : segment_slots),
                       replacement != nullptr ? replacement->flags : Frame::returns_to_cpp);
+  apply_amendment(thread, frame);
   if (uses_reserved_stack(thread, frame)) pass_reserved_stack_to_interpreter(thread, older);
   if (callee != nullptr)
     top = finish_call(thread.stack.top_frame, top, *callee,
@@ -151,7 +175,8 @@ ExitTarget leave_compiled_code(JavaThread& thread) noexcept {
   const Slot result = segment.registers[0];  // rax
   for (CompiledFrame frame(segment); frame; frame = CompiledFrame(segment)) {
     const Object* exception = thread.exceptions.pending;
-    const bool may_stay_compiled = exception != nullptr && !uses_reserved_stack(thread, frame);
+    const bool may_stay_compiled =
+        exception != nullptr && !uses_reserved_stack(thread, frame) && !is_observed(thread, frame);
     if (may_stay_compiled && frame.site().kind == SiteKind::catching_call &&
         !frame.is_marked_for_deoptimization())
       break;
@@ -159,6 +184,7 @@ ExitTarget leave_compiled_code(JavaThread& thread) noexcept {
       if (const std::optional<ExitTarget> target = deoptimize(thread, frame, result)) return *target;
       // As on HotSpot, a frame that cannot be rebuilt ends, and none of its handlers runs.
       if (uses_reserved_stack(thread, frame)) close_reserved_stack(thread);
+      thread.debugging.amendments.erase(frame.return_slot());
     }
     release_locks(frame);
     drop_youngest(segment, frame);

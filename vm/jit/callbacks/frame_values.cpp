@@ -7,46 +7,54 @@
 
 namespace fermata::vm::jit {
 
-template <typename Visit>
-void FrameValues::for_each_removed_object(Visit visit) const {
-  const Location* next = frame_.first_value();
-  for_each_scope(frame_, [&](const Scope&, std::span<const Location> values) { next += values.size(); });
-  for (size_t left = frame_.site().removed_count; left > 0; --left) {
-    const RemovedObject& removed = frame_.code().removed_objects[next->index];
-    visit(next->index, removed, next + 1);
-    next += 1 + removed.parts.size();
-  }
+Object* allocate_removed_object(JavaThread& thread, const RemovedObject& removed, Slot number) {
+  if (removed.box_cache != nullptr) return box_of(thread, removed.klass, removed.box_cache, number);
+  return removed.klass->is_array() ? new_array(thread, removed.klass, removed.length)
+                                   : new_instance(thread, removed.klass);
 }
 
-// All are allocated before any is filled, since they may refer to each other. Filling a box changes nothing.
+// Filling a box changes nothing.
+void fill_removed_object(Object* object, const RemovedObject& removed, const Location* parts,
+                         FunctionRef<Slot(Location)> value_at) {
+  for (const RemovedObject::Part part : removed.parts)
+    store_value(part.type, object->address<char>(part.offset), value_at(*parts++), false);
+}
+
+// All are allocated before any is filled, since they may refer to each other.
+void FrameValues::make_removed_objects() {
+  const CompiledMethod& code = frame_.code();
+  objects_.resize(code.removed_objects.size());
+  code.for_each_removed_object(
+      frame_.site(), [&](size_t number, const RemovedObject& removed, const Location* parts) {
+        const Slot boxed = removed.box_cache != nullptr ? at(*parts) : Slot{};
+        objects_[number] = thread_.handles.locals.add(allocate_removed_object(thread_, removed, boxed));
+      });
+  code.for_each_removed_object(frame_.site(),
+                               [&](size_t number, const RemovedObject& removed, const Location* parts) {
+                                 fill_removed_object(*objects_[number], removed, parts,
+                                                     [this](Location location) { return at(location); });
+                               });
+}
+
 bool FrameValues::rebuild_removed_objects() {
   if (frame_.site().removed_count == 0) return true;
   const Root exception(thread_, take_pending_exception(thread_));
-  objects_.resize(frame_.code().removed_objects.size());
+  const auto& amendments = thread_.debugging.amendments;
+  if (const auto amendment = amendments.find(frame_.return_slot()); amendment != amendments.end()) {
+    for (const KeptValue& object : amendment->second.objects)
+      objects_.push_back(thread_.handles.locals.add(object.get().as<Object*>()));
+  }
   try {
-    for_each_removed_object([&](size_t number, const RemovedObject& removed, const Location* values) {
-      Object* object = nullptr;
-      if (removed.box_cache != nullptr) {
-        object = box_of(thread_, removed.klass, removed.box_cache, at(*values));
-      } else {
-        object = removed.klass->is_array() ? new_array(thread_, removed.klass, removed.length)
-                                           : new_instance(thread_, removed.klass);
-      }
-      objects_[number] = thread_.handles.locals.add(object);
-    });
+    if (objects_.empty()) make_removed_objects();
   } catch (const JavaException&) {
     return false;
   }
-  for_each_removed_object([&](size_t number, const RemovedObject& removed, const Location* values) {
-    for (const RemovedObject::Part part : removed.parts)
-      store_value(part.type, (*objects_[number])->address<char>(part.offset), at(*values++), false);
-  });
   lock_removed_objects();
   thread_.exceptions.pending = exception.get();
   return true;
 }
 
-// No other thread has seen them, so this never waits.
+// No other thread has seen them, unless through a debugger, so this does not wait.
 void FrameValues::lock_removed_objects() const {
   for_each_scope(frame_, [&](const Scope& scope, std::span<const Location> values) {
     for (const Location lock : values.last(scope.lock_count)) {

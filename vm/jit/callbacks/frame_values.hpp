@@ -18,6 +18,11 @@ void for_each_scope(const CompiledFrame& frame, Visit visit) {
   }
 }
 
+// The two steps that make a removed object real. `number` is what a box holds.
+Object* allocate_removed_object(JavaThread& thread, const RemovedObject& removed, Slot number);
+void fill_removed_object(Object* object, const RemovedObject& removed, const Location* parts,
+                         FunctionRef<Slot(Location)> value_at);
+
 class FrameValues {
  public:
   // The frame is the thread's youngest, and is still walked by any collection that comes meanwhile.
@@ -31,8 +36,7 @@ class FrameValues {
   Slot at(Location location) const;
 
  private:
-  template <typename Visit>
-  void for_each_removed_object(Visit visit) const;
+  void make_removed_objects();
   void lock_removed_objects() const;
 
   JavaThread& thread_;

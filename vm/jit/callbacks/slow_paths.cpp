@@ -6,18 +6,36 @@
 #include "interpreter/slow_paths.hpp"
 #include "jit/callbacks/deoptimization.hpp"
 #include "objects/loader.hpp"
+#include "references/java_heap.hpp"
 #include "runtime/allocation/allocation.hpp"
+#include "runtime/allocation/sampling.hpp"
 #include "runtime/monitors/monitors.hpp"
 
 namespace fermata::vm::jit {
+namespace {
+
+// The code may fill a young object without barriers. So if one grows old in an agent's callback, it gets
+// another.
+template <typename Allocate>
+Slot allocate_sampled(JavaThread& thread, Allocate allocate) {
+  const Ref fresh = allocate();
+  if (!samples_allocations.load(std::memory_order_relaxed)) return Slot::of(fresh);
+  const bool was_young = java_heap->is_young(fresh);
+  const Ref object = offer_as_sample(thread, fresh);
+  return Slot::of(was_young && !java_heap->is_young(object) ? allocate() : object);
+}
+
+}  // namespace
 
 Slot allocate_object(JavaThread& thread, const Slot* class_alone) {
-  return Slot::of(new_instance(thread, reinterpret_cast<Class*>(class_alone->bits)));
+  auto* klass = reinterpret_cast<Class*>(class_alone->bits);
+  return allocate_sampled(thread, [&] { return new_instance(thread, klass); });
 }
 
 Slot allocate_array(JavaThread& thread, const Slot* class_and_length) {
   auto* klass = reinterpret_cast<Class*>(class_and_length->bits);
-  return Slot::of(new_array(thread, klass, class_and_length[1].as<int32_t>()));
+  const auto length = class_and_length[1].as<int32_t>();
+  return allocate_sampled(thread, [&] { return new_array(thread, klass, length); });
 }
 
 Slot allocate_multi_array(JavaThread& thread, const Slot* class_dimensions_and_lengths) {

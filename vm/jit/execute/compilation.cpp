@@ -124,6 +124,8 @@ class Compilation {
     code_->sites.shrink_to_fit();
     code_->scopes.shrink_to_fit();
     code_->assumed_false = heap_.assumed_false;
+    code_->sources.assign(heap_.sources.begin(), heap_.sources.end());
+    code_->handles_exceptions = heap_.handles_exceptions;
     print_event(*code_, task_.tier == Tier::optimizing ? "second tier" : "");
     if (options.print_assembly)
       print_text(fmt::format("{}\n{}\n", name_of(*code_), disassemble(*code_, machine_code_)));

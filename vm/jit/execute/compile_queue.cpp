@@ -9,6 +9,7 @@
 #include "platform/internal_thread.hpp"
 #include "runtime/lifecycle/threads.hpp"
 #include "support/console.hpp"
+#include "threads/events.hpp"
 
 namespace fermata::vm::jit {
 namespace {
@@ -83,6 +84,7 @@ void CompileQueue::serve(JavaThread& thread) {
     const History& history = registry_.history_of(task.method);
     task.failed_speculations = history.failed_speculations;
     task.trusts_call_sites = history.changed_targets < max_changed_targets;
+    task.compiles_handlers = !reports_exceptions.load(std::memory_order_relaxed);
     held.unlock();
     const int64_t start = monotonic_nanoseconds();
     const Outcome outcome = compile(thread, task, registry_, stubs_, buffer);

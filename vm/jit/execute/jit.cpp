@@ -52,7 +52,6 @@ Slot enter_compiled_method(JavaThread& thread, Method* method, Slot* arguments) 
 class Jit final : public Compiler {
  public:
   bool start() {
-    constexpr size_t stub_bytes = 4 * kib;
     if (!registry_.cache.reserve(options.code_cache_size)) return false;
     uint8_t* memory = registry_.cache.allocate(stub_bytes, nullptr);
     stubs_ = generate_stubs({memory, stub_bytes});
@@ -213,11 +212,13 @@ class Jit final : public Compiler {
     registry_.note_new_target(call_site);
   }
 
-  void without_compiled_code(JavaThread& thread, FunctionRef<void()> change) override {
+  void pause(JavaThread& thread, FunctionRef<void()> change) override {
     queue_.pause(thread);
     const ScopeExit resume([&] { queue_.resume(); });
-    registry_.invalidate_all();
     change();
+  }
+  void discard_code(FunctionRef<bool(const CompiledMethod&)> is_discarded) override {
+    registry_.invalidate_if(is_discarded);
   }
 
   void visit_young_objects(RootVisitor visit) override { registry_.visit_young_objects(visit); }
@@ -248,7 +249,8 @@ class Jit final : public Compiler {
     const bool has_room =
         thread.stack.top() <= thread.stack.limit &&
         static_cast<const char*>(__builtin_frame_address(0)) > thread.carrier.native_stack_limit;
-    return has_room && !thread.stack.must_interpret && (frame->flags & Frame::guards_caller) == 0 &&
+    return has_room && !thread.stack.must_interpret &&
+           (frame->flags & (Frame::guards_caller | Frame::reports_exit)) == 0 &&
            ((frame->flags & Frame::holds_monitors) == 0 ||
             static_cast<size_t>(std::ranges::count(thread.stack.held_monitors, frame, &HeldMonitor::frame)) ==
                 locks_of_top_frame(thread).size());

@@ -5,6 +5,9 @@
 
 namespace fermata::vm::jit {
 
+// The stubs come first in the code space.
+constexpr size_t stub_bytes = 4 * kib;
+
 // Before any class is loaded. Sets `compiler`, or warns and clears options.compile if this machine cannot run
 // compiled code.
 void start_compiler();

@@ -16,15 +16,6 @@ const int64_t start_time = monotonic_nanoseconds();
 Mutex<LockRank::code_listing> unwritten_lock;
 std::string& unwritten = immortal<std::string>();
 
-// The folder is open to all, so the name might be another user's link.
-int create_perf_map() {
-  const std::string path = fmt::format("/tmp/perf-{}.map", getpid());
-  unlink(path.c_str());
-  const int file = open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644);
-  if (file < 0) print_warning(fmt::format("cannot create {}: {}", path, std::strerror(errno)));
-  return file;
-}
-
 }  // namespace
 
 std::string name_of(const CompiledMethod& code) {
@@ -52,11 +43,26 @@ void flush_listing() {
   if (!text.empty()) print_at_once(text);
 }
 
+std::string perf_map_path() { return fmt::format("/tmp/perf-{}.map", getpid()); }
+
+// The folder may be open to all, so the name might be another user's link.
+int create_perf_map(const std::string& path) {
+  unlink(path.c_str());
+  return open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644);
+}
+
+std::string perf_map_line(const uint8_t* start, size_t size, std::string_view name) {
+  return fmt::format("{:x} {:x} {}\n", reinterpret_cast<uintptr_t>(start), size, name);
+}
+
 void add_to_perf_map(const uint8_t* start, size_t size, std::string_view name) {
-  static const int file = create_perf_map();
-  if (file >= 0)
-    dprintf(file, "%zx %zx %.*s\n", reinterpret_cast<size_t>(start), size, static_cast<int>(name.size()),
-            name.data());
+  static const int file = [] {
+    const int created = create_perf_map(perf_map_path());
+    if (created < 0)
+      print_warning(fmt::format("cannot create {}: {}", perf_map_path(), std::strerror(errno)));
+    return created;
+  }();
+  if (file >= 0) dprintf(file, "%s", perf_map_line(start, size, name).c_str());
 }
 
 }  // namespace fermata::vm::jit

@@ -18,7 +18,12 @@ void print_text(std::string_view text);
 // In the blocked state.
 void flush_listing();
 
-// For perf, under -XX:+WritePerfMap. In the blocked state.
+// The file in which perf looks up this process's code.
+std::string perf_map_path();
+// Takes the place of any file of that name. Gives its descriptor, or -1 with errno set.
+int create_perf_map(const std::string& path);
+std::string perf_map_line(const uint8_t* start, size_t size, std::string_view name);
+// Under -XX:+WritePerfMap. In the blocked state.
 void add_to_perf_map(const uint8_t* start, size_t size, std::string_view name);
 
 }  // namespace fermata::vm::jit

@@ -204,9 +204,11 @@ void Registry::note_new_target(Object* call_site) {
   finish_invalidations(held);
 }
 
-void Registry::invalidate_all() {
+void Registry::invalidate_if(FunctionRef<bool(const CompiledMethod&)> is_discarded) {
   std::unique_lock held(lock);
   for (InstalledCode* code : all_) {
+    if (code->is_invalid.load(std::memory_order_relaxed) || !is_discarded(*code))
+      continue;  // The lock orders it.
     // That the code goes is no fault of its own, so the next compilation need not wait longer for it.
     if (code->is_linked) history_of(code->method).backoffs[code->entry_bci].change(-1);
     invalidate(*code, "invalid: an agent asks");

@@ -75,7 +75,7 @@ class Registry {
   // As in Compiler.
   void note_subclass(JavaThread& thread, std::span<const SubclassFact* const> established);
   void note_new_target(Object* call_site);
-  void invalidate_all();
+  void invalidate_if(FunctionRef<bool(const CompiledMethod&)> is_discarded);
   void visit_young_objects(RootVisitor visit);
   void update_objects(RootVisitor update, bool only_watched);
   void forget_classes_of(const ClassGroup& dead) { histories_.erase(&dead); }

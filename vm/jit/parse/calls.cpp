@@ -22,8 +22,10 @@ void Parser::parse_call() {
   depth_ -= method->argument_slots - (has_appendix ? 1 : 0);
   Arguments arguments(&values_.operands[depth_], &values_.operands[depth_before_]);
   if (has_appendix) arguments.push_back(heap_.content_of(linked->appendix));
-  if (operation == Operation::call_empty_constructor && !method->forbids_shortcuts)
+  if (operation == Operation::call_empty_constructor && !method->forbids_shortcuts) {
+    heap_.sources.insert(method);
     return require_no_finalizer(arguments[0]);
+  }
   if (!method->is_static()) arguments[0] = check_not_null(arguments[0]);
 
   const bool is_checked = operation == Operation::call_checked || operation == Operation::call_direct_checked;
@@ -154,8 +156,12 @@ Node* Parser::call(Method* method, Arguments& arguments) {
     // An intrinsic only has guards, so one that fails often gives way to the method, which can throw. If the
     // receiver could be null, that is the likelier failure.
     const bool has_failed = fails_often() && (method->is_static() || arguments[0]->is_constant());
-    if (const Intrinsic built = has_failed ? Intrinsic() : intrinsic(method, arguments)) return *built;
+    if (const Intrinsic built = has_failed ? Intrinsic() : intrinsic(method, arguments)) {
+      heap_.sources.insert(method);
+      return *built;
+    }
     if (const Implementation* in_cpp = implementation_of(*method)) {
+      heap_.sources.insert(method);
       add_resume_point();
       return call_implementation(*in_cpp, method, arguments);
     }

@@ -32,6 +32,7 @@ void Parser::check_for_exception(Node* call) {
 
 void Parser::dispatch_exception(Node* exception) {
   if (!wants_exceptions()) return unwind(exception, SiteKind::unhandled_throw);
+  heap_.handles_exceptions = true;
   for (const ExceptionHandler& handler : method_->code->handlers) {
     if (!covers(handler, bci_)) continue;
     // It lies before the loop that is being compiled.

@@ -30,6 +30,9 @@ class HeapView {
   std::vector<ObjectConstant> objects;
   std::vector<const SubclassFact*> assumed_false;  // The code becomes invalid when one turns true.
   std::vector<TargetAssumption> assumed_targets;
+  // As in CompiledMethod. An agent may change them, or ask to hear of exceptions.
+  std::unordered_set<const Method*> sources;
+  bool handles_exceptions = false;
 
   // The code will be discarded when this class is unloaded.
   void keep(const Class* klass);

@@ -33,6 +33,14 @@ Parser::Intrinsic Parser::make_box(const Method& maker, Node* number) {
   Class* cache = heap_.loaded_class(klass, fmt::format("L{}${}Cache;", klass->name, simple_name));
   if (cache == nullptr || !cache->is_initialized()) return {};
 
+  for (Class* each = klass; each != nullptr; each = each->super) {
+    for (const Method& method : each->methods) {
+      if (!method.is_constructor()) continue;
+      if (method.forbids_shortcuts) return {};
+      heap_.sources.insert(&method);
+    }
+  }
+
   const Field& value = *std::ranges::find(klass->fields, "value", &Field::name);
   Node* boxes = heap_.read(heap_.mirror_of(cache), HeapView::offset_in(cache, "cache"), Type::reference);
   Node* place = compute(Op::subtract, number,

@@ -214,6 +214,7 @@ void Parser::parse_element() {
 bool Parser::is_reassigned(const Field& field) {
   if (field.holder->file->major_version >= first_version_with_strict_finals) return false;
   const auto [entry, is_new] = parsing_.reassigned_finals.try_emplace(field.holder);
+  if (!field.holder->methods.empty()) heap_.sources.insert(field.holder->methods.data());  // Any one will do.
   if (is_new) entry->second = find_reassigned_finals(*field.holder);
   return entry->second.contains(&field);
 }

@@ -4,19 +4,31 @@
 #include <ranges>
 
 #include "classfile/bytecode.hpp"
+#include "classfile/descriptor.hpp"
+#include "classfile/reference_maps.hpp"
 #include "jit/parse/heap_view.hpp"
 #include "runtime/allocation/allocation.hpp"
 #include "runtime/invoke/finalization.hpp"
+#include "threads/events.hpp"
 
 namespace fermata::vm::jit {
 
+static Kind kind_of_access(const LocalAccess& access) {
+  return access.type == 'A' ? Kind::reference : kind_of(static_cast<Type>(access.type));
+}
+
 Outline::Outline(const Method& method, uint32_t entry, const Profile* profile)
-    : code_(*method.code), handlers_(code_), words_(method.max_locals / 64 + 1) {
+    : method_(method),
+      code_(*method.code),
+      keeps_dead_locals_(keeps_dead_locals.load(std::memory_order_relaxed) && !method.is_hidden()),
+      handlers_(code_),
+      words_(method.max_locals / 64 + 1) {
   std::vector<uint32_t> instructions;
   instructions.reserve(code_.bytecode.size());
   for (uint32_t bci = 0; bci < code_.bytecode.size(); bci += instruction_length(code_.bytecode, bci))
     instructions.push_back(bci);
   find_liveness(instructions);
+  if (keeps_dead_locals_) find_arguments(instructions);
   if (is_object_constructor(method)) {
     // Its returns read the receiver.
     for (const uint32_t bci : instructions) live_[bci * words_] |= 1;
@@ -147,8 +159,38 @@ void Outline::find_assignments(uint32_t header, uint32_t latch, std::vector<bool
   }
 }
 
+void Outline::find_arguments(const std::vector<uint32_t>& instructions) {
+  if (!method_.is_static()) arguments_.push_back(Kind::reference);
+  for_each_parameter(method_.descriptor, [&](std::string_view parameter) {
+    arguments_.push_back(kind_of(type_of(parameter)));
+    if (is_wide(arguments_.back())) arguments_.push_back(Kind::none);
+  });
+  for (const uint32_t bci : instructions) {
+    const auto access = local_access_at(code_.bytecode, bci);
+    if (access && access->slot < arguments_.size() && arguments_[access->slot] != kind_of_access(*access))
+      arguments_[access->slot] = Kind::none;
+  }
+}
+
+// Debuggers show the arguments, and the variables that the class file names.
+Kind Outline::visible_kind(uint32_t bci, uint32_t local) const {
+  if (local < arguments_.size() && arguments_[local] != Kind::none) return arguments_[local];
+  for (const LocalVariable& variable : code_.local_variables) {
+    if (variable.slot == local && bci - variable.start < variable.length)
+      return kind_of(type_of(code_.constants->utf8(variable.descriptor)));
+  }
+  return Kind::none;
+}
+
 // The interpreter's slots have no types, so this searches for an instruction that reads the local.
 Kind Outline::kind_of_local(uint32_t bci, uint32_t local) const {
+  if (!is_kept(bci, local)) return Kind::none;
+  if (!is_live(bci, local)) {
+    // Nothing has verified what the class file says of its variables.
+    const Kind kind = visible_kind(bci, local);
+    const ReferenceMap map = compute_reference_map(*code_.constants, *method_.info, code_, bci);
+    return (kind == Kind::reference) == std::ranges::binary_search(map.locals, local) ? kind : Kind::none;
+  }
   std::vector<bool> seen(code_.bytecode.size());
   for (std::vector<uint32_t> pending{bci};;) {
     const uint32_t at = pending.back();
@@ -159,7 +201,7 @@ Kind Outline::kind_of_local(uint32_t bci, uint32_t local) const {
     if (!access || access->slot != local) {
       for_each_successor(at, [&](uint32_t target) { pending.push_back(target); });
     } else if (access->kind != LocalAccess::store) {
-      return access->type == 'A' ? Kind::reference : kind_of(static_cast<Type>(access->type));
+      return kind_of_access(*access);
     }
     handlers_.for_each_covering(at,
                                 [&](const ExceptionHandler& handler) { pending.push_back(handler.target); });

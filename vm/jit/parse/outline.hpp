@@ -38,7 +38,11 @@ class Outline {
     return (live_[bci * words_ + local / 64] >> local % 64 & 1) != 0;
   }
 
-  // Of a live local.
+  // Whether states need the local: it is live, or a debugger could ask for it.
+  bool is_kept(uint32_t bci, uint32_t local) const {
+    return is_live(bci, local) || (keeps_dead_locals_ && visible_kind(bci, local) != Kind::none);
+  }
+  // Kind::none unless it is kept.
   Kind kind_of_local(uint32_t bci, uint32_t local) const;
 
  private:
@@ -47,11 +51,16 @@ class Outline {
   template <typename Visit>
   void for_each_block_after(uint32_t start, Visit visit) const;
   void find_ways_to_handlers(const std::vector<uint32_t>& instructions, const Profile& profile);
+  Kind visible_kind(uint32_t bci, uint32_t local) const;
+  void find_arguments(const std::vector<uint32_t>& instructions);
   void find_liveness(const std::vector<uint32_t>& instructions);
   void find_blocks(const std::vector<uint32_t>& instructions, uint32_t entry);
   void find_assignments(uint32_t header, uint32_t latch, std::vector<bool>& seen);
 
+  const Method& method_;
   const Code& code_;
+  const bool keeps_dead_locals_;
+  std::vector<Kind> arguments_;  // By slot, while keeps_dead_locals_. None for one that is reused.
   HandlerRanges handlers_;
   size_t words_;
   std::vector<uint64_t> live_;

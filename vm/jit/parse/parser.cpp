@@ -93,7 +93,7 @@ bool can_compile(const Method& method) {
   // Pairs with the store in translate.
   return method.first_instruction.load(std::memory_order_acquire) != nullptr &&
          method.code->bytecode.size() <= max_bytes && method.frame_slots <= max_frame_slots &&
-         !method.is_never_compiled && !is_named_by(options.compile_exclusions, method);
+         !method.is_obsolete() && !is_named_by(options.compile_exclusions, method);
 }
 
 void parse(Graph& graph, HeapView& heap, const Task& task, std::atomic<int32_t>& countdown) {
@@ -121,6 +121,7 @@ Parser::Parser(Parsing& parsing, Method* method, const Parser* caller, FrameStat
       bytecode_(method->code->bytecode),
       profile_(Profile::of(*method)) {
   heap_.keep(method->holder);
+  heap_.sources.insert(method);
   graph_.inlinings.push_back(
       {method, caller != nullptr ? caller->position_of(caller->bci_) : BytecodePosition()});
   graph_.position = position_of(0);
@@ -150,8 +151,8 @@ void Parser::run_from_loop() {
                              static_cast<Type>(types[static_cast<int>(kind)]), alias::unknown});
   };
   for (uint32_t local = 0; local < method_->max_locals; ++local) {
-    values_.locals.push_back(outline.is_live(entry, local) ? read(local, outline.kind_of_local(entry, local))
-                                                           : nullptr);
+    const Kind kind = outline.kind_of_local(entry, local);
+    values_.locals.push_back(kind != Kind::none ? read(local, kind) : nullptr);
   }
   for (size_t lock = 0; lock < parsing_.task.lock_count; ++lock)
     values_.locks.push_back(read(method_->max_locals + lock, Kind::reference));
@@ -195,6 +196,7 @@ void Parser::parse_block(uint32_t start) {
 }
 
 void Parser::parse_instruction() {
+  if (operation_of(instruction_) == Operation::watched) return trap(SiteKind::watched);
   if (operation_of(instruction_) == Operation::unresolved && !require_initialization()) {
     if (opcode_ != Opcode::checkcast && opcode_ != Opcode:: instanceof) return trap(SiteKind::unexpected);
     // So far it has seen only null, if anything.
@@ -218,7 +220,7 @@ void Parser::go_to(uint32_t bci) {
   Path path{std::exchange(block_, nullptr),
             {values_.locals, {operands.begin(), operands.end()}, values_.locks}};
   for (uint32_t local = 0; local < method_->max_locals; ++local) {
-    if (!outline_->is_live(bci, local)) path.values.locals[local] = nullptr;
+    if (!outline_->is_kept(bci, local)) path.values.locals[local] = nullptr;
   }
   Target& target = targets_[index];
   const bool goes_back = static_cast<size_t>(index) < block_index_;
@@ -291,9 +293,12 @@ void Parser::close_loop(Target& target, uint32_t bci) {
     for (size_t slot = 0; slot < (at_top.*part).size(); ++slot) {
       Node *phi = (at_top.*part)[slot], *value = (values.*part)[slot];
       if (phi == nullptr || (phi == value && phi->block != target.header)) continue;
-      if (phi->block != target.header || value == nullptr || value->kind != phi->kind)
+      const bool is_own_phi = phi->block == target.header;
+      const bool fits = is_own_phi && value != nullptr && value->kind == phi->kind;
+      // A local that only a debugger could read may be unusable on the way back.
+      if (!fits && (part != &Values::locals || outline_->is_live(bci, slot)))
         throw Bailout{"a loop has two entries"};
-      phi->inputs.push_back(value);
+      if (is_own_phi) phi->inputs.push_back(fits ? value : phi);
     }
   }
   FrameState* state = make_state(bci, values, values.operands.size());
@@ -311,7 +316,7 @@ FrameState* Parser::make_state(uint32_t bci, const Values& values, size_t operan
   FrameState* state = graph_.new_state(shape, values.locals.size() + operand_count + values.locks.size());
   auto next = state->values.begin();
   for (uint32_t local = 0; local < values.locals.size(); ++local)
-    *next++ = outline_->is_live(bci, local) ? values.locals[local] : nullptr;
+    *next++ = outline_->is_kept(bci, local) ? values.locals[local] : nullptr;
   std::ranges::copy(values.locks, std::copy_n(values.operands.begin(), operand_count, next));
   return state;
 }

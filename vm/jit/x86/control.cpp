@@ -156,8 +156,25 @@ void Emitter::emit_prologue() {
       jump_to_stub_if(ConditionCode::not_equal, stubs_.uncompiled);
     }
   }
-  sub(rsp, allocation_.frame_words * sizeof(Slot));
+  if (options.preserves_frame_pointer) {
+    push(rbp);
+    note_shape(FrameShape::only_pushed_word);
+    mov(rbp, rsp);
+  }
+  sub(rsp, frame_bytes());
   note_shape(FrameShape::whole);
+}
+
+// Without the saved frame pointer.
+uint32_t Emitter::frame_bytes() const {
+  return (allocation_.frame_words - (options.preserves_frame_pointer ? 1 : 0)) * sizeof(Slot);
+}
+
+// The callee may have ended by an exception, or the frame may have been thawed elsewhere.
+void Emitter::finish_call(const Step& step) {
+  note_site(step);
+  if (options.preserves_frame_pointer) lea(rbp, ptr[rsp + frame_bytes()]);
+  if (step.result != no_register) move(step.result, {step.node, first_scratch});
 }
 
 // The allocator leaves an integer or reference in the register that it arrives in, so only a float is moved.
@@ -193,7 +210,11 @@ void Emitter::emit_switch(const Step& step) {
 
 void Emitter::emit_return(const Step& step) {
   if (!step.inputs.empty()) move(first_scratch, step.inputs[0]);
-  add(rsp, allocation_.frame_words * sizeof(Slot));
+  add(rsp, frame_bytes());
+  if (options.preserves_frame_pointer) {
+    note_shape(FrameShape::only_pushed_word);
+    pop(rbp);
+  }
   note_shape(FrameShape::absent);
   // Without this poll, a deep recursion could return for a long time without meeting one. The frame is gone,
   // so the poll needs no site: the stub only has to know whether the result is a reference.
@@ -296,8 +317,7 @@ void Emitter::emit_call(const Step& step) {
   if (node.op == Op::call_virtual) select_callee(node.method);
   if (options.print_assembly) remark(node.method->external_name());
   call(qword[rax + offsetof(Method, compiled_entry)]);
-  note_site(step);
-  if (step.result != no_register) move(step.result, {&node, first_scratch});
+  finish_call(step);
 }
 
 void Emitter::emit_function_call(const Step& step) {
@@ -324,8 +344,7 @@ void Emitter::emit_routine_call(const Step& step) {
   load_address(r12, step.node->method);
   if (options.print_assembly) remark(step.node->method->external_name());
   call_stub(stubs_.routine_call);
-  note_site(step);
-  if (step.result != no_register) move(step.result, {step.node, first_scratch});
+  finish_call(step);
 }
 
 }  // namespace fermata::vm::jit

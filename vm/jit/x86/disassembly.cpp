@@ -21,9 +21,9 @@ std::string name_of(const CompiledMethod& code, Location location) {
 }
 
 std::string describe(const CompiledMethod& code, const Site& site) {
-  constexpr const char* kinds[] = {
-      "call",         "catching call", "slow path",  "unhandled throw",   "exception",
-      "failed check", "outer loop",    "unexpected", "failed speculation"};
+  constexpr const char* kinds[] = {"call",       "catching call",     "slow path",  "unhandled throw",
+                                   "exception",  "failed check",      "outer loop", "watched",
+                                   "unexpected", "failed speculation"};
   const Location* next = code.locations.data() + site.first_location;
   const auto list = [&](size_t count) {
     std::string text;

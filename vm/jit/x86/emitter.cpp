@@ -180,8 +180,7 @@ void Emitter::jump_to_stub_if(ConditionCode code, const uint8_t* stub) {
 void Emitter::call_runtime(const Step& step, RuntimeFunction function) {
   load_address(rax, function);
   call_stub(stubs_.slow_path);
-  note_site(step);
-  if (step.result != no_register) move(step.result, {step.node, first_scratch});
+  finish_call(step);
 }
 
 void Emitter::call_leaf(uintptr_t function) {

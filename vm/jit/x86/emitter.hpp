@@ -94,6 +94,8 @@ class Emitter : Assembler {
   void emit_moves(std::span<const Move> moves);
   void emit_step(const Step& step, const Block* next);
   void emit_prologue();
+  uint32_t frame_bytes() const;
+  void finish_call(const Step& step);
   void emit_parameter(const Step& step);
   void emit_branch(const Step& step, const Block* next);
   void emit_switch(const Step& step);

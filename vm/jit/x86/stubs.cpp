@@ -11,6 +11,7 @@
 #include "jit/callbacks/transitions.hpp"
 #include "jit/profile/profile.hpp"
 #include "jit/x86/assembler.hpp"
+#include "options/options.hpp"
 
 namespace fermata::vm::jit {
 namespace {
@@ -53,6 +54,12 @@ class StubGenerator : Assembler {
     call(rax);
   }
 
+  // Aligns the stack for a call of C++, with a word that lets `perf` find the stub's caller.
+  void push_link() {
+    push(rbp);
+    if (options.preserves_frame_pointer) mov(rbp, rsp);
+  }
+
   // Each register has its own word, by its number, which is how a Location finds it.
   void save(uint32_t registers) {
     sub(rsp, saved_bytes);
@@ -88,6 +95,9 @@ class StubGenerator : Assembler {
     lea(rcx, ptr[rsp + saved_bytes]);
     mov(segment_field(offsetof(Segment, youngest)), rcx);
     mov(segment_field(offsetof(Segment, registers)), rsp);
+    if (!options.preserves_frame_pointer) return;
+    mov(qword[rcx - sizeof(Slot)], rbp);  // No register has that word.
+    lea(rbp, ptr[rcx - sizeof(Slot)]);
   }
 
   void load_arguments() {
@@ -98,8 +108,9 @@ class StubGenerator : Assembler {
 
   // Compiled code preserves no register, so this saves those that C++ expects back.
   void emit_enter() {
-    const std::array kept{rbx, rbp, r12, r13, r14, r15, rax};  // The last aligns the stack.
+    const std::array kept{rbx, r12, r13, r14, r15, rax};  // The last aligns the stack.
     stubs_.enter = reinterpret_cast<decltype(stubs_.enter)>(const_cast<uint8_t*>(begin()));
+    push_link();
     for (const Reg64& reg : kept) push(reg);
     mov(r15, rdi);
     mov(r12, rsi);
@@ -109,6 +120,7 @@ class StubGenerator : Assembler {
     call(r12);
     stubs_.segment_end = getCurr();
     for (const Reg64& reg : std::views::reverse(kept)) pop(reg == rax ? rcx : reg);  // rax is the result.
+    pop(rbp);
     ret();
   }
 
@@ -127,7 +139,7 @@ class StubGenerator : Assembler {
     describe_call_site();
     for (size_t slot = 0; slot < argument_registers.size(); ++slot)
       mov(argument_slot(slot), general(argument_registers[slot]));
-    push(rax);
+    push_link();
     mov(rdi, r15);
     mov(rsi, rax);
     mov(edx, r12d);
@@ -137,7 +149,7 @@ class StubGenerator : Assembler {
 
   // Ends a stub that has pushed one word and called something that may leave an exception pending.
   void return_or_unwind() {
-    pop(rcx);
+    pop(rbp);
     cmp(thread_field(offsetof(JavaThread, exceptions.pending)), 0);
     jne(leave_);
     ret();
@@ -147,11 +159,11 @@ class StubGenerator : Assembler {
     Label declined;
     stubs_.routine_call = begin();
     describe_call_site();
-    push(rax);
+    push_link();
     mov(rdi, r15);
     lea(rsi, argument_slot(0));
     call(rax);
-    pop(rcx);
+    pop(rbp);
     test(dl, dl);  // Answer::is_given
     jz(declined);
     ret();
@@ -195,7 +207,9 @@ class StubGenerator : Assembler {
     jnz(interpret);
     ret();
     L(interpret);
-    push(rax);
+    // The frame pointer that the deoptimized frame had saved is still there.
+    mov(rbp, qword[rsp - sizeof(Slot)]);
+    push_link();
     mov(rdi, r15);
     mov(rsi, rdx);
     call_function(interpret_rebuilt_frames);
@@ -211,7 +225,7 @@ class StubGenerator : Assembler {
     };
     stubs_.thaw = begin();
     make_room();
-    push(rax);
+    push(rbp);
     call(qword[rax + offsetof(ThawedSegment, fill)]);
     return_or_unwind();
     stubs_.thaw_in_slow_path = begin();
@@ -298,12 +312,12 @@ class StubGenerator : Assembler {
   const uint8_t* emit_return_poll(bool is_reference) {
     const uint8_t* start = begin();
     describe_call_site();
-    push(rax);
+    push_link();
     mov(rdi, r15);
     mov(rsi, rax);
     mov(edx, is_reference ? 1 : 0);
     call_function(stop_at_return);
-    pop(rcx);
+    pop(rbp);
     ret();
     return start;
   }

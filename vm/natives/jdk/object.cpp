@@ -4,6 +4,7 @@
 #include "objects/core_classes.hpp"
 #include "runtime/allocation/allocation.hpp"
 #include "runtime/allocation/intern_table.hpp"
+#include "runtime/allocation/sampling.hpp"
 #include "runtime/invoke/finalization.hpp"
 #include "runtime/monitors/identity_hash.hpp"
 #include "runtime/monitors/monitors.hpp"
@@ -21,7 +22,7 @@ Ref clone(JavaThread& thread, Handle self) {
   if (!klass->is_subtype_of(core.cloneable) || klass->shape == Shape::reference) {
     throw_new(thread, "java/lang/CloneNotSupportedException", klass->external_name());
   }
-  return clone_object(thread, self);
+  return offer_as_sample(thread, clone_object(thread, self));
 }
 
 template <bool all>

@@ -8,6 +8,7 @@
 #include "natives/reflection.hpp"
 #include "objects/core_classes.hpp"
 #include "runtime/allocation/allocation.hpp"
+#include "runtime/allocation/sampling.hpp"
 #include "runtime/allocation/strings.hpp"
 #include "runtime/classes/method_lookup.hpp"
 #include "runtime/classes/mirrors.hpp"
@@ -207,7 +208,7 @@ void require_length(JavaThread& thread, int32_t length) {
 
 Ref new_one_dimension(JavaThread& thread, Class& component, int32_t length) {
   require_length(thread, length);
-  return new_array(thread, array_class_of(thread, &component), length);
+  return offer_as_sample(thread, new_array(thread, array_class_of(thread, &component), length));
 }
 
 Ref new_dimensions(JavaThread& thread, Class& component, Handle dimensions) {

@@ -11,6 +11,7 @@
 #include "runtime/invoke/calls.hpp"
 #include "runtime/linking/initialization.hpp"
 #include "runtime/loading/class_loading.hpp"
+#include "threads/events.hpp"
 
 namespace fermata::vm::jni {
 namespace {
@@ -142,6 +143,12 @@ Object* holder_of(JavaThread& thread, Target target, const Field* field) {
   return holder_or_null(target, field);
 }
 
+template <typename Target>
+void report_use(JavaThread& thread, Target target, const Field& field, const Slot* stored) {
+  if (!field.is_static()) require_non_null(thread, handle_of(target));
+  events.field_used(thread, field, field.is_static() ? Handle() : handle_of(target), stored);
+}
+
 // Volatile accesses here pair with those of Java code. A sequentially consistent load costs nothing extra.
 template <typename T>
 T read_primitive(Object* holder, const Field* field) {
@@ -151,6 +158,8 @@ T read_primitive(Object* holder, const Field* field) {
 template <typename T, typename Target>
 T get_field(JavaThread& thread, Target target, jfieldID id) {
   const Field* field = field_of(id);
+  if (field->is_watched) [[unlikely]]
+    report_use(thread, target, *field, nullptr);
   Object* holder = holder_of(thread, target, field);
   if constexpr (std::is_same_v<T, jobject>) {
     // It may be a referent.
@@ -172,7 +181,7 @@ T get_field_entry(JNIEnv* env, Target target, jfieldID id) {
   if constexpr (!std::is_same_v<T, jobject>) {
     const Field* field = field_of(id);
     leave_native(thread_of(env));
-    Object* holder = holder_or_null(target, field);
+    Object* holder = field->is_watched ? nullptr : holder_or_null(target, field);
     const T value = holder != nullptr ? read_primitive<T>(holder, field) : T();
     enter_native(thread_of(env));
     if (holder != nullptr) [[likely]]
@@ -184,6 +193,15 @@ T get_field_entry(JNIEnv* env, Target target, jfieldID id) {
 template <typename T, typename Target>
 void set_field(JavaThread& thread, Target target, jfieldID id, T value) {
   const Field* field = field_of(id);
+  if (field->is_watched) [[unlikely]] {
+    Slot stored{};
+    if constexpr (std::is_same_v<T, jobject>) {
+      stored = Slot::of(object_of(value));
+    } else {
+      stored = Slot::of(value);
+    }
+    report_use(thread, target, *field, &stored);
+  }
   Object* holder = holder_of(thread, target, field);
   if constexpr (std::is_same_v<T, jobject>) {
     HeapSlot* slot = holder->slot_at(field->offset);

@@ -71,7 +71,10 @@ jboolean has_exception(JNIEnv* env) {
   // Pairs with the store in throw_asynchronously. A stale null only postpones the exception.
   if (__atomic_load_n(&thread.exceptions.asynchronous, __ATOMIC_RELAXED) != nullptr) [[unlikely]] {
     const VmScope scope(thread);
-    thread.exceptions.pending = std::exchange(thread.exceptions.asynchronous, nullptr);
+    // An agent's callback leaves it to the frame that the event is about.
+    if (const Frame* top = thread.stack.top_frame;
+        top == nullptr || (top->is_native() && (top->flags & Frame::is_compiled) == 0))
+      thread.exceptions.pending = std::exchange(thread.exceptions.asynchronous, nullptr);
   }
   // Pairs with the collector's update of this root, which never changes whether it is null.
   return __atomic_load_n(&thread.exceptions.pending, __ATOMIC_RELAXED) != nullptr;
@@ -243,8 +246,12 @@ JNINativeInterface_ make_table() {
 }  // namespace
 }  // namespace fermata::vm::jni
 
-const void* fermata::vm::jni_function_table() {
-  static const jni::FunctionTable table{jni::make_table(), jni::entry<jni::is_virtual_thread>,
-                                        jni::entry<jni::encoded_length>};
-  return &table;
+std::span<void*> fermata::vm::jni_function_table() {
+  static jni::FunctionTable table{jni::make_table(), jni::entry<jni::is_virtual_thread>,
+                                  jni::entry<jni::encoded_length>};
+  const int version = jdk_release().jni_version;
+  const size_t size = version >= 24   ? sizeof table
+                      : version >= 19 ? offsetof(jni::FunctionTable, utf_length_as_long)
+                                      : sizeof table.common;
+  return {reinterpret_cast<void**>(&table), size / sizeof(void*)};
 }

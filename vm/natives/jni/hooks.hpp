@@ -5,7 +5,8 @@
 
 namespace fermata::vm {
 
-const void* jni_function_table();
+// As long as the JDK's header has it. Agents may replace its entries.
+std::span<void*> jni_function_table();
 
 // The first entry of a native method that is not built in.
 Slot bind_and_call_native(JavaThread& thread, Method* method, Slot* arguments);

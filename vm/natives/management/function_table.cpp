@@ -103,12 +103,8 @@ jboolean switch_state(JavaThread&, Switch code) {
 jboolean set_switch(JavaThread& thread, Switch code, jboolean is_on) {
   if (std::atomic<bool>* variable = variable_of(code)) return variable->exchange(is_on);
   const jboolean was_on = switch_state(thread, code);
-  const char* level = is_on ? "info" : "off";
   const BlockedScope blocked(thread);
-  std::vector<LogOutput> outputs = open_log_outputs();
-  configure_log(outputs, code == Switch::verbose_gc ? fmt::format("gc={}", level)
-                                                    : fmt::format("class+load={0},class+unload={0}", level));
-  open_logs(outputs);
+  switch_verbose_log(code == Switch::verbose_gc ? LogTopic::gc : LogTopic::class_load, is_on);
   return was_on;
 }
 

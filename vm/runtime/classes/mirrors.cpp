@@ -17,6 +17,18 @@ constinit KnownField<uint16_t> mirrored_modifiers{"java/lang/Class", "modifiers"
 constinit KnownField<bool> mirrors_primitive{"java/lang/Class", "primitive"};
 constinit KnownField<Ref> unnamed_module{"java/lang/ClassLoader", "unnamedModule"};
 
+// Before initialization only a debugger can read them.
+void set_constant_numbers(JavaThread& thread, const Class& klass) {
+  for (const Field& field : klass.fields) {
+    thread.poll();
+    if (field.info == nullptr || field.info->constant_value == 0 || field.type == Type::reference) continue;
+    const Slot value{klass.constants()[field.info->constant_value].bits &
+                     (field.type == Type::boolean ? 1 : UINT64_MAX)};
+    with_primitive_type(
+        field.type, [&]<typename T>(T) { *klass.mirror_object->address<T>(field.offset) = value.as<T>(); });
+  }
+}
+
 }  // namespace
 
 std::unique_ptr<Class> new_class(JavaThread& thread, std::string name, Loader* loader, Module* module) {
@@ -53,7 +65,9 @@ Ref create_mirror(JavaThread& thread, Class* klass) {
     mirrored_modifiers.set(mirror, klass->modifiers);
     mirrors_primitive.set(mirror, klass->is_primitive());
   }
-  return mirror;
+  const Root root(thread, mirror);
+  set_constant_numbers(thread, *klass);
+  return root;
 }
 
 void disown_class(std::unique_ptr<Class> klass) {

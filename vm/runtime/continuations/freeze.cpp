@@ -44,6 +44,12 @@ bool uses_reserved_stack(const JavaThread& thread, const ContinuationEntry& entr
                              (user < &entry && user > __builtin_frame_address(0)));
 }
 
+// They are kept by their frames' addresses, and the C++ stack grows downwards.
+bool has_amendments(const JavaThread& thread, const ContinuationEntry& entry) {
+  const auto& amendments = thread.debugging.amendments;
+  return !amendments.empty() && amendments.begin()->first < &entry;
+}
+
 // The reasons that need no look at the frames.
 Pinned why_plainly_pinned(const JavaThread& thread, const ContinuationEntry& entry, uint32_t pins) {
   if (pins != 0) return Pinned::critical_section;
@@ -51,7 +57,9 @@ Pinned why_plainly_pinned(const JavaThread& thread, const ContinuationEntry& ent
     if (entry.carrier_lock_id == 0 || held.frame == nullptr) return Pinned::monitor;
   }
   const bool has_cpp_frames = thread.stack.calls_from_cpp != entry.calls_from_cpp;
-  return has_cpp_frames || uses_reserved_stack(thread, entry) ? Pinned::native_frame : Pinned::no;
+  return has_cpp_frames || uses_reserved_stack(thread, entry) || has_amendments(thread, entry)
+             ? Pinned::native_frame
+             : Pinned::no;
 }
 
 bool is_too_large(const Frame& frame) { return frame.method->frame_slots > most_thawed_words; }

@@ -10,6 +10,7 @@
 #include "frames/compiler.hpp"
 #include "frames/frozen_stack.hpp"
 #include "objects/class_history.hpp"
+#include "options/options.hpp"
 #include "runtime/invoke/calls.hpp"
 #include "runtime/monitors/virtual_waiter.hpp"
 #include "threads/waiting.hpp"
@@ -98,7 +99,8 @@ class Thawer {
   static Frame* place_uncompiled(Reader& reader, Slot* locals, bool forgets) {
     auto* const frame = reinterpret_cast<Frame*>(locals + reader.record().offset);
     reader.take(locals, forgets);
-    *frame = {nullptr, method_as_of(frame->method, reader.summary().redefinitions), frame->pc, locals, 0};
+    *frame = {nullptr, method_as_of(frame->method, reader.summary().redefinitions), frame->pc, locals,
+              frame->flags & Frame::reports_exit};
     return frame;
   }
 
@@ -155,6 +157,7 @@ class Thawer {
 
   void place_compiled(Slot* next) {
     Reader reader(entry_.frozen);
+    Slot* callee_link = nullptr;
     for (size_t count = 0; count < batch_.records; ++count) {
       const Record record = reader.record();
       const bool has_registers = record.kind == Record::locking;
@@ -170,6 +173,8 @@ class Thawer {
         segment.registers = placed.registers;
       }
       const CompiledMethod& code = record.code();
+      if (options.preserves_frame_pointer) [[unlikely]]
+        link_frames(callee_link, next);
       if (entry_.frozen_locks != 0 && code.takes_locks)
         entry_.frozen_locks -= CompiledFrame(placed).lock_count();
       // Relaxed: if the handshake that follows an invalidation is still to come, it finds the frame.
@@ -180,7 +185,14 @@ class Thawer {
     go_past(reader);
   }
 
-  // A redefinition invalidates all code, but has pointed only the scopes of thawed frames to the old methods.
+  // A frame's last word is its caller's frame pointer. The chain ends with the oldest frame of the batch.
+  static void link_frames(Slot*& callee_link, Slot* end_of_frame) {
+    Slot* const link = end_of_frame - 1;
+    if (callee_link != nullptr) callee_link->bits = reinterpret_cast<uintptr_t>(link);
+    *(callee_link = link) = {};
+  }
+
+  // A redefinition invalidates the code, but has pointed only the scopes of thawed frames to the old methods.
   static void mark_for_deoptimization(const CompiledFrame& frame, uint32_t redefinitions) {
     frame.mark_for_deoptimization();
     for (int32_t index = frame.site().scope; index >= 0; index = frame.code().scopes[index].caller) {

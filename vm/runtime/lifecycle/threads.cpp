@@ -151,6 +151,8 @@ JavaThread* new_child_record(JavaThread& parent, size_t stack_size) {
   return new_thread_record(stack_size);
 }
 
+}  // namespace
+
 void launch_thread(JavaThread& thread, Handle object, void (*body)(JavaThread&)) {
   const int64_t requested = thread_fields::stack_size.get(object);
   const size_t stack_size = requested > 0 ? static_cast<size_t>(requested) : options.thread_stack_size;
@@ -176,8 +178,6 @@ void launch_thread(JavaThread& thread, Handle object, void (*body)(JavaThread&))
   throw_new(thread, errors::out_of_memory, message);
 }
 
-}  // namespace
-
 void create_thread_object(JavaThread& thread, Handle group, const char* name, bool daemon) {
   if (group.is_null()) group = main_group;
   construct_current_thread(thread, group, name);
@@ -192,6 +192,7 @@ void create_thread_object(JavaThread& thread, Handle group, const char* name, bo
 
 void detach_current_thread(JavaThread& thread) {
   if (thread.object != nullptr) end_thread_object(thread);
+  thread.debugging = {};
   unlist_thread(thread);
   unbind_current_thread(thread);
   recycle_thread_record(thread);
@@ -222,6 +223,8 @@ void create_initial_thread(JavaThread& thread) {
   construct_current_thread(thread, main_group, "main");
   count_thread(thread);
 }
+
+Ref system_thread_group() { return system_group; }
 
 Ref live_thread_objects(JavaThread& thread) {
   static constinit KnownClass thread_array{"[Ljava/lang/Thread;"};

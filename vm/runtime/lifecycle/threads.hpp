@@ -15,11 +15,15 @@ void detach_current_thread(JavaThread& thread);
 
 // Thread.start. Throws OutOfMemoryError if the system has no thread to give.
 void start_thread(JavaThread& thread, Handle object);
+// The same, with `body` instead of Thread.run.
+void launch_thread(JavaThread& thread, Handle object, void (*body)(JavaThread&));
 // A daemon in the system group that runs `body` instead of Thread.run.
 void start_service_thread(JavaThread& thread, std::string_view name, void (*body)(JavaThread&));
 
 // At start-up: the "system" and "main" groups, and the main thread's object.
 void create_initial_thread(JavaThread& thread);
+
+Ref system_thread_group();
 
 // The live threads, as a Thread[].
 Ref live_thread_objects(JavaThread& thread);

@@ -15,7 +15,6 @@
 #include "runtime/allocation/strings.hpp"
 #include "runtime/classes/loader_constraints.hpp"
 #include "runtime/classes/loaders.hpp"
-#include "runtime/invoke/boxing.hpp"
 #include "runtime/invoke/calls.hpp"
 #include "runtime/invoke/stack_trace.hpp"
 #include "runtime/linking/class_preparation.hpp"
@@ -74,19 +73,13 @@ bool claim_initialization(JavaThread& thread, Class* klass) {
   }
 }
 
-void set_constant_fields(JavaThread& thread, Class* klass) {
+// The mirror has had the numbers from the start.
+void set_constant_strings(JavaThread& thread, Class* klass) {
   for (const Field& field : klass->fields) {
     thread.poll();
-    const uint16_t index = field.info != nullptr ? field.info->constant_value : 0;
-    if (index == 0) continue;
-    if (field.type == Type::reference) {
-      Object* string = load_reference(resolve_constant_cell(thread, klass, index));
-      store_reference(klass->mirror()->slot_at(field.offset), string);
-    } else {
-      const uint64_t bits = klass->constants()[index].bits;
-      store_primitive(field.type, klass->mirror()->address<char>(field.offset),
-                      {field.type == Type::boolean ? bits & 1 : bits});
-    }
+    if (field.info == nullptr || field.info->constant_value == 0 || field.type != Type::reference) continue;
+    Object* string = load_reference(resolve_constant_cell(thread, klass, field.info->constant_value));
+    store_reference(klass->mirror()->slot_at(field.offset), string);
   }
 }
 
@@ -160,7 +153,7 @@ void initialize_class(JavaThread& thread, Class* klass) {
   const Class* supertype = nullptr;
   bool has_begun = false;
   try {
-    set_constant_fields(thread, klass);
+    set_constant_strings(thread, klass);
     initialize_supertypes(thread, klass, supertype);
     has_begun = true;
     events.class_initializing(thread, *klass);

@@ -7,7 +7,7 @@
 
 namespace fermata::vm {
 
-// Before the method's class is published, or during a stop with no compiled code.
+// Before the method's class is published, or during a stop with no compiled code that depends on it.
 void forbid_shortcuts(Method& method);
 
 // When Reference.get runs its bytecode, reading this field must tell the collector as the built-in would.

@@ -36,6 +36,13 @@ int32_t try_identity_hash(JavaThread& thread, Object* object) {
   return static_cast<int32_t>(hash);
 }
 
+int32_t existing_identity_hash(Object* object) {
+  // Pairs with the exchange that publishes a record.
+  const uint32_t word = lock_word_of(object).load(std::memory_order_acquire);
+  if (is_inflated(word)) return static_cast<int32_t>(monitor_in(word).hash.load(std::memory_order_relaxed));
+  return is_hashed(word) ? static_cast<int32_t>(word >> lock_tag_bits) : 0;
+}
+
 int32_t identity_hash(JavaThread& thread, Handle object) {
   for (note_possible_safepoint();;) {
     if (const int32_t hash = try_identity_hash(thread, object.get())) return hash;

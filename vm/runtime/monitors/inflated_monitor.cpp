@@ -5,12 +5,6 @@
 #include "threads/waiting.hpp"
 
 namespace fermata::vm {
-namespace {
-
-// Pairs with the loads in natives/management/thread_snapshot.cpp, which reads threads while they run.
-void show_monitor(Object*& root, Object* object) { __atomic_store_n(&root, object, __ATOMIC_RELEASE); }
-
-}  // namespace
 
 // Lives on the waiting thread's stack, until that thread owns the monitor again.
 //

@@ -12,6 +12,9 @@ namespace fermata::vm {
 
 class VirtualWaiter;
 
+// Pairs with the loads in natives/management/thread_snapshot.cpp, which reads threads while they run.
+inline void show_monitor(Object*& root, Object* object) { __atomic_store_n(&root, object, __ATOMIC_RELEASE); }
+
 class alignas(64) InflatedMonitor {
   // A circular list, or a member of one. Only the monitor's owner touches the links.
   struct Link {

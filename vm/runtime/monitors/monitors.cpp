@@ -11,6 +11,7 @@
 #include "runtime/exceptions/exceptions.hpp"
 #include "runtime/monitors/biased_locking.hpp"
 #include "runtime/monitors/monitor_table.hpp"
+#include "threads/events.hpp"
 #include "threads/waiting.hpp"
 
 namespace fermata::vm {
@@ -54,6 +55,29 @@ void require_owner(JavaThread& thread, Ref object) {
     throw_new(thread, errors::illegal_monitor_state, "current thread is not owner");
 }
 
+// A virtual thread stays on its carrier here and in wait_observed, so that it has its frames for the second
+// event.
+[[gnu::noinline]] Object* acquire_observed(JavaThread& thread, Ref object) {
+  const Root root(thread, object);
+  if (!inflate(root.get()).try_enter(thread.stack.lock_id)) {
+    show_monitor(thread.waits.contended_monitor, root.get());
+    events.monitor_contended(thread, root, /*has_entered=*/false);
+    inflate(root.get()).enter(thread);
+    show_monitor(thread.waits.contended_monitor, nullptr);
+    events.monitor_contended(thread, root, /*has_entered=*/true);
+  }
+  deflate_if_many(thread);
+  return root.get();
+}
+
+[[gnu::noinline]] void wait_observed(JavaThread& thread, Handle object, int64_t milliseconds) {
+  events.monitor_waiting(thread, object, milliseconds);
+  const bool was_notified = inflate(object.get()).wait(thread, milliseconds);
+  const bool was_interrupted = !was_notified && take_interrupt(thread);
+  events.monitor_waited(thread, object, !was_notified && !was_interrupted);
+  if (was_interrupted) throw_new(thread, errors::interrupted);
+}
+
 // Only the interpreter and compiled code may unmount, since they have no C++ frame that must be returned to.
 [[gnu::always_inline]] inline Object* acquire(JavaThread& thread, Ref object, bool may_unmount) {
   Object* locked = object;
@@ -65,6 +89,8 @@ void require_owner(JavaThread& thread, Ref object) {
     locked = root.get();
   }
   if (try_enter(thread.stack.lock_id, locked) || spin_to_enter(thread, locked)) return locked;
+  if (reports_monitors.load(std::memory_order_relaxed)) [[unlikely]]
+    return acquire_observed(thread, locked);
   InflatedMonitor& monitor = inflate(locked);
   if (!may_unmount || thread.stack.continuation == nullptr || !unmounting.to_enter(thread, monitor))
     monitor.enter(thread);
@@ -111,6 +137,8 @@ uint32_t monitor_owner_id(Object* object) {
 void wait_on_monitor(JavaThread& thread, Handle object, int64_t milliseconds) {
   if (milliseconds < 0) throw_new(thread, errors::illegal_argument, "timeout value is negative");
   require_owner(thread, object);
+  if (reports_monitors.load(std::memory_order_relaxed)) [[unlikely]]
+    return wait_observed(thread, object, milliseconds);
   if (take_interrupt(thread)) {
     count_instant_wait(thread);
     throw_new(thread, errors::interrupted);

@@ -4,7 +4,7 @@
 #include <algorithm>
 
 #include "classfile/code_comparison.hpp"
-#include "frames/compiled_code.hpp"
+#include "frames/compiler.hpp"
 #include "frames/stack_walk.hpp"
 #include "objects/class_history.hpp"
 #include "objects/core_classes.hpp"
@@ -45,7 +45,6 @@ void hand_over_code(Method& method, Method& copy, const MethodInfo& next) {
   static_cast<Member&>(copy) = method;
   describe_code(copy, *method.info);
   copy.code = method.code;
-  copy.is_never_compiled = true;
   // Nothing calls the copy. These two say how a method with its code starts out.
   copy.forbids_shortcuts = method.forbids_shortcuts;
   copy.entry =
@@ -153,6 +152,8 @@ void keep_frames_in_old_code(JavaThread& thread, const Replaced& replaced) {
   };
   for (Frame* frame = thread.stack.top_frame; frame != nullptr; frame = frame->caller) keep(frame->method);
   for_each_compiled_frame(thread.stack, [&](const CompiledFrame& frame) {
+    // No other code has the old methods. Relaxed, since the stop orders it.
+    if (!frame.code().is_invalid.load(std::memory_order_relaxed)) return;
     frame.mark_for_deoptimization();
     for (int32_t index = frame.site().scope; index >= 0; index = frame.code().scopes[index].caller)
       keep(frame.code().scopes[index].method);
@@ -192,10 +193,7 @@ void drop_dead_keepers() {
   });
 }
 
-}  // namespace
-
-bool replace_class_files(std::span<ClassChange> changes) {
-  assert_world_is_stopped();
+bool replace_in_stop(std::span<ClassChange> changes) {
   if (!prepare_histories(changes)) return false;
   Replaced replaced;
   for (ClassChange& change : changes) {
@@ -207,6 +205,22 @@ bool replace_class_files(std::span<ClassChange> changes) {
   for_each_thread([&](JavaThread& thread) { keep_frames_in_old_code(thread, replaced); });
   free_unused_definitions();
   return true;
+}
+
+}  // namespace
+
+bool replace_class_files(JavaThread& thread, std::span<ClassChange> changes, FunctionRef<void()> afterwards) {
+  std::unordered_set<const Class*> classes;
+  for (const ClassChange& change : changes) classes.insert(change.klass);
+  bool has_succeeded = false;
+  pause_compiler(thread, [&] {
+    discard_code_of([&](const Method* method) { return classes.contains(method->holder); });
+    stop_the_world(thread, "RedefineClasses", [&] {
+      has_succeeded = replace_in_stop(changes);
+      if (has_succeeded) afterwards();
+    });
+  });
+  return has_succeeded;
 }
 
 uint32_t redefinitions_so_far() { return redefinition_count; }

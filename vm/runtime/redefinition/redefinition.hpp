@@ -18,10 +18,11 @@ struct ClassChange {
   std::unique_ptr<ClassFile> file;  // Declares the same supertypes, fields and methods.
 };
 
-// During a stop, within Compiler::without_compiled_code. Takes the files, of which no two are for one class.
-// False, with no class changed, if the annotations of one have needed more constants over time than an index
-// can tell apart.
-[[nodiscard]] bool replace_class_files(std::span<ClassChange> changes);
+// Discards the code that depends on those classes, and replaces all of them in one stop, in which
+// `afterwards` runs too. Takes the files, of which no two are for one class. False, with no class changed, if
+// the annotations of one have needed more constants over time than an index can tell apart.
+[[nodiscard]] bool replace_class_files(JavaThread& thread, std::span<ClassChange> changes,
+                                       FunctionRef<void()> afterwards);
 
 // During a stop. Each redefinition does this too.
 void free_unused_definitions();

@@ -6,10 +6,15 @@
 #include <algorithm>
 
 #include "platform/jdk_library.hpp"
-#include "service/agents/posting.hpp"
-#include "service/agents/stepping.hpp"
+#include "service/agents/core/posting.hpp"
+#include "service/agents/execution/frame_events.hpp"
+#include "service/agents/execution/modes.hpp"
+#include "service/agents/execution/monitors.hpp"
+#include "service/agents/execution/virtual_threads.hpp"
+#include "service/agents/execution/watches.hpp"
+#include "service/agents/heap/allocation_samples.hpp"
+#include "service/agents/heap/tags.hpp"
 #include "service/agents/transformation.hpp"
-#include "service/agents/virtual_threads.hpp"
 #include "service/facts/jdk_modules.hpp"
 #include "support/plain_text.hpp"
 #include "threads/events.hpp"
@@ -90,11 +95,6 @@ std::vector<std::string> native_method_prefixes() {
   return prefixes;
 }
 
-template <auto callback, typename... Arguments>
-void post_from_thread(JavaThread& thread, jvmtiEvent event, Arguments... arguments) {
-  post<callback>(thread, event, Handle(&thread.current_object), arguments...);
-}
-
 void report_exhaustion(JavaThread& thread, jint resource, std::string_view message) {
   static thread_local bool is_reporting = false;  // The agent may run out too.
   if (std::exchange(is_reporting, true)) return;
@@ -105,13 +105,13 @@ void report_exhaustion(JavaThread& thread, jint resource, std::string_view messa
 }
 
 void announce_thread(JavaThread& thread) {
-  adopt_stepping(thread, thread.object);
+  adopt_tracing(thread, thread.object);
   post_from_thread<&jvmtiEventCallbacks::ThreadStart>(thread, JVMTI_EVENT_THREAD_START);
 }
 
 void announce_end_of_thread(JavaThread& thread) {
   post_from_thread<&jvmtiEventCallbacks::ThreadEnd>(thread, JVMTI_EVENT_THREAD_END);
-  if (forget_thread(thread.object)) update_stepping(thread);
+  update_modes(thread, forget_thread(thread.object));
 }
 
 }  // namespace
@@ -120,6 +120,11 @@ void load_agents() {
   events.thread_started = announce_thread;
   events.thread_ending = announce_end_of_thread;
   add_virtual_thread_hooks();
+  add_frame_event_hooks();
+  add_watch_hooks();
+  add_monitor_hooks();
+  add_collection_hooks();
+  add_allocation_hook();
   events.class_file_found = transform_class_file;
   events.class_defined = [](JavaThread& thread, Class* klass) {
     post_from_thread<&jvmtiEventCallbacks::ClassLoad>(thread, JVMTI_EVENT_CLASS_LOAD, klass);
@@ -130,7 +135,6 @@ void load_agents() {
   events.out_of_threads = [](JavaThread& thread, std::string_view message) {
     report_exhaustion(thread, JVMTI_RESOURCE_EXHAUSTED_THREADS, message);
   };
-  events.before_instruction = report_step;
   events.find_in_agents = find_in_agents;
   events.native_method_prefixes = native_method_prefixes;
   for (const AgentOption& agent : options.agents) {
@@ -153,12 +157,13 @@ void enter_start_phase(JavaThread& thread) {
 
 void enter_live_phase(JavaThread& thread) {
   phase = JVMTI_PHASE_LIVE;
-  if (is_wanted(JVMTI_EVENT_SINGLE_STEP)) update_stepping(thread);
+  update_modes(thread, wanted_events());
   post_from_thread<&jvmtiEventCallbacks::VMInit>(thread, JVMTI_EVENT_VM_INIT);
   announce_thread(thread);
 }
 
 void end_agents(JavaThread& thread) {
+  if (is_wanted(JVMTI_EVENT_OBJECT_FREE)) report_freed_objects(thread);
   post<&jvmtiEventCallbacks::VMDeath>(thread, JVMTI_EVENT_VM_DEATH);
   phase = JVMTI_PHASE_DEAD;
   for (const AgentCode& code : started_agents()) {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <map>
 
-#include "service/agents/environment.hpp"
+#include "service/agents/core/environment.hpp"
 
 namespace fermata::vm::jvmti {
 namespace {

@@ -7,15 +7,10 @@
 #include "runtime/classes/loaders.hpp"
 #include "runtime/loading/class_loading.hpp"
 #include "runtime/monitors/identity_hash.hpp"
-#include "service/agents/environment.hpp"
+#include "service/agents/core/environment.hpp"
 
 namespace fermata::vm::jvmti {
 namespace {
-
-// For the results that an agent may decline by passing null.
-void give_text(std::string_view text, char** result) {
-  if (result != nullptr) *result = text.empty() ? nullptr : copy_text(text);
-}
 
 // Nothing else may keep these classes, so a marking in progress must hear of them.
 void add_with_arrays(JavaThread& thread, std::vector<jclass>& list, const Class* klass) {
@@ -84,6 +79,41 @@ void get_source_file(JavaThread&, Environment& environment, jclass reference, ch
   give_text(klass.file->source_file, name);
 }
 
+void get_debug_extension(JavaThread&, Environment& environment, jclass reference, char** text) {
+  require_capability(capabilities_of(environment).can_get_source_debug_extension);
+  const Class& klass = checked_class(reference);
+  require_pointers(text);
+  require(klass.file != nullptr && !klass.file->source_debug_extension.empty(),
+          JVMTI_ERROR_ABSENT_INFORMATION);
+  const Bytes bytes = klass.file->source_debug_extension;
+  give_text({reinterpret_cast<const char*>(bytes.data()), bytes.size()}, text);
+}
+
+void get_class_modifiers(JavaThread&, Environment&, jclass reference, jint* modifiers) {
+  const Class& klass = checked_class(reference);
+  checked(modifiers) = klass.modifiers | (klass.file != nullptr ? klass.file->flags & access::is_super : 0);
+}
+
+const ClassFile& checked_file(jclass reference) {
+  const Class& klass = checked_class(reference);
+  require(klass.file != nullptr, JVMTI_ERROR_ABSENT_INFORMATION);
+  return *klass.file;
+}
+
+void get_version(JavaThread&, Environment&, jclass reference, jint* minor, jint* major) {
+  const ClassFile& file = checked_file(reference);
+  checked(minor) = file.minor_version;
+  checked(major) = file.major_version;
+}
+
+void get_constants(JavaThread&, Environment& environment, jclass reference, jint* count, jint* size,
+                   unsigned char** bytes) {
+  require_capability(capabilities_of(environment).can_get_constant_pool);
+  const ClassFile& file = checked_file(reference);
+  checked(count) = static_cast<jint>(file.constants.size());
+  give_list({file.constant_bytes.begin(), file.constant_bytes.end()}, size, bytes);
+}
+
 void get_loader(JavaThread& thread, Environment&, jclass reference, jobject* loader) {
   checked(loader) = jni::new_local(thread, checked_class(reference).loader->object);
 }
@@ -122,23 +152,6 @@ void get_members(JavaThread&, Environment&, jclass reference, jint* count, Id** 
   give_list(all, count, ids);
 }
 
-// Compares addresses and reads nothing, because the field may be that of an unloaded class.
-bool declares(const Class& klass, const Field* field) {
-  return std::ranges::any_of(klass.fields, [&](const Field& each) { return &each == field; });
-}
-
-const Field& checked_field(jclass reference, jfieldID id) {
-  const Class& klass = checked_class(reference);
-  require(!klass.is_primitive(), JVMTI_ERROR_INVALID_CLASS);
-  const Field* field = jni::field_of(id);
-  bool is_member = std::ranges::any_of(
-      klass.interface_tables, [&](const InterfaceTable& table) { return declares(*table.interface, field); });
-  for (const Class* each = &klass; each != nullptr && !is_member; each = each->super)
-    is_member = declares(*each, field);
-  require(is_member && field->info != nullptr, JVMTI_ERROR_INVALID_FIELDID);
-  return *field;
-}
-
 void name_member(const MemberInfo& info, char** name, char** signature, char** generic) {
   give_text(info.name, name);
   give_text(info.descriptor, signature);
@@ -152,6 +165,21 @@ void get_field_name(JavaThread&, Environment&, jclass klass, jfieldID id, char**
 
 void get_field_modifiers(JavaThread&, Environment&, jclass klass, jfieldID id, jint* modifiers) {
   checked(modifiers) = checked_field(klass, id).flags;
+}
+
+void get_field_class(JavaThread& thread, Environment&, jclass klass, jfieldID id, jclass* holder) {
+  checked(holder) = jni::new_local_class(thread, checked_field(klass, id).holder);
+}
+
+void test_field_synthetic(JavaThread&, Environment& environment, jclass klass, jfieldID id,
+                          jboolean* result) {
+  require_capability(capabilities_of(environment).can_get_synthetic_attribute);
+  checked(result) = (checked_field(klass, id).flags & access::is_synthetic) != 0;
+}
+
+void test_method_synthetic(JavaThread&, Environment& environment, jmethodID id, jboolean* result) {
+  require_capability(capabilities_of(environment).can_get_synthetic_attribute);
+  checked(result) = (checked_method(id).flags & access::is_synthetic) != 0;
 }
 
 void get_method_name(JavaThread&, Environment&, jmethodID id, char** name, char** signature, char** generic) {
@@ -216,11 +244,6 @@ void get_named_module(JavaThread& thread, Environment&, jobject class_loader, co
                 : nullptr;
 }
 
-Ref checked_object(jobject reference) {
-  require(jni::object_of(reference) != nullptr, JVMTI_ERROR_INVALID_OBJECT);
-  return jni::object_of(reference);
-}
-
 void get_object_size(JavaThread&, Environment&, jobject reference, jlong* size) {
   require_pointers(size);
   *size = static_cast<jlong>(size_with_statics(checked_object(reference)));
@@ -239,6 +262,10 @@ void add_class_functions(jvmtiInterface_1_& table) {
   table.GetClassSignature = entry<get_signature, Phases::start_or_live>;
   table.GetClassStatus = entry<get_status, Phases::start_or_live>;
   table.GetSourceFileName = entry<get_source_file, Phases::start_or_live>;
+  table.GetSourceDebugExtension = entry<get_debug_extension, Phases::start_or_live>;
+  table.GetClassModifiers = entry<get_class_modifiers, Phases::start_or_live>;
+  table.GetClassVersionNumbers = entry<get_version, Phases::start_or_live>;
+  table.GetConstantPool = entry<get_constants, Phases::start_or_live>;
   table.GetClassLoader = entry<get_loader, Phases::start_or_live>;
   table.IsInterface = entry<test_class<&Class::is_interface>, Phases::start_or_live>;
   table.IsArrayClass = entry<test_class<&Class::is_array>, Phases::start_or_live>;
@@ -247,6 +274,9 @@ void add_class_functions(jvmtiInterface_1_& table) {
   table.GetClassFields = entry<get_members<jfieldID, &Class::fields>, Phases::start_or_live>;
   table.GetFieldName = entry<get_field_name, Phases::start_or_live>;
   table.GetFieldModifiers = entry<get_field_modifiers, Phases::start_or_live>;
+  table.GetFieldDeclaringClass = entry<get_field_class, Phases::start_or_live>;
+  table.IsFieldSynthetic = entry<test_field_synthetic, Phases::start_or_live>;
+  table.IsMethodSynthetic = entry<test_method_synthetic, Phases::start_or_live>;
   table.GetMethodName = entry<get_method_name, Phases::start_or_live>;
   table.GetMethodDeclaringClass = entry<get_method_class, Phases::start_or_live>;
   table.GetMethodModifiers = entry<get_method_modifiers, Phases::start_or_live>;

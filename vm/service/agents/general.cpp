@@ -5,6 +5,8 @@
 #include <set>
 
 #include "collector/generational_collector.hpp"
+#include "logging/log_setup.hpp"
+#include "natives/jni/hooks.hpp"
 #include "options/options.hpp"
 #include "options/system_properties.hpp"
 #include "platform/processors.hpp"
@@ -13,28 +15,26 @@
 #include "runtime/classes/method_lookup.hpp"
 #include "runtime/invoke/calls.hpp"
 #include "runtime/loading/boot_class_path.hpp"
-#include "service/agents/posting.hpp"
-#include "service/agents/stepping.hpp"
-#include "service/agents/virtual_threads.hpp"
+#include "service/agents/core/posting.hpp"
+#include "service/agents/execution/modes.hpp"
+#include "service/agents/execution/watches.hpp"
+#include "service/agents/heap/tags.hpp"
 #include "support/plain_text.hpp"
+#include "threads/events.hpp"
 
 namespace fermata::vm::jvmti {
 namespace {
 
 // Under settings_lock.
 jvmtiCapabilities offered_capabilities(const Environment& environment) {
+  // All of JVMTI 17 but three.
   jvmtiCapabilities offered;
   std::memset(&offered, 0, sizeof offered);  // The unnamed bits too.
-  offered.can_generate_all_class_hook_events = offered.can_generate_breakpoint_events = 1;
-  offered.can_generate_resource_exhaustion_heap_events = offered.can_generate_single_step_events = 1;
-  offered.can_get_bytecodes = offered.can_get_line_numbers = offered.can_get_source_file_name = 1;
-  offered.can_maintain_original_method_order = offered.can_set_native_method_prefix = 1;
-  offered.can_redefine_classes = offered.can_redefine_any_class = 1;
+  for (unsigned bit = 0; bit < virtual_threads_bit; ++bit) add_capability(offered, bit);
+  offered.can_generate_compiled_method_load_events = offered.can_generate_native_method_bind_events = 0;
+  offered.can_generate_vm_object_alloc_events = 0;
   offered.can_retransform_classes = environment.takes_part_in_retransformation.value_or(true);
-  offered.can_retransform_any_class = offered.can_generate_resource_exhaustion_threads_events = 1;
-  offered.can_generate_early_class_hook_events = offered.can_generate_early_vmstart = 1;
-  offered.can_suspend = 1;
-  if (jdk_release().has_virtual_threads) add_virtual_threads(offered);
+  if (jdk_release().has_virtual_threads) add_capability(offered, virtual_threads_bit);
   return offered;
 }
 
@@ -56,7 +56,9 @@ void get_capabilities(Environment& environment, jvmtiCapabilities* result) {
 
 void add_capabilities(Environment& environment, const jvmtiCapabilities* wanted) {
   jvmtiCapabilities missing = checked(wanted);
-  if (supports_virtual_threads(missing) && jdk_release().has_virtual_threads) watch_virtual_threads();
+  if (supports_virtual_threads(missing) && jdk_release().has_virtual_threads)
+    turn_on(reports_virtual_threads);
+  if (missing.can_access_local_variables || missing.can_pop_frame) turn_on(keeps_dead_locals);
   const std::lock_guard lock(settings_lock);
   combine(missing, offered_capabilities(environment), without);
   const auto* bytes = reinterpret_cast<const uint8_t*>(&missing);
@@ -76,8 +78,9 @@ void dispose(Environment& environment) {
     return;
   }
   enter_vm([&](JavaThread& thread) {
-    clear_breakpoints_of(environment);
-    if (forget_environment(environment)) update_stepping(thread);
+    clear_watches_of(thread, environment);
+    clear_tags_of(environment);
+    update_modes(thread, forget_environment(environment));
   });
 }
 
@@ -107,7 +110,6 @@ void get_phase(Environment& environment, jvmtiPhase* result) {
 void get_version(Environment&, jint* version) {
   checked(version) = JVMTI_VERSION_INTERFACE_JVMTI | jdk_release().number << JVMTI_VERSION_SHIFT_MAJOR;
 }
-void get_time(Environment&, jlong* nanoseconds) { checked(nanoseconds) = monotonic_nanoseconds(); }
 void get_processors(Environment&, jint* count) { checked(count) = available_processors(); }
 void get_location_format(Environment&, jvmtiJlocationFormat* format) {
   checked(format) = JVMTI_JLOCATION_JVMBCI;
@@ -131,6 +133,7 @@ void get_error_name(Environment&, jvmtiError error, char** name) {
     X(NOT_AVAILABLE) X(MUST_POSSESS_CAPABILITY) X(NULL_POINTER) X(ABSENT_INFORMATION) X(INVALID_EVENT_TYPE)
     X(ILLEGAL_ARGUMENT) X(NATIVE_METHOD) X(CLASS_LOADER_UNSUPPORTED) X(OUT_OF_MEMORY) X(ACCESS_DENIED)
     X(WRONG_PHASE) X(INTERNAL) X(UNATTACHED_THREAD) X(INVALID_ENVIRONMENT)
+    {unsupported_operation_error, "JVMTI_ERROR_UNSUPPORTED_OPERATION"},
   };
 // clang-format on
 #undef X
@@ -213,6 +216,30 @@ void set_native_prefix(Environment& environment, const char* prefix) {
 
 void collect(JavaThread& thread, Environment&) {
   java_collector.collect_on_request(thread, "JvmtiEnv ForceGarbageCollection");
+  report_freed_objects(thread);
+}
+
+void get_jni_table(Environment&, jniNativeInterface** result) {
+  require_pointers(result);
+  const std::span table = jni_function_table();
+  *result = static_cast<jniNativeInterface*>(
+      std::memcpy(allocate(table.size_bytes()), table.data(), table.size_bytes()));
+}
+
+void set_jni_table(Environment&, const jniNativeInterface* functions) {
+  const auto* next = reinterpret_cast<void* const*>(&checked(functions));
+  // Pairs with the plain loads of C code, which may use either function meanwhile.
+  for (void*& function : jni_function_table())
+    std::atomic_ref(function).store(*next++, std::memory_order_release);
+}
+
+// The VM has no log of JNI, nor any "other".
+void set_verbose(Environment&, jvmtiVerboseFlag flag, jboolean is_on) {
+  require(flag == JVMTI_VERBOSE_OTHER || flag == JVMTI_VERBOSE_GC || flag == JVMTI_VERBOSE_CLASS ||
+              flag == JVMTI_VERBOSE_JNI,
+          JVMTI_ERROR_ILLEGAL_ARGUMENT);
+  if (flag == JVMTI_VERBOSE_GC || flag == JVMTI_VERBOSE_CLASS)
+    switch_verbose_log(flag == JVMTI_VERBOSE_GC ? LogTopic::gc : LogTopic::class_load, is_on);
 }
 
 template <typename Extension>
@@ -234,7 +261,6 @@ void add_general_functions(jvmtiInterface_1_& table) {
   table.Deallocate = entry<deallocate>;
   table.GetPhase = entry<get_phase>;
   table.GetVersionNumber = entry<get_version>;
-  table.GetTime = entry<get_time>;
   table.GetAvailableProcessors = entry<get_processors>;
   table.GetJLocationFormat = entry<get_location_format>;
   table.GetErrorName = entry<get_error_name>;
@@ -246,6 +272,9 @@ void add_general_functions(jvmtiInterface_1_& table) {
   table.SetNativeMethodPrefix = entry<set_native_prefix>;
   table.SetNativeMethodPrefixes = entry<set_native_prefixes>;
   table.ForceGarbageCollection = entry<collect, Phases::live>;
+  table.GetJNIFunctionTable = entry<get_jni_table, Phases::start_or_live>;
+  table.SetJNIFunctionTable = entry<set_jni_table, Phases::start_or_live>;
+  table.SetVerboseFlag = entry<set_verbose>;
   table.GetExtensionFunctions = entry<get_extensions<jvmtiExtensionFunctionInfo>, Phases::on_load_or_live>;
   table.GetExtensionEvents = entry<get_extensions<jvmtiExtensionEventInfo>, Phases::on_load_or_live>;
 }

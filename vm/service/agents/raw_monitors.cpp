@@ -3,7 +3,7 @@
 #include <list>
 #include <thread>
 
-#include "service/agents/environment.hpp"
+#include "service/agents/core/environment.hpp"
 #include "threads/waiting.hpp"
 
 namespace fermata::vm::jvmti {
@@ -40,8 +40,8 @@ struct RawMonitor {
     JavaThread* thread = java_caller();
     while (!is_mine()) {
       released.wait(guard, [&] { return depth == 0; });
-      // Pairs with suspend_thread.
-      if (thread == nullptr || !thread->waits.is_suspended) break;
+      // Pairs with the stores of whoever suspends the thread.
+      if (thread == nullptr || !(thread->waits.is_suspended || thread->waits.is_held_as_carrier)) break;
       // A suspended thread leaves the monitor and the wake-up to the next, and is held on its way into the
       // running state.
       released.notify_one();

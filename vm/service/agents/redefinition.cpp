@@ -7,7 +7,6 @@
 #include <algorithm>
 #include <condition_variable>
 
-#include "frames/compiler.hpp"
 #include "logging/log.hpp"
 #include "objects/class_history.hpp"
 #include "options/options.hpp"
@@ -15,9 +14,8 @@
 #include "runtime/classes/loaders.hpp"
 #include "runtime/linking/initialization.hpp"
 #include "runtime/linking/verification.hpp"
-#include "safepoints/safepoints.hpp"
 #include "service/agents/class_shape.hpp"
-#include "service/agents/stepping.hpp"
+#include "service/agents/execution/watches.hpp"
 #include "service/agents/transformation.hpp"
 #include "threads/blocked_output.hpp"
 
@@ -159,16 +157,10 @@ void redefine(JavaThread& thread, std::span<const Request> requests) {
     changes.resize(places.size());
     changes[place] = {request.klass, checked_replacement(thread, *request.klass, request)};
   }
-  bool has_succeeded = false;
-  const auto replace = [&] {
-    stop_the_world(thread, "RedefineClasses", [&] {
-      has_succeeded = replace_class_files(changes);
-      if (!has_succeeded) return;
-      for (const ClassChange& change : changes) clear_breakpoints_in(*change.klass);
-    });
+  const auto clear_breakpoints = [&] {
+    for (const ClassChange& change : changes) clear_breakpoints_in(*change.klass);
   };
-  compiler != nullptr ? compiler->without_compiled_code(thread, replace) : replace();
-  require(has_succeeded, JVMTI_ERROR_INTERNAL);
+  require(replace_class_files(thread, changes, clear_breakpoints), JVMTI_ERROR_INTERNAL);
   if (!is_logged(LogTopic::class_redefinition)) return;
   for (const ClassChange& change : changes) log_redefinition(thread, *change.klass);
 }

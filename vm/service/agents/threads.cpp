@@ -4,32 +4,26 @@
 #include <algorithm>
 
 #include "frames/stack_walk.hpp"
-#include "interpreter/translator.hpp"
 #include "runtime/allocation/strings.hpp"
 #include "runtime/continuations/stack_pictures.hpp"
 #include "runtime/invoke/calls.hpp"
 #include "safepoints/safepoints.hpp"
-#include "service/agents/environment.hpp"
-#include "service/agents/virtual_threads.hpp"
+#include "service/agents/core/posting.hpp"
+#include "service/agents/execution/stack_access.hpp"
+#include "service/agents/execution/virtual_threads.hpp"
 
 namespace fermata::vm::jvmti {
 namespace {
 
 using Frames = std::vector<jvmtiFrameInfo>;
 
-// Where null does not stand for the caller.
-Handle named_thread(JavaThread& thread, jthread reference) {
-  require(reference != nullptr, JVMTI_ERROR_INVALID_THREAD);
-  return checked_thread(thread, reference);
-}
-
-// Threads change their state as this reads it; each part was true at some moment. The two atomic loads pair
-// with suspend_thread and with enter_native.
+// Threads change their state as this reads it; each part was true at some moment. The atomic load pairs
+// with enter_native.
 jint state_of(Handle thread) {
   auto state = static_cast<jint>(thread_fields::status.get(thread));
   const JavaThread* record = record_of(thread);
   if (record == nullptr || (state & JVMTI_THREAD_STATE_ALIVE) == 0) return state;
-  if (record->waits.is_suspended) state |= JVMTI_THREAD_STATE_SUSPENDED;
+  if (is_suspended(thread)) state |= JVMTI_THREAD_STATE_SUSPENDED;
   if (thread_fields::interrupted.get(thread)) state |= JVMTI_THREAD_STATE_INTERRUPTED;
   if (record != JavaThread::current && __atomic_load_n(&record->carrier.is_in_native, __ATOMIC_RELAXED))
     state |= JVMTI_THREAD_STATE_IN_NATIVE;
@@ -40,7 +34,7 @@ jint state_of_virtual(Handle target, const std::optional<StackPicture>& picture)
   if (!picture) return JVMTI_THREAD_STATE_TERMINATED;
   auto state = static_cast<jint>(picture->status);
   if (state != 0 && thread_fields::interrupted.get(target)) state |= JVMTI_THREAD_STATE_INTERRUPTED;
-  if (is_virtual_thread_suspended(target)) state |= JVMTI_THREAD_STATE_SUSPENDED;
+  if (is_suspended(target)) state |= JVMTI_THREAD_STATE_SUSPENDED;
   return state;
 }
 
@@ -86,19 +80,18 @@ void get_info(JavaThread& thread, Environment&, jthread reference, jvmtiThreadIn
             jni::new_local(thread, loader.get(target))};
 }
 
-void suspend(JavaThread& thread, Environment& environment, jthread reference) {
+void suspend_one(JavaThread& thread, Environment& environment, jthread reference) {
   require_capability(capabilities_of(environment).can_suspend);
   const Handle target = checked_thread(thread, reference);
-  if ((is_virtual_thread(target) ? suspend_virtual_thread : suspend_thread)(thread, target)) return;
+  if (suspend(thread, target)) return;
   require_alive(target);
   throw Refusal{JVMTI_ERROR_THREAD_SUSPENDED};
 }
 
-void resume(JavaThread& thread, Environment& environment, jthread reference) {
+void resume_one(JavaThread& thread, Environment& environment, jthread reference) {
   require_capability(capabilities_of(environment).can_suspend);
   const Handle target = require_alive(named_thread(thread, reference));
-  require((is_virtual_thread(target) ? resume_virtual_thread : resume_thread)(thread, target),
-          JVMTI_ERROR_THREAD_NOT_SUSPENDED);
+  require(resume(thread, target), JVMTI_ERROR_THREAD_NOT_SUSPENDED);
 }
 
 // The caller comes last, or it would suspend itself before the others.
@@ -123,35 +116,16 @@ void change_each(JavaThread& thread, Environment& environment, jint count, const
   }
 }
 
-jvmtiFrameInfo frame_info(Method* method, uint32_t bci) {
-  return {jni::id_of(method), method->is_native() ? jlocation{-1} : origin_of_instruction(*method, bci).bci};
-}
-
-Frames frames_of(const JavaThread& target, size_t limit) {
+Frames frames_of(StackWalk frame, size_t limit) {
   Frames frames;
-  for (StackWalk frame = StackWalk::of_platform_thread(target); frame && frames.size() < limit; frame.next())
-    frames.push_back(frame_info(frame.method(), frame.bci()));
-  return frames;
-}
-
-Frames frames_in(const StackPicture& picture, size_t limit) {
-  Frames frames;
-  for (const TraceEntry& entry : std::span(picture.entries).first(std::min(limit, picture.entries.size())))
-    frames.push_back(frame_info(entry.method, entry.bci));
+  for (; frame && frames.size() < limit; frame.next())
+    frames.push_back(place_of(frame.method(), frame.bci()));
   return frames;
 }
 
 Frames capture_frames(JavaThread& thread, Handle object, size_t limit = SIZE_MAX) {
-  if (is_virtual_thread(object)) {
-    const LocalScope scope(thread);
-    const std::optional<StackPicture> picture = picture_stack(thread, object);
-    require(picture && picture->status != ThreadStatus::fresh, JVMTI_ERROR_THREAD_NOT_ALIVE);
-    return frames_in(*picture, limit);
-  }
   Frames frames;
-  const bool is_alive = handshake(thread, "GetStackTrace", object,
-                                  [&](JavaThread& target) { frames = frames_of(target, limit); });
-  require(is_alive, JVMTI_ERROR_THREAD_NOT_ALIVE);
+  with_stack(thread, object, [&](const HeldFrame& youngest) { frames = frames_of(youngest.walk(), limit); });
   return frames;
 }
 
@@ -192,7 +166,8 @@ struct Stack {
 Stack stack_of(jthread reference, jint depth) {
   const Handle object = jni::handle_of(reference);
   const JavaThread* target = record_of(object);
-  return {reference, state_of(object), target != nullptr ? frames_of(*target, depth) : Frames()};
+  return {reference, state_of(object),
+          target != nullptr ? frames_of(StackWalk::of_platform_thread(*target), depth) : Frames()};
 }
 
 // The frames follow the descriptions in one block, which one Deallocate frees.
@@ -224,9 +199,11 @@ void get_listed_stack_traces(JavaThread& thread, Environment&, jint count, const
     const Handle target = jni::handle_of(stack.thread);
     if (!is_virtual_thread(target)) continue;
     const LocalScope scope(thread);
-    const std::optional<StackPicture> picture = picture_stack(thread, target);
-    stack.state = state_of_virtual(target, picture);
-    if (picture) stack.frames = frames_in(*picture, depth);
+    stack.state = state_of_virtual(target, picture_stack(thread, target));
+    try {
+      stack.frames = capture_frames(thread, target, depth);
+    } catch (const Refusal&) {  // NOLINT(bugprone-empty-catch): one that is not alive has none.
+    }
   }
   *result = copy_stacks(thread, stacks);
 }
@@ -253,10 +230,10 @@ void add_thread_functions(jvmtiInterface_1_& table) {
   table.GetCurrentThread = entry<get_current, Phases::start_or_live>;
   table.GetAllThreads = entry<get_all, Phases::live>;
   table.GetThreadInfo = entry<get_info, Phases::live>;
-  table.SuspendThread = entry<suspend, Phases::live>;
-  table.ResumeThread = entry<resume, Phases::live>;
-  table.SuspendThreadList = entry<change_each<suspend>, Phases::live>;
-  table.ResumeThreadList = entry<change_each<resume>, Phases::live>;
+  table.SuspendThread = entry<suspend_one, Phases::live>;
+  table.ResumeThread = entry<resume_one, Phases::live>;
+  table.SuspendThreadList = entry<change_each<suspend_one>, Phases::live>;
+  table.ResumeThreadList = entry<change_each<resume_one>, Phases::live>;
   table.GetStackTrace = entry<get_stack_trace, Phases::live>;
   table.GetFrameCount = entry<get_frame_count, Phases::live>;
   table.GetFrameLocation = entry<get_frame_location, Phases::live>;

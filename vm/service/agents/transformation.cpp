@@ -8,7 +8,7 @@
 #include "runtime/classes/loaders.hpp"
 #include "runtime/classes/mirrors.hpp"
 #include "runtime/invoke/calls.hpp"
-#include "service/agents/posting.hpp"
+#include "service/agents/core/posting.hpp"
 
 namespace fermata::vm::jvmti {
 namespace {

@@ -1,11 +1,13 @@
 #include "service/commands/code_reports.hpp"
 
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <algorithm>
 
 #include "collector/generational_collector.hpp"
 #include "jit/execute/jit.hpp"
+#include "jit/execute/listing.hpp"
 #include "options/options.hpp"
 #include "support/text.hpp"
 
@@ -22,6 +24,27 @@ struct KeptMethod {
   const Class* holder;
   std::string_view name, descriptor;
 };
+
+struct Entry {
+  uint32_t number;
+  int level, state;
+  KeptMethod method;
+  const uint8_t *start, *end;
+};
+
+std::vector<Entry> list_code(JavaThread& thread) {
+  constexpr int in_use = 0, not_entrant = 2;
+  std::vector<Entry> entries;
+  jit::for_each_valid_code([&](const CompiledMethod& code, int level, bool is_linked) {
+    entries.push_back({code.number,
+                       level,
+                       is_linked ? in_use : not_entrant,
+                       {thread, *code.method},
+                       code.start,
+                       code.start + code.size});
+  });
+  return entries;
+}
 
 std::string address_text(const void* address) {
   return fmt::format("{:#018x}", reinterpret_cast<uintptr_t>(address));
@@ -48,22 +71,7 @@ std::string print_code_cache(JavaThread&, const CommandLine&) {
 }
 
 std::string print_code_list(JavaThread& thread, const CommandLine&) {
-  constexpr int in_use = 0, not_entrant = 2;
-  struct Entry {
-    uint32_t number;
-    int level, state;
-    KeptMethod method;
-    const uint8_t *start, *end;
-  };
-  std::vector<Entry> entries;
-  jit::for_each_valid_code([&](const CompiledMethod& code, int level, bool is_linked) {
-    entries.push_back({code.number,
-                       level,
-                       is_linked ? in_use : not_entrant,
-                       {thread, *code.method},
-                       code.start,
-                       code.start + code.size});
-  });
+  std::vector<Entry> entries = list_code(thread);
   const BlockedScope blocked(thread);
   std::ranges::sort(entries, {}, &Entry::number);
   std::string text;
@@ -73,6 +81,26 @@ std::string print_code_list(JavaThread& thread, const CommandLine&) {
                         address_text(entry.start), address_text(entry.end));
   }
   return encode_utf8(decode_modified_utf8(text));
+}
+
+std::string write_perf_map(JavaThread& thread, const CommandLine& line) {
+  const std::string given = line.value("filename"), path = given.empty() ? jit::perf_map_path() : given;
+  if (options.write_perf_map && path == jit::perf_map_path()) return {};  // It is kept up to date.
+  const std::vector<Entry> entries = list_code(thread);
+  const BlockedScope blocked(thread);
+  std::string text = options.compile ? jit::perf_map_line(code_space.start, jit::stub_bytes, "stubs") : "";
+  for (const Entry& entry : entries) {
+    text +=
+        jit::perf_map_line(entry.start, entry.end - entry.start,
+                           fmt::format("{}::{}", entry.method.holder->external_name(), entry.method.name));
+  }
+  const int file = jit::create_perf_map(path);
+  const bool is_written =
+      file >= 0 && dprintf(file, "%s", encode_utf8(decode_modified_utf8(text)).c_str()) >= 0;
+  const int error = errno;
+  if (file >= 0) close(file);
+  if (!is_written) throw CommandError{fmt::format("Cannot write {}: {}", path, std::strerror(error))};
+  return {};
 }
 
 std::string print_compile_queue(JavaThread&, const CommandLine&) {

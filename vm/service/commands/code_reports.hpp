@@ -8,6 +8,7 @@ namespace fermata::vm::service {
 
 std::string print_code_cache(JavaThread& thread, const CommandLine& line);
 std::string print_code_list(JavaThread& thread, const CommandLine& line);
+std::string write_perf_map(JavaThread& thread, const CommandLine& line);
 std::string print_compile_queue(JavaThread& thread, const CommandLine& line);
 
 }  // namespace fermata::vm::service

@@ -167,6 +167,8 @@ constexpr Command recorder_command(std::string_view name, std::string_view summa
 constexpr Command commands[] = {
     {"Compiler.codecache", "", "Shows the size and use of the code cache.", print_code_cache},
     {"Compiler.codelist", "", "Lists the compiled methods.", print_code_list},
+    {"Compiler.perfmap", "[<filename>]",
+     "Writes the names of compiled code for perf, to /tmp/perf-PID.map as a rule.", write_perf_map, controls},
     {"Compiler.queue", "", "Lists the methods that wait to be compiled.", print_compile_queue},
     {"GC.class_histogram", "[-all] [-parallel=N] [-stop]",
      "Counts the reachable objects by class. Collects first, unless -all is given. With -stop the program "

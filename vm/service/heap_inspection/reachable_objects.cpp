@@ -5,14 +5,8 @@
 #include "references/java_heap.hpp"
 
 namespace fermata::vm::service {
-namespace {
 
-constexpr size_t places_per_page = huge_page_size / Object::alignment;
-
-}  // namespace
-
-ReachableObjects::ReachableObjects(const HeapSnapshot& snapshot, Visit visit)
-    : heap_(java_heap->addresses()), is_copy_(snapshot.is_copy), marks_(heap_.size / huge_page_size) {
+ReachableObjects::ReachableObjects(const HeapSnapshot& snapshot, Visit visit) : is_copy_(snapshot.is_copy) {
   reach_roots(snapshot);
   while (!pending_.empty()) {
     Object* object = pending_.back();
@@ -24,15 +18,7 @@ ReachableObjects::ReachableObjects(const HeapSnapshot& snapshot, Visit visit)
 }
 
 void ReachableObjects::reach(Object* object) {
-  if (object == nullptr) return;
-  FERMATA_VM_ASSERT(heap_.contains(object));
-  const size_t place = (reinterpret_cast<char*>(object) - heap_.start) / Object::alignment;
-  std::pmr::vector<uint64_t>& marks = marks_[place / places_per_page];
-  if (marks.empty()) marks.resize(places_per_page / bits::per_word);
-  uint64_t& word = marks[place % places_per_page / bits::per_word];
-  const uint64_t bit = uint64_t{1} << place % bits::per_word;
-  if ((word & bit) == 0) pending_.push_back(object);
-  word |= bit;
+  if (object != nullptr && reached_.insert(object)) pending_.push_back(object);
 }
 
 void ReachableObjects::reach_roots(const HeapSnapshot& snapshot) {
@@ -66,14 +52,15 @@ void ReachableObjects::reach_from(Object* object) {
 }
 
 void ReachableObjects::consume(Visit visit) const {
-  char* kept = heap_.start;
-  for (size_t page = 0; page < marks_.size(); ++page) {
-    if (marks_[page].empty()) continue;
-    char* const start = heap_.start + page * huge_page_size;
+  char* kept = reached_.heap.start;
+  for (size_t page = 0; page < reached_.pages.size(); ++page) {
+    if (reached_.pages[page].empty()) continue;
+    char* const start = reached_.heap.start + page * huge_page_size;
     if (is_copy_) release_pages(kept, start - kept);
     kept = start;
-    for (size_t place = 0;
-         (place = bits::find(marks_[page].data(), true, place, places_per_page)) != places_per_page; ++place)
+    for (size_t place = 0; (place = bits::find(reached_.pages[page].data(), true, place,
+                                               ObjectSet::places_per_page)) != ObjectSet::places_per_page;
+         ++place)
       visit(reinterpret_cast<Object*>(start + place * Object::alignment));
   }
 }

@@ -10,6 +10,7 @@
 #include "heap/spaces/pages.hpp"
 #include "objects/loader.hpp"
 #include "service/heap_inspection/heap_snapshot.hpp"
+#include "service/heap_inspection/object_set.hpp"
 
 namespace fermata::vm::service {
 
@@ -31,10 +32,8 @@ class ReachableObjects {
   void reach_group(const ClassGroup* group);
   void reach_from(Object* object);
 
-  const AddressRange heap_;
   const bool is_copy_;
-  // For each huge page: a bit for each place where an object may start, or nothing if none has been reached.
-  std::pmr::vector<std::pmr::vector<uint64_t>> marks_;
+  ObjectSet reached_;
   std::pmr::unordered_set<const ClassGroup*> seen_groups_;
   std::pmr::vector<Object*> pending_;
 };

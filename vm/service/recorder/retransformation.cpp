@@ -1,6 +1,5 @@
 #include "service/recorder/retransformation.hpp"
 
-#include "frames/compiler.hpp"
 #include "runtime/allocation/allocation.hpp"
 #include "runtime/allocation/metaspace.hpp"
 #include "runtime/classes/loaders.hpp"
@@ -8,9 +7,9 @@
 #include "runtime/linking/initialization.hpp"
 #include "runtime/linking/verification.hpp"
 #include "runtime/redefinition/redefinition.hpp"
-#include "safepoints/safepoints.hpp"
 #include "service/agents/class_shape.hpp"
-#include "service/agents/environment.hpp"
+#include "service/agents/core/environment.hpp"
+#include "service/agents/execution/watches.hpp"
 #include "service/recorder/dialect.hpp"
 #include "service/recorder/event_classes.hpp"
 
@@ -71,12 +70,10 @@ void retransform_classes(JavaThread& thread, Handle classes) {
     if (auto file = replacement_for(thread, *klass)) changes.push_back({klass, std::move(file)});
   }
   if (changes.empty()) return;
-  bool has_succeeded = false;
-  const auto replace = [&] {
-    stop_the_world(thread, "RedefineClasses", [&] { has_succeeded = replace_class_files(changes); });
+  const auto clear_breakpoints = [&] {
+    for (const ClassChange& change : changes) jvmti::clear_breakpoints_in(*change.klass);
   };
-  compiler != nullptr ? compiler->without_compiled_code(thread, replace) : replace();
-  if (!has_succeeded) refuse(thread, *changes.front().klass);
+  if (!replace_class_files(thread, changes, clear_breakpoints)) refuse(thread, *changes.front().klass);
 }
 
 }  // namespace fermata::vm::recorder

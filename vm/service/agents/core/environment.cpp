@@ -1,15 +1,14 @@
-#include "service/agents/environment.hpp"
+#include "service/agents/core/environment.hpp"
 
+#include <algorithm>
 #include <cstdlib>
 #include <deque>
 
 #include "objects/core_classes.hpp"
-#include "platform/release.hpp"
 #include "runtime/continuations/stack_pictures.hpp"
 #include "runtime/lifecycle/threads.hpp"
 #include "runtime/loading/class_loading.hpp"
-#include "service/agents/agents.hpp"
-#include "service/agents/virtual_threads.hpp"
+#include "threads/virtual_thread_fields.hpp"
 
 namespace fermata::vm::jvmti {
 
@@ -17,20 +16,6 @@ Mutex<LockRank::agent_settings> settings_lock;
 std::vector<Environment*>& environments = immortal<std::vector<Environment*>>();
 
 namespace {
-
-jvmtiError JNICALL not_available() { return JVMTI_ERROR_NOT_AVAILABLE; }
-
-jvmtiInterface_1_ make_table() {
-  std::array<jvmtiError (*)(), sizeof(jvmtiInterface_1_) / sizeof(void*)> refusals{};
-  refusals.fill(not_available);
-  auto table = std::bit_cast<jvmtiInterface_1_>(refusals);
-  for (const auto add : {add_class_functions, add_event_functions, add_general_functions,
-                         add_raw_monitor_functions, add_redefinition_functions, add_stepping_functions,
-                         add_thread_functions, add_virtual_thread_functions}) {
-    add(table);
-  }
-  return table;
-}
 
 // Those that have been disposed, the oldest first. Under settings_lock.
 auto& retired = immortal<std::deque<Environment*>>();
@@ -43,12 +28,9 @@ Environment* vacant_environment() {
   return oldest;
 }
 
-bool is_known_version(jint version) {
-  const jint major = (version & JVMTI_VERSION_MASK_MAJOR) >> JVMTI_VERSION_SHIFT_MAJOR;
-  const jint minor = (version & JVMTI_VERSION_MASK_MINOR) >> JVMTI_VERSION_SHIFT_MINOR;
-  if (major == 1) return minor <= 2;
-  // From 13 on, each release of Java is a version.
-  return major == 9 || major == 11 ? minor == 0 : major >= 13 && major <= jdk_release().number;
+// Compares addresses and reads nothing, because the field may be that of an unloaded class.
+bool declares(const Class& klass, const Field* field) {
+  return std::ranges::any_of(klass.fields, [&](const Field& each) { return &each == field; });
 }
 
 bool includes(Phases phases, jvmtiPhase now) {
@@ -62,17 +44,11 @@ bool includes(Phases phases, jvmtiPhase now) {
 
 }  // namespace
 
-jint new_environment(void** result, jint version) {
-  if (!is_known_version(version)) return JNI_EVERSION;
-  if (phase != JVMTI_PHASE_ONLOAD && (phase != JVMTI_PHASE_LIVE || JavaThread::current == nullptr))
-    return JNI_EDETACHED;
-  static const jvmtiInterface_1_ table = make_table();
-  const std::lock_guard lock(settings_lock);
+Environment& open_environment(const jvmtiInterface_1_& functions) {
   Environment& environment = *environments.emplace_back(vacant_environment());
-  environment.functions = &table;
+  environment.functions = &functions;
   environment.is_disposed = false;
-  *result = static_cast<jvmtiEnv*>(&environment);
-  return JNI_OK;
+  return environment;
 }
 
 void retire(Environment& environment) {
@@ -106,6 +82,27 @@ char* copy_text(std::string_view text) {
   return copy;
 }
 
+void give_text(std::string_view text, char** result) {
+  if (result != nullptr) *result = text.empty() ? nullptr : copy_text(text);
+}
+
+Ref checked_object(jobject reference) {
+  require(jni::object_of(reference) != nullptr, JVMTI_ERROR_INVALID_OBJECT);
+  return jni::object_of(reference);
+}
+
+Field& checked_field(jclass reference, jfieldID id) {
+  const Class& klass = checked_class(reference);
+  require(!klass.is_primitive(), JVMTI_ERROR_INVALID_CLASS);
+  Field* field = jni::field_of(id);
+  bool is_member = std::ranges::any_of(
+      klass.interface_tables, [&](const InterfaceTable& table) { return declares(*table.interface, field); });
+  for (const Class* each = &klass; each != nullptr && !is_member; each = each->super)
+    is_member = declares(*each, field);
+  require(is_member && field->info != nullptr, JVMTI_ERROR_INVALID_FIELDID);
+  return *field;
+}
+
 Class& checked_class(jclass reference) {
   const Ref mirror = jni::object_of(reference);
   require(mirror != nullptr && mirror->klass() == core.klass, JVMTI_ERROR_INVALID_CLASS);
@@ -122,6 +119,17 @@ Handle checked_thread(JavaThread& thread, jthread reference) {
   const Handle object = reference != nullptr ? jni::handle_of(reference) : Handle(&thread.current_object);
   require(is_instance_of(object, "java/lang/Thread"), JVMTI_ERROR_INVALID_THREAD);
   return object;
+}
+
+Handle named_thread(JavaThread& thread, jthread reference) {
+  require(reference != nullptr, JVMTI_ERROR_INVALID_THREAD);
+  return checked_thread(thread, reference);
+}
+
+bool is_virtual_thread_alive(Ref target) {
+  // Pairs with the JDK's stores.
+  const VirtualThreadState state = virtual_thread_fields::state.atomic(target);
+  return state >= VirtualThreadState::started && state != VirtualThreadState::terminated;
 }
 
 Handle require_alive(Handle thread) {

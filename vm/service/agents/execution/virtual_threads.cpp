@@ -1,4 +1,4 @@
-#include "service/agents/virtual_threads.hpp"
+#include "service/agents/execution/virtual_threads.hpp"
 
 #include <condition_variable>
 #include <unordered_set>
@@ -6,8 +6,8 @@
 #include "platform/release.hpp"
 #include "runtime/continuations/stack_pictures.hpp"
 #include "safepoints/safepoints.hpp"
-#include "service/agents/posting.hpp"
-#include "service/agents/stepping.hpp"
+#include "service/agents/core/posting.hpp"
+#include "service/agents/execution/modes.hpp"
 #include "threads/continuation_entry.hpp"
 #include "threads/events.hpp"
 #include "threads/virtual_thread_fields.hpp"
@@ -40,25 +40,42 @@ class SuspendedSet {
 // Under settings_lock. A change also needs a Suspender, except when a thread ends.
 auto& suspended = immortal<SuspendedSet>();
 auto& resumption = immortal<std::condition_variable_any>();
-// Each with the id of its virtual thread. Only for a Suspender.
-auto& held_carriers = immortal<std::unordered_map<fermata_thread_id, int64_t>>();
+// The ids of the platform threads that were suspended while they carried a virtual thread. Under
+// settings_lock.
+auto& suspended_carriers = immortal<std::unordered_set<int64_t>>();
+
+struct HeldCarrier {
+  JavaThread* record;
+  int64_t virtual_thread_id;
+};
+// Only for a Suspender.
+auto& held_carriers = immortal<std::unordered_map<fermata_thread_id, HeldCarrier>>();
 
 int64_t id_of(Ref thread) { return thread_fields::id.get(thread); }
 
-bool is_suspended(int64_t id) {
+bool is_id_suspended(int64_t id) {
   const std::lock_guard lock(settings_lock);
   return suspended.contains(id);
 }
 
 // Its last look is in the running state. So a later suspension finds the thread no sooner than at its next
-// poll.
-void wait_while_suspended(JavaThread& thread) {
-  if (thread.current_object == thread.object) return;
-  for (const int64_t id = id_of(thread.current_object); is_suspended(id);) {
+// poll. `is_held` is asked under settings_lock.
+void wait_while(JavaThread& thread, FunctionRef<bool()> is_held) {
+  const auto look = [&] {
+    const std::lock_guard lock(settings_lock);
+    return is_held();
+  };
+  while (look()) {
     const BlockedScope blocked(thread);
     std::unique_lock lock(settings_lock);
-    resumption.wait(lock, [&] { return !suspended.contains(id); });
+    resumption.wait(lock, [&] { return !is_held(); });
   }
+}
+
+void wait_while_suspended(JavaThread& thread) {
+  if (thread.current_object == thread.object) return;
+  const int64_t id = id_of(thread.current_object);
+  wait_while(thread, [&] { return suspended.contains(id); });
 }
 
 // A carrier that is between two turns will look at the set before the next. One that has begun a turn, and
@@ -68,13 +85,16 @@ void hold_if_it_runs_suspended_thread(JavaThread& thread, Suspender& suspender, 
   for (; suspender.hold(carrier); yield_thread(thread)) {
     std::optional<int64_t> mounted;
     bool is_in_turn = false;
-    handshake(thread, "SuspendThread", carrier, [&](const JavaThread& held) {
+    JavaThread* record = nullptr;
+    handshake(thread, "SuspendThread", carrier, [&](JavaThread& held) {
+      record = &held;
       if (const Ref object = mounted_virtual_thread(held)) mounted = id_of(object);
       // Pairs with suspend_thread. Such a carrier would never get on.
       is_in_turn = virtual_thread_entry(held.stack) != nullptr && !held.waits.is_suspended;
     });
-    if (mounted && is_suspended(*mounted)) {
-      held_carriers.emplace(carrier, *mounted);
+    if (mounted && is_id_suspended(*mounted)) {
+      record->waits.is_held_as_carrier = true;  // This and the store below pair with a raw monitor's load.
+      held_carriers.emplace(carrier, HeldCarrier{record, *mounted});
       return;
     }
     suspender.release(carrier);
@@ -84,7 +104,8 @@ void hold_if_it_runs_suspended_thread(JavaThread& thread, Suspender& suspender, 
 
 void release_resumed_threads(Suspender& suspender) {
   std::erase_if(held_carriers, [&](const auto& entry) {
-    if (is_suspended(entry.second)) return false;
+    if (is_id_suspended(entry.second.virtual_thread_id)) return false;
+    entry.second.record->waits.is_held_as_carrier = false;
     suspender.release(entry.first);
     return true;
   });
@@ -141,58 +162,8 @@ void resume_all(JavaThread& thread, Environment& environment, jint count, const 
   release_resumed_threads(suspender);
 }
 
-// A thread without frames could show no stack while it waits. So before its first turn, it waits in
-// `announce`.
-void prepare_turn(JavaThread& thread) {
-  const Ref continuation = virtual_thread_fields::continuation.get(thread.current_object);
-  if (continuation_fields::chunk.get(continuation) != nullptr) wait_while_suspended(thread);
-  adopt_stepping(thread, thread.current_object);
-}
-
-void announce(JavaThread& thread) {
-  wait_while_suspended(thread);
-  post<&Callbacks::virtual_thread_start>(thread, virtual_thread_start_event, Handle(&thread.current_object));
-}
-
-void announce_end(JavaThread& thread) {
-  post<&Callbacks::virtual_thread_end>(thread, virtual_thread_end_event, Handle(&thread.current_object));
-  if (forget_thread(thread.current_object)) update_stepping(thread);
-  const std::lock_guard lock(settings_lock);
-  suspended.forget(id_of(thread.current_object));
-}
-
-}  // namespace
-
-void add_virtual_thread_hooks() {
-  events.virtual_thread_started = announce;
-  events.virtual_thread_ending = announce_end;
-  events.virtual_thread_mounting = prepare_turn;
-  events.virtual_thread_unmounted = [](JavaThread& thread) { adopt_stepping(thread, thread.object); };
-}
-
-void watch_virtual_threads() {
-  if (phase == JVMTI_PHASE_ONLOAD) reports_virtual_threads = true;  // No other thread exists.
-  if (!reports_virtual_threads) enter_vm([](JavaThread& thread) { watch_virtual_threads(thread); });
-}
-
-// Compiled code has left out the calls that announce a start and an end.
-void watch_virtual_threads(JavaThread& thread) {
-  if (reports_virtual_threads) return;
-  change_without_compiled_code(thread, "WatchVirtualThreads", [] { reports_virtual_threads = true; });
-}
-
-bool is_virtual_thread_alive(Ref target) {
-  const VirtualThreadState state =
-      virtual_thread_fields::state.atomic(target);  // Pairs with the JDK's stores.
-  return state >= VirtualThreadState::started && state != VirtualThreadState::terminated;
-}
-
-bool is_virtual_thread_suspended(Ref target) {
-  return is_virtual_thread_alive(target) && is_suspended(id_of(target));
-}
-
 bool suspend_virtual_thread(JavaThread& thread, Handle target) {
-  watch_virtual_threads(thread);
+  turn_on(thread, reports_virtual_threads);
   {
     Suspender suspender(thread);
     if (!set_suspended(target, true)) return false;
@@ -210,6 +181,88 @@ bool resume_virtual_thread(JavaThread& thread, Handle target) {
   if (!set_suspended(target, false)) return false;
   release_resumed_threads(suspender);
   return true;
+}
+
+// False if that changes nothing.
+bool defer_suspension(Ref carrier, bool is_suspended) {
+  const std::lock_guard lock(settings_lock);
+  resumption.notify_all();
+  return is_suspended ? suspended_carriers.insert(id_of(carrier)).second
+                      : suspended_carriers.erase(id_of(carrier)) != 0;
+}
+
+void end_turn(JavaThread& thread) {
+  const int64_t id = id_of(thread.object);
+  wait_while(thread, [&] { return suspended_carriers.contains(id); });
+  adopt_tracing(thread, thread.object);
+}
+
+// A thread without frames could show no stack while it waits. So before its first turn, it waits in
+// `announce`.
+void prepare_turn(JavaThread& thread) {
+  const Ref continuation = virtual_thread_fields::continuation.get(thread.current_object);
+  if (continuation_fields::chunk.get(continuation) != nullptr) wait_while_suspended(thread);
+  adopt_tracing(thread, thread.current_object);
+}
+
+void announce(JavaThread& thread) {
+  wait_while_suspended(thread);
+  post<&Callbacks::virtual_thread_start>(thread, virtual_thread_start_event, Handle(&thread.current_object));
+}
+
+void announce_end(JavaThread& thread) {
+  post<&Callbacks::virtual_thread_end>(thread, virtual_thread_end_event, Handle(&thread.current_object));
+  update_modes(thread, forget_thread(thread.current_object));
+  const std::lock_guard lock(settings_lock);
+  suspended.forget(id_of(thread.current_object));
+}
+
+}  // namespace
+
+void add_virtual_thread_hooks() {
+  events.virtual_thread_started = announce;
+  events.virtual_thread_ending = announce_end;
+  events.virtual_thread_mounting = prepare_turn;
+  events.virtual_thread_unmounted = end_turn;
+}
+
+int64_t id_of_live_thread(JavaThread& thread, jthread reference) {
+  const Handle target = checked_thread(thread, reference);
+  // The settings of a virtual thread are dropped by the hook for its end.
+  if (is_virtual_thread(target)) turn_on(thread, reports_virtual_threads);
+  require_alive(target);
+  return thread_fields::id.get(target);
+}
+
+bool is_suspended(Ref target) {
+  if (is_virtual_thread(target)) return is_virtual_thread_alive(target) && is_id_suspended(id_of(target));
+  // Pairs with suspend_thread.
+  if (const JavaThread* record = record_of(target); record != nullptr && record->waits.is_suspended)
+    return true;
+  const std::lock_guard lock(settings_lock);
+  return suspended_carriers.contains(id_of(target));
+}
+
+bool suspend(JavaThread& thread, Handle target) {
+  if (is_virtual_thread(target)) return suspend_virtual_thread(thread, target);
+  if (is_suspended(target)) return false;
+  if (target.get() == thread.object && thread.current_object != thread.object)
+    return defer_suspension(target, true);
+  if (!suspend_thread(thread, target)) return false;
+  bool is_in_turn = false;
+  if (reports_virtual_threads && target.get() != thread.object)
+    handshake(thread, "SuspendThread", target,
+              [&](const JavaThread& held) { is_in_turn = virtual_thread_entry(held.stack) != nullptr; });
+  if (is_in_turn) {
+    defer_suspension(target, true);
+    resume_thread(thread, target);
+  }
+  return true;
+}
+
+bool resume(JavaThread& thread, Handle target) {
+  if (is_virtual_thread(target)) return resume_virtual_thread(thread, target);
+  return defer_suspension(target, false) || resume_thread(thread, target);
 }
 
 void add_virtual_thread_functions(jvmtiInterface_1_& table) {

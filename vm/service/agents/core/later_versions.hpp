@@ -10,6 +10,8 @@ namespace fermata::vm::jvmti {
 constexpr auto virtual_thread_start_event = static_cast<jvmtiEvent>(87),
                virtual_thread_end_event = static_cast<jvmtiEvent>(88);
 
+constexpr auto unsupported_operation_error = static_cast<jvmtiError>(73);
+
 // The two have the parameters of ThreadStart.
 struct Callbacks : jvmtiEventCallbacks {
   jvmtiEventThreadStart virtual_thread_start, virtual_thread_end;
@@ -26,8 +28,8 @@ inline bool supports_virtual_threads(const jvmtiCapabilities& capabilities) {
           1) != 0;
 }
 
-inline void add_virtual_threads(jvmtiCapabilities& capabilities) {
-  reinterpret_cast<uint8_t*>(&capabilities)[virtual_threads_bit / 8] |= 1U << virtual_threads_bit % 8;
+inline void add_capability(jvmtiCapabilities& capabilities, unsigned bit) {
+  reinterpret_cast<uint8_t*>(&capabilities)[bit / 8] |= 1U << bit % 8;
 }
 
 }  // namespace fermata::vm::jvmti

@@ -1,11 +1,12 @@
 // One agent's view of the VM through JVMTI, and the way from its calls into the VM.
 #pragma once
 
+#include <set>
 #include <unordered_map>
 #include <vector>
 
 #include "natives/jni/entry.hpp"
-#include "service/agents/later_versions.hpp"
+#include "service/agents/core/later_versions.hpp"
 
 namespace fermata::vm::jvmti {
 
@@ -15,6 +16,7 @@ constexpr EventSet bit_of(jvmtiEvent event) { return EventSet{1} << (event - JVM
 struct ThreadSettings {
   EventSet events = 0;
   const void* storage = nullptr;
+  std::set<size_t> frame_pops;  // Each frame by the number of its callers.
 };
 
 // Never freed, so that an agent is told when it uses a disposed one. A much later one may take its place.
@@ -76,6 +78,9 @@ inline void require_capability(unsigned is_possessed) {
 void* allocate(size_t size);
 char* copy_text(std::string_view text);
 
+// For the texts that an agent may decline by passing null. An empty one is given as null.
+void give_text(std::string_view text, char** result);
+
 template <typename T>
 void give_list(const std::vector<T>& list, jint* count, T** elements) {
   T*& result = checked(elements);
@@ -90,7 +95,14 @@ Method& checked_method(jmethodID id);  // It may be freed at the next safepoint.
 Handle checked_thread(JavaThread& thread, jthread reference);
 Handle require_alive(Handle thread);
 
-// Takes a disposed environment out of the list. Under settings_lock.
+Handle named_thread(JavaThread& thread, jthread reference);  // Null is no thread here.
+Ref checked_object(jobject reference);
+Field& checked_field(jclass reference, jfieldID id);
+
+bool is_virtual_thread_alive(Ref target);
+
+// These two put an environment into the list, and take a disposed one out. Under settings_lock.
+Environment& open_environment(const jvmtiInterface_1_& functions);
 void retire(Environment& environment);
 
 // Runs `body` in the calling thread's running state.
@@ -125,11 +137,21 @@ constexpr auto entry = &Entry<function, phases>::run;
 // Each topic fills in its part of the table.
 void add_class_functions(jvmtiInterface_1_& table);
 void add_event_functions(jvmtiInterface_1_& table);
+void add_frame_exit_functions(jvmtiInterface_1_& table);
 void add_general_functions(jvmtiInterface_1_& table);
+void add_heap_iteration_functions(jvmtiInterface_1_& table);
+void add_local_functions(jvmtiInterface_1_& table);
+void add_module_functions(jvmtiInterface_1_& table);
+void add_monitor_functions(jvmtiInterface_1_& table);
 void add_raw_monitor_functions(jvmtiInterface_1_& table);
 void add_redefinition_functions(jvmtiInterface_1_& table);
-void add_stepping_functions(jvmtiInterface_1_& table);
+void add_sampling_functions(jvmtiInterface_1_& table);
+void add_tag_functions(jvmtiInterface_1_& table);
 void add_thread_functions(jvmtiInterface_1_& table);
+void add_thread_control_functions(jvmtiInterface_1_& table);
+void add_thread_group_functions(jvmtiInterface_1_& table);
+void add_timer_functions(jvmtiInterface_1_& table);
 void add_virtual_thread_functions(jvmtiInterface_1_& table);
+void add_watch_functions(jvmtiInterface_1_& table);
 
 }  // namespace fermata::vm::jvmti
