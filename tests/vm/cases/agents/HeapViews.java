@@ -71,7 +71,9 @@ public class HeapViews {
     sample(0);
     System.gc();  // A thread notices only with its next buffer.
     allocate(3000, 7);
-    System.out.println("most of 3000: " + (samplesOfLength(7) > 2000));  // HotSpot misses some.
+    int seen = samplesOfLength(7);
+    // HotSpot misses many.
+    if (seen != 3000 && System.getProperty("java.vm.name").startsWith("Fermata")) throw new AssertionError(seen);
     sample(16 * 1024);
     allocate(256 * 1024, 60);  // 64 MiB
     System.out.println("near 4096: " + (Math.abs(samplesOfLength(60) - 4096) < 600));

@@ -57,8 +57,8 @@ final class Session implements AutoCloseable {
 
   private void copyOutputUntil(String last) throws IOException {
     for (String line; (line = output.readLine()) != null && !line.equals(last); ) {
-      // The agent may be sending an event as the debugger leaves.
-      if (!line.startsWith("Listening for") && !line.startsWith("ERROR: transport")) System.out.println("> " + line);
+      // The agent may be sending an event as the debugger leaves, or listening anew as the program ends.
+      if (!line.startsWith("Listening for") && !line.startsWith("ERROR: ")) System.out.println("> " + line);
     }
   }
 
