@@ -44,9 +44,9 @@ set_source_files_properties(options/option_parser.cpp options/system_properties.
                             service/crash/surroundings.cpp
                             PROPERTIES COMPILE_DEFINITIONS FERMATA_VERSION="${PROJECT_VERSION}")
 
-# So that `perf record -g` finds the Java callers of C++. The heap's loops need the register, and have none.
+# So that `perf record -g` finds the Java callers of C++. The heap's loops and the interpreter need the register.
 foreach(target IN LISTS layer_targets)
-  if(NOT target STREQUAL fermata_vm_heap)
+  if(NOT target MATCHES "_(heap|interpreter)$")
     target_compile_options(${target} PRIVATE -fno-omit-frame-pointer)
   endif()
 endforeach()

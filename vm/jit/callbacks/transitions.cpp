@@ -1,6 +1,7 @@
 #include "jit/callbacks/transitions.hpp"
 
 #include "frames/compiler.hpp"
+#include "frames/frame_walk.hpp"
 #include "interpreter/interpreter.hpp"
 #include "interpreter/slow_paths.hpp"
 #include "jit/callbacks/deoptimization.hpp"
@@ -71,6 +72,14 @@ Slot stop_at_return(JavaThread& thread, Slot result, bool is_reference) noexcept
   thread.poll();
   deoptimize_now_and_then(thread);
   return is_reference ? Slot::of(object.get()) : result;
+}
+
+FrameLink find_older_frame(const JavaThread& thread) noexcept {
+  for (FrameWalk walk(thread.stack.top_frame->caller, nullptr); walk; walk.next()) {
+    if (const CompiledFrame& frame = walk.compiled())
+      return {frame.return_slot() + frame.code().frame_words, frame.code().start + frame.site().offset};
+  }
+  return {nullptr, code_space.segment_end};
 }
 
 }  // namespace fermata::vm::jit

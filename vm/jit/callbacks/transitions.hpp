@@ -15,4 +15,12 @@ Slot call_from_compiled_code(JavaThread& thread, Method* method, bool selects) n
 // The returning frame is gone. Gives the result back.
 Slot stop_at_return(JavaThread& thread, Slot result, bool is_reference) noexcept;
 
+// What a frame pointer points to.
+struct FrameLink {
+  const void *frame_pointer, *return_address;
+};
+// Under -XX:+PreserveFramePointer: the youngest compiled frame below the top segment, or else the chain's
+// end.
+FrameLink find_older_frame(const JavaThread& thread) noexcept;
+
 }  // namespace fermata::vm::jit

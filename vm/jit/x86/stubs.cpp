@@ -106,21 +106,31 @@ class StubGenerator : Assembler {
       mov(general(argument_registers[slot]), argument_slot(slot));
   }
 
+  // The interpreter has no frame pointer, so the chain leaps over it. Keeps rax.
+  void link_to_older_frames() {
+    mov(rbx, rax);
+    call_function(find_older_frame);
+    push(rdx);
+    push(rax);
+    mov(rbp, rsp);
+    mov(rax, rbx);
+  }
+
   // Compiled code preserves no register, so this saves those that C++ expects back.
   void emit_enter() {
-    const std::array kept{rbx, r12, r13, r14, r15, rax};  // The last aligns the stack.
+    const std::array kept{rbx, rbp, r12, r13, r14, r15, rax};  // The last aligns the stack.
     stubs_.enter = reinterpret_cast<decltype(stubs_.enter)>(const_cast<uint8_t*>(begin()));
-    push_link();
     for (const Reg64& reg : kept) push(reg);
     mov(r15, rdi);
     mov(r12, rsi);
     mov(rax, rdx);
     mov(r14, thread_field(offsetof(JavaThread, carrier.mutator)));
+    if (options.preserves_frame_pointer) link_to_older_frames();
     load_arguments();
     call(r12);
     stubs_.segment_end = getCurr();
+    if (options.preserves_frame_pointer) add(rsp, sizeof(FrameLink));
     for (const Reg64& reg : std::views::reverse(kept)) pop(reg == rax ? rcx : reg);  // rax is the result.
-    pop(rbp);
     ret();
   }
 

@@ -157,7 +157,6 @@ class Thawer {
 
   void place_compiled(Slot* next) {
     Reader reader(entry_.frozen);
-    Slot* callee_link = nullptr;
     for (size_t count = 0; count < batch_.records; ++count) {
       const Record record = reader.record();
       const bool has_registers = record.kind == Record::locking;
@@ -174,7 +173,7 @@ class Thawer {
       }
       const CompiledMethod& code = record.code();
       if (options.preserves_frame_pointer) [[unlikely]]
-        link_frames(callee_link, next);
+        link_frame(next, count + 1 < batch_.records ? &reader : nullptr);
       if (entry_.frozen_locks != 0 && code.takes_locks)
         entry_.frozen_locks -= CompiledFrame(placed).lock_count();
       // Relaxed: if the handshake that follows an invalidation is still to come, it finds the frame.
@@ -185,11 +184,11 @@ class Thawer {
     go_past(reader);
   }
 
-  // A frame's last word is its caller's frame pointer. The chain ends with the oldest frame of the batch.
-  static void link_frames(Slot*& callee_link, Slot* end_of_frame) {
-    Slot* const link = end_of_frame - 1;
-    if (callee_link != nullptr) callee_link->bits = reinterpret_cast<uintptr_t>(link);
-    *(callee_link = link) = {};
+  // A frame's last word is its caller's frame pointer. That of the stub which has entered the segment points
+  // just past the return address.
+  static void link_frame(Slot* end, const Reader* caller) {
+    end[-1].bits =
+        reinterpret_cast<uintptr_t>(caller != nullptr ? end + caller->record().stack_words() - 1 : end + 1);
   }
 
   // A redefinition invalidates the code, but has pointed only the scopes of thawed frames to the old methods.

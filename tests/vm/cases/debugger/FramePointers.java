@@ -1,5 +1,5 @@
 // The chain of frame pointers that `perf record -g` follows, with the names that it finds in the perf map.
-// fermata: -XX:+PreserveFramePointer -Xbatch -XX:-Inline -XX:CompileThreshold=20 -XX:Tier4InvocationThreshold=20
+// fermata: -XX:+PreserveFramePointer -Xbatch -XX:-Inline -XX:CompileThreshold=20 -XX:Tier4InvocationThreshold=20 -XX:CompileCommand=exclude,FramePointers::interpreted -XX:CompileCommand=quiet
 import java.lang.management.ManagementFactory;
 import java.nio.file.*;
 import java.util.*;
@@ -9,7 +9,7 @@ public class FramePointers {
   /** Return addresses, the youngest first. */
   static native void follow(long[] addresses);
 
-  static long[] addresses = new long[8];
+  static long[] addresses = new long[12];
 
   static void fail(int round) {
     if (round % 2 == 0) throw new IllegalStateException();
@@ -32,6 +32,10 @@ public class FramePointers {
   }
 
   static void outermost(int round) {
+    interpreted(round);
+  }
+
+  static void interpreted(int round) {
     outer(round);
   }
 
@@ -48,6 +52,6 @@ public class FramePointers {
         if (Long.compareUnsigned(address - Long.parseLong(entry[0], 16), Long.parseLong(entry[1], 16)) < 0) names.add(entry[2]);
       }
     }
-    System.out.println(names.subList(0, 4));
+    System.out.println(names.subList(0, 6));
   }
 }
