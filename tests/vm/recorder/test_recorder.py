@@ -76,8 +76,9 @@ class OtherSamples(Samples):
         """A method without a poll is named also where it is interpreted, or is not inlined."""
         self.assert_share(self.stacks("-Xint")["jdk.ExecutionSample", "loop"], ["small/Interpreted", "loop/"], 0.5)
         if "-Xint" not in harness.FERMATA:
-            self.assert_share(self.stacks("-XX:-Inline", "-Dwarm=3000")["jdk.ExecutionSample", "loop"],
-                              ["small/JIT_compiled", "loop/"], 0.5)
+            stacks = self.stacks("-XX:-Inline", "-Dwarm=3000")
+            self.assert_share(stacks["jdk.ExecutionSample", "loop"], ["small/JIT_compiled", "loop/"], 0.5)
+            self.assert_share(stacks["jdk.ExecutionSample", "copies"], ["copy/JIT_compiled", "copies/"], 0.8)
 
 
 class Killed(RecorderTest):
@@ -86,9 +87,6 @@ class Killed(RecorderTest):
         process.ask("flushed last")
         process.child.kill()
         process.child.communicate()
-        with self.chunks()[-1].open("r+b") as chunk:  # As docs/flight-recorder.md says.
-            chunk.seek(64)
-            chunk.write(b"\0")
         self.assertEqual(self.notes_in(self.chunks()[-1]), ["last"])
 
 

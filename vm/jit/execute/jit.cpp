@@ -289,6 +289,14 @@ void for_each_valid_code(FunctionRef<void(const CompiledMethod&, int level, bool
   }
 }
 
+void with_valid_code_at(const uint8_t* address, FunctionRef<void(const CompiledMethod&)> use) {
+  if (compiler == nullptr) return;
+  Registry& registry = static_cast<Jit*>(compiler)->registry();
+  const std::lock_guard held(registry.lock);
+  auto* code = static_cast<InstalledCode*>(code_space.method_at(address));
+  if (registry.all().contains(code) && !code->is_invalid) use(*code);  // The lock orders the load.
+}
+
 void for_each_task(FunctionRef<void(const Method&, int32_t entry_bci, int level, bool has_begun)> visit) {
   if (compiler == nullptr) return;
   Jit& jit = *static_cast<Jit*>(compiler);

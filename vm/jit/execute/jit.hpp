@@ -15,5 +15,8 @@ void start_compiler();
 // For tools, in the running state. A level is HotSpot's number for the tier. `visit` must reach no safepoint.
 void for_each_valid_code(FunctionRef<void(const CompiledMethod&, int level, bool is_linked)> visit);
 void for_each_task(FunctionRef<void(const Method&, int32_t entry_bci, int level, bool has_begun)> visit);
+// For any address at all, in the running state. `use` runs under the compiler's lock, and must reach no
+// safepoint.
+void with_valid_code_at(const uint8_t* address, FunctionRef<void(const CompiledMethod&)> use);
 
 }  // namespace fermata::vm::jit

@@ -52,6 +52,7 @@ class Thawer {
     const Record::Kind kind = reader.record().kind;
     const bool was_notified = waiter->was_notified();
     if (kind == Record::interpreted) entered_ = *waiter->object_slot();
+    waiter->record_wait(thread_);
     delete waiter;
     store_element(frozen::chunk_fields::references.get(entry_.frozen.chunk), 0, nullptr);
     result_slots_ = 0;

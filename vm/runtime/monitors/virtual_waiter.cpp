@@ -2,6 +2,7 @@
 // VirtualThread.afterYield: that sets the state and then reads `notified`, and notify does the reverse.
 #include "runtime/monitors/virtual_waiter.hpp"
 
+#include "threads/recorder_events.hpp"
 #include "threads/states.hpp"
 #include "threads/virtual_thread_fields.hpp"
 
@@ -17,6 +18,8 @@ constinit Permit unblocker_permit;
 VirtualWaiter::VirtualWaiter(InflatedMonitor& monitor, Ref virtual_thread)
     : monitor_(monitor), thread_(strong_global_references.add(virtual_thread)) {
   is_virtual = true;
+  if (active_recorder() != nullptr) since_ = monotonic_nanoseconds();
+  other_thread_ = monitor.owner();
   monitor_.users_.fetch_add(1, std::memory_order_relaxed);
 }
 
@@ -56,6 +59,8 @@ void VirtualWaiter::begin_waiting(int64_t milliseconds) {
   virtual_thread_fields::timeout.set(*thread_, milliseconds);
   virtual_thread_fields::state.atomic(*thread_).store(milliseconds != 0 ? beginning_timed_wait
                                                                         : beginning_to_wait);
+  timeout_ = milliseconds;
+  other_thread_ = 0;
   place_ = Place::waiting;
   append_to(monitor_.waiting_);
   recursions_ = std::exchange(monitor_.recursions_, 0);
@@ -93,12 +98,20 @@ bool VirtualWaiter::enter_or_queue(uint32_t lock_id) {
   return false;
 }
 
+void VirtualWaiter::record_wait(JavaThread& thread) const {
+  RecorderEvents* const recorder = since_ != 0 ? active_recorder() : nullptr;
+  if (recorder == nullptr) return;
+  timeout_ < 0 ? recorder->entered_monitor(thread, since_, monitor_.object, other_thread_)
+               : recorder->waited_on_monitor(thread, since_, monitor_.object, timeout_, other_thread_);
+}
+
 bool VirtualWaiter::notify() {
   using enum VirtualThreadState;
   const std::lock_guard lock(queue_lock);
   if (place_ != Place::waiting) return false;
   place_ = Place::queued;
   was_notified_ = true;
+  other_thread_ = monitor_.owner();
   push_back(monitor_.entrants_);
   monitor_.state_.fetch_or(InflatedMonitor::has_sleepers);  // For this thread's own release.
   virtual_thread_fields::notified.atomic(*thread_).store(true);

@@ -33,6 +33,9 @@ class VirtualWaiter : public InflatedMonitor::WaitSetMember {
   Object** object_slot() const { return &monitor_.object; }  // A root.
   bool was_notified() const { return was_notified_; }
 
+  // For the thread itself, once it has the monitor, and before its frames are thawed.
+  void record_wait(JavaThread& thread) const;
+
   // For the owner, who has taken this out of the wait set. False if it has stopped waiting.
   bool notify();
   // After a release that has found has_sleepers. Also for the blocked state.
@@ -55,6 +58,9 @@ class VirtualWaiter : public InflatedMonitor::WaitSetMember {
   InflatedMonitor& monitor_;
   Object** const thread_;    // A global reference.
   uint32_t recursions_ = 0;  // Those that Object.wait has given up.
+  // For Flight Recorder. The first is 0 unless that was recording, and the second is -1 unless it is a wait.
+  int64_t since_ = 0, timeout_ = -1;
+  uint32_t other_thread_ = 0;  // The lock id of the owner that it found, or of its notifier.
   // One lock guards the rest, and all queues.
   Place place_ = Place::free;
   bool was_notified_ = false, has_had_turn_ = false;

@@ -7,6 +7,7 @@
 
 #include "platform/files.hpp"
 #include "service/recorder/constants.hpp"
+#include "service/recorder/kill_mark.hpp"
 #include "service/recorder/records.hpp"
 
 namespace fermata::vm::recorder {
@@ -47,12 +48,13 @@ void scan_events(const Block& block, const Metadata& metadata,
 
 std::unique_ptr<ChunkFile> ChunkFile::create(const std::string& path, Moment start) {
   constexpr mode_t as_the_umask_allows = 0666;
-  const int file = open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, as_the_umask_allows);
+  const int file = open(path.c_str(), O_RDWR | O_CREAT | O_TRUNC | O_CLOEXEC, as_the_umask_allows);
   return std::unique_ptr<ChunkFile>(file >= 0 ? new ChunkFile(file, start) : nullptr);
 }
 
 ChunkFile::~ChunkFile() {
   open_file = -1;
+  keep_word_at_death();
   close(file_);
 }
 
@@ -70,6 +72,7 @@ bool ChunkFile::write_at(size_t offset, std::string_view bytes) const {
 std::string ChunkFile::header(const Layout& layout, Moment now, Purpose purpose) const {
   constexpr uint16_t major_version = 2, minor_version = 1;
   constexpr int64_t ticks_per_second = 1'000'000'000;
+  static_assert(ticks_per_second % 256 == 0, "a kill clears its last byte");
   std::string bytes("FLR", sizeof "FLR");
   put_big_endian(bytes, major_version, sizeof major_version);
   put_big_endian(bytes, minor_version, sizeof minor_version);
@@ -174,6 +177,8 @@ bool ChunkFile::append(std::span<const Block> blocks, const Metadata& metadata, 
                               ? write_at(0, header(layout_, now, Purpose::opening) + segment)
                               : write_at(layout_.size, segment);
   if (is_written && write_at(0, new_header)) {
+    // The bytes around the state are zero anyway: the last of the ticks per second, and the two that follow.
+    if (layout_.metadata == 0) clear_word_at_death(file_, state_offset - 1);
     layout_ = next;
     open_file_size = layout_.size;
     open_file = file_;

@@ -60,26 +60,29 @@ const Field* configuration_field(Class& klass) {
                                                                                               : nullptr;
 }
 
+// Empty if the file is to stay as it is.
+std::optional<std::vector<uint8_t>> completed(const Class& klass, const ClassFile& file) {
+  if (is_named(&klass, public_root)) return with_overridable_methods(file);
+  // Only a file that javac would not write can do that. As on HotSpot, the JDK then refuses to register it.
+  const bool overrides = is_or_extends(klass.super, public_root) && declares_event_method(file);
+  return klass.is_abstract() || overrides ? std::nullopt
+                                          : with_event_members(file, configuration_field_for(klass));
+}
+
 }  // namespace
 
 void complete_event_class(JavaThread& thread, Class& klass) {
   if (!is_or_extends(klass.super, internal_root)) return;
   const BlockedScope blocked(thread);
-  ClassFile& file = *klass.file;
-  // Only a file that javac would not write can do that. As on HotSpot, the JDK then refuses to register it.
-  const bool overrides = is_or_extends(klass.super, public_root) && declares_event_method(file);
-  std::optional<std::vector<uint8_t>> bytes;
-  if (is_named(&klass, public_root)) {
-    bytes = with_overridable_methods(file);
-  } else if (!klass.is_abstract() && !overrides) {
-    bytes = with_event_members(file, configuration_field_for(klass));
-  }
-  if (!bytes) return;
   ParseOptions how = parse_options_for(klass.loader, klass.name);
+  std::optional<std::vector<uint8_t>> bytes = completed(klass, *klass.file), original;
+  if (!bytes) return;
+  // An agent's retransformation starts from these, and must come to the same members.
+  if (!klass.file->untransformed_bytes.empty())
+    original = completed(klass, *parse_class_file(klass.file->untransformed_bytes, how));
   how.trusted = true;  // The rest has been checked.
-  std::unique_ptr<ClassFile> completed = parse_class_file(std::move(*bytes), how);
-  completed->untransformed_bytes = std::move(file.untransformed_bytes);
-  klass.file = std::move(completed);
+  klass.file = parse_class_file(std::move(*bytes), how);
+  if (original) klass.file->untransformed_bytes = std::move(*original);
 }
 
 void register_event_class(JavaThread& thread, Class& klass) {

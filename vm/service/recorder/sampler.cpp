@@ -7,6 +7,7 @@
 #include <csignal>
 #include <cstring>
 
+#include "jit/execute/jit.hpp"
 #include "logging/log.hpp"
 #include "objects/loader.hpp"
 #include "platform/internal_thread.hpp"
@@ -51,6 +52,13 @@ void sample_compiled_code(JavaThread& thread, const CompiledMethod& code, const 
   trace.add(StackWalk::of_current_thread(thread));
   segment = saved;
   commit_sample(execution_sample, thread, monotonic_nanoseconds(), trace);
+}
+
+// Compiled code calls a method by `call [rax + Method::compiled_entry]`, and the VM's functions in other
+// ways.
+bool follows_call_of_method(const uint8_t* return_address) {
+  constexpr std::array<uint8_t, 2> opcode{0xff, 0x50};
+  return std::memcmp(return_address - opcode.size() - sizeof(int8_t), opcode.data(), opcode.size()) == 0;
 }
 
 // A Method is freed only in a stop, and only after one of these has counted up since it last had a frame.
@@ -114,6 +122,22 @@ class Interruption {
     return words_[index] > code.start && words_[index] < code.start + code.size ? words_[index] - 1 : nullptr;
   }
 
+  // The frame's callee may have been compiled too, and have returned since: it polls only once its frame is
+  // gone.
+  void add_returned_callee(const CompiledFrame& frame, StackTrace& trace) const {
+    const ptrdiff_t callee_end = frame.return_slot() - stack_pointer_;
+    if (!follows_call_of_method(words_[callee_end])) return;
+    bool is_found = false;
+    for (ptrdiff_t index = callee_end - 1; index >= 0 && !is_found; --index) {
+      if (static_cast<size_t>(words_[index] - code_space.start) >= code_space.size) continue;
+      const uint8_t* const call = words_[index] - 1;
+      jit::with_valid_code_at(call, [&](const CompiledMethod& code) {
+        is_found = index + 1 + code.frame_words == callee_end;
+        if (is_found) trace.add(code, code.positions.interrupted_at(call - code.start).position);
+      });
+    }
+  }
+
   // Leaves out the frames that have been pushed since.
   void add_frames_from(const Frame* youngest, const JavaThread& thread, StackTrace& trace) const {
     constexpr int most_skipped = 64;
@@ -123,6 +147,7 @@ class Interruption {
       if (!walk.is_compiled()) {
         if (walk.interpreted_frame() < youngest) break;
       } else if (const uint8_t* call = call_in(walk.compiled_frame())) {
+        if (youngest == address_) add_returned_callee(walk.compiled_frame(), trace);
         const CompiledMethod& code = walk.compiled_frame().code();
         trace.add(code, code.positions.interrupted_at(call - code.start).position);
         while (walk.is_inlined()) walk.next();

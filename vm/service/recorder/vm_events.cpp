@@ -34,9 +34,12 @@ uint64_t describe_holder_of(uint32_t lock_id) {
 // Tools tell monitors apart by their addresses. An object's changes when it moves.
 uintptr_t address_of(Ref object) { return reinterpret_cast<uintptr_t>(object.get()); }
 
-// A virtual thread waits inside the VM only when it cannot leave its carrier.
+// A virtual thread that has left its carrier for a wait has no frames on the stack when it comes back.
 void note_pinning(const JavaThread& thread, Interval interval, std::string_view operation) {
-  if (thread.current_object == thread.object || !thread_pinned.is_wanted(interval.duration())) return;
+  const ContinuationEntry* entry = virtual_thread_entry(thread.stack);
+  if (entry == nullptr || thread.stack.top_frame == entry->frame ||
+      !thread_pinned.is_wanted(interval.duration()))
+    return;
   commit(thread_pinned.id(), thread, interval,
          {{"blockingOperation", operation},
           {"pinnedReason", thread.stack.pins != 0 ? "In critical section" : "Native or VM frame on stack"},

@@ -31,20 +31,45 @@ public class VirtualThreadEvents {
     }
   }
 
+  static class Lock {}
+
+  static void enterAndWait(Lock lock) {
+    synchronized (lock) {
+      try {
+        lock.wait(2);
+      } catch (InterruptedException unexpected) {
+        throw new AssertionError(unexpected);
+      }
+    }
+  }
+
+  static Thread startContender() {
+    Lock lock = new Lock();
+    synchronized (lock) {
+      Thread thread = Thread.ofVirtual().name("contender").start(() -> enterAndWait(lock));
+      while (thread.getState() != Thread.State.BLOCKED) Thread.yield();
+      return thread;
+    }
+  }
+
   public static void main(String[] arguments) throws Exception {
     Recorded recorded = Recorded.during(recording -> {
       recording.enable("jdk.VirtualThreadStart");
+      for (String name : List.of("jdk.JavaMonitorEnter", "jdk.JavaMonitorWait")) recording.enable(name).withStackTrace();
       recording.enable("jdk.VirtualThreadPinned").withoutThreshold().withStackTrace();
     }, () -> {
       List<Thread> threads = new ArrayList<>();
       for (int index = 0; index < 50; index++) threads.add(Thread.ofVirtual().name("stepper").start(VirtualThreadEvents::steps));
       threads.add(Thread.ofVirtual().name("pinned").start(() -> new Pinning()));
       for (Thread thread : threads) thread.join();
+      startContender().join();
     });
     List<RecordedEvent> steps = recorded.all("test.Step", "stepper");
     System.out.println(steps.stream().filter(step -> step.getThread().isVirtual() && step.getThread().getJavaThreadId() == step.getLong("committer") && step.getString("text") != null).count());
     System.out.println(steps.stream().map(step -> Recorded.stackOf(step).subList(0, 3)).distinct().toList());
     System.out.println(steps.get(0).getThread().getThreadGroup().getName());
+    for (String name : List.of("jdk.JavaMonitorEnter", "jdk.JavaMonitorWait"))
+      System.out.println(name + ": " + recorded.all(name, "contender").stream().anyMatch(event -> Recorded.stackOf(event).contains("enterAndWait")));
     System.out.println("started: " + recorded.all("jdk.VirtualThreadStart", "stepper").size());
     System.out.println("pinned: " + recorded.all("jdk.VirtualThreadPinned", "pinned").stream().anyMatch(event -> Recorded.stackOf(event).contains("<clinit>")));
   }
