@@ -18,15 +18,20 @@ constinit EventKind allocation_sample{"jdk.ObjectAllocationSample"},
 // Buffers are too small for a look at the clock with each.
 constexpr uint64_t mean_bytes_between_candidates = 128 * kib;
 
-// Relaxed: a thread that sees it late counts a few earlier bytes.
-constinit std::atomic<uint32_t> recordings_begun{0};
+// All that the refill of a buffer has to look at, as a rule, in one word. Relaxed: a thread that sees it late
+// reports a few allocations more or less.
+struct alignas(uint32_t) Interest {
+  uint16_t recording = 0;  // Counts the times that sampling has begun.
+  bool wants_samples = false, wants_all = false;
+};
+constinit std::atomic<Interest> interest;
 
 // The amounts are of AllocationBuffer::bytes_allocated.
 struct Progress {
-  uint32_t recording = 0;
+  uint16_t recording = 0;
   uint64_t last_sample = 0, last_candidate = 0, next_candidate = 0;
 };
-constinit thread_local Progress progress;
+[[gnu::tls_model("initial-exec")]] constinit thread_local Progress progress;
 
 class Throttle {
  public:
@@ -69,14 +74,11 @@ class Throttle {
   double expected_bytes_ = 0, window_bytes_ = 0, samples_ = 0;
 };
 
-void consider_sample(JavaThread& thread, Ref object, size_t size) {
+[[gnu::noinline]] void consider_sample(JavaThread& thread, Ref object, size_t size, uint16_t recording) {
   const uint64_t allocated = thread.carrier.allocation_buffer.bytes_allocated();
   Progress& own = progress;
-  // The count starts over when a thread attaches again.
-  if (const uint32_t recording = recordings_begun.load(std::memory_order_relaxed);
-      own.recording != recording || allocated < own.last_candidate)
+  if (own.recording != recording || allocated < own.last_candidate)
     own = {recording, allocated - size, allocated - size, 0};
-  if (allocated < own.next_candidate) return;
   static Throttle throttle;
   const Interval now = Interval::now();
   const Throttle::Verdict verdict =
@@ -88,21 +90,39 @@ void consider_sample(JavaThread& thread, Ref object, size_t size) {
           {"weight", allocated - std::exchange(own.last_sample, allocated)}});
 }
 
+[[gnu::noinline]] void record_each(JavaThread& thread, Ref object, size_t size, size_t buffer_size) {
+  const EventKind& kind = buffer_size != 0 ? in_new_buffer : outside_buffer;
+  if (!kind.is_wanted()) return;
+  commit(kind.id(), thread, Interval::now(),
+         {{"objectClass", describe_class(object->klass())},
+          {"allocationSize", size},
+          {"tlabSize", buffer_size}});
+}
+
 }  // namespace
 
-void listen_to_allocations(bool listens) {
-  if (listens) recordings_begun.fetch_add(1, std::memory_order_relaxed);
-  listens ? ++allocation_listeners : --allocation_listeners;
+void review_allocation_settings() {
+  static Mutex<LockRank::recorder_settings> lock;
+  const std::lock_guard held(lock);
+  const Interest earlier = interest.load(std::memory_order_relaxed);
+  Interest now{earlier.recording, allocation_sample.is_wanted(),
+               in_new_buffer.is_wanted() || outside_buffer.is_wanted()};
+  if (now.wants_samples && !earlier.wants_samples) ++now.recording;
+  interest.store(now, std::memory_order_relaxed);
+  const bool listens = now.wants_samples || now.wants_all;
+  if (listens != (earlier.wants_samples || earlier.wants_all))
+    listens ? ++allocation_listeners : --allocation_listeners;
 }
 
 void record_allocation(JavaThread& thread, Ref object, size_t size, size_t buffer_size) {
-  if (!settings.is_recording) return;
-  if (allocation_sample.is_wanted()) consider_sample(thread, object, size);
-  if (const EventKind& kind = buffer_size != 0 ? in_new_buffer : outside_buffer; kind.is_wanted())
-    commit(kind.id(), thread, Interval::now(),
-           {{"objectClass", describe_class(object->klass())},
-            {"allocationSize", size},
-            {"tlabSize", buffer_size}});
+  const Interest wanted = interest.load(std::memory_order_relaxed);
+  const uint64_t allocated = thread.carrier.allocation_buffer.bytes_allocated();
+  // The count starts over when a thread attaches again.
+  const bool is_between_candidates = progress.recording == wanted.recording &&
+                                     allocated >= progress.last_candidate &&
+                                     allocated < progress.next_candidate;
+  if (wanted.wants_samples && !is_between_candidates) consider_sample(thread, object, size, wanted.recording);
+  if (wanted.wants_all) record_each(thread, object, size, buffer_size);
 }
 
 }  // namespace fermata::vm::recorder

@@ -5,8 +5,8 @@
 
 namespace fermata::vm::recorder {
 
-// As a recording begins and ends. The calls alternate.
-void listen_to_allocations(bool listens);
+// After a recording has begun or ended, or an event has been enabled or disabled.
+void review_allocation_settings();
 
 // For Events::allocated_slowly.
 void record_allocation(JavaThread& thread, Ref object, size_t size, size_t buffer_size);

@@ -52,8 +52,20 @@ uint64_t id_from(std::string_view identity) {
 }
 
 bool use_constant(ConstantKey key) {
+  // Most uses are of a constant that has been used in this generation already. They take no lock, and spare
+  // the cache the walk down the tree. Relaxed: a hit leads to no other memory.
+  constexpr uint64_t golden_ratio = 0x9e3779b97f4a7c15;
+  constexpr int index_bits = 11, generation_shift = 16;
+  static constinit std::array<std::atomic<uint64_t>, 1 << index_bits> recent_uses{};
+  const uint64_t use =
+      (key.id ^ (key.type | uint64_t{constant_generation()} << generation_shift) * golden_ratio) *
+      golden_ratio;
+  std::atomic<uint64_t>& recent = recent_uses[use >> (64 - index_bits)];
+  if (recent.load(std::memory_order_relaxed) == use) return true;
   const std::lock_guard lock(table().lock);
-  return table().use(key) != nullptr;
+  if (table().use(key) == nullptr) return false;
+  recent.store(use, std::memory_order_relaxed);
+  return true;
 }
 
 void add_constant(const RecordType& type, uint64_t id, std::string bytes) {

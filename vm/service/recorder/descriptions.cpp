@@ -177,12 +177,20 @@ uint64_t StackTrace::describe() const {
   static_assert(std::has_unique_object_representations_v<Entry>);
   static const RecordType &type = vm_type("jdk.types.StackTrace"),
                           &frame_type = vm_type("jdk.types.StackFrame");
+  static const RecordType& kind_type = vm_type("jdk.types.FrameType");
   constexpr std::string_view type_names[] = {"Interpreted", "JIT compiled", "Inlined", "Native"};
   if (entries_.empty()) return 0;
   const uint64_t id =
       id_from({reinterpret_cast<const char*>(entries_.data()), entries_.size() * sizeof(Entry)}) +
       (is_truncated_ ? 1 : 0);
   if (use_constant({type.id, id})) return id;
+  std::array<uint64_t, std::size(type_names)> kinds{};
+  for (size_t index = 0; index < kinds.size(); ++index) {
+    // Small ids, since every frame has one.
+    kinds[index] = use_constant({kind_type.id, index + 1})
+                       ? index + 1
+                       : define_constant(kind_type, index + 1, {{"description", type_names[index]}});
+  }
   std::string frames;
   put_number(frames, entries_.size());
   for (const Entry& entry : entries_) {
@@ -190,7 +198,7 @@ uint64_t StackTrace::describe() const {
                {{"method", describe_method(entry.method->newest())},
                 {"lineNumber", std::max(entry.method->line_number(entry.bci), -1)},
                 {"bytecodeIndex", entry.bci},
-                {"type", type_names[entry.type]}});
+                {"type", kinds[entry.type]}});
   }
   return define_constant(type, id, {{"truncated", is_truncated_}, {"frames", Encoded{frames}}});
 }

@@ -14,7 +14,9 @@ const auto& type_ids() {
 
 void store(const RecordType& type, Interval interval, FieldValues values, uint64_t thread,
            uint64_t stack_trace) {
+  constexpr size_t usual_size = 96;
   std::string body, event;
+  body.reserve(usual_size);
   put_number(body, type.id);
   put_record(body, type, values,
              {{"startTime", ticks_at(interval.start)},
@@ -34,12 +36,6 @@ uint64_t vm_type_id(std::string_view name) {
   return found != type_ids().end() ? found->second : 0;
 }
 
-uint64_t EventKind::id() const {
-  // Relaxed, because every thread finds the same number.
-  if (id_.load(std::memory_order_relaxed) == unknown) id_.store(vm_type_id(name_), std::memory_order_relaxed);
-  return id_.load(std::memory_order_relaxed);
-}
-
 bool is_excluded(const JavaThread& thread) {
   return thread.current_object != nullptr && is_excluded(thread_fields::id.get(thread.current_object));
 }
@@ -49,10 +45,10 @@ void commit(uint64_t type_id, const JavaThread& thread, Interval interval, Field
   const auto has = [&](std::string_view name) {
     return std::ranges::count(type.fields, name, &RecordField::name) != 0;
   };
-  const bool adds_stack =
-      has("stackTrace") && std::ranges::count(values, "stackTrace", &FieldValue::name) == 0;
+  const bool has_stack = has("stackTrace");
   // What the whole VM does is recorded whichever thread happens to do it.
-  if (has("stackTrace") && is_excluded(thread)) return;
+  if (has_stack && is_excluded(thread)) return;
+  const bool adds_stack = has_stack && std::ranges::count(values, "stackTrace", &FieldValue::name) == 0;
   store(type, interval, values, has("eventThread") ? describe_running_thread(thread) : 0,
         adds_stack && settings.events[type_id].has_stack_trace ? describe_stack(thread) : 0);
 }

@@ -21,7 +21,12 @@ class EventKind {
  public:
   constexpr EventKind(std::string_view name) : name_(name) {}
 
-  uint64_t id() const;
+  uint64_t id() const {
+    // Relaxed, because every thread finds the same number.
+    if (id_.load(std::memory_order_relaxed) == unknown)
+      id_.store(vm_type_id(name_), std::memory_order_relaxed);
+    return id_.load(std::memory_order_relaxed);
+  }
   // Those of a kind that this JDK lacks are never enabled.
   EventSettings& chosen() const { return settings.events[id()]; }
   // Whether an event that has lasted so long is to be recorded.

@@ -152,7 +152,7 @@ Metadata::Metadata(std::string_view descriptor) {
     type.id = id;
     type.name = described["name"];
     type.form = form_of(type.name);
-    if (id < first_class_type_id) vm_types_[type.name] = &type;
+    if (id < first_class_type_id) vm_types_[type.name] = vm_types_by_id_[id] = &type;
     for (const Element& field : described.children) {
       if (field.name != "field") continue;
       type.fields.push_back({field["name"], &types_[std::stoull(field["class"])],
@@ -162,6 +162,7 @@ Metadata::Metadata(std::string_view descriptor) {
 }
 
 const RecordType* Metadata::find(uint64_t id) const {
+  if (id < first_class_type_id) return vm_types_by_id_[id];
   const auto found = types_.find(id);
   return found != types_.end() ? &found->second : nullptr;
 }

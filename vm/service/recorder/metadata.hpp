@@ -1,6 +1,7 @@
 // The types of a recording, as the JDK describes them in every chunk.
 #pragma once
 
+#include <array>
 #include <map>
 #include <string>
 #include <unordered_map>
@@ -57,6 +58,7 @@ class Metadata {
   std::string descriptor_;
   std::unordered_map<uint64_t, RecordType> types_;
   std::map<std::string_view, const RecordType*> vm_types_;
+  std::array<const RecordType*, first_class_type_id> vm_types_by_id_{};
 };
 
 // Passes over one value, and reports the constants that it refers to.

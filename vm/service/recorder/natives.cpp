@@ -79,7 +79,7 @@ bool create(JavaThread& thread, bool simulates_failure) {
 void begin_recording(JavaThread& /*thread*/) {
   if (settings.is_recording.exchange(true)) return;
   listen_to_vm(true);
-  listen_to_allocations(true);
+  review_allocation_settings();
 }
 
 bool is_recording(JavaThread& /*thread*/) { return settings.is_recording; }
@@ -98,6 +98,7 @@ EventSettings& settings_of(JavaThread& thread, int64_t type_id) {
 
 void set_enabled(JavaThread& thread, int64_t type_id, bool is_enabled) {
   settings_of(thread, type_id).is_enabled = is_enabled;
+  review_allocation_settings();
 }
 
 void set_stack_trace(JavaThread& thread, int64_t type_id, bool has_one) {
@@ -408,7 +409,7 @@ void bind_natives(JavaThread& thread, Class& klass) {
 void end_recording(JavaThread& thread) {
   if (!settings.is_recording.exchange(false)) return;
   listen_to_vm(false);
-  listen_to_allocations(false);
+  review_allocation_settings();
   end_output(thread);
 }
 

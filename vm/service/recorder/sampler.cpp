@@ -206,12 +206,13 @@ void install_handler() {
 
 // By the kernel's id, since the thread may have ended. Whichever has that id by now comes to no harm.
 void send_signal(pid_t thread) {
+  static const pid_t process = getpid();
   siginfo_t info{};
   info.si_signo = sampling_signal;
   info.si_code = SI_QUEUE;
-  info.si_pid = getpid();
+  info.si_pid = process;
   info.si_value.sival_ptr = &earlier_action;
-  syscall(SYS_rt_tgsigqueueinfo, info.si_pid, thread, sampling_signal, &info);
+  syscall(SYS_rt_tgsigqueueinfo, process, thread, sampling_signal, &info);
 }
 
 class Sampler {
@@ -244,7 +245,10 @@ class Sampler {
       const int64_t wanted = kind.chosen().period;
       const bool has_changed = std::exchange(period, wanted) != wanted;
       if (!has_changed && monotonic_nanoseconds() < next) return false;
-      next = wanted > 0 ? deadline_after(wanted, 1'000'000) : no_deadline;
+      // At multiples of the period, so that the two schedules share their wake-ups.
+      constexpr int64_t million = 1'000'000;
+      const bool is_on = wanted > 0 && wanted < INT64_MAX / million / 2;
+      next = is_on ? (monotonic_nanoseconds() / million / wanted + 1) * wanted * million : no_deadline;
       return !has_changed;
     }
   };

@@ -7,7 +7,10 @@ import jdk.jfr.Event;
 import jdk.jfr.Name;
 import jdk.jfr.consumer.RecordedEvent;
 
-/** Virtual threads share their carriers' writers, and each event must still name the thread that committed it. */
+/**
+ * Virtual threads share their carriers' writers, and each event must still name the thread that committed it. On JDK 25
+ * the check of waits that were spent unmounted fails on HotSpot, so that release has a file of its own.
+ */
 public class VirtualThreadEvents {
   @Name("test.Step")
   static class Step extends Event {
