@@ -47,6 +47,10 @@ uint8_t* CodeCache::allocate(size_t size, CompiledMethod* owner) {
   return start_ + offset;
 }
 
+CompiledMethod* CodeCache::owner_of(const uint8_t* address) const {
+  return owner_bytes_for(address - start_) < owners_.committed() ? code_space.method_at(address) : nullptr;
+}
+
 void CodeCache::free(const uint8_t* start, size_t size) {
   const auto& [offset, bytes] = freed_.emplace_back(start - start_, align_up(size, CodeSpace::granule));
   std::fill_n(code_space.methods + offset / CodeSpace::granule, bytes / CodeSpace::granule, nullptr);

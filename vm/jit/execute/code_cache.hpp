@@ -17,6 +17,8 @@ class CodeCache {
 
   // Null if there is no room. From then on, the memory's addresses lead to `owner`.
   uint8_t* allocate(size_t size, CompiledMethod* owner);
+  // Like CodeSpace::method_at, but also for an address at which there has never been code.
+  CompiledMethod* owner_of(const uint8_t* address) const;
 
   // Processors may still hold instructions from freed memory, so it waits for recycle.
   void free(const uint8_t* start, size_t size);

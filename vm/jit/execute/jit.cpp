@@ -293,7 +293,7 @@ void with_valid_code_at(const uint8_t* address, FunctionRef<void(const CompiledM
   if (compiler == nullptr) return;
   Registry& registry = static_cast<Jit*>(compiler)->registry();
   const std::lock_guard held(registry.lock);
-  auto* code = static_cast<InstalledCode*>(code_space.method_at(address));
+  auto* code = static_cast<InstalledCode*>(registry.cache.owner_of(address));
   if (registry.all().contains(code) && !code->is_invalid) use(*code);  // The lock orders the load.
 }
 
