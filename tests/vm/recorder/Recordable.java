@@ -47,6 +47,16 @@ public class Recordable {
     });
   }
 
+  static void exhaust() {
+    byte[][] hoard = new byte[1000][];
+    try {
+      for (int index = 0; index < hoard.length; index++) hoard[index] = new byte[1 << 20];
+    } catch (OutOfMemoryError expected) {
+      return;
+    }
+    throw new AssertionError("the heap holds " + hoard.length + " MiB");
+  }
+
   static void printNotes(Path file) throws Exception {
     long count = 0, damaged = 0;
     try (RecordingFile events = new RecordingFile(file)) {
@@ -90,6 +100,7 @@ public class Recordable {
         case "flood" -> flood(Integer.parseInt(words[1]));
         case "count" -> printNotes(Path.of(words[1]));
         case "bean" -> useBean();
+        case "exhaust" -> exhaust();
         case "halt" -> Runtime.getRuntime().halt(0);
         case "collect" -> {
           for (int round = 0; round < 200_000; round++) sink = new long[100];

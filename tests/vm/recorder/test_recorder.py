@@ -10,6 +10,7 @@ from harness import BUILD, Process, ToolTest, needs_compiler, tool
 
 harness.CLASSES = BUILD / "tests/vm/classes/recordable"
 REPOSITORY = "-XX:FlightRecorderOptions=repository=repository"
+HOARD_BYTES = (1 << 20) + 16
 
 
 def events_in(file: Path, types: str) -> list[dict]:
@@ -152,4 +153,20 @@ class Trouble(RecorderTest):
         process.ask("collect")
         process.finish()
         late = events_in(self.folder / "all.jfr", "fermata.LateThread")
-        self.assertIn(("main", "SafepointALot"), {(event["eventThread"]["javaName"], event["operation"]) for event in late})
+        stacks = [event["stackTrace"]["frames"] for event in late
+                  if (event["eventThread"]["javaName"], event["operation"]) == ("main", "SafepointALot")
+                  and event["stackTrace"]]
+        self.assertIn("main", {frames[0]["method"]["name"] for frames in stacks})
+
+    def test_waits_for_memory(self) -> None:
+        process = self.start_target("-XX:StartFlightRecording=filename=all.jfr", "-Xmx32m")
+        process.ask("exhaust")
+        process.finish()
+        stall = events_in(self.folder / "all.jfr", "jdk.ZAllocationStall")[0]
+        self.assertEqual((stall["size"], stall["stackTrace"]["frames"][0]["method"]["name"]), (HOARD_BYTES, "exhaust"))
+
+    def test_samples_amid_deoptimization_and_stops(self) -> None:
+        """A wrong guess at a frame ends the process, so the program's surviving is half of the test."""
+        output = self.run_java("-XX:+DeoptimizeALot", "-XX:+SafepointALot", "-XX:CompileThreshold=20", "Sampled")
+        oldest = {line.split()[-1].split("/")[0] for line in output.splitlines() if line.split()[1] in ("loop", "copies")}
+        self.assertEqual(oldest, {"run"})

@@ -21,10 +21,10 @@ struct Element {
     const auto found = std::ranges::find_if(attributes, [&](const auto& each) { return each.first == key; });
     return found != attributes.end() ? found->second : std::string();
   }
-  // By its attribute "name".
+  // A class or a field, by its attribute "name".
   const Element& child(std::string_view wanted) const {
-    const auto found =
-        std::ranges::find_if(children, [&](const Element& each) { return each["name"] == wanted; });
+    const auto found = std::ranges::find_if(
+        children, [&](const Element& each) { return each.name != "setting" && each["name"] == wanted; });
     if (found == children.end()) fatal("the JDK's recorder does not describe " + std::string(wanted));
     return *found;
   }
