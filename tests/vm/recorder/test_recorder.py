@@ -128,6 +128,8 @@ class Trouble(RecorderTest):
 
     def test_the_program_outlasts_its_repository(self) -> None:
         process = self.start_target("-XX:StartFlightRecording", REPOSITORY)
+        # The JDK names a chunk by the second, and would take the next for the lost one if it came in the same.
+        process.ask("flushed lost")
         shutil.rmtree(self.folder / "repository")
         process.jcmd("JFR.dump", "filename=lost.jfr")
         process.ask("note later")
