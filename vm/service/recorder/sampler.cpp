@@ -73,6 +73,7 @@ class Interruption {
 
   Interruption() {
     const auto [lowest, size] = own_stack();
+    stack_start_ = reinterpret_cast<const uint8_t**>(lowest);
     stack_end_ = reinterpret_cast<const uint8_t**>(lowest + size);
     std::atomic_signal_fence(std::memory_order_release);  // Pairs with the handler on this thread.
     own = this;
@@ -87,7 +88,9 @@ class Interruption {
     frame_ = *address_;
     epoch_ = freeing_epoch();
     stack_pointer_ = stack_pointer;
-    word_count_ = std::clamp<ptrdiff_t>(stack_end_ - stack_pointer, 0, std::ssize(words_));
+    // The handler of another signal may have been running, on a stack of its own.
+    const bool is_on_own_stack = stack_pointer >= stack_start_ && stack_pointer < stack_end_;
+    word_count_ = is_on_own_stack ? std::min(stack_end_ - stack_pointer, std::ssize(words_)) : 0;
     for (ptrdiff_t index = 0; index < word_count_; ++index) words_[index] = stack_pointer[index];
     time_ = monotonic_nanoseconds();
   }
@@ -165,7 +168,7 @@ class Interruption {
   uint32_t epoch_ = 0;
   // The top of the C++ stack, which has the return address into any compiled frame that is waiting for the
   // VM.
-  const uint8_t **stack_pointer_ = nullptr, **stack_end_ = nullptr;
+  const uint8_t **stack_pointer_ = nullptr, **stack_start_ = nullptr, **stack_end_ = nullptr;
   std::array<const uint8_t*, 512> words_{};
   ptrdiff_t word_count_ = 0;
 };
