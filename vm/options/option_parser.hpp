@@ -59,6 +59,7 @@ struct OptionDraft {
   std::string error_file, native_memory_tracking = "off";
   bool aligns_direct_memory = false, compiles_in_background = true, omits_stack_traces = true;
   bool raises_file_limit = true, omits_null_checks = true;
+  bool has_recorder = false;  // As on HotSpot, only an explicit false turns it off.
   bool verifies_local = false, verifies_remote = true;
   bool prints_stopped_time = false, prints_application_time = false, prints_safepoint_table = false;
   bool prints_gc = false, prints_gc_details = false, prints_changed_flags = false, prints_warnings = true;

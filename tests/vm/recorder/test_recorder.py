@@ -77,7 +77,7 @@ class OtherSamples(Samples):
         """A method without a poll is named also where it is interpreted, or is not inlined."""
         self.assert_share(self.stacks("-Xint")["jdk.ExecutionSample", "loop"], ["small/Interpreted", "loop/"], 0.5)
         if "-Xint" not in harness.FERMATA:
-            stacks = self.stacks("-XX:-Inline", "-Dwarm=3000")
+            stacks = self.stacks("-XX:-Inline", "-XX:+PreserveFramePointer", "-Dwarm=3000")
             self.assert_share(stacks["jdk.ExecutionSample", "loop"], ["small/JIT_compiled", "loop/"], 0.5)
             self.assert_share(stacks["jdk.ExecutionSample", "copies"], ["copy/JIT_compiled", "copies/"], 0.8)
 
@@ -116,8 +116,9 @@ class Trouble(RecorderTest):
     def test_bad_options_are_named(self) -> None:
         for option, message in (("-XX:StartFlightRecording=settings=none.jfc", "none.jfc"),
                                 ("-XX:StartFlightRecording=duration=soon", "syntax error"),
-                                ("-XX:FlightRecorderOptions=depth=1", "Unknown argument 'depth'")):
-            self.assertIn(message, self.run_java(option, "Recordable", status=1))
+                                ("-XX:FlightRecorderOptions=depth=1", "Unknown argument 'depth'"),
+                                ("-XX:StartFlightRecording -XX:-FlightRecorder", "turned off")):
+            self.assertIn(message, self.run_java(*option.split(), "Recordable", status=1))
 
     def test_a_halt_completes_the_chunk(self) -> None:
         process = self.start_target("-XX:StartFlightRecording", REPOSITORY)
@@ -170,5 +171,6 @@ class Trouble(RecorderTest):
     def test_samples_amid_deoptimization_and_stops(self) -> None:
         """A wrong guess at a frame ends the process, so the program's surviving is half of the test."""
         output = self.run_java("-XX:+DeoptimizeALot", "-XX:+SafepointALot", "-XX:CompileThreshold=20", "Sampled")
-        oldest = {line.split()[-1].split("/")[0] for line in output.splitlines() if line.split()[1] in ("loop", "copies")}
+        samples = [line.split() for line in output.splitlines()]
+        oldest = {words[-1].split("/")[0] for words in samples if words[1] in ("loop", "copies")}
         self.assertEqual(oldest, {"run"})

@@ -71,7 +71,7 @@ bool is_available(JavaThread& /*thread*/) {
 bool create(JavaThread& thread, bool simulates_failure) {
   static std::atomic<bool> has_thread{false};  // Pairs with itself.
   if (simulates_failure || !is_available(thread))
-    throw_new(thread, errors::illegal_state, "Unable to start Jfr");
+    throw_new(thread, errors::illegal_state, "Flight Recorder is turned off by -XX:-FlightRecorder");
   if (!has_thread.exchange(true)) start_service_thread(thread, "JFR Recorder Thread", flush_when_needed);
   return true;
 }
