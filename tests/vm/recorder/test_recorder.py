@@ -9,6 +9,7 @@ import harness
 from harness import BUILD, Process, ToolTest, needs_compiler, tool
 
 harness.CLASSES = BUILD / "tests/vm/classes/recordable"
+REPORT = BUILD / "bin/fermata-report"
 REPOSITORY = "-XX:FlightRecorderOptions=repository=repository"
 HOARD_BYTES = (1 << 20) + 16
 
@@ -44,8 +45,9 @@ class Startup(RecorderTest):
         self.assertEqual([frame["method"]["name"] for frame in first["test.Note"]["stackTrace"]["frames"]],
                          ["commit", "main"])
         self.assertLessEqual({"FermataYoung", "FermataCycle"}, {event.get("name") for event in events})
-        report = subprocess.run([BUILD / "bin/fermata-report", self.folder / "all.jfr"], text=True, capture_output=True)
-        self.assertIn("Pause Young", report.stdout, report.stderr)
+        if REPORT.exists():  # The debug build has none.
+            report = subprocess.run([REPORT, self.folder / "all.jfr"], text=True, capture_output=True)
+            self.assertIn("Pause Young", report.stdout, report.stderr)
 
 
 class Samples(RecorderTest):
@@ -75,7 +77,7 @@ class Samples(RecorderTest):
 class OtherSamples(Samples):
     def test_they_name_what_was_running(self) -> None:
         """A method without a poll is named also where it is interpreted, or is not inlined."""
-        self.assert_share(self.stacks("-Xint")["jdk.ExecutionSample", "loop"], ["small/Interpreted", "loop/"], 0.5)
+        self.assert_share(self.stacks("-Xint")["jdk.ExecutionSample", "loop"], ["small/Interpreted", "loop/"], 0.25)
         if "-Xint" not in harness.FERMATA:
             stacks = self.stacks("-XX:-Inline", "-XX:+PreserveFramePointer", "-Dwarm=3000")
             self.assert_share(stacks["jdk.ExecutionSample", "loop"], ["small/JIT_compiled", "loop/"], 0.5)

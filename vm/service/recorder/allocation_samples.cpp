@@ -68,8 +68,8 @@ class Throttle {
   }
 
   Mutex<LockRank::recorder_settings> lock_;
-  std::minstd_rand
-      random_;  // NOLINT(cert-msc32-c,cert-msc51-cpp): it only has to break up the program's rhythms.
+  // NOLINTNEXTLINE(cert-msc32-c,cert-msc51-cpp): it only has to break up the program's rhythms.
+  std::minstd_rand random_;
   int64_t window_start_ = 0;
   double expected_bytes_ = 0, window_bytes_ = 0, samples_ = 0;
 };

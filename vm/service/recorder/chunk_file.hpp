@@ -8,6 +8,7 @@
 #pragma once
 
 #include <set>
+#include <span>
 
 #include "service/recorder/metadata.hpp"
 #include "service/recorder/storage.hpp"

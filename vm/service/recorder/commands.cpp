@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "natives/java_values.hpp"
 #include "options/options.hpp"
 #include "runtime/allocation/strings.hpp"

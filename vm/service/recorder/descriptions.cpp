@@ -1,5 +1,7 @@
 #include "service/recorder/descriptions.hpp"
 
+#include <ranges>
+
 #include "objects/class_history.hpp"
 #include "objects/loader.hpp"
 #include "references/string_text.hpp"

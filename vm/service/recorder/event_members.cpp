@@ -198,8 +198,8 @@ std::optional<bool> registered_annotation(const ClassFile& file) {
       return !file.constants.has(value, Tag::int_value) ||
              static_cast<int32_t>(file.constants[value].bits) != 0;
     }
-  } catch (
-      const ClassFileError&) {  // NOLINT(bugprone-empty-catch): only reflection refuses damaged annotations.
+  } catch (const ClassFileError&) {
+    return std::nullopt;  // Only reflection refuses damaged annotations.
   }
   return std::nullopt;
 }

@@ -1,5 +1,7 @@
 #include "service/recorder/retransformation.hpp"
 
+#include <algorithm>
+
 #include "runtime/allocation/allocation.hpp"
 #include "runtime/allocation/metaspace.hpp"
 #include "runtime/classes/loaders.hpp"
