@@ -5,7 +5,6 @@
 #include <libdeflate.h>
 #include <unistd.h>
 
-#include <cstring>
 #include <random>
 
 #include "support/basics.hpp"
@@ -26,7 +25,7 @@ std::string dumped(std::string_view content, int gzip_level) {
   DumpFile file(path, false, gzip_level);
   file.write(content);
   file.close();
-  EXPECT_EQ(file.failure(), "");
+  EXPECT_EQ(file.error(), 0);
   std::string bytes = read_small_file(path).value_or("");
   EXPECT_EQ(file.size(), bytes.size());
   unlink(path.c_str());
@@ -70,7 +69,7 @@ TEST(DumpFile, ReportsAFullDisk) {
   DumpFile file("/dev/full", true, 1);
   file.write(sample_of(2 * mib));
   file.close();
-  EXPECT_EQ(file.failure(), std::strerror(ENOSPC));
+  EXPECT_EQ(file.error(), ENOSPC);
 }
 
 }  // namespace
