@@ -187,7 +187,7 @@ void with_stack(JavaThread& thread, Handle target, FunctionRef<void(HeldFrame&)>
     bool lacks_objects = false;
     const auto visit = [&](StackWalk walk, JavaThread* owner) {
       try {
-        HeldFrame frame(std::move(walk), owner, removed);
+        HeldFrame frame(walk, owner, removed);
         operation(frame);
       } catch (const Refusal& caught) {
         refusal = caught;
