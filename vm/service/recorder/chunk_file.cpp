@@ -136,12 +136,12 @@ bool ChunkFile::append(std::span<const Block> blocks, const Metadata& metadata, 
   std::string segment;
   std::vector<ConstantKey> wanted;
   // Most events refer to what those just before them did.
-  std::array<ConstantKey, 64> recent{};
+  RepeatFilter repeats;
   for (const Block& block : blocks) {
     scan_events(block, metadata, [&](std::string_view event, std::span<const ConstantKey> references) {
       segment += event;
       for (const ConstantKey key : references) {
-        if (std::exchange(recent[key.id % recent.size()], key) != key) wanted.push_back(key);
+        if (!repeats.has_seen(key)) wanted.push_back(key);
       }
     });
   }

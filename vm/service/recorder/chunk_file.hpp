@@ -7,8 +7,8 @@
 // All is for the blocked state, and for one thread at a time.
 #pragma once
 
-#include <set>
 #include <span>
+#include <unordered_set>
 
 #include "service/recorder/metadata.hpp"
 #include "service/recorder/storage.hpp"
@@ -68,7 +68,7 @@ class ChunkFile {
   const Moment start_;
   Layout layout_;
   uint8_t generation_ = 0;
-  std::set<ConstantKey> written_constants_;
+  std::unordered_set<ConstantKey, ConstantKey::Hash> written_constants_;
 };
 
 }  // namespace fermata::vm::recorder

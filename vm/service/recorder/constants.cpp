@@ -4,6 +4,7 @@
 
 #include <atomic>
 #include <deque>
+#include <span>
 
 #include "support/locks.hpp"
 
@@ -15,10 +16,25 @@ struct Entry {
   uint32_t used_in = 0;
 };
 
+constexpr uint64_t golden_ratio = 0x9e3779b97f4a7c15;
+constexpr int index_bits = 13;
+
+// Its top bits are an index.
+uint64_t hash_of(ConstantKey key, uint32_t generation = 0) {
+  constexpr int generation_shift = 16;
+  return (key.id ^ (key.type | uint64_t{generation} << generation_shift) * golden_ratio) * golden_ratio;
+}
+size_t index_in(uint64_t hash) { return hash >> (64 - index_bits); }
+
 struct Table {
+  using Bucket = std::map<ConstantKey, Entry>;
+
   Mutex<LockRank::recorded_constants> lock;
-  // A tree, since a hash table takes milliseconds to grow, and no poll is allowed meanwhile.
-  std::map<ConstantKey, Entry> entries;
+  // The buckets are trees, and their number is fixed: growing would take milliseconds, without a poll.
+  std::array<Bucket, 1 << index_bits> buckets;
+  // The hashes of constants that have been used in this generation, with it. Most uses end here, without the
+  // lock. Relaxed: a hit leads to no other memory.
+  std::array<std::atomic<uint64_t>, 1 << index_bits> recent_uses{};
   uint32_t oldest_kept = 0;  // An entry from before this generation is only waiting to be erased.
   std::deque<std::pair<ConstantKey, size_t>> latest_strings;  // With their lengths.
   size_t latest_characters = 0;
@@ -27,16 +43,32 @@ struct Table {
   std::atomic<uint32_t> generation{1};
   std::atomic<size_t> new_bytes{0};
 
-  // NOLINTNEXTLINE(misc-no-recursion): as deep as class loaders and thread groups are nested.
+  Bucket& bucket_of(ConstantKey key) { return buckets[index_in(hash_of(key))]; }
+
+  bool was_used_recently(ConstantKey key) const {
+    const uint64_t hash = hash_of(key, generation.load(std::memory_order_relaxed));
+    return recent_uses[index_in(hash)].load(std::memory_order_relaxed) == hash;
+  }
+
+  // NOLINTBEGIN(misc-no-recursion): as deep as class loaders and thread groups are nested.
   Entry* use(ConstantKey key) {
-    const auto found = entries.find(key);
-    if (found == entries.end() || found->second.used_in < oldest_kept) return nullptr;
+    Bucket& bucket = bucket_of(key);
+    const auto found = bucket.find(key);
+    if (found == bucket.end() || found->second.used_in < oldest_kept) return nullptr;
     Entry& entry = found->second;
     const uint32_t now = generation.load(std::memory_order_relaxed);
-    if (std::exchange(entry.used_in, now) == now) return &entry;
-    for (const ConstantKey reference : entry.constant.references) use(reference);
+    if (std::exchange(entry.used_in, now) != now) use_all(entry.constant.references);
+    const uint64_t hash = hash_of(key, now);
+    recent_uses[index_in(hash)].store(hash, std::memory_order_relaxed);
     return &entry;
   }
+
+  void use_all(std::span<const ConstantKey> keys) {
+    for (const ConstantKey key : keys) {
+      if (!was_used_recently(key)) use(key);
+    }
+  }
+  // NOLINTEND(misc-no-recursion)
 };
 
 Table& table() {
@@ -52,33 +84,24 @@ uint64_t id_from(std::string_view identity) {
 }
 
 bool use_constant(ConstantKey key) {
-  // Most uses are of a constant that has been used in this generation already. They take no lock, and spare
-  // the cache the walk down the tree. Relaxed: a hit leads to no other memory.
-  constexpr uint64_t golden_ratio = 0x9e3779b97f4a7c15;
-  constexpr int index_bits = 11, generation_shift = 16;
-  static constinit std::array<std::atomic<uint64_t>, 1 << index_bits> recent_uses{};
-  const uint64_t use =
-      (key.id ^ (key.type | uint64_t{constant_generation()} << generation_shift) * golden_ratio) *
-      golden_ratio;
-  std::atomic<uint64_t>& recent = recent_uses[use >> (64 - index_bits)];
-  if (recent.load(std::memory_order_relaxed) == use) return true;
+  if (table().was_used_recently(key)) return true;
   const std::lock_guard lock(table().lock);
-  if (table().use(key) == nullptr) return false;
-  recent.store(use, std::memory_order_relaxed);
-  return true;
+  return table().use(key) != nullptr;
 }
 
 void add_constant(const RecordType& type, uint64_t id, std::string bytes) {
   std::vector<ConstantKey> references;
   Input input(bytes);
-  scan_value(input, type, [&](ConstantKey key) { references.push_back(key); });
-  std::ranges::sort(references);
-  references.erase(std::ranges::unique(references).begin(), references.end());
+  RepeatFilter repeats;
+  scan_value(input, type, [&](ConstantKey key) {
+    if (!repeats.has_seen(key)) references.push_back(key);
+  });
   references.shrink_to_fit();
   const size_t size = sizeof(Entry) + bytes.size() + references.size() * sizeof(ConstantKey);
   const std::lock_guard lock(table().lock);
-  for (const ConstantKey reference : references) table().use(reference);
-  table().entries[{type.id, id}] = {{std::move(bytes), std::move(references)}, constant_generation()};
+  table().use_all(references);
+  const ConstantKey key{type.id, id};
+  table().bucket_of(key)[key] = {{std::move(bytes), std::move(references)}, constant_generation()};
   table().new_bytes.fetch_add(size, std::memory_order_relaxed);
 }
 
@@ -119,12 +142,9 @@ void drop_unused_constants() {
     all.oldest_kept = all.generation.fetch_add(1, std::memory_order_relaxed);
     all.new_bytes.store(0, std::memory_order_relaxed);
   }
-  for (ConstantKey last{};;) {
+  for (Table::Bucket& bucket : all.buckets) {
     const std::lock_guard lock(all.lock);
-    const auto next = all.entries.upper_bound(last);
-    if (next == all.entries.end()) return;
-    last = next->first;
-    if (next->second.used_in < all.oldest_kept) all.entries.erase(next);
+    std::erase_if(bucket, [&](const auto& each) { return each.second.used_in < all.oldest_kept; });
   }
 }
 

@@ -6,8 +6,10 @@
 // Any thread may call these in any state. None reaches a safepoint, and the lock is held for moments.
 #pragma once
 
+#include <array>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "service/recorder/metadata.hpp"
@@ -24,6 +26,15 @@ bool use_constant(ConstantKey key);
 void add_constant(const RecordType& type, uint64_t id, std::string bytes);
 // The JDK remembers the ids of its latest strings, so those stay whether used or not.
 void add_string_constant(const RecordType& string_type, uint64_t id, std::u16string_view text);
+
+// Tells most repeats in a run of keys, and never takes a new key for one.
+class RepeatFilter {
+ public:
+  bool has_seen(ConstantKey key) { return std::exchange(recent_[key.id % recent_.size()], key) == key; }
+
+ private:
+  std::array<ConstantKey, 61> recent_{};  // A prime, since some ids are multiples of a power of two.
+};
 
 struct Constant {
   std::string bytes;

@@ -36,6 +36,10 @@ struct RecordType {
 };
 
 struct ConstantKey {
+  struct Hash {
+    size_t operator()(ConstantKey key) const { return key.id ^ key.type << 32; }
+  };
+
   uint64_t type, id;
   auto operator<=>(const ConstantKey&) const = default;
 };
