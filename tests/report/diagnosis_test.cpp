@@ -49,6 +49,21 @@ TEST(ReportDiagnosis, ALeakIsToldFromASmallHeapAndFromHeavyAllocation) {
   EXPECT_EQ(kinds_found(run(full, slow, [](int) { return 300; })), "collection");
 }
 
+TEST(ReportDiagnosis, AProgramThatEndsLetsGoOfItsLeak) {
+  EXPECT_EQ(kinds_found(run(full, millisecond, [](int i) { return i < 38 ? 100 + 20 * i : 10; })), "leak");
+  // Had it gone on for long with little, its memory would not have been lost.
+  EXPECT_EQ(kinds_found(run(full, millisecond, [](int i) { return i < 25 ? 100 + 30 * i : 10; })), "");
+}
+
+TEST(ReportDiagnosis, ACreepAfterLoadingIsALeakOnlyIfItStandsOutFromTheWavering) {
+  const auto wavering_by = [](int megabytes) {
+    return run(full, millisecond,
+               [=](int i) { return std::min(100 + 100 * i, 450) + 4 * i + (i % 2 == 0 ? megabytes : 0); });
+  };
+  EXPECT_EQ(kinds_found(wavering_by(0)), "leak");
+  EXPECT_EQ(kinds_found(wavering_by(60)), "");
+}
+
 TEST(ReportDiagnosis, GrowthThatNoOldCollectionTestedIsOnlySuspected) {
   const Finding finding = first_finding(run(young, millisecond, [](int i) { return 20 * i; }));
   EXPECT_EQ(finding.kind, "leak");

@@ -72,6 +72,26 @@ bool has_levelled_off(Levels exact, Bytes capacity) {
   return false;
 }
 
+// Over the run's later half the floor has crept up only a little, and by hardly more than the levels waver.
+// That is what a program shows that has loaded its data, under a collector that leaves some garbage.
+bool only_wavers(Levels floor, Levels levels) {
+  const Nanos quarter = (floor.back().at - floor.front().at) / 4;
+  const Bytes late_rise = floor.back().bytes - least_from(floor, floor.front().at + 2 * quarter)->bytes;
+  return 4 * late_rise < floor.back().bytes - floor.front().bytes &&
+         late_rise <= 2 * largest_fall(levels.subspan(until(levels, floor.front().at + quarter).size()));
+}
+
+// The last level, unless a nearly full heap was emptied as the log ended: a program that ends lets go of
+// all that it has leaked, and need not have met an OutOfMemoryError.
+Level last_while_running(Levels levels, Bytes capacity) {
+  const Nanos ending = levels.back().at - (levels.back().at - levels.front().at) / 10;
+  for (size_t index = levels.size() - 1; index >= 3 && levels[index].at >= ending; --index) {
+    const Level& before = levels[index - 1];
+    if (ratio(before.bytes, capacity) >= 0.7 && ratio(levels.back().bytes, before.bytes) < 0.3) return before;
+  }
+  return levels.back();
+}
+
 // By least squares.
 std::optional<double> growth_per_second(Levels levels) {
   if (levels.size() < 3) return std::nullopt;
@@ -153,7 +173,7 @@ std::optional<LiveTrend> LiveSet::judge(Bytes capacity) const {
   if (has_late_deep) trend.late_floor = least_from(has_late_exact ? exact : deep, begin + span / 2);
 
   // Levels after the last deep collection prove nothing. Nor do those after the program gave up.
-  Level last = deepest.back();
+  Level last = has_late_deep ? last_while_running(deepest, capacity) : deepest.back();
   if (exhausted_ && (exhausted_->at > last.at || ratio(last.bytes, exhausted_->bytes) < 0.7))
     last = *exhausted_;
   const Nanos end = last.at;
@@ -185,6 +205,7 @@ std::optional<LiveTrend> LiveSet::judge(Bytes capacity) const {
   // A leak that has filled the heap can climb no further. It slows the program too, so allocation is then a
   // better measure of progress than time.
   const bool is_at_ceiling = trend.is_exhausted || ratio(trend.last.bytes, capacity) >= 0.85;
+  if (!is_at_ceiling && trend.is_confirmed && only_wavers(floor, until(deepest, end))) return trend;
   trend.keeps_growing |=
       climbs_steadily(floor, &Level::at, is_at_ceiling && !is_flat ? 0.35 : lateness) ||
       (!is_flat && trend.is_confirmed && climbs_steadily(floor, &Level::allocated, lateness));
