@@ -146,7 +146,10 @@ Bytes CollectorMeter::add_level(const Collection& collection, const CollectionTy
       type.kind == full && (type.reason == Reason::allocation || type.reason == Reason::large_object);
   const double fullness = is_forced ? ratio(heap.after, capacity_) : 0;
   const bool is_futile = fullness >= 0.6 && ratio(heap.after, heap.before) >= 0.98;
-  if (fullness >= 0.97 || (is_futile && last_was_futile_)) live_set_.note_exhaustion();
+  // ZGC has no full collection. Its cycles follow each other, and mark nearly all of a heap that stays full.
+  const bool has_marked_all = collection.live != unknown && ratio(collection.live, capacity_) >= 0.9 &&
+                              ratio(heap.after, capacity_) >= 0.97;
+  if (fullness >= 0.97 || (is_futile && last_was_futile_) || has_marked_all) live_set_.note_exhaustion();
   // Parallel follows a young collection with a full one that finds nothing more, even in a roomy heap.
   if (type.kind == full || type.kind == young) last_was_futile_ = is_futile;
   return depth == Depth::young ? unknown : bytes;
