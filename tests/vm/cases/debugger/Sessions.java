@@ -221,7 +221,8 @@ public class Sessions {
     System.out.println(rival.name() + " wants it: " + lock.equals(rival.currentContendedMonitor()));
     session.type(PROGRAM).setValue(session.type(PROGRAM).fieldByName("total"), session.vm.mirrorOf(1));
     session.runTo(PROGRAM, "monitors", 6);
-    System.out.println(lock.owningThread().name() + " x" + lock.entryCount() + ", " + rival.status() + " " + rival.ownedMonitors().size());
+    // The rival may still be in the agent, and HotSpot then gives its status as either running or blocked.
+    System.out.println(lock.owningThread().name() + " x" + lock.entryCount() + ", " + owner.status() + " " + rival.ownedMonitors().size());
     for (MonitorInfo each : owner.ownedMonitorsAndFrames()) System.out.println(each.monitor().equals(lock) + " at " + each.stackDepth());
     MonitorWaitRequest waiting = session.requests.createMonitorWaitRequest();
     MonitorWaitedRequest waited = session.requests.createMonitorWaitedRequest();
