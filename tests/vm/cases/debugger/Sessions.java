@@ -221,7 +221,9 @@ public class Sessions {
     System.out.println(rival.name() + " wants it: " + lock.equals(rival.currentContendedMonitor()));
     session.type(PROGRAM).setValue(session.type(PROGRAM).fieldByName("total"), session.vm.mirrorOf(1));
     session.runTo(PROGRAM, "monitors", 6);
-    // The rival may still be in the agent, and HotSpot then gives its status as either running or blocked.
+    // The program has seen the rival blocked. Under load HotSpot may still call it running, so only Fermata is asked.
+    if (!session.vm.name().contains("OpenJDK") && rival.status() != ThreadReference.THREAD_STATUS_MONITOR)
+      throw new AssertionError("the rival's status is " + rival.status());
     System.out.println(lock.owningThread().name() + " x" + lock.entryCount() + ", " + owner.status() + " " + rival.ownedMonitors().size());
     for (MonitorInfo each : owner.ownedMonitorsAndFrames()) System.out.println(each.monitor().equals(lock) + " at " + each.stackDepth());
     MonitorWaitRequest waiting = session.requests.createMonitorWaitRequest();
