@@ -6,6 +6,7 @@
 
 #include "platform/memory_faults.hpp"
 #include "runtime/allocation/allocation.hpp"
+#include "support/move_memory.hpp"
 
 namespace fermata::vm {
 namespace {
@@ -26,11 +27,11 @@ void work_on_piece(JavaThread& thread, Place from, Place to, size_t size, Work w
   if (!from.base.is_null() && !to.base.is_null()) return work(from.address(), to.address(), size);
   std::array<char, piece_size> buffer;
   const bool from_heap = !from.base.is_null(), to_heap = !to.base.is_null();
-  const char* source =
-      from_heap ? static_cast<char*>(std::memcpy(buffer.data(), from.address(), size)) : from.address();
+  if (from_heap) move_memory(buffer.data(), from.address(), size);
+  const char* source = from_heap ? buffer.data() : from.address();
   char* target = to_heap ? buffer.data() : to.address();
   access_native_memory(thread, [&] { work(source, target, size); });
-  if (to_heap) std::memcpy(to.address(), buffer.data(), size);
+  if (to_heap) move_memory(to.address(), buffer.data(), size);
 }
 
 // Calls `work` on the whole of both ranges, or on pieces in an order that is right if they overlap.
@@ -96,7 +97,7 @@ void copy_memory(JavaThread& thread, Place from, Place to, size_t size, size_t s
       case 2: copy_swapped<uint16_t>(source, target, count); break;
       case 4: copy_swapped<uint32_t>(source, target, count); break;
       case 8: copy_swapped<uint64_t>(source, target, count); break;
-      default: std::memmove(target, source, count);
+      default: move_memory(target, source, count);
     }
   });
 }

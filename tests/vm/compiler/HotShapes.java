@@ -136,6 +136,13 @@ public class HotShapes {
     while (buffer.hasRemaining()) buffer.putInt(x);
   }
 
+  // lacks: new_object.*StringBuilder|call |call_virtual
+  // has: call_function
+  static String testBuilderChain(String name, int x) { return new StringBuilder("id ").append(name).append('-').append(x).toString(); }
+
+  // lacks: call
+  static int testReflectedLength(Object array) { return java.lang.reflect.Array.getLength(array); }
+
   public static void main(String[] args) {
     List<Figure> figures = List.of(new Square(2), new Line(3), new Dot());
     ByteBuffer buffer = ByteBuffer.allocateDirect(256);
@@ -158,6 +165,8 @@ public class HotShapes {
       testOrderedSum(new float[64]);
       testSelect(i);
       testBufferLoop(buffer.clear(), i);
+      testBuilderChain("name", i);
+      testReflectedLength(i % 2 == 0 ? new int[1] : args);
       testCopy(new char[8], new char[8], i % 8);
     }
     System.out.println(System.getProperty("java.vm.name") + " " + ProcessHandle.current().pid());

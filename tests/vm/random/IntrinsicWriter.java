@@ -14,7 +14,7 @@ final class IntrinsicWriter {
     }
 
     void writeStatement() {
-        program.line(switch (expressions.between(0, 11)) {
+        program.line(switch (expressions.between(0, 14)) {
             case 0, 1 -> arrayCopy();
             case 2 -> stringComparison();
             case 3, 4 -> exactArithmetic();
@@ -22,6 +22,8 @@ final class IntrinsicWriter {
                     : "note(Math.pow(" + expressions.pick(program.any("double"), "ALL_double[HALF + round]") + ", 2));";
             case 6 -> classQuestion();
             case 7 -> predicate();
+            case 8, 9 -> builderChain();
+            case 10 -> expressions.oneIn(2) ? reflectedLength() : multiplicationNearPower();
             default -> diamond();
         });
     }
@@ -63,6 +65,31 @@ final class IntrinsicWriter {
         return "note(" + expressions.pick("WORDS[" + index + "]", "WORDS[" + index + "]", "\"aaaaaaa\"") + ".equals(" + expressions.pick(
                 "WORDS[" + index + " ^ round / 4 & 3]", "WORDS[" + index + " ^ " + phases.value(0, "round % 7") + "]",
                 "THINGS[round & 7]", "\"" + "a".repeat(expressions.pick(0, 1, 3, 8, 16, 17)) + "\"") + "));";
+    }
+
+    /** Most arguments have no effect. Some turn null, wide or out of range later. */
+    private String builderChain() {
+        StringBuilder chain = new StringBuilder("new StringBuilder(" + expressions.pick("", "", "\"key-\"", "WORDS[round & 63]") + ")");
+        String name = program.newName("b");
+        for (int count = expressions.between(0, 5); count > 0; count--) {
+            chain.append(".append(").append(expressions.pick("round", "-round", "ALL_int[HALF + round]", "ALL_long[HALF + round]",
+                    "ALL_long[HALF + round] >> round", "(char) (round + 150)", "ALL_char[HALF + round]", "':'", "\"\"", "\"some text\"",
+                    "\"" + "a".repeat(40) + "\"", "WORDS[round & 7]", name, "current.number", "INTS[" + name + "Index]", "99 / " + name + "Index",
+                    program.any("int"), expressions.of("long", 1))).append(")");
+        }
+        return "String %1$s = new String[] {\"plain\", null, \"\\u65e5\", \"\"}[%2$s]; int %1$sIndex = %3$s; try { note(%4$s.toString()); } catch (RuntimeException e) { note(e); }"
+                .formatted(name, phases.value(0, "round & 3"), phases.value(3, "round % 50"), chain);
+    }
+
+    private String reflectedLength() {
+        return "try { note(java.lang.reflect.Array.getLength(new Object[] {%s, bases, FIXED, null}[%s])); } catch (RuntimeException e) { note(e.getClass().getName()); }"
+                .formatted(expressions.pick(ARRAYS), phases.value("round & 1", "round & 3"));
+    }
+
+    private String multiplicationNearPower() {
+        int factor = (1 << expressions.between(1, 31)) + expressions.pick(1, -1);
+        return "note(Math.%s(ALL_%s[HALF + round] * %d, %s)%s);".formatted(expressions.pick("min", "max"),
+                expressions.pick("int", "long"), factor, expressions.constant("int"), expressions.pick("", " < 5"));
     }
 
     private String classQuestion() {

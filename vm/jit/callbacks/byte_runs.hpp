@@ -9,6 +9,8 @@
 #include <cstdint>
 #include <cstring>
 
+#include "support/move_memory.hpp"
+
 namespace fermata::vm::jit {
 namespace byte_runs {
 
@@ -70,7 +72,7 @@ constexpr size_t longest_short_run = 2 * sizeof(byte_runs::Vector);
 }
 
 [[gnu::target("avx2")]] inline void move_bytes(char* to, const char* from, size_t size) {
-  size <= longest_short_run ? move_short_run(to, from, size) : void(std::memmove(to, from, size));
+  size <= longest_short_run ? move_short_run(to, from, size) : move_memory(to, from, size);
 }
 
 // For references, which must not rely on how the C library happens to copy.

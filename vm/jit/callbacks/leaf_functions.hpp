@@ -9,6 +9,8 @@ namespace fermata::vm::jit {
 
 // The ranges may overlap.
 void copy_elements(Object* from, size_t from_offset, Object* to, size_t to_offset, size_t size) noexcept;
+// `size` is exactly that of the digits and the sign.
+void write_in_decimal(Object* to, size_t offset, size_t size, int64_t number) noexcept;
 // 1 if the first `size` bytes are the same, or else 0.
 int32_t have_equal_elements(Object* one, Object* other, size_t size) noexcept;
 

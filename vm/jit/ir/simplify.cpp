@@ -77,6 +77,13 @@ Range range_of(Node* node) {
     if (term.low + last->value >= INT32_MIN && term.high + last->value <= INT32_MAX)
       return {term.low + last->value, term.high + last->value};
   }
+  if ((node->op == Op::minimum || node->op == Op::maximum) && last->is_constant()) {
+    const Range other = range_of(node->inputs[0]);
+    const auto limited = [&](int64_t value) {
+      return node->op == Op::minimum ? std::min(value, last->value) : std::max(value, last->value);
+    };
+    return {limited(other.low), limited(other.high)};
+  }
   if (node->op == Op::shift_unsigned && last->is_constant() && (last->value & 31) != 0)
     return {0, UINT32_MAX >> (last->value & 31)};
   if (node->op == Op::load || node->op == Op::narrow) {

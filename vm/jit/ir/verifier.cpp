@@ -31,6 +31,7 @@ class Verifier {
   struct Facts {
     Path path = Path::both;  // On which the node runs.
     uint32_t safepoints_before = 0;
+    const Block* available_in = nullptr;  // The last block that has used it.
   };
 
   void require(bool condition, const Node* node, std::string_view rule) const {
@@ -69,7 +70,10 @@ class Verifier {
       require(node->inputs[0]->kind == node->kind && (node->inputs[1]->kind == node->kind || takes_address),
               node, "kinds differ");
     }
-    for_each_use(node, [&](const Node* value) { check_available(node, value, block); });
+    for_each_use(node, [&](const Node* value) {
+      // Most states name the same values as the one before.
+      if (std::exchange(facts_[value->id].available_in, block) != block) check_available(node, value, block);
+    });
     check_order(node);
     check_slow_path(node);
     check_lifetimes(node);

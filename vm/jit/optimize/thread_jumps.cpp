@@ -109,27 +109,34 @@ Block* fork_before(const Block* arm) {
   return is_bare && arm->predecessors[0]->end()->op == Op::branch ? arm->predecessors[0] : nullptr;
 }
 
-// A branch that has a way on which the guard is certain to fail becomes a guard itself. If one path to the
-// phi is left, the first guard folds.
-void move_guard_to_forks(Graph& graph, Block* block) {
+// Gives the guard, which has yet to get its state.
+Node* turn_branch_into_guard(Graph& graph, Block* fork, const Block* failing_arm) {
+  const bool fails_if_true = fork->successors[0] == failing_arm;
+  Node* guard = Graph::insert_before_end(fork, graph.copy_of(*fork->end()));
+  if (fails_if_true) invert(*guard);
+  guard->op = Op::guard;
+  guard->kind = guard->inputs[0]->kind;
+  guard->is_measured = false;  // Its state is right only if it fails: see merge_range_checks.
+  learn_from_condition(*guard);
+  fold_branch(fork, !fails_if_true);
+  fork->successors[0]->frequency = fork->frequency;
+  return guard;
+}
+
+// A path on which the guard is certain to fail leaves by a guard at its fork, or else by a trap. If the other
+// paths all pass, the first guard folds.
+void fail_before_merge(Graph& graph, Block* block) {
   Node *guard = block->nodes.front(), *phi = block->phis[0];
   for (size_t path = phi->inputs.size(); path-- > 0 && phi->inputs.size() > 1;) {
+    if (decide_for(guard, phi->inputs[path]) != false) continue;
     Block *arm = block->predecessors[path], *fork = fork_before(arm);
-    if (fork == nullptr || decide_for(guard, phi->inputs[path]) != false) continue;
-    const bool fails_if_true = fork->successors[0] == arm;
-    Node* earlier = Graph::insert_before_end(fork, graph.copy_of(*fork->end()));
-    if (fails_if_true) invert(*earlier);
-    earlier->op = Op::guard;
-    earlier->kind = earlier->inputs[0]->kind;
-    earlier->site_kind = guard->site_kind;
-    earlier->is_measured = false;  // Its state is right only if it fails: see merge_range_checks.
-    learn_from_condition(*earlier);
+    Node* exit = fork != nullptr ? turn_branch_into_guard(graph, fork, arm) : arm->end();
+    if (fork == nullptr) exit->op = Op::trap;
     NodeCopier copier(graph);
     copier.substitute(phi, phi->inputs[path]);
-    earlier->state = copier.copy_state(guard->state);
+    exit->state = copier.copy_state(guard->state);
+    exit->site_kind = guard->site_kind;
     Graph::disconnect(arm, block);
-    fold_branch(fork, !fails_if_true);
-    fork->successors[0]->frequency = fork->frequency;
   }
 }
 
@@ -145,7 +152,7 @@ void thread_jumps(Graph& graph) {
   for (Block* block : candidates) {
     absorb_inner_merges(block, uses);
     if (block->nodes.front()->op == Op::guard) {
-      move_guard_to_forks(graph, block);
+      fail_before_merge(graph, block);
       continue;
     }
     const bool successors_are_plain =

@@ -52,9 +52,9 @@ void Parser::assume(Condition condition, Node* left, Node* right) {
   Node* node = simplify(graph_, new_conditional(Op::branch, condition, left, right));
   node->op = Op::guard;
   node->kind = node->inputs[0]->kind;
-  if (left->op == Op::compare && node->kind != Kind::i32) {
-    // The state would keep the comparison alive, and the interpreter needs only some operand that fails the
-    // test. Such a state serves no other guard, which is why it is not for ints: see merge_range_checks.
+  if ((left->op == Op::compare || left->op == Op::test) && node->kind != Kind::i32) {
+    // The state would keep the comparison or test alive, and the interpreter needs only some operand that
+    // fails. Such a state serves no other guard, which is why it is not for ints: see merge_range_checks.
     constexpr int32_t failing_by_condition[] = {1, 0, 0, -1, 0, 1};
     Values values = values_;
     values.operands[depth_] = graph_.int_constant(failing_by_condition[static_cast<int>(condition)]);

@@ -22,7 +22,7 @@ struct Parser::Failure {
 
 // A method's profile is that of all its callers. Those that no exception has passed keep their guards.
 bool Parser::fails_often() const {
-  if (!parsing_.task.compiles_handlers || !profile_.fails_often(bci_)) return false;
+  if (!parsing_.task.compiles_handlers || is_in_chain_ || !profile_.fails_often(bci_)) return false;
   for (const Parser* outer = caller_; outer != nullptr; outer = outer->caller_) {
     if (!outer->profile_.has(Profile::threw, outer->bci_)) return false;
   }

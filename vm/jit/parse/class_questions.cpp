@@ -63,6 +63,17 @@ Parser::Intrinsic Parser::ask_unknown_class(Method* method, const Arguments& arg
                 [&] { return graph_.int_constant(0); });
 }
 
+// Array.getLength. If it ever throws, it is compiled as a call the next time.
+Parser::Intrinsic Parser::length_of_unknown_array(Node* object) {
+  if (has_trapped()) return {};
+  object = guard(Condition::not_equal, object, graph_.null(), nullptr, SiteKind::unexpected);
+  Node* component = access(Op::load, {add(Op::class_of, Kind::i64, {object}), offsetof(Class, component),
+                                      Type::long_integer, alias::immutable});
+  guard(Condition::not_equal, component, graph_.long_constant(0), nullptr, SiteKind::unexpected);
+  // The unknown alias keeps the load below that check.
+  return access(Op::load, {object, offsetof(Object, length), Type::integer, alias::unknown});
+}
+
 // To the VM, an interface extends Object.
 Node* Parser::superclass_of(Node* mirror) {
   const auto member = [&](Node* klass, int64_t offset, Type type) {

@@ -183,7 +183,9 @@ Parser::Intrinsic Parser::class_intrinsic(Method* method, const Arguments& argum
     return mirror;
   }
   if (method->holder == core.klass && !method->is_static()) return class_question(method, arguments);
-  if (method->holder->name != "java/lang/reflect/Array" || name != "newArray") return {};
+  if (method->holder->name != "java/lang/reflect/Array") return {};
+  if (name == "getLength") return length_of_unknown_array(arguments[0]);
+  if (name != "newArray") return {};
   const Class* component = heap_.mirrored_class(arguments[0]);
   // Pairs with the store in array_class_of.
   Class* klass = component != nullptr ? component->array_class.load(std::memory_order_acquire) : nullptr;

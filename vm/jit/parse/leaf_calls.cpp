@@ -99,9 +99,8 @@ Parser::Intrinsic Parser::copy_primitives(Method* method, const Arguments& argum
   };
   Node *from = checked_array(arguments[0], from_index), *to = checked_array(arguments[2], to_index);
 
-  constexpr int64_t few = 4 * sizeof(uint64_t);
   const auto is_few_bytes = [&](const Node* number) {
-    return number->is_constant() && number->value >= 0 && number->value <= few &&
+    return number->is_constant() && number->value >= 0 && number->value <= few_bytes &&
            klass->component->type == Type::byte;
   };
   if (is_few_bytes(count)) {

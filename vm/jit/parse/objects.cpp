@@ -86,7 +86,7 @@ void Parser::parse_object_instruction() {
   if (opcode_ <= Opcode::putfield) return parse_field();
   Class* klass = class_from_id(static_cast<uint32_t>(instruction_->operand));
   switch (opcode_) {
-    case Opcode::new_: return push(allocate(klass, nullptr));
+    case Opcode::new_: return parse_concatenation(klass) ? void() : push(allocate(klass, nullptr));
     case Opcode::newarray:
     case Opcode::anewarray: {
       Node* length = pop(Kind::i32);

@@ -185,14 +185,18 @@ void Parser::parse_blocks(uint32_t entry) {
 void Parser::parse_block(uint32_t start) {
   for (bci_ = start; block_ != nullptr; bci_ += instruction_length(bytecode_, bci_)) {
     if (bci_ != start && outline_->block_at(bci_) != Outline::no_block) return go_to(bci_);
-    graph_.position = position_of(bci_);
-    opcode_ = opcode_at(bytecode_, bci_);
-    instruction_ = translation_of(*method_).at(bci_);
-    depth_before_ = depth_;
+    look_at_instruction();
     state_before_ = nullptr;
     parse_instruction();
     if (graph_.nodes.size() > max_nodes) throw Bailout{"too many nodes"};
   }
+}
+
+void Parser::look_at_instruction() {
+  graph_.position = position_of(bci_);
+  opcode_ = opcode_at(bytecode_, bci_);
+  instruction_ = translation_of(*method_).at(bci_);
+  depth_before_ = depth_;
 }
 
 void Parser::parse_instruction() {

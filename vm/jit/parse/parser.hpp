@@ -84,6 +84,7 @@ class Parser {
   // parser.cpp: blocks, merges and states.
   void parse_blocks(uint32_t entry);
   void parse_block(uint32_t start);
+  void look_at_instruction();
   void parse_instruction();
   void parse_return();
   const Profile* profile_for_handlers() const {
@@ -253,12 +254,23 @@ class Parser {
   Intrinsic make_box(const Method& maker, Node* number);
   Intrinsic clone_instance(Node* original);
 
+  // concatenation.cpp.
+  struct ChainCall;
+  struct Piece;
+  bool parse_concatenation(Class* klass);
+  std::vector<ChainCall> find_chain(const Class* builder) const;
+  bool may_skip_calls(std::span<const ChainCall> calls);
+  Piece pop_piece(Type type);
+  Node* length_in_decimal(Node* number);
+  Node* concatenate(std::span<const Piece> pieces);
+
   // class_questions.cpp.
   Intrinsic class_question(Method* method, const Arguments& arguments);
   Intrinsic ask_known_class(std::string_view name, Class* klass, const Arguments& arguments);
   Intrinsic ask_unknown_class(Method* method, const Arguments& arguments);
   Node* class_behind(Node* mirror);
   Node* superclass_of(Node* mirror);
+  Intrinsic length_of_unknown_array(Node* object);
   Node* test_subtype(Node* candidate, Node* mirror);
 
   // thread_intrinsics.cpp
@@ -269,6 +281,7 @@ class Parser {
   Node* call_implementation(const Implementation& implementation, Method* method, const Arguments& arguments);
   Intrinsic math_function(Method* method, const Arguments& arguments);
   Intrinsic copy_primitives(Method* method, const Arguments& arguments);
+  static constexpr int64_t few_bytes = 4 * sizeof(uint64_t);
   void copy_few_bytes(Node* from, Node* from_index, Node* to, Node* to_index, int64_t count);
 
   // short_strings.cpp: methods of StringLatin1.
@@ -308,6 +321,7 @@ class Parser {
   Opcode opcode_ = Opcode::nop;
   Instruction* instruction_ = nullptr;
   FrameState* state_before_ = nullptr;
+  bool is_in_chain_ = false;  // Then that state is an earlier instruction's. See concatenation.cpp.
 };
 
 }  // namespace fermata::vm::jit

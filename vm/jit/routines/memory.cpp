@@ -9,6 +9,7 @@
 #include "platform/allocated_pages.hpp"
 #include "platform/memory_faults.hpp"
 #include "runtime/exceptions/exceptions.hpp"
+#include "support/move_memory.hpp"
 
 namespace fermata::vm::jit {
 namespace {
@@ -88,7 +89,7 @@ Answer copy_memory(JavaThread* thread, Object* /*unsafe*/, Object* from, int64_t
   if (thread == nullptr) return declined;
   if (from != nullptr) return exchange<true>(*thread, from, from_offset, target, size);
   if (to != nullptr) return exchange<false>(*thread, to, to_offset, source, size);
-  return in_native_state(*thread, [&] { std::memmove(target, source, size); });
+  return in_native_state(*thread, [&] { move_memory(target, source, size); });
 }
 
 // The first argument is the Unsafe, and each long takes two slots.

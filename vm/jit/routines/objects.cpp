@@ -21,10 +21,6 @@ Answer new_array_of(JavaThread& thread, Object* mirror, int32_t length) {
   return array != nullptr ? answer(array) : declined;
 }
 
-Answer length_of(JavaThread* /*thread*/, Object* array) {
-  return array != nullptr && array->klass()->is_array() ? answer(array->length) : declined;
-}
-
 Answer access_flags(JavaThread* /*thread*/, Object* mirror) {
   const Class* klass = mirror != nullptr ? class_of_mirror(mirror) : nullptr;
   return klass == nullptr || klass->is_primitive() ? declined : answer(klass->flags);
@@ -51,7 +47,6 @@ constexpr RoutineEntry entries[] = {
     {system, "nanoTime", "()J", nanoseconds},
     {system, "currentTimeMillis", "()J", milliseconds},
     {arrays, "newArray", "(Ljava/lang/Class;I)Ljava/lang/Object;", with_leaf<new_array_of>()},
-    {arrays, "getLength", "(Ljava/lang/Object;)I", with_leaf<length_of>()},
     {"jdk/internal/reflect/Reflection", "getClassAccessFlags", "(Ljava/lang/Class;)I",
      with_leaf<access_flags>()},
     {"java/lang/Thread", "holdsLock", "(Ljava/lang/Object;)Z", holds_lock},

@@ -1,4 +1,6 @@
 // Arithmetic and conversions. A result may share its register with any input.
+#include <bit>
+
 #include "jit/x86/emitter.hpp"
 
 namespace fermata::vm::jit {
@@ -27,7 +29,7 @@ void Emitter::emit_binary(const Step& step) {
     return lea(sized(step.result, node.kind),
                is_small ? ptr[general(left.reg) + number] : ptr[general(left.reg) + general(right.reg)]);
   }
-  if (node.op == Op::multiply && is_small) return imul(sized(step.result, node.kind), source(left), number);
+  if (node.op == Op::multiply && is_small) return emit_multiplication(step, left, number);
   // The other instructions overwrite their left operand, which must not destroy the right one first.
   const Register work = right.reg == step.result && left.reg != step.result ? first_scratch : step.result;
   const Reg32e to = sized(work, node.kind);
@@ -45,6 +47,21 @@ void Emitter::emit_binary(const Step& step) {
       node.op == Op::minimum ? cmovg(to, source(right)) : cmovl(to, source(right));
   }
   move(step.result, {&node, work});
+}
+
+// imul takes three cycles, for which each step of a hash such as 31 * h + c would wait.
+void Emitter::emit_multiplication(const Step& step, Place value, int32_t factor) {
+  const Reg32e to = sized(step.result, step.node->kind), shifted = sized(first_scratch, step.node->kind);
+  const auto unsigned_factor = static_cast<uint32_t>(factor);
+  const bool is_above_power = std::has_single_bit(unsigned_factor - 1);
+  if (!value.is_register() || factor < 3 || !(is_above_power || std::has_single_bit(unsigned_factor + 1)))
+    return imul(to, source(value), factor);
+  const Reg64 from = general(value.reg);
+  if (is_above_power && factor <= 9) return lea(to, ptr[from + from * (factor - 1)]);
+  move(first_scratch, value);
+  shl(shifted, std::countr_zero(is_above_power ? unsigned_factor - 1 : unsigned_factor + 1));
+  is_above_power ? add(shifted, source(value)) : sub(shifted, source(value));
+  mov(to, shifted);
 }
 
 void Emitter::emit_shift(const Step& step) {

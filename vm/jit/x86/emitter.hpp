@@ -125,6 +125,7 @@ class Emitter : Assembler {
   // arithmetic.cpp.
   void emit_arithmetic(const Step& step);
   void emit_binary(const Step& step);
+  void emit_multiplication(const Step& step, Place value, int32_t factor);
   void emit_shift(const Step& step);
   void emit_division(const Step& step);
   void emit_unary(const Step& step);

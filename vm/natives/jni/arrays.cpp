@@ -13,6 +13,7 @@
 #include "runtime/allocation/array_copy.hpp"
 #include "runtime/classes/mirrors.hpp"
 #include "runtime/linking/initialization.hpp"
+#include "support/move_memory.hpp"
 
 namespace fermata::vm::jni {
 namespace {
@@ -79,9 +80,9 @@ void copy_region(JavaThread& thread, jarray array, jsize start, jsize count, voi
             [&](char* elements, size_t done, size_t size) {
               char* outside = static_cast<char*>(buffer) + done;
               if (direction == Direction::from_array) {
-                std::memmove(outside, elements, size);
+                move_memory(outside, elements, size);
               } else {
-                std::memmove(elements, outside, size);
+                move_memory(elements, outside, size);
               }
             });
 }

@@ -8,6 +8,7 @@
 #include "references/java_heap.hpp"
 #include "runtime/allocation/array_copy.hpp"
 #include "runtime/allocation/collector.hpp"
+#include "support/move_memory.hpp"
 #include "threads/events.hpp"
 
 namespace fermata::vm {
@@ -41,7 +42,7 @@ void initialize_large_object(JavaThread& thread, Allocation allocation, size_t s
   do_upkeep_if_needed(thread);  // Other memory may have to go back to the kernel before this is touched.
   const BlockedScope blocked(thread);
   if (content != nullptr) {
-    std::memcpy(object->elements<char>(), content, size - Object::elements_offset);
+    move_memory(object->elements<char>(), content, size - Object::elements_offset);
   } else if (!allocation.is_zeroed) {
     std::memset(object->elements<char>(), 0, size - Object::elements_offset);
   }

@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "runtime/exceptions/exceptions.hpp"
+#include "support/move_memory.hpp"
 
 namespace fermata::vm {
 namespace {
@@ -52,13 +53,12 @@ void copy_primitives(JavaThread& thread, Handle from, size_t from_index, Handle 
   const unsigned shift = from->klass()->element_shift;
   char* const target = to->elements<char>() + (to_index << shift);
   const char* const source = from->elements<char>() + (from_index << shift);
-  // memmove uses wide accesses on aligned elements, so it tears none.
   if (count << shift <= bulk_chunk_size) {
-    std::memmove(target, source, count << shift);
+    move_memory(target, source, count << shift);
   } else {
     // An array that holds more than a chunk is large, and so does not move.
     const BlockedScope blocked(thread);
-    std::memmove(target, source, count << shift);
+    move_memory(target, source, count << shift);
   }
 }
 
@@ -82,6 +82,7 @@ int32_t copy_fitting(HeapSlot* to, const HeapSlot* from, int32_t count, const Cl
   std::array<Encoded, most_checked_references> checked;
   uint32_t fitting_class = wanted->id;
   int32_t index = 0;
+#pragma GCC unroll 4
   for (; index < count; ++index) {
     Encoded encoded{};
     // As Barrier::load, which only decodes.

@@ -201,6 +201,23 @@ TEST_F(JumpThreading, MakesAGuardOfTheBranchThatDecidesOne) {
   EXPECT_EQ(count_of("branch", result), 0);
 }
 
+TEST_F(JumpThreading, TrapsAtTheEndOfABusyWayOnWhichAGuardMustFail) {
+  const std::string result = after(thread_jumps, R"(
+    v0 = parameter.i32
+    branch less v0 0 B1 B2
+    B1
+    poll []
+    jump B3
+    B2
+    jump B3
+    B3
+    v1 = phi.i32 0 1
+    v2 = guard.i32 not_equal v1 0 [v1]
+    return 10)");
+  EXPECT_EQ(count_of("trap [0]", result), 1);
+  EXPECT_EQ(count_of("phi", result), 0);
+}
+
 using IdleBranches = GraphTest;
 
 TEST_F(IdleBranches, GoOnlyIfNothingNeedsTheirChoice) {
