@@ -3,7 +3,7 @@ find_package(Threads REQUIRED)
 include(CheckIncludeFileCXX)
 check_include_file_cxx(sys/sdt.h FERMATA_HAVE_USDT)
 
-add_library(fermata_objects OBJECT
+set(sources
   api/domain.cpp
   api/fiber.cpp
   api/handshake.cpp
@@ -43,10 +43,17 @@ add_library(fermata_objects OBJECT
   protocol/transitions.cpp
   protocol/visibility.cpp
   sync/turnstile.cpp)
-target_include_directories(fermata_objects PRIVATE . ../include)
-target_compile_definitions(fermata_objects PRIVATE $<$<BOOL:${FERMATA_HAVE_USDT}>:FERMATA_HAVE_USDT>)
-target_compile_options(fermata_objects PRIVATE -fno-rtti -fno-plt -fno-semantic-interposition)
-set_target_properties(fermata_objects PROPERTIES CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+# As one unit, since a stop passes through small functions of a dozen files.
+add_library(fermata_objects OBJECT ${sources})
+set_target_properties(fermata_objects PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+# Only so that scripts/lint and editors find each file's compile command.
+add_library(fermata_separate_objects OBJECT EXCLUDE_FROM_ALL ${sources})
+foreach(objects fermata_objects fermata_separate_objects)
+  target_include_directories(${objects} PRIVATE . ../include)
+  target_compile_definitions(${objects} PRIVATE $<$<BOOL:${FERMATA_HAVE_USDT}>:FERMATA_HAVE_USDT>)
+  target_compile_options(${objects} PRIVATE -fno-rtti -fno-plt -fno-semantic-interposition)
+  set_target_properties(${objects} PROPERTIES CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+endforeach()
 
 add_library(fermata SHARED $<TARGET_OBJECTS:fermata_objects>)
 add_library(fermata_static STATIC $<TARGET_OBJECTS:fermata_objects>)

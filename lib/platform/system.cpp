@@ -41,11 +41,7 @@ void sleep_ns(uint64_t duration) {
 bool Spinner::spin() {
   constexpr uint32_t turns_per_clock_read = 16;
   if (budget_ns_ == 0) return false;
-#if defined(__x86_64__)
-  __builtin_ia32_pause();
-#else
-  __asm__ volatile("isb");
-#endif
+  pause_processor();
   if (++turns_ % turns_per_clock_read != 0) return true;
   const uint64_t now = now_ns();
   if (deadline_ == 0) deadline_ = now + budget_ns_;
@@ -84,6 +80,18 @@ void* map_pages(size_t bytes) {
   return pages == MAP_FAILED ? nullptr : pages;
 }
 
+void* map_signed_pages(size_t count) {
+  const ErrnoGuard guard;
+  const size_t bytes = count * page_size();
+  void* pages = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+  if (pages == MAP_FAILED) return nullptr;
+  for (size_t offset = 0; offset < bytes; offset += page_size())
+    sign_page(static_cast<char*>(pages) + offset);
+  // A shared mapping keeps its contents through this.
+  madvise(pages, bytes, MADV_DONTNEED);
+  return pages;
+}
+
 void unmap_pages(void* pages, size_t bytes) {
   const ErrnoGuard guard;
   if (pages != nullptr) munmap(pages, bytes);
@@ -108,10 +116,7 @@ bool ThreadLocal::create(void (*at_exit)(void*)) {
 
 void* ThreadLocal::get() const { return pthread_getspecific(key_); }
 
-bool ThreadLocal::set(const void* value) const {
-  const ErrnoGuard guard;
-  return pthread_setspecific(key_, value) == 0;
-}
+bool ThreadLocal::set(const void* value) const { return pthread_setspecific(key_, value) == 0; }
 
 bool start_service_thread(pthread_t& handle, const char* name, void* (*body)(void*), void* arg) {
   // The host's signals should go to the host's threads, but a blocked fault would be fatal.

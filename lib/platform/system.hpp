@@ -20,7 +20,8 @@ class ErrnoGuard {
   ~ErrnoGuard() {
     // A fiber that a callback switched away from may have resumed on another thread. The compiler would
     // reuse the address of the first thread's errno, unless it cannot tell what it is calling.
-    int* (*volatile locate)() = __errno_location;
+    int* (*locate)() = __errno_location;
+    __asm__ volatile("" : "+r"(locate));
     *locate() = saved_;
   }
 
@@ -48,6 +49,15 @@ inline Deadline deadline_after(uint64_t duration) {
 // In the public API, a timeout of zero means none.
 inline Deadline timeout_deadline(uint64_t timeout_ns) {
   return timeout_ns == 0 ? never : deadline_after(timeout_ns);
+}
+
+// For some tens of nanoseconds.
+inline void pause_processor() {
+#if defined(__x86_64__)
+  __builtin_ia32_pause();
+#else
+  __asm__ volatile("isb");
+#endif
 }
 
 // Paces a busy wait. The first few turns read no clock, so a prompt answer never pays for one.
@@ -87,6 +97,9 @@ inline void sign_page(void* page) {
   constexpr uint64_t signature = 0x0061'7461'6d72'6566;  // "fermata"
   static_cast<uint64_t*>(page)[1] = signature;
 }
+// Signed pages that are not resident until they are read, so that protecting one which no thread has read
+// interrupts no processor. They are not to be written, since a fork shares them. Null on failure.
+void* map_signed_pages(size_t count);
 inline bool is_within(const void* address, const void* start, size_t bytes) {
   return reinterpret_cast<uintptr_t>(address) - reinterpret_cast<uintptr_t>(start) < bytes;
 }
@@ -101,6 +114,8 @@ class ThreadLocal {
   // `at_exit` receives the value of a thread that exits with one set.
   bool create(void (*at_exit)(void*));
   void* get() const;
+  // The one call here that may change errno, since it may allocate. Each entry point that leads to it keeps
+  // errno.
   bool set(const void* value) const;
 
  private:

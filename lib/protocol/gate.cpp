@@ -19,6 +19,9 @@ void Gate::await_open(uint64_t closed_epoch, bool may_help) {
   for (;;) {
     bool is_open = false;
     const auto open_or_work = [&] {
+      // A look takes the line from the requester, which may be about to close the gate again. So this wait
+      // looks half as often as others.
+      pause_processor();
       is_open = epoch() != closed_epoch;
       if (is_open || !may_help) return is_open;
       // Pairs with the store in share().

@@ -16,10 +16,8 @@ class PollPages {
     if (polling == FERMATA_POLLING_WORD) return true;
     is_global_ = polling == FERMATA_POLLING_GLOBAL_PAGE;
     page_size_ = page_size();
-    good_ = static_cast<char*>(map_pages(2 * page_size_));
+    good_ = static_cast<char*>(map_signed_pages(2));
     if (good_ == nullptr) return false;
-    sign_page(good_);
-    sign_page(good_ + page_size_);
     protect_page(good_, Access::read);
     protect_page(good_ + page_size_, Access::none);
     return true;

@@ -201,8 +201,8 @@ bool Stops::try_nest(Thread* caller) {
 }
 
 // Starts a stop. `is_held` stays false after a failure, or if another stop ran the shared operation.
-fermata_status Stops::hold(const fermata_stop_request& request, Operation shared, void* arg, bool& is_held) {
-  Thread* caller = domain_.caller();
+fermata_status Stops::hold(Thread* caller, const fermata_stop_request& request, Operation shared, void* arg,
+                           bool& is_held) {
   if (const fermata_status status = check_may_wait(caller); status != FERMATA_OK) return status;
   const char* reason = request.reason == nullptr ? "" : request.reason;
   const Deadline deadline = timeout_deadline(request.timeout_ns);
@@ -232,7 +232,7 @@ fermata_status Stops::run(const fermata_stop_request& request, Operation operati
   if (!is_nested) {
     bool is_held = false;
     const bool is_shared = (request.flags & FERMATA_STOP_SHARED) != 0;
-    const fermata_status status = hold(request, is_shared ? operation : nullptr, arg, is_held);
+    const fermata_status status = hold(caller, request, is_shared ? operation : nullptr, arg, is_held);
     if (!is_held) return status;
   }
   const ScopeExit finish([this, is_nested] {
@@ -254,9 +254,9 @@ void Stops::resume_caller() {
 }
 
 fermata_status Stops::begin(const fermata_stop_request& request) {
-  if (!try_nest(domain_.caller())) {
+  if (Thread* caller = domain_.caller(); !try_nest(caller)) {
     bool is_held = false;
-    const fermata_status status = hold(request, nullptr, nullptr, is_held);
+    const fermata_status status = hold(caller, request, nullptr, nullptr, is_held);
     if (!is_held) return status;
     // A task that unwinds must not leave the world stopped with no begin to end.
     if (!cleanups_.empty()) {
@@ -278,11 +278,11 @@ fermata_status Stops::end() {
 }
 
 fermata_status Stops::shut_down() {
-  if (!try_nest(domain_.caller())) {
+  if (Thread* caller = domain_.caller(); !try_nest(caller)) {
     fermata_stop_request request{};
     request.reason = "shutdown";
     bool is_held = false;
-    const fermata_status status = hold(request, nullptr, nullptr, is_held);
+    const fermata_status status = hold(caller, request, nullptr, nullptr, is_held);
     if (!is_held) return status;
   }
   PriorityLoans& loans = rendezvous_.loans();

@@ -58,7 +58,8 @@ class Stops {
     bool is_taken;
   };
 
-  fermata_status hold(const fermata_stop_request& request, Operation shared, void* arg, bool& is_held);
+  fermata_status hold(Thread* caller, const fermata_stop_request& request, Operation shared, void* arg,
+                      bool& is_held);
   bool try_nest(Thread* caller);
   Turn take_turn(Thread* caller, Operation shared, void* arg, Deadline deadline);
   bool reach(Thread* caller, const char* reason, Deadline deadline, Contender& contender);

@@ -59,6 +59,7 @@ bool Priority::give_to(pid_t) const { return false; }
 void instruction_fence() { simulated.has_stale_code[model::current_thread()] = false; }
 
 void* map_pages(size_t bytes) { return std::calloc(1, bytes); }
+void* map_signed_pages(size_t count) { return map_pages(count * page_size()); }
 void unmap_pages(void* pages, size_t) { std::free(pages); }
 void protect_page(void*, Access) {}
 size_t page_size() { return cache_line; }
