@@ -1,4 +1,4 @@
-// What the protocol needs from the operating system. Nothing here changes errno.
+// What the protocol needs from the operating system. Only ThreadLocal::set may change errno.
 // The model checker links its own definitions in place of system.cpp.
 #pragma once
 
@@ -114,8 +114,7 @@ class ThreadLocal {
   // `at_exit` receives the value of a thread that exits with one set.
   bool create(void (*at_exit)(void*));
   void* get() const;
-  // The one call here that may change errno, since it may allocate. Each entry point that leads to it keeps
-  // errno.
+  // It may allocate, and so change errno, which each entry point that leads here restores.
   bool set(const void* value) const;
 
  private:
